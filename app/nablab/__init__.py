@@ -1,0 +1,7 @@
+"""nablab's server and command line."""
+
+import os
+
+# BLAS reads these when NumPy is first imported. Idle BLAS threads spin, and slow the other workers.
+for variable in ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):
+    os.environ.setdefault(variable, "1")

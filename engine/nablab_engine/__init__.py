@@ -1,0 +1,8 @@
+"""nablab's engine: neural networks in NumPy, with every backward pass written by hand."""
+
+from nablab_engine.changes import Change
+from nablab_engine.errors import InputError
+from nablab_engine.recipe import Recipe
+from nablab_engine.training.run import Run
+
+__all__ = ["Change", "InputError", "Recipe", "Run"]

@@ -1,0 +1,60 @@
+"""One entry of a recipe's change log."""
+
+import math
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
+
+from pydantic import Field, field_validator, model_validator
+
+from nablab_engine import limits
+from nablab_engine.schema import Checked
+
+if TYPE_CHECKING:
+    from nablab_engine.recipe import Settings
+
+Point = Annotated[tuple[Annotated[float, Field(ge=-1e9, le=1e9)], ...], Field(min_length=2, max_length=17)]
+Action = Literal["redraw", "revive", "restore_best", "weight", "draw", "erase"]
+
+
+class Change(Checked):
+    """New settings, or an action, applied after `step` updates and before the next."""
+
+    step: int = Field(ge=0, le=limits.STEPS)
+    set: dict[str, Any] = Field(default_factory=dict)
+    action: Action | None = None
+    # For "weight". All count from 1; with no input, the unit's bias is set.
+    layer: int | None = Field(None, ge=1)
+    unit: int | None = Field(None, ge=1)
+    input: int | None = Field(None, ge=1)
+    value: float | None = Field(None, ge=-1e30, le=1e30)
+    # For "draw", each is (x₁, x₂, target); for "erase", (x₁, x₂, radius).
+    points: tuple[Point, ...] = Field((), max_length=limits.POINTS)
+
+    @field_validator("set")
+    @classmethod
+    def _dotted(cls, values: dict[str, Any]) -> dict[str, Any]:
+        """TOML reads an unquoted `train.lr` as a table within a table."""
+        dotted: dict[str, Any] = {}
+        for key, value in values.items():
+            nested = isinstance(value, dict) and "." not in key
+            dotted |= {f"{key}.{name}": inner for name, inner in value.items()} if nested else {key: value}
+        return dotted
+
+    @model_validator(mode="after")
+    def _complete(self) -> Self:
+        if bool(self.set) == bool(self.action):
+            raise ValueError("a change needs either set or action")
+        if self.action == "weight" and None in (self.layer, self.unit, self.value):
+            raise ValueError("the weight action needs layer, unit and value")
+        if self.action in ("draw", "erase") and {len(point) for point in self.points} != {3}:
+            raise ValueError(f"the {self.action} action needs points of three numbers each")
+        return self
+
+    def values(self, before: "Settings") -> dict[str, Any]:
+        """The settings that this change sets. Drawing and erasing add to what is there."""
+        data = before.data
+        if self.action == "draw":
+            return {"data.points": data.points + self.points}
+        if self.action == "erase":
+            kept = [p for p in data.points if all(math.dist(p[:2], disc[:2]) > disc[2] for disc in self.points)]
+            return {"data.points": kept, "data.erased": data.erased + self.points}
+        return self.set

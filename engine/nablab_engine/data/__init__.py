@@ -1,0 +1,1 @@
+"""From generators and files to the arrays that a network trains on."""

@@ -1,0 +1,34 @@
+"""Every data set that a recipe can name. A new one is a function and a line here."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal
+
+from nablab_engine.data import generators as shapes
+from nablab_engine.data.generators import Generated
+from nablab_engine.data.source import Source
+
+if TYPE_CHECKING:
+    from nablab_engine.recipe import Data
+
+
+@dataclass(frozen=True)
+class Entry:
+    label: str
+    kind: Literal["plane", "table", "images"]
+    make: Callable[["Data", int], Source]
+    listed: bool = True  # whether the page shows it among the thumbnails
+
+
+DATA_SETS: dict[str, Entry] = {
+    "spiral": Entry("Spiral", "plane", Generated(shapes.spiral, classes=None)),
+    "circles": Entry("Circles", "plane", Generated(shapes.circles)),
+    "moons": Entry("Moons", "plane", Generated(shapes.moons)),
+    "xor": Entry("XOR", "plane", Generated(shapes.xor)),
+    "xor4": Entry("XOR of 4", "plane", shapes.xor4),
+    "blobs": Entry("Blobs", "plane", Generated(shapes.blobs, classes=None)),
+    "gauss": Entry("Gauss", "plane", Generated(shapes.gauss)),
+    "fraud": Entry("Fraud", "plane", Generated(shapes.fraud, rare_every=50)),
+    "sine": Entry("Sine", "plane", Generated(shapes.sine, classes=0)),
+    "points": Entry("Given points", "plane", shapes.given_points, listed=False),
+}

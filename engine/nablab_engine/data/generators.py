@@ -1,0 +1,146 @@
+"""Data sets on the plane, made from a seed.
+
+Row i depends on the seed and on i alone. So more samples add rows, and more noise moves them, but
+no row changes its class or its split.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from nablab_engine.arrays import Floats, Integers
+from nablab_engine.data.source import TRAIN, Source, task_for
+from nablab_engine.data.splitting import deal
+from nablab_engine.errors import InputError
+from nablab_engine.randomness import Stream
+
+if TYPE_CHECKING:
+    from nablab_engine.recipe import Data
+
+
+@dataclass(frozen=True)
+class Draws:
+    """What a shape is made from, with one entry per row."""
+
+    seed: int
+    noise: float
+    classes: int
+    label: Integers
+    u: Floats  # uniform from 0 to 1
+    v: Floats  # likewise
+    normal: Floats  # (rows, 2), standard normal
+
+    @property
+    def sign(self) -> Floats:
+        return 2.0 * self.label - 1
+
+
+# A shape gives the points and their targets.
+Shape = Callable[[Draws], tuple[Floats, Floats | Integers]]
+
+
+def polar(radius: Floats | float, turns: Floats) -> Floats:
+    return np.column_stack([radius * np.cos(2 * np.pi * turns), radius * np.sin(2 * np.pi * turns)])
+
+
+def xor(d: Draws) -> tuple[Floats, Integers]:
+    x1 = 3.4 * d.u - 1.7
+    x1 += 0.2 * np.sign(x1)
+    x2 = -d.sign * np.sign(x1) * (0.2 + 1.7 * d.v)
+    return np.column_stack([x1, x2]) + d.noise * d.normal, d.label
+
+
+def circles(d: Draws) -> tuple[Floats, Integers]:
+    radius = np.where(d.label == 1, 0.9 * np.sqrt(d.u), 1.5 + 0.5 * d.u)
+    return polar(radius, d.v) + d.noise * d.normal, d.label
+
+
+def moons(d: Draws) -> tuple[Floats, Integers]:
+    arc = polar(1.0, d.u / 2) - np.array([0.5, 0.25])
+    return 1.3 * (d.sign[:, None] * arc + d.noise * d.normal), d.label
+
+
+def spiral(d: Draws) -> tuple[Floats, Integers]:
+    # More arms turn less, which keeps the gap between them.
+    turns = 3 / d.classes * d.u + d.label / d.classes
+    return polar(0.2 + 2.2 * d.u, turns) + 0.7 * d.noise * d.normal, d.label
+
+
+def blobs(d: Draws) -> tuple[Floats, Integers]:
+    return polar(1.5, d.label / d.classes + 5 / 8) + (0.2 + d.noise) * d.normal, d.label
+
+
+def gauss(d: Draws) -> tuple[Floats, Integers]:
+    return 0.7 * d.sign[:, None] + (0.9 + d.noise) * d.normal, d.label
+
+
+def fraud(d: Draws) -> tuple[Floats, Integers]:
+    return 1.3 * d.label[:, None] + (0.9 + d.noise) * d.normal, d.label
+
+
+def sine(d: Draws) -> tuple[Floats, Floats]:
+    x1, x2 = 3.6 * d.u - 1.8, 3.6 * d.v - 1.8
+    return np.column_stack([x1, x2]), np.sin(1.5 * x1) + x2 / 2 + d.noise * d.normal[:, 0]
+
+
+@dataclass(frozen=True)
+class Generated:
+    """Turns a shape into a data set."""
+
+    shape: Shape
+    classes: int | None = 2  # 0 for regression; None to follow the setting
+    rare_every: int = 0  # one row in this many is of class 1, instead of every other
+
+    def __call__(self, data: "Data", seed: int) -> Source:
+        classes = data.classes if self.classes is None else self.classes
+        row = np.arange(data.samples)
+        label = (row % self.rare_every == 1).astype(int) if self.rare_every else row % max(classes, 1)
+        u, v, luck = Stream(seed, "points").at().random((data.samples, 3)).T
+        normal = Stream(seed, "noise").at().standard_normal((data.samples, 2))
+        points, targets = self.shape(Draws(seed, data.noise, classes, label, u, v, normal))
+
+        kept = (label != classes - 1) | (luck >= data.imbalance)
+        splits = deal(label, data.split)
+        return on_the_plane(data, points[kept], targets[kept], splits[kept], classes)
+
+
+def xor4(data: "Data", seed: int) -> Source:
+    corners = np.array([[0.0, 0.0], [0.0, 1.0], [1.0, 0.0], [1.0, 1.0]])
+    return on_the_plane(data, corners, np.array([0, 1, 1, 0]), np.full(4, TRAIN), classes=2)
+
+
+def given_points(data: "Data", seed: int) -> Source:
+    """Only the recipe's own points, which may have any number of inputs."""
+    if len({len(point) for point in data.points}) != 1:
+        raise InputError("data.points: the data set named points needs at least one point, all of one length")
+    inputs = len(data.points[0]) - 1
+    classes = {"binary": 2, "multiclass": max(data.classes, 3)}.get(data.task or "", 0)
+    return on_the_plane(data, np.empty((0, inputs)), np.empty(0), np.empty(0, int), classes)
+
+
+def on_the_plane(
+    data: "Data", points: Floats, targets: Floats | Integers, splits: Integers, classes: int
+) -> Source:
+    """Generated points as a source, less the erased ones and with the drawn ones."""
+    inputs = points.shape[1]
+    kept = np.ones(len(points), bool)
+    for x1, x2, radius in data.erased if len(points) else ():
+        kept &= np.hypot(points[:, 0] - x1, points[:, 1] - x2) > radius
+    for point in data.points:
+        if len(point) != inputs + 1:
+            raise InputError(f"data.points: each needs {inputs} inputs and a target; got {list(point)}")
+        if classes and point[-1] not in range(classes):
+            raise InputError(f"data.points: a class is a whole number from 0 to {classes - 1}; got {point[-1]:g}")
+    drawn = np.reshape(data.points, (-1, inputs + 1))
+    subscripts = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
+    return Source(
+        inputs=np.concatenate([points[kept], drawn[:, :-1]]),
+        targets=np.concatenate([targets[kept], drawn[:, -1]]),
+        task=task_for(classes),
+        columns=[f"x{number + 1}".translate(subscripts) for number in range(inputs)],
+        classes=[str(number) for number in range(classes)],
+        splits=np.concatenate([splits[kept], np.full(len(drawn), TRAIN)]),
+        generated=True,
+    )

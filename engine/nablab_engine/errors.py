@@ -1,0 +1,5 @@
+"""The one error that bad input raises."""
+
+
+class InputError(ValueError):
+    """A recipe, value or file cannot be used. The message names the cause and is fit to show."""

@@ -1,0 +1,1 @@
+"""Layers, activations, initialisers, losses and optimisers: the mathematics of training."""

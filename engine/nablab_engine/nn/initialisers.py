@@ -1,0 +1,56 @@
+"""Starting weights: a pattern of unit variance, times a spread that may depend on the layer's size."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from math import sqrt
+
+import numpy as np
+
+from nablab_engine.arrays import Floats
+
+Shape = tuple[int, int]
+
+
+def normal(rng: np.random.Generator, shape: Shape) -> Floats:
+    return rng.standard_normal(shape)
+
+
+def uniform(rng: np.random.Generator, shape: Shape) -> Floats:
+    return rng.uniform(-sqrt(3), sqrt(3), shape)
+
+
+def orthogonal(rng: np.random.Generator, shape: Shape) -> Floats:
+    """Rows or columns, whichever are fewer, at right angles to each other."""
+    draw, wide = rng.standard_normal(shape), shape[0] < shape[1]
+    q, r = np.linalg.qr(draw.T if wide else draw)
+    q *= np.sign(np.diag(r)) * sqrt(max(shape))
+    return q.T if wide else q
+
+
+def ones(rng: np.random.Generator, shape: Shape) -> Floats:
+    return np.ones(shape)
+
+
+@dataclass(frozen=True)
+class Initialiser:
+    label: str
+    pattern: Callable[[np.random.Generator, Shape], Floats]
+    variance: Callable[[int, int], float]  # the mean square of a weight, from fan-in and fan-out
+
+    def draw(self, rng: np.random.Generator, shape: Shape, fan_out: int) -> Floats:
+        """Weights of shape (fan-in, units)."""
+        return self.pattern(rng, shape) * sqrt(self.variance(shape[0], fan_out))
+
+
+INITIALISERS = {
+    "he": Initialiser("He", normal, lambda fan_in, fan_out: 2 / fan_in),
+    "xavier": Initialiser("Xavier", normal, lambda fan_in, fan_out: 2 / (fan_in + fan_out)),
+    "lecun": Initialiser("LeCun", normal, lambda fan_in, fan_out: 1 / fan_in),
+    "he_uniform": Initialiser("He uniform", uniform, lambda fan_in, fan_out: 2 / fan_in),
+    "xavier_uniform": Initialiser("Xavier uniform", uniform, lambda fan_in, fan_out: 2 / (fan_in + fan_out)),
+    "orthogonal": Initialiser("Orthogonal", orthogonal, lambda fan_in, fan_out: 1 / max(fan_in, fan_out)),
+    "normal": Initialiser("Normal (0, 1)", normal, lambda fan_in, fan_out: 1),
+    "uniform": Initialiser("Uniform ±1", uniform, lambda fan_in, fan_out: 1 / 3),
+    "constant": Initialiser("Constant 1", ones, lambda fan_in, fan_out: 1),
+    "zeros": Initialiser("Zeros", ones, lambda fan_in, fan_out: 0),
+}

@@ -1,0 +1,121 @@
+"""Losses: each example's value, with its gradient directly under it.
+
+Both take the last layer's sums z and the targets y, with a column for each example.
+"""
+
+from abc import ABC, abstractmethod
+from typing import ClassVar
+
+import numpy as np
+
+from nablab_engine.arrays import Floats
+from nablab_engine.nn.heads import Head
+
+
+class Loss(ABC):
+    label: ClassVar[str]
+    power: ClassVar[int] = 2  # doubling the target's units multiplies the loss by 2 to this power
+
+    def __init__(self, head: Head) -> None:
+        self.head = head
+
+    @abstractmethod
+    def value(self, z: Floats, y: Floats) -> Floats:
+        """The loss of each example."""
+
+    @abstractmethod
+    def gradient(self, z: Floats, y: Floats, out: Floats) -> Floats:
+        """The gradient of each example's loss with respect to its z. It may be written to `out`."""
+
+
+class CrossEntropy(Loss):
+    """−log of the chance given to the right class. Taken from z, since p may round to 0."""
+
+    label = "Cross-entropy"
+
+    def value(self, z: Floats, y: Floats) -> Floats:
+        if len(z) == 1:
+            against = z[0] * (1 - 2 * y[0])  # the logit of the wrong class
+            return np.maximum(against, 0) + np.log1p(np.exp(-np.abs(against)))
+        shifted = z - z.max(axis=0)
+        return np.log(add_rows(np.exp(shifted))) - add_rows(shifted * y)
+
+    def gradient(self, z: Floats, y: Floats, out: Floats) -> Floats:
+        """p − y: the head's slope cancels, so a confident mistake gets a full push."""
+        return np.subtract(self.head.forward(z, out), y, out)
+
+
+class Distance(Loss):
+    """A penalty on the error p − y, averaged over the outputs."""
+
+    @abstractmethod
+    def penalty(self, error: Floats) -> Floats: ...
+
+    @abstractmethod
+    def slope(self, error: Floats) -> Floats: ...
+
+    def value(self, z: Floats, y: Floats) -> Floats:
+        return add_rows(self.penalty(self.head.forward(z, np.empty_like(z)) - y)) / len(z)
+
+    def gradient(self, z: Floats, y: Floats, out: Floats) -> Floats:
+        p = self.head.forward(z, out)
+        gradient = self.head.backward(p, self.slope(p - y))
+        return gradient if len(z) == 1 else gradient / len(z)
+
+
+class MSE(Distance):
+    label = "MSE"
+
+    def penalty(self, error: Floats) -> Floats:
+        return error * error
+
+    def slope(self, error: Floats) -> Floats:
+        return error + error
+
+
+class HalfMSE(Distance):
+    label = "Half MSE"
+
+    def penalty(self, error: Floats) -> Floats:
+        return error * error / 2
+
+    def slope(self, error: Floats) -> Floats:
+        return error
+
+
+class MAE(Distance):
+    label = "MAE"
+    power = 1
+
+    def penalty(self, error: Floats) -> Floats:
+        return np.abs(error)
+
+    def slope(self, error: Floats) -> Floats:
+        return np.sign(error)
+
+
+class Huber(Distance):
+    """Half MSE for errors up to 1, and a straight line beyond."""
+
+    label = "Huber"
+
+    def penalty(self, error: Floats) -> Floats:
+        capped = self.slope(error)
+        return capped * (error - capped / 2)
+
+    def slope(self, error: Floats) -> Floats:
+        return error.clip(-1, 1)
+
+
+def add_rows(values: Floats) -> Floats:
+    """Column sums, always added in one order: `sum` rounds differently when there is one column."""
+    return sum(values[1:], start=values[0])
+
+
+LOSSES: dict[str, type[Loss]] = {
+    "cross_entropy": CrossEntropy,
+    "mse": MSE,
+    "half_mse": HalfMSE,
+    "mae": MAE,
+    "huber": Huber,
+}

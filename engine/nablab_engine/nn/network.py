@@ -1,0 +1,117 @@
+"""A blueprint, wired up as layers for one size of batch."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from nablab_engine.arrays import Floats
+from nablab_engine.nn.activations import ACTIVATIONS, Activation
+from nablab_engine.nn.blueprint import Blueprint, LayerPlan, NormPlan, Slot
+from nablab_engine.nn.layer import Layer, Parameter, Signal
+from nablab_engine.nn.layers import Dense, Dropout, Residual
+from nablab_engine.nn.norms import BatchNorm, LayerNorm
+
+if TYPE_CHECKING:
+    from nablab_engine.recipe import Model
+
+
+@dataclass(frozen=True)
+class Vectors:
+    """The flat vectors that a network's layers are views of."""
+
+    weights: Floats
+    gradient: Floats
+    statistics: Floats
+
+    def parameter(self, slot: Slot) -> Parameter:
+        return Parameter(slot.of(self.weights), slot.of(self.gradient))
+
+
+@dataclass(frozen=True)
+class Stage:
+    """The signals around one weight layer, for whoever wants to look."""
+
+    plan: LayerPlan
+    x: Signal  # what it is given
+    sums: Signal  # weights × x + bias
+    activation: Activation | None  # its x is the pre-activation, after any norm; the output layer has none
+    y: Signal  # what it hands on, after any pooling, dropout and residual connection
+
+
+def activation_of(model: "Model", layer: int) -> type[Activation]:
+    """The activation of a hidden layer, counted from 1."""
+    return ACTIVATIONS[model.activations.get(layer, model.activation)]
+
+
+class Network:
+    """Layers with buffers of their own, so that evaluating never overwrites what training needs.
+
+    With a `dropout` generator for each layer number it is in training mode; without, in evaluation mode.
+    """
+
+    def __init__(
+        self,
+        blueprint: Blueprint,
+        model: "Model",
+        vectors: Vectors,
+        batch: int,
+        dropout: Callable[[int], np.random.Generator] | None = None,
+    ) -> None:
+        self._model, self._vectors, self._dropout = model, vectors, dropout
+        self.input = self.output = Signal(blueprint.input_shape, batch, vectors.weights.dtype, needs_grad=False)
+        self.layers: list[Layer] = []
+        self.stages: list[Stage] = []
+        if blueprint.input_norm:
+            self._add(self._batch_norm(blueprint.input_norm))
+        for number, plan in enumerate(blueprint.layers, 1):
+            self._add_stage(number, plan, hidden=number < len(blueprint.layers))
+
+        self._examples = self.input.value.T
+        self._forward = [layer.forward for layer in self.layers]
+        self._backward = [layer.backward for layer in reversed(self.layers)]
+
+    def forward(self, x: Floats) -> Floats:
+        """From a row per example to the output layer's sums, a column per example."""
+        self._examples[...] = x
+        for forward in self._forward:
+            forward()
+        return self.output.value
+
+    def backward(self) -> None:
+        """From `output.grad` to the gradient of every weight."""
+        for backward in self._backward:
+            backward()
+
+    def _add_stage(self, number: int, plan: LayerPlan, hidden: bool) -> None:
+        """Weights, norm, activation, dropout; and around them all, the residual connection."""
+        model, dropout = self._model, self._dropout
+        x, first = self.output, len(self.layers)
+        sums = self._add(Dense(x, self._vectors.parameter(plan.slot)))
+        activation = None
+        if hidden:
+            if plan.norm and model.norm == "batch":
+                self._add(self._batch_norm(plan.norm))
+            elif plan.norm:
+                self._add(LayerNorm(sums, self._vectors.parameter(plan.norm.parameters)))
+            activation = activation_of(model, number)(self.output)
+            self._add(activation)
+            if dropout and model.dropout:
+                self._add(Dropout(self.output, model.dropout, lambda: dropout(number)))
+            if model.residual and number > 1 and not plan.is_conv and x.shape == self.output.shape:
+                branch, self.layers = self.layers[first:], self.layers[:first]
+                self._add(Residual(branch, model.residual))
+        self.stages.append(Stage(plan, x, sums, activation, self.output))
+
+    def _batch_norm(self, plan: NormPlan) -> BatchNorm:
+        parameters, running = (
+            self._vectors.parameter(plan.parameters),
+            plan.running.of(self._vectors.statistics),
+        )
+        return BatchNorm(self.output, parameters, running, training=self._dropout is not None)
+
+    def _add(self, layer: Layer) -> Signal:
+        self.layers.append(layer)
+        self.output = layer.y
+        return layer.y

@@ -1,0 +1,147 @@
+"""Optimisers: from the gradient g to the step that is subtracted from the weights.
+
+All work on one flat vector and follow PyTorch's formulas. Their memory, the moments, belongs to the
+run's state; they only write to it.
+"""
+
+from abc import ABC, abstractmethod
+from math import sqrt
+from typing import TYPE_CHECKING, ClassVar
+
+import numpy as np
+
+from nablab_engine.arrays import Floats
+
+if TYPE_CHECKING:
+    from nablab_engine.recipe import Train
+
+
+class Optimiser(ABC):
+    label: ClassVar[str]
+    moment_names: ClassVar[tuple[str, ...]] = ()
+    uses: ClassVar[tuple[str, ...]] = ()  # its own settings
+
+    def __init__(self, settings: "Train", moments: Floats) -> None:
+        self.settings = settings
+        self.moments = tuple(moments)
+        self.out = np.empty(moments.shape[1], moments.dtype)
+
+    @abstractmethod
+    def step(self, g: Floats, rate: float, t: int) -> Floats:
+        """The step of this optimiser's t-th update, counted from 1."""
+
+    def blend(self, average: Floats, newest: Floats, keep: float) -> None:
+        """average ← keep × average + (1 − keep) × newest"""
+        average *= keep
+        average += np.multiply(newest, 1 - keep, self.out)
+
+    def over_root(self, top: Floats, squares: Floats, rate: float, epsilon: float) -> Floats:
+        """rate × top / (√squares + ε)"""
+        out = np.sqrt(squares, self.out)
+        out += epsilon
+        np.divide(top, out, out)
+        out *= rate
+        return out
+
+
+class SGD(Optimiser):
+    """step = rate × g"""
+
+    label = "SGD"
+
+    def step(self, g: Floats, rate: float, t: int) -> Floats:
+        return np.multiply(g, rate, self.out)
+
+
+class Momentum(Optimiser):
+    """v ← βv + g; step = rate × v. Keras puts the rate inside v, which differs once the rate changes."""
+
+    label = "Momentum"
+    moment_names = ("v",)
+    uses = ("momentum",)
+
+    def step(self, g: Floats, rate: float, t: int) -> Floats:
+        (v,) = self.moments
+        v *= self.settings.momentum
+        v += g
+        return np.multiply(v, rate, self.out)
+
+
+class Nesterov(Optimiser):
+    """v ← βv + g; step = rate × (g + βv), which looks one step ahead."""
+
+    label = "Nesterov"
+    moment_names = ("v",)
+    uses = ("momentum",)
+
+    def step(self, g: Floats, rate: float, t: int) -> Floats:
+        (v,) = self.moments
+        v *= self.settings.momentum
+        v += g
+        ahead = np.multiply(v, self.settings.momentum, self.out)
+        ahead += g
+        return np.multiply(ahead, rate, self.out)
+
+
+class Adagrad(Optimiser):
+    """s ← s + g²; step = rate × g / (√s + ε). PyTorch's default ε here is 1e-10."""
+
+    label = "Adagrad"
+    moment_names = ("s",)
+    uses = ("epsilon",)
+
+    def step(self, g: Floats, rate: float, t: int) -> Floats:
+        (s,) = self.moments
+        s += np.square(g, self.out)
+        return self.over_root(g, s, rate, self.settings.epsilon)
+
+
+class RMSProp(Optimiser):
+    """s ← ρs + (1 − ρ)g²; step = rate × g / (√s + ε). Keras puts ε under the root."""
+
+    label = "RMSProp"
+    moment_names = ("s",)
+    uses = ("rho", "epsilon")
+
+    def step(self, g: Floats, rate: float, t: int) -> Floats:
+        (s,) = self.moments
+        self.blend(s, np.square(g, self.out), self.settings.rho)
+        return self.over_root(g, s, rate, self.settings.epsilon)
+
+
+class Adam(Optimiser):
+    """m ← β₁m + (1 − β₁)g; v ← β₂v + (1 − β₂)g²; step = rate × m̂ / (√v̂ + ε).
+
+    m̂ = m / (1 − β₁ᵗ) and v̂ = v / (1 − β₂ᵗ) make up for m and v starting at zero.
+    """
+
+    label = "Adam"
+    moment_names = ("m", "v")
+    uses: ClassVar[tuple[str, ...]] = ("beta1", "beta2", "epsilon")
+
+    def step(self, g: Floats, rate: float, t: int) -> Floats:
+        m, v = self.moments
+        beta1, beta2 = self.settings.beta1, self.settings.beta2
+        self.blend(m, g, beta1)
+        self.blend(v, np.square(g, self.out), beta2)
+        # Correcting the rate and ε gives the same step as correcting every m and v.
+        root = sqrt(1 - beta2**t)
+        return self.over_root(m, v, rate * root / (1 - beta1**t), self.settings.epsilon * root)
+
+
+class AdamW(Adam):
+    """Adam with decoupled weight decay, which `weight_decay` gives to every optimiser here."""
+
+    label = "AdamW"
+    uses = (*Adam.uses, "weight_decay")
+
+
+OPTIMISERS: dict[str, type[Optimiser]] = {
+    "sgd": SGD,
+    "momentum": Momentum,
+    "nesterov": Nesterov,
+    "adagrad": Adagrad,
+    "rmsprop": RMSProp,
+    "adam": Adam,
+    "adamw": AdamW,
+}

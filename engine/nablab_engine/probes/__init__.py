@@ -1,0 +1,1 @@
+"""Measurements of a run. None of them alters it."""

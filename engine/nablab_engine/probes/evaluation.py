@@ -1,0 +1,111 @@
+"""The network in evaluation mode: losses, accuracy, and units that have stopped learning."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from nablab_engine.arrays import Booleans, Floats
+from nablab_engine.data.dataset import Split
+from nablab_engine.nn.activations import Activation
+from nablab_engine.nn.network import Network, Vectors
+from nablab_engine.randomness import Stream
+from nablab_engine.training.setup import Setup
+from nablab_engine.training.state import State
+
+SAMPLE_ROWS = 1024  # a larger training set is watched through a fixed sample of this size
+SATURATED_SHARE = 0.9
+CHUNK_VALUES = 250_000  # about what fits in the processor's cache
+SMALLEST_CHUNK, KEPT_NETWORKS = 32, 8
+
+
+@dataclass(frozen=True)
+class Score:
+    loss: float
+    accuracy: float | None
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    train: Score
+    validation: Score
+    # A flag for each unit of each hidden layer.
+    dead: list[Booleans]  # its pre-activation is ≤ 0 on every training example
+    saturated: list[Booleans]  # its slope is under a tenth of the peak on nine examples in ten
+
+    @property
+    def stuck(self) -> list[Booleans]:
+        return [dead | saturated for dead, saturated in zip(self.dead, self.saturated, strict=True)]
+
+
+class Evaluator:
+    """Looks at a state through networks of its own."""
+
+    def __init__(self, setup: Setup, state: State) -> None:
+        self.setup = setup
+        self.vectors = Vectors(state.weights, np.empty_like(state.weights), state.statistics)
+        self._networks: dict[int, Network] = {}
+
+    @cached_property
+    def sample(self) -> Split:
+        """The training rows that are watched."""
+        train = self.setup.dataset.train
+        if len(train) <= SAMPLE_ROWS:
+            return train
+        rows = Stream(self.setup.settings.seed, "sample").at().choice(len(train), SAMPLE_ROWS, replace=False)
+        return Split(train.x[rows], train.y[rows], train.rows[rows])
+
+    def passes(self, x: Floats) -> Iterator[Network]:
+        """Run encoded inputs forward in chunks, yielding the network while it holds each chunk's values."""
+        blueprint = self.setup.blueprint
+        chunk = max(CHUNK_VALUES // blueprint.values, SMALLEST_CHUNK)
+        for start in range(0, len(x), chunk):
+            part = x[start : start + chunk]
+            if len(part) not in self._networks:
+                if len(self._networks) == KEPT_NETWORKS:
+                    self._networks.clear()
+                self._networks[len(part)] = Network(blueprint, self.setup.settings.model, self.vectors, len(part))
+            network = self._networks[len(part)]
+            network.forward(part)
+            yield network
+
+    def outputs(self, x: Floats) -> Floats:
+        """The output layer's sums, a column for each example."""
+        parts = [network.output.value.copy() for network in self.passes(x)]
+        return np.concatenate(parts or [np.empty((self.setup.dataset.outputs, 0))], axis=1)
+
+    def predict(self, x: Floats) -> Floats:
+        return self.setup.objective.predictions(self.outputs(x))
+
+    def score(self, split: Split) -> Score:
+        return self._score(self.outputs(split.x), split.y)
+
+    def evaluate(self) -> Evaluation:
+        """Everything, from one pass over the sample and one over the validation set."""
+        outputs, shares = [], []
+        for network in self.passes(self.sample.x):
+            outputs.append(network.output.value.copy())
+            activations = [stage.activation for stage in network.stages if stage.activation]
+            shares.append([responsive(activation) for activation in activations])
+        dead, saturated = [], []
+        for activation, parts in zip(activations, zip(*shares, strict=True), strict=True):
+            total = sum(parts[1:], start=parts[0])
+            dead.append((total == 0) & activation.can_die)
+            few = total <= (1 - SATURATED_SHARE) * len(self.sample)
+            saturated.append(few & (activation.saturates_beyond is not None))
+        train = self._score(np.concatenate(outputs, axis=1), self.sample.y)
+        return Evaluation(train, self.score(self.setup.dataset.validation), dead, saturated)
+
+    def _score(self, z: Floats, y: Floats) -> Score:
+        objective = self.setup.objective
+        return Score(float(objective.losses(z, y).sum()) / len(y), objective.accuracy(z, y))
+
+
+def responsive(activation: Activation) -> Floats:
+    """For each unit or channel, on how many examples it is off the flat part; for ReLU, just whether on any."""
+    z = activation.z.reshape(activation.x.shape[0], -1)
+    if activation.saturates_beyond is None:
+        return 1.0 - (z.max(axis=1) <= 0)
+    pixels = z.shape[1] // activation.z.shape[1]
+    return np.count_nonzero(np.abs(z) <= activation.saturates_beyond, axis=1) / pixels

@@ -1,0 +1,92 @@
+"""What settings are declared with, and how their faults are put into words."""
+
+import difflib
+from collections.abc import Iterable
+from enum import StrEnum
+from typing import Any, Self
+
+from pydantic import BaseModel, ConfigDict, Field, GetCoreSchemaHandler, ValidationError
+from pydantic_core import ErrorDetails, core_schema
+
+from nablab_engine.errors import InputError
+
+
+class Effect(StrEnum):
+    """What changing a setting does to a run that is under way."""
+
+    KEEPS = "keeps the weights"
+    REDRAWS = "redraws the weights"
+    RESTARTS = "starts a new run"
+
+
+def setting(default: Any, label: str, explanation: str, effect: Effect = Effect.KEEPS, **bounds: Any) -> Any:
+    """Declare a setting. The page's controls and the settings reference are made from these."""
+    return Field(default, title=label, description=explanation, json_schema_extra={"effect": effect}, **bounds)
+
+
+class OneOf:
+    """Marks a string as one of a table's names, so that a new entry is a valid setting at once."""
+
+    def __init__(self, names: Iterable[str]) -> None:
+        self.names = list(names)
+
+    def __get_pydantic_core_schema__(self, source: Any, handler: GetCoreSchemaHandler) -> core_schema.CoreSchema:
+        return core_schema.literal_schema(self.names)
+
+
+class Checked(BaseModel):
+    """Frozen data from outside, which allows no unknown key and no NaN."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+    @classmethod
+    def check(cls, values: object) -> Self:
+        """Validate plain values, or raise an `InputError` that names the first bad one."""
+        try:
+            return cls.model_validate(values)
+        except ValidationError as error:
+            raise InputError(describe(error.errors()[0], cls)) from None
+
+
+def describe(error: ErrorDetails, model: type[BaseModel]) -> str:
+    """One sentence on a validation error: where it is, what was expected and what came."""
+    where = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in error["loc"]).lstrip(".")
+    if error["type"] == "extra_forbidden":
+        return unknown(where, keys_of(model))
+    if error["type"] == "value_error":
+        problem = error["msg"].removeprefix("Value error, ")
+    elif error["type"] == "missing":
+        problem = "is required"
+    else:
+        expected = PLAIN_WORDS.get(error["type"], error["msg"].removeprefix("Input ").removeprefix("Tuple "))
+        problem = f"{expected.replace(' after validation', '')}; got {error['input']!r:.60}"
+    return f"{where}: {problem}" if where else problem
+
+
+PLAIN_WORDS = {
+    "tuple_type": "should be a list",
+    "model_type": "should be a table of keys and values",
+    "float_parsing": "should be a number",
+    "int_parsing": "should be a whole number",
+    "int_from_float": "should be a whole number",
+}
+
+
+def unknown(key: str, known: Iterable[str]) -> str:
+    """The message for a key that does not exist, with the nearest one that does."""
+    known = list(known)
+    misplaced = [name for name in known if name.rpartition(".")[2] == key.rpartition(".")[2]]
+    near = misplaced or difflib.get_close_matches(key, known, n=1, cutoff=0.75)
+    return f"{key:.60}: unknown key" + (f"; did you mean {near[0]}?" if near else "")
+
+
+def keys_of(model: type[BaseModel]) -> list[str]:
+    """The dotted name of every field, through nested models."""
+    keys = []
+    for name, field in model.model_fields.items():
+        inner = field.annotation
+        if isinstance(inner, type) and issubclass(inner, BaseModel):
+            keys += [f"{name}.{key}" for key in keys_of(inner)]
+        else:
+            keys.append(name)
+    return keys

@@ -1,0 +1,100 @@
+"""What each change does to a run's state."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from nablab_engine.changes import Change
+from nablab_engine.errors import InputError
+from nablab_engine.probes.evaluation import Evaluator
+from nablab_engine.recipe import REDRAWS, check_live, effect_of
+from nablab_engine.training.setup import Setup
+from nablab_engine.training.state import State
+from nablab_engine.training.weights import draw_weights, fresh_moments, fresh_statistics
+
+# After a change to one of these, old validation losses no longer compare with new ones.
+NEW_YARDSTICK = ("data.", "train.loss", "train.class_weights", "train.balance_classes")
+# After a change to one of these, the best weights no longer compute what they did.
+NEW_FUNCTION = ("model.activation", "model.residual")
+
+
+def setup_after(setup: Setup, change: Change) -> Setup:
+    """The set-up once a change is made, or an error if it cannot be."""
+    check_live(change)
+    if change.action == "weight":
+        position_of_weight(setup, change)
+    if change.action in ("draw", "erase") and not setup.dataset.encoder.on_plane:
+        raise InputError("points can be drawn and erased only on generated data with two inputs")
+    return setup.changed(setup.settings.after(change))
+
+
+def state_after(state: State, change: Change, before: Setup, after: Setup) -> State:
+    """The state once a change is made. Any change lets a halted run try again."""
+    state = replace(state.copy(), applied=state.applied + 1, changed_at=state.step)
+    changed = [key for key in change.values(before.settings) if before.settings.get(key) != after.settings.get(key)]
+
+    if change.action == "redraw" or any(effect_of(key) is REDRAWS for key in changed):
+        redraw(state, after, anew=change.action == "redraw")
+    elif change.action == "restore_best":
+        restore_best(state, after)
+    elif change.action == "revive":
+        revive(state, after)
+    elif change.action == "weight":
+        state.weights[position_of_weight(after, change)] = change.value
+
+    if "train.optimizer" in changed:
+        clear_moments(state, after)
+    if any(key.startswith(NEW_YARDSTICK + NEW_FUNCTION) for key in changed):
+        state.best = None
+    if state.cursor >= len(after.dataset.train):
+        state.epoch, state.cursor = state.epoch + 1, 0
+    if state.stopped_early or "train.patience" in changed:
+        state.waiting_since = state.epoch
+    state.stopped_early, state.divergence = False, None
+    return state
+
+
+def clear_moments(state: State, setup: Setup) -> None:
+    state.moments, state.updates = fresh_moments(setup), 0
+
+
+def redraw(state: State, setup: Setup, anew: bool) -> None:
+    state.draws += anew
+    state.weights, state.statistics = draw_weights(setup, "weights", state.draws), fresh_statistics(setup)
+    state.drawn_at, state.best = state.step, None
+    clear_moments(state, setup)
+
+
+def restore_best(state: State, setup: Setup) -> None:
+    """Go back to the best weights, unless the present ones are better still."""
+    best = state.best
+    if best and not Evaluator(setup, state).score(setup.dataset.validation).loss <= best.loss:
+        state.weights, state.statistics = best.weights.copy(), best.statistics.copy()
+        clear_moments(state, setup)
+
+
+def revive(state: State, setup: Setup) -> None:
+    """Redraw the incoming weights of every dead unit, with a bias of 0 and no momentum."""
+    fresh = draw_weights(setup, "revive", state.applied)
+    # One layer at a time, since reviving a layer changes what the next one is given.
+    for index, layer in enumerate(setup.blueprint.layers[:-1]):
+        dead = Evaluator(setup, state).evaluate().dead[index]
+        layer.biases(fresh).fill(0)
+        for slot in [layer.slot, layer.norm.parameters] if layer.norm else [layer.slot]:
+            np.copyto(slot.of(state.weights), slot.of(fresh), where=dead)
+            for moments in state.moments:
+                np.copyto(slot.of(moments), 0, where=dead)
+
+
+def position_of_weight(setup: Setup, change: Change) -> int:
+    """Where the weight that a change names lies in the flat vector."""
+    assert change.layer
+    assert change.unit
+    layers = setup.blueprint.layers
+    if change.layer > len(layers):
+        raise InputError(f"there is no layer {change.layer}; the network has {len(layers)}")
+    layer = layers[change.layer - 1]
+    if change.unit > layer.units or (change.input or 0) > layer.fan_in:
+        raise InputError(f"layer {change.layer} has {layer.units} units with {layer.fan_in} inputs each")
+    row = change.input - 1 if change.input else layer.fan_in
+    return layer.slot.start + row * layer.units + change.unit - 1

@@ -1,0 +1,17 @@
+"""The conditions that the engine computes under."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+
+import numpy as np
+from threadpoolctl import ThreadpoolController
+
+blas = cache(ThreadpoolController)
+
+
+@contextmanager
+def steady_arithmetic() -> Iterator[None]:
+    """One BLAS thread, so that sums round the same everywhere; and overflow as a result, not a warning."""
+    with blas().limit(limits=1, user_api="blas"), np.errstate(all="ignore"):
+        yield

@@ -1,0 +1,32 @@
+"""Past states, evenly spaced, from which any step is a short replay away."""
+
+from collections.abc import Iterable, Iterator
+
+from nablab_engine.training.state import State
+
+FIRST_SPACING = 256
+MOST = 256
+BUDGET_BYTES = 32_000_000
+
+
+class Checkpoints:
+    """Past the budget, every other one is dropped. They are never written to, so forks share them."""
+
+    def __init__(self, states: Iterable[State] = (), spacing: int = FIRST_SPACING) -> None:
+        self.spacing = spacing
+        self._states = {state.step: state for state in states}
+
+    def __iter__(self) -> Iterator[State]:
+        return iter(self._states.values())
+
+    def offer(self, state: State) -> None:
+        """Keep a copy of the state if one is due."""
+        if state.step % self.spacing or state.step in self._states:
+            return
+        self._states[state.step] = state.copy()
+        while len(self._states) > min(MOST, max(2, BUDGET_BYTES // state.nbytes)):
+            self.spacing *= 2
+            self._states = {step: kept for step, kept in self._states.items() if step % self.spacing == 0}
+
+    def until(self, step: int) -> "Checkpoints":
+        return Checkpoints((state for state in self if state.step <= step), self.spacing)

@@ -1,0 +1,76 @@
+"""What a run records as it goes, and when. The recipe fixes the schedule, so watching changes nothing."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from nablab_engine.arrays import Floats
+from nablab_engine.probes.evaluation import SAMPLE_ROWS, Evaluation
+from nablab_engine.probes.gradients import NextStep
+from nablab_engine.training.curves import Curve
+from nablab_engine.training.setup import Setup
+
+CHEAP_EVALUATION = 30_000_000  # multiplications: about a millisecond
+
+
+@dataclass(frozen=True)
+class Cadence:
+    """Often just after the start or a change, when things happen fast, and then ever more rarely."""
+
+    per_doubling: int  # measurements while the steps since the last change double
+    shortest: int
+    longest: int
+
+    def interval(self, age: int) -> int:
+        power_of_two = 1 << (age // (2 * self.per_doubling)).bit_length()
+        return min(max(power_of_two, self.shortest), self.longest)
+
+    def is_due(self, age: int) -> bool:
+        return age % self.interval(age) == 0
+
+    def steps_until_due(self, age: int) -> int:
+        return self.interval(age) - age % self.interval(age)
+
+
+def cadences(setup: Setup) -> tuple[Cadence, Cadence]:
+    """How often to measure the gradient, and how often to evaluate."""
+    rows = min(len(setup.dataset.train), SAMPLE_ROWS) + len(setup.dataset.validation)
+    if rows * setup.blueprint.multiplications <= CHEAP_EVALUATION:
+        return Cadence(16, 1, 256), Cadence(16, 1, 256)
+    # An evaluation costs about a third of the steps that would go through as many rows.
+    batches = 1 << (rows // setup.batch_size).bit_length()
+    return Cadence(4, 1, 256), Cadence(4, batches, max(256, 8 * batches))
+
+
+class History(dict[str, Curve]):
+    """A run's curves, by name."""
+
+    def until(self, step: int) -> Self:
+        return type(self)({name: curve.until(step) for name, curve in self.items()})
+
+    def add_batch_losses(self, last_step: int, losses: Floats) -> None:
+        steps = np.arange(last_step - len(losses), last_step) + 1
+        if "batch_loss" in self:
+            self["batch_loss"].extend(steps, losses)
+        else:
+            self["batch_loss"] = Curve(steps, losses)
+
+    def add_gradients(self, step: int, coming: NextStep) -> None:
+        self._add(step, grad_norm=coming.grad_norms, update_ratio=coming.update_ratios, rate=coming.rate)
+
+    def add_evaluation(self, step: int, found: Evaluation) -> None:
+        train, validation = found.train, found.validation
+        self._add(step, train_loss=train.loss, validation_loss=validation.loss)
+        if train.accuracy is not None:
+            self._add(step, train_accuracy=train.accuracy, validation_accuracy=validation.accuracy)
+        if stuck := found.stuck:
+            counts = np.array([np.count_nonzero(layer) for layer in stuck], np.uint16)
+            self._add(step, stuck=counts, stuck_units=np.packbits(np.concatenate(stuck)))
+
+    def _add(self, step: int, **values: Any) -> None:
+        for name, value in values.items():
+            if name in self:
+                self[name].append(step, value)
+            else:
+                self[name] = Curve(np.array([step]), np.array([value]))

@@ -1,0 +1,80 @@
+"""What a run makes small: the head, the loss and the class weights, fitted to its data."""
+
+import numpy as np
+
+from nablab_engine.arrays import Floats
+from nablab_engine.data.dataset import Dataset
+from nablab_engine.errors import InputError
+from nablab_engine.nn.heads import HEADS
+from nablab_engine.nn.losses import LOSSES
+from nablab_engine.recipe import Settings
+
+
+class Objective:
+    def __init__(self, settings: Settings, dataset: Dataset) -> None:
+        self._dataset = dataset
+        self._dtype = dataset.train.x.dtype
+        tanh = settings.model.output == "tanh"
+        if tanh and dataset.task != "binary":
+            raise InputError(f"model.output: tanh needs two classes; this task is {dataset.task}")
+        self.head = HEADS["tanh" if tanh else dataset.task]
+
+        usual = "half_mse" if tanh else "cross_entropy" if dataset.classes else "mse"
+        self.loss_name = usual if settings.train.loss == "auto" else settings.train.loss
+        if self.loss_name == "cross_entropy" and usual != "cross_entropy":
+            raise InputError(f"train.loss: cross_entropy needs probabilities; this output is {self.head.label}")
+        self.loss = LOSSES[self.loss_name](self.head)
+        self.class_weights = class_weights(settings, dataset)
+
+    def targets(self, y: Floats) -> Floats:
+        """What the head should give for these labels or values, a column for each."""
+        scaled = (y - self._dataset.target_centre) / self._dataset.target_spread
+        return self.head.targets(scaled.astype(self._dtype), self._dataset.outputs)
+
+    def importance(self, y: Floats) -> Floats:
+        """How much each example counts."""
+        return np.ones(len(y)) if self.class_weights is None else self.class_weights[y.astype(int)]
+
+    def losses(self, z: Floats, y: Floats) -> Floats:
+        """Each example's weighted loss, in the target's own units."""
+        units: float = self._dataset.target_spread**self.loss.power
+        return self.loss.value(z, self.targets(y)) * (units * self.importance(y))
+
+    def predictions(self, z: Floats) -> Floats:
+        """A row per example: the value, the chance of class 1, or the chance of each class."""
+        p = self.head.probabilities(self.head.forward(z, np.empty_like(z)))
+        p = p * self._dataset.target_spread + self._dataset.target_centre
+        return p.T if len(p) > 1 else p[0]
+
+    def accuracy(self, z: Floats, y: Floats) -> float | None:
+        """The share of examples whose likeliest class is right. Regression has none."""
+        if not self._dataset.classes:
+            return None
+        chosen = z.argmax(axis=0) if len(z) > 1 else z[0] > 0
+        return int(np.count_nonzero(chosen == y)) / len(y)
+
+    def chance(self) -> float:
+        """The training loss of the best guess that ignores the inputs."""
+        y, outputs = self._dataset.train.y, self._dataset.outputs
+        weights, targets = self.importance(y), self.targets(y)
+        guess = np.average(targets, axis=1, weights=weights, keepdims=True)
+        if self.loss_name == "mae":
+            guess = np.quantile(targets, 0.5, axis=1, weights=weights, method="inverted_cdf", keepdims=True)
+        return float(self.losses(np.broadcast_to(self.head.inverse(guess), (outputs, len(y))), y).mean())
+
+
+def class_weights(settings: Settings, dataset: Dataset) -> Floats | None:
+    train, classes = settings.train, len(dataset.classes)
+    if train.class_weights and len(train.class_weights) != classes:
+        raise InputError(
+            f"train.class_weights: the data has {classes} classes; got {len(train.class_weights)} weights"
+        )
+    if train.class_weights and not any(train.class_weights):
+        raise InputError("train.class_weights: at least one should be above 0")
+    if not classes or not (train.class_weights or train.balance_classes):
+        return None
+    weights = np.array(train.class_weights or [1.0] * classes)
+    if train.balance_classes:
+        counts = np.bincount(dataset.train.y.astype(int), minlength=classes)
+        weights *= len(dataset.train) / (classes * np.maximum(counts, 1))
+    return weights

@@ -1,0 +1,244 @@
+"""A run: a recipe, advanced to some step."""
+
+import copy
+import time
+from collections.abc import Iterable, Mapping, Sequence
+from math import inf
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
+
+from nablab_engine import limits
+from nablab_engine.arrays import Floats
+from nablab_engine.changes import Action, Change
+from nablab_engine.data.dataset import Dataset
+from nablab_engine.data.loading import GivenData, encode_new, resolve, source_for
+from nablab_engine.errors import InputError
+from nablab_engine.probes.measurements import Measurements, measure
+from nablab_engine.recipe import Recipe, Settings
+from nablab_engine.training.actions import setup_after, state_after
+from nablab_engine.training.arithmetic import steady_arithmetic
+from nablab_engine.training.checkpoints import Checkpoints
+from nablab_engine.training.history import History
+from nablab_engine.training.machine import Machine
+from nablab_engine.training.setup import Setup
+from nablab_engine.training.state import State, Status
+from nablab_engine.training.weights import first_state
+
+
+class Run:
+    """The same recipe gives the same bits, however it is advanced, rewound or watched."""
+
+    machine: Machine
+
+    @steady_arithmetic()
+    def __init__(
+        self,
+        recipe: Recipe | Mapping[str, Any] | None = None,
+        data: GivenData | None = None,
+        dtype: DTypeLike = np.float32,
+    ) -> None:
+        """Start at step 0. `data` stands in for the data that the recipe names."""
+        recipe = Recipe.check({} if recipe is None else recipe)
+        source = source_for(recipe.data, recipe.seed, data)
+        self.recipe = recipe.model_copy(update={"data": resolve(recipe.data, source)})
+        self.first_setup = Setup.build(self.recipe.start, source, dtype)
+        self._settings = self._plan(self.recipe.changes)
+        self.history = History()
+        self.checkpoints = Checkpoints()
+        self._recorded = (-1, 0)  # the latest moment in the history
+        self._frontier: State | None = None  # the furthest state reached, kept while looking at the past
+        self._step_seconds = inf
+        self._restore(None)
+
+    @property
+    def state(self) -> State:
+        return self.machine.state
+
+    @property
+    def setup(self) -> Setup:
+        return self.machine.setup
+
+    @property
+    def settings(self) -> Settings:
+        """The settings in force at this step."""
+        return self.setup.settings
+
+    @property
+    def dataset(self) -> Dataset:
+        return self.setup.dataset
+
+    @property
+    def step(self) -> int:
+        return self.state.step
+
+    @property
+    def furthest(self) -> int:
+        """The furthest step that this run has reached."""
+        return self._recorded[0]
+
+    @property
+    def status(self) -> Status:
+        return self.state.status
+
+    def advance(self, steps: int = 1) -> Self:
+        """Train for some steps, or until the run halts."""
+        return self.seek(self.step + steps)
+
+    def finish(self) -> Self:
+        """Go to the recipe's last step."""
+        return self.seek(self.recipe.steps)
+
+    @steady_arithmetic()
+    def seek(self, step: int, seconds: float = inf) -> Self:
+        """Go to any step, earlier or later. Given `seconds`, get as far as that time allows."""
+        if not 0 <= step <= limits.STEPS:
+            raise InputError(f"a step is from 0 to {limits.STEPS:,}; got {step}")
+        now = time.perf_counter()
+        deadline = now + seconds
+        if step < self.step or self._frontier:
+            self._jump_towards(step)
+        while self.step < step and self.status == "running":
+            affordable = step if seconds == inf else 1 + int(max(deadline - now, 0) / self._step_seconds)
+            self._train(min(step - self.step, affordable))
+            if (now := time.perf_counter()) >= deadline:
+                break
+        return self
+
+    def change(self, settings: Mapping[str, Any]) -> Self:
+        """Change settings at this step, such as {"train.lr": 0.001}."""
+        return self.apply(Change.check({"step": self.step, "set": settings}))
+
+    def act(self, action: Action, **details: Any) -> Self:
+        """Take an action at this step, such as "redraw"."""
+        return self.apply(Change.check({"step": self.step, "action": action, **details}))
+
+    @steady_arithmetic()
+    def apply(self, change: Change) -> Self:
+        """Log a change at this step and make it. In the past, it replaces the old future."""
+        done, in_past = self.state.applied, self.step < self.furthest
+        if change.step != self.step:
+            raise InputError(f"the run is at step {self.step}; the change is for step {change.step}")
+        if len(self.recipe.changes) >= limits.CHANGES:
+            raise InputError(f"a run is limited to {limits.CHANGES:,} changes; reset it to go on")
+        changes = (*self.recipe.changes[:done], change, *(() if in_past else self.recipe.changes[done:]))
+        self._settings = self._settings[:done] + self._plan(changes[done:], self.setup)
+        self.recipe = self.recipe.model_copy(update={"changes": changes})
+        if in_past:
+            self._forget_after(self.state.moment)
+        self._make_due_changes()
+        return self
+
+    def measure(self, whole: bool = False) -> Measurements:
+        """Losses, gradient norms and dead units now. `whole` scores every training row, not a sample."""
+        with steady_arithmetic():
+            return measure(self.machine, whole)
+
+    def predict(self, rows: ArrayLike) -> Floats:
+        """For rows in the data's own units: the value, the chance of class 1, or the chance of each class."""
+        with steady_arithmetic():
+            return self.machine.evaluator.predict(encode_new(self.dataset, rows))
+
+    def fork(self) -> Self:
+        """An independent copy, at the same step and with the same past and future."""
+        twin = copy.copy(self)
+        twin.machine = Machine(self.setup, self.state.copy())
+        twin.history, twin.checkpoints = (
+            self.history.until(self.furthest),
+            self.checkpoints.until(self.furthest),
+        )
+        return twin
+
+    @steady_arithmetic()
+    def with_changes(self, changes: Sequence[Change]) -> Self:
+        """A fork with another change log. It stands at or before where the logs part: `seek` it on."""
+        twin = self.fork()
+        twin.recipe = Recipe.check({**dict(self.recipe), "changes": changes})
+        twin._settings = self._plan(twin.recipe.changes)
+        old, new = self.recipe.changes, twin.recipe.changes
+        shared = next(
+            (i for i, (a, b) in enumerate(zip(old, new, strict=False)) if a != b), min(len(old), len(new))
+        )
+        parting = min((log[shared].step for log in (old, new) if len(log) > shared), default=inf)
+        if parting <= self.furthest:
+            twin._forget_after((int(parting) - 1, shared))
+            if parting <= self.step:
+                twin._restore(max(twin.checkpoints, key=lambda state: state.step, default=None))
+        return twin
+
+    def restarted(self, settings: Mapping[str, Any] | None = None) -> Self:
+        """A new run at step 0 with an empty log, from the present settings and any given."""
+        start = self.settings.updated(settings or {})
+        own = self.dataset.source if start.data.digest and start.data.digest == self.settings.data.digest else None
+        return type(self)({**dict(start), "steps": self.recipe.steps}, own, self.setup.dtype)
+
+    @steady_arithmetic()
+    def resume(self, state: State, history: History | None = None, checkpoints: Iterable[State] = ()) -> Self:
+        """Go on from a state that this recipe reached elsewhere, such as in a file or another process."""
+        self.history, self.checkpoints = history or History(), Checkpoints(checkpoints)
+        self._recorded, self._frontier = state.moment, None
+        self._restore(state)
+        return self
+
+    def _plan(self, changes: Iterable[Change], setup: Setup | None = None) -> list[Settings]:
+        """The settings before and after each change. It finds a bad change before any step is taken."""
+        setup = setup or self.first_setup
+        plan = [setup.settings]
+        for change in changes:
+            try:
+                setup = setup_after(setup, change)
+            except InputError as error:
+                is_now = hasattr(self, "machine") and change.step == self.step
+                raise InputError(str(error) if is_now else f"the change at step {change.step}: {error}") from None
+            plan.append(setup.settings)
+        return plan
+
+    def _train(self, most: int) -> None:
+        state, changes = self.state, self.recipe.changes
+        if state.applied < len(changes):
+            most = min(most, changes[state.applied].step - state.step)
+        started = time.perf_counter()
+        losses = self.machine.train(most)
+        if not len(losses):
+            return
+        self._step_seconds = (time.perf_counter() - started) / len(losses) or inf
+        if (unrecorded := state.step - self.furthest) > 0:
+            self.history.add_batch_losses(state.step, losses[-unrecorded:])
+        self._take_stock()
+        self._make_due_changes()
+        self.checkpoints.offer(self.state)
+
+    def _take_stock(self) -> None:
+        is_new = self.state.moment > self._recorded
+        self.machine.take_stock(self.history if is_new else None)
+        if is_new:
+            self._recorded, self._frontier = self.state.moment, None
+
+    def _make_due_changes(self) -> None:
+        changes = self.recipe.changes
+        while self.state.applied < len(changes) and (change := changes[self.state.applied]).step == self.step:
+            setup = self.setup.changed(self._settings[self.state.applied + 1])
+            self.machine = Machine(setup, state_after(self.state, change, self.setup, setup))
+            self._take_stock()
+
+    def _jump_towards(self, step: int) -> None:
+        """Move to the latest known state that is not past a step."""
+        self._frontier = self._frontier or self.state.copy()
+        known = [state for state in (self._frontier, *self.checkpoints) if state.step <= step]
+        nearest = max(known, key=lambda state: state.moment, default=None)
+        if step < self.step or (nearest and nearest.step > self.step):
+            self._restore(nearest)
+
+    def _restore(self, state: State | None) -> None:
+        """Take up a copy of a kept state, or with none go back to step 0."""
+        if state:
+            self.machine = Machine(self.first_setup.changed(self._settings[state.applied]), state.copy())
+        else:
+            self.machine = Machine(self.first_setup, first_state(self.first_setup))
+            self._take_stock()
+        self._make_due_changes()
+
+    def _forget_after(self, moment: tuple[int, int]) -> None:
+        self.history, self.checkpoints = self.history.until(moment[0]), self.checkpoints.until(moment[0])
+        self._recorded, self._frontier = moment, None

@@ -1,0 +1,84 @@
+"""All that follows from a run's settings and does not change as it trains."""
+
+from dataclasses import dataclass
+from typing import Self
+from weakref import WeakValueDictionary
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from nablab_engine import limits
+from nablab_engine.data.dataset import Dataset
+from nablab_engine.data.loading import load_source
+from nablab_engine.data.source import Source
+from nablab_engine.errors import InputError
+from nablab_engine.nn.blueprint import Blueprint
+from nablab_engine.recipe import Settings
+from nablab_engine.training.objective import Objective
+
+# Runs on the same data share one copy of it for as long as any of them lives.
+DATASETS: WeakValueDictionary[tuple[object, ...], Dataset] = WeakValueDictionary()
+
+
+@dataclass(frozen=True)
+class Setup:
+    settings: Settings
+    dataset: Dataset
+    blueprint: Blueprint
+    objective: Objective
+
+    @classmethod
+    def build(cls, settings: Settings, source: Source, dtype: DTypeLike) -> Self:
+        """Prepare the data and plan the network, or say why the settings do not fit together."""
+        key = (source.digest and id(source), settings.data.model_dump_json(), settings.seed, np.dtype(dtype))
+        dataset = DATASETS.get(key)
+        if dataset is None:
+            dataset = DATASETS[key] = Dataset(source, settings.data, settings.seed, dtype)
+        blueprint = Blueprint(settings.model, dataset.encoder.shape, dataset.outputs)
+        setup = cls(settings, dataset, blueprint, Objective(settings, dataset))
+        setup._check_layers()
+        setup._check_batch()
+        return setup
+
+    def changed(self, settings: Settings) -> Self:
+        """The set-up after a change made on the way."""
+        source = self.dataset.source
+        if source.generated and settings.data != self.settings.data:
+            source = load_source(settings.data, settings.seed)
+        setup = self.build(settings, source, self.dtype)
+        if setup.blueprint.layers != self.blueprint.layers:
+            raise InputError("that would change the network's shape, which starts a new run")
+        return setup
+
+    @property
+    def dtype(self) -> DTypeLike:
+        return self.dataset.train.x.dtype
+
+    @property
+    def batch_size(self) -> int:
+        return min(self.settings.train.batch_size, len(self.dataset.train))
+
+    def _check_layers(self) -> None:
+        model, layers = self.settings.model, self.blueprint.layers
+        numbered = {
+            "model.activations": (model.activations, len(layers) - 1),
+            "train.frozen": (self.settings.train.frozen, len(layers)),
+        }
+        for key, (numbers, count) in numbered.items():
+            if missing := [number for number in numbers if not 1 <= number <= count]:
+                raise InputError(f"{key}: there is no layer {missing[0]} among the {count} that it can name")
+        if model.weights is not None:
+            expected = [(layer.slot.rows, {layer.units}) for layer in layers]
+            if [(len(rows), {len(row) for row in rows}) for rows in model.weights] != expected:
+                shapes = ", ".join(f"{layer.slot.rows}×{layer.units}" for layer in layers)
+                raise InputError(f"model.weights: should be matrices of {shapes}, with the biases as the last row")
+
+    def _check_batch(self) -> None:
+        model, blueprint = self.settings.model, self.blueprint
+        if self.batch_size == 1 and (model.input_norm or (model.norm == "batch" and model.hidden)):
+            raise InputError("train.batch_size: batch norm needs at least 2 examples; layer norm works with 1")
+        largest = min(
+            limits.STEP_MULTIPLICATIONS // blueprint.multiplications, limits.STEP_VALUES // blueprint.values
+        )
+        if self.batch_size > largest:
+            raise InputError(f"train.batch_size: one step of this network is limited to {largest:,} examples")

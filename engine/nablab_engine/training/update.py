@@ -1,0 +1,56 @@
+"""From a batch's gradient to new weights: penalties, clipping, the optimiser, decay."""
+
+from math import sqrt
+
+import numpy as np
+
+from nablab_engine.arrays import Floats
+from nablab_engine.nn.optimisers import OPTIMISERS
+from nablab_engine.nn.schedules import rate_at
+from nablab_engine.training.setup import Setup
+from nablab_engine.training.state import State
+
+
+class Updater:
+    def __init__(self, setup: Setup, state: State) -> None:
+        self.train = train = setup.settings.train
+        self.state = state
+        self.optimiser = OPTIMISERS[train.optimizer](train, state.moments)
+        # Both hold a 1 or a 0 for each parameter.
+        self.trainable = np.ones_like(state.weights)
+        for number in train.frozen:
+            layer = setup.blueprint.layers[number - 1]
+            for slot in [layer.slot, layer.norm.parameters] if layer.norm else [layer.slot]:
+                slot.of(self.trainable).fill(0)
+        self.penalised = self.trainable * setup.blueprint.weight_mask()
+        self.l2, self.l1, self.weight_decay = train.l2, train.l1, train.weight_decay
+        self.frozen, self.clip_norm = train.frozen, train.clip_norm
+
+    def update(self, gradient: Floats) -> None:
+        """Take one step. The gradient is left as it came, so that it can be measured."""
+        state, w = self.state, self.state.weights
+        rate = rate_at(self.train, state.step - state.drawn_at)
+        if self.l2:
+            gradient = gradient + 2 * self.l2 * self.penalised * w
+        if self.frozen:
+            gradient = gradient * self.trainable
+        if self.clip_norm:
+            gradient = clipped(gradient, self.clip_norm)
+        state.updates += 1
+        step = self.optimiser.step(gradient, rate, state.updates)
+        if self.frozen:
+            step *= self.trainable  # old momentum would move them still
+        if self.weight_decay:
+            w -= rate * self.weight_decay * self.penalised * w
+        w -= step
+        if self.l1:
+            pull = rate * self.l1 * self.penalised
+            w -= np.minimum(np.maximum(w, -pull), pull)
+        state.step += 1
+
+
+def clipped(gradient: Floats, limit: float) -> Floats:
+    """The gradient, shrunk if its norm is past the limit. In float32 a norm of 1e20 would overflow."""
+    wide = gradient.astype(np.float64)
+    norm = sqrt(wide.dot(wide))
+    return gradient if norm <= limit else (wide * (limit / norm)).astype(gradient.dtype)
