@@ -30,6 +30,10 @@ class Signal:
         """A new signal for the same batch, of this or another shape."""
         return Signal(shape or self.shape, self.value.shape[1], self.value.dtype)
 
+    def images(self, values: Floats) -> Floats:
+        """A view of this signal's values or gradient by (channel, row, column, example)."""
+        return values.reshape(*self.shape, -1)
+
 
 @dataclass(frozen=True)
 class Parameter:

@@ -9,9 +9,11 @@ import numpy as np
 from nablab_engine.arrays import Floats
 from nablab_engine.nn.activations import ACTIVATIONS, Activation
 from nablab_engine.nn.blueprint import Blueprint, LayerPlan, NormPlan, Slot
+from nablab_engine.nn.convolution import Convolution
 from nablab_engine.nn.layer import Layer, Parameter, Signal
 from nablab_engine.nn.layers import Dense, Dropout, Residual
 from nablab_engine.nn.norms import BatchNorm, LayerNorm
+from nablab_engine.nn.pooling import POOLS
 
 if TYPE_CHECKING:
     from nablab_engine.recipe import Model
@@ -85,10 +87,11 @@ class Network:
             backward()
 
     def _add_stage(self, number: int, plan: LayerPlan, hidden: bool) -> None:
-        """Weights, norm, activation, dropout; and around them all, the residual connection."""
+        """Weights, norm, activation, pooling, dropout; and around them all, the residual connection."""
         model, dropout = self._model, self._dropout
         x, first = self.output, len(self.layers)
-        sums = self._add(Dense(x, self._vectors.parameter(plan.slot)))
+        weighted = Convolution if plan.is_conv else Dense
+        sums = self._add(weighted(x, self._vectors.parameter(plan.slot)))
         activation = None
         if hidden:
             if plan.norm and model.norm == "batch":
@@ -97,6 +100,10 @@ class Network:
                 self._add(LayerNorm(sums, self._vectors.parameter(plan.norm.parameters)))
             activation = activation_of(model, number)(self.output)
             self._add(activation)
+            if plan.is_conv and model.pool != "none":
+                self._add(POOLS[model.pool](self.output))
+            if number == len(model.conv) and model.global_pool != "none":
+                self._add(POOLS[model.global_pool](self.output, whole=True))
             if dropout and model.dropout:
                 self._add(Dropout(self.output, model.dropout, lambda: dropout(number)))
             if model.residual and number > 1 and not plan.is_conv and x.shape == self.output.shape:
