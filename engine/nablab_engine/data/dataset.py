@@ -1,13 +1,19 @@
 """A source made ready to train on: split, encoded and scaled."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from math import prod
+from typing import TYPE_CHECKING, Any
+from weakref import WeakValueDictionary
 
 import numpy as np
-from numpy.typing import DTypeLike
+from numpy.typing import DTypeLike, NDArray
 
 from nablab_engine.arrays import Floats, Integers
 from nablab_engine.data.encoding import Encoder
+from nablab_engine.data.images.augmentation import moved, noisy, shifted
+from nablab_engine.data.images.chunks import chunks
+from nablab_engine.data.images.encoding import AUGMENTATION, ImageEncoder, refuse_image_settings
 from nablab_engine.data.source import TEST, TRAIN, VALIDATION, Source
 from nablab_engine.data.splitting import assign_splits
 from nablab_engine.errors import InputError
@@ -17,6 +23,8 @@ if TYPE_CHECKING:
     from nablab_engine.recipe import Data
 
 OUTLIER_OFFSET = 10
+# A change to one of these leaves the encoded inputs as they are.
+AFTER_ENCODING = {*AUGMENTATION, "label_noise", "outliers"}
 
 
 @dataclass(frozen=True)
@@ -31,27 +39,55 @@ class Split:
         return len(self.rows)
 
 
+class Inputs:
+    """A source's rows, split and encoded."""
+
+    def __init__(self, source: Source, data: "Data", seed: int, dtype: DTypeLike) -> None:
+        self.source, self.dtype = source, dtype
+        splits = assign_splits(source, data.split, seed)
+        self.rows = [np.flatnonzero(splits == split) for split in (TRAIN, VALIDATION, TEST)]
+        if not len(self.rows[TRAIN]):
+            raise InputError("no rows are left to train on")
+        self.encoder = (ImageEncoder if source.is_images else Encoder).fit(source, self.rows[TRAIN], data)
+        self.x = [self.encoded(rows, self.encoder.encode) for rows in self.rows]
+
+    def encoded(self, rows: Integers, encode: Callable[[NDArray[Any]], Floats]) -> Floats:
+        x = np.empty((len(rows), prod(self.encoder.shape)), self.dtype)
+        for chunk in chunks(len(rows), max(x.shape[1], self.source.inputs[0].size)):
+            x[chunk] = encode(self.source.inputs[rows[chunk]])
+        return x
+
+
+# Each keeps its source alive, so no other source can come to have the same id.
+SHARED_INPUTS: WeakValueDictionary[tuple[object, ...], Inputs] = WeakValueDictionary()
+
+
+def shared_inputs(source: Source, data: "Data", seed: int, dtype: DTypeLike) -> Inputs:
+    key = (id(source), data.model_dump_json(exclude=AFTER_ENCODING), seed, np.dtype(dtype))
+    return SHARED_INPUTS.get(key) or SHARED_INPUTS.setdefault(key, Inputs(source, data, seed, dtype))
+
+
 class Dataset:
     """The three splits of a source, and the encoder that made their inputs."""
 
     def __init__(self, source: Source, data: "Data", seed: int, dtype: DTypeLike = np.float32) -> None:
+        if not source.is_images:
+            refuse_image_settings(data)
         self.source = source
         self.task = source.task
         self.classes = source.classes
-        splits = assign_splits(source, data.split, seed)
-        train, validation, test = (np.flatnonzero(splits == split) for split in (TRAIN, VALIDATION, TEST))
-        if not len(train):
-            raise InputError("no rows are left to train on")
+        self._data, self._luck = data, Stream(seed, "augment")
+        self._inputs = inputs = shared_inputs(source, data, seed, dtype)
+        self.encoder = inputs.encoder
 
-        self.encoder = Encoder.fit(source, train, data)
-        targets = spoil_targets(source, train, data, seed)
-
-        def split(rows: Integers) -> Split:
-            return Split(self.encoder.encode(source.inputs[rows]).astype(dtype), targets[rows], rows)
-
-        self.train, self.test = split(train), split(test)
+        targets = spoil_targets(source, inputs.rows[TRAIN], data, seed)
+        self.train, validation, self.test = (
+            Split(x, targets[rows], rows) for x, rows in zip(inputs.x, inputs.rows, strict=True)
+        )
         # A set as small as xor4 has nothing to hold out.
-        self.validation = split(validation) if len(validation) else self.train
+        self.validation = validation if len(validation) else self.train
+        if data.validation_shift:
+            self.validation = self._shifted(self.validation, data.validation_shift)
 
         # A table's target may be in the thousands, so the network learns it at unit scale.
         scaled = data.standardize and not source.classes and not source.generated
@@ -62,6 +98,34 @@ class Dataset:
     def outputs(self) -> int:
         """How many output units the task needs."""
         return len(self.classes) if self.task == "multiclass" else 1
+
+    def batch(self, positions: Integers, step: int) -> Floats:
+        """Some training inputs as this step sees them, augmented as the settings ask."""
+        data = self._data
+        if not (data.augment_shift or data.augment_flip or data.augment_noise):
+            return self.train.x.take(positions, 0)
+        random = self._luck.at(step)
+        if data.augment_shift or data.augment_flip:
+            # Start again from the pixels: neither a filter nor per-pixel scaling survives being mirrored.
+            images = self.image_encoder.preparation.frame(self.source.inputs[self.train.rows[positions]])
+            x = self.image_encoder.encode_framed(moved(images, data, random))
+        else:
+            x = self.train.x.take(positions, 0)
+        return noisy(x, data.augment_noise, random)
+
+    @property
+    def image_encoder(self) -> ImageEncoder:
+        if not isinstance(self.encoder, ImageEncoder):
+            raise InputError("this data set is not made of images")
+        return self.encoder
+
+    def _shifted(self, split: Split, pixels: int) -> Split:
+        encoder = self.image_encoder
+
+        def encode(images: NDArray[Any]) -> Floats:
+            return encoder.encode_framed(shifted(encoder.preparation.frame(images), 0, pixels))
+
+        return Split(self._inputs.encoded(split.rows, encode), split.y, split.rows)
 
     def augment(self, x: Floats, step: int) -> Floats:
         """A training batch as this step sees it."""

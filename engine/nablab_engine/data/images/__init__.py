@@ -1,0 +1,1 @@
+"""Image sets: reading them, and preparing their pixels for a network."""

@@ -1,0 +1,33 @@
+"""Random changes to training images, so that a network cannot learn them by heart."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from nablab_engine.arrays import Floats, Integers
+from nablab_engine.data.images.preparation import Images, padded
+
+if TYPE_CHECKING:
+    from nablab_engine.recipe import Data
+
+
+def moved(images: Images, data: "Data", random: np.random.Generator) -> Images:
+    """Each image shifted and mirrored by its own luck."""
+    if most := data.augment_shift:
+        down, right = random.integers(-most, most + 1, (2, len(images)))
+        images = shifted(images, down, right)
+    if data.augment_flip:
+        images = np.where(random.random((len(images), 1, 1, 1)) < 0.5, images[..., ::-1], images)
+    return images
+
+
+def shifted(images: Images, down: Integers | int, right: Integers | int) -> Images:
+    """Moved by whole pixels, all alike or each its own way. Black fills the gap."""
+    margin = int(np.abs([down, right]).max())
+    windows = sliding_window_view(padded(images, margin), images.shape[2:], axis=(2, 3))  # type: ignore[call-overload]
+    return windows[np.arange(len(images)), :, margin - down, margin - right]
+
+
+def noisy(x: Floats, spread: float, random: np.random.Generator) -> Floats:
+    return x + spread * random.standard_normal(x.shape, np.float32) if spread else x

@@ -1,0 +1,88 @@
+"""What is done to each image on its way to a network.
+
+This file needs only NumPy and SciPy, so that an exported model can carry a copy of it.
+Images are (count, channels, height, width).
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Images = NDArray[Any]
+
+LUMA = (0.299, 0.587, 0.114)  # how bright red, green and blue look (ITU-R BT.601)
+SOBEL_X = np.outer([1, 2, 1], [-1, 0, 1])
+LAPLACE = [[0, 1, 0], [1, -4, 1], [0, 1, 0]]
+SIGMA = 1.0  # of the Gaussian filters, in pixels
+
+
+@dataclass(frozen=True)
+class Preparation:
+    """Plain data, named as in a recipe. `finish(frame(images))` prepares pixels from 0 to 255."""
+
+    grey: bool
+    crop: tuple[int, int, int, int] | None
+    resize: tuple[int, int] | None
+    pad: int
+    pixels: str
+    filter: str
+    kernel: ArrayLike
+
+    def frame(self, images: Images) -> Images:
+        """Grey-scale, crop, resize and pad: the steps that decide the shape."""
+        if self.crop:
+            top, bottom, left, right = self.crop
+            images = images[:, :, top:bottom, left:right]
+        images = images.astype(np.float32)
+        if self.grey and images.shape[1] == len(LUMA):
+            images = sum(weight * images[:, [channel]] for channel, weight in enumerate(LUMA))
+        if self.resize:
+            height, width = self.resize
+            images = resampling(images.shape[2], height) @ images @ resampling(images.shape[3], width).T
+        return padded(images, self.pad)
+
+    def finish(self, images: Images) -> Images:
+        """The pixel range, then the filter, so that a signed filter stays centred on 0."""
+        if self.pixels != "raw":
+            images = images / 255 if self.pixels == "unit" else images / 127.5 - 1
+        return images if self.filter == "none" else filtered(images, self.filter, self.kernel)
+
+
+def resampling(old: int, new: int) -> Images:
+    """The matrix of bilinear resizing along one axis. When it shrinks, it averages over all that it drops."""
+    scale = old / new
+    distance = np.abs((np.arange(new)[:, None] + 0.5) * scale - (np.arange(old) + 0.5))
+    weights = np.maximum(1 - distance / max(scale, 1), 0)
+    return (weights / weights.sum(axis=1, keepdims=True)).astype(np.float32)
+
+
+def padded(images: Images, margin: int) -> Images:
+    """With a black border. It is several times quicker than np.pad on a small batch."""
+    if not margin:
+        return images
+    count, channels, height, width = images.shape
+    result = np.zeros((count, channels, height + 2 * margin, width + 2 * margin), images.dtype)
+    result[:, :, margin:-margin, margin:-margin] = images
+    return result
+
+
+def filtered(images: Images, name: str, kernel: ArrayLike) -> Images:
+    """Each channel of each image on its own: scipy.ndimage.sobel on a stack would blur one into the next."""
+    from scipy import ndimage
+
+    def correlate(weights: ArrayLike) -> Images:
+        return ndimage.correlate(images, np.reshape(weights, (1, 1, 3, 3)))
+
+    def gaussian(derivatives: tuple[int, int]) -> Images:
+        return ndimage.gaussian_filter(images, SIGMA, order=derivatives, axes=(2, 3))
+
+    match name:
+        case "gaussian":
+            return gaussian((0, 0))
+        case "gaussian_gradient":
+            return np.hypot(gaussian((0, 1)), gaussian((1, 0)))
+        case "sobel":
+            return np.hypot(correlate(SOBEL_X), correlate(SOBEL_X.T))
+    return correlate({"sobel_x": SOBEL_X, "sobel_y": SOBEL_X.T, "laplace": LAPLACE, "kernel": kernel}[name])
