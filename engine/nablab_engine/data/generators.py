@@ -1,7 +1,7 @@
 """Data sets on the plane, made from a seed.
 
 Row i depends on the seed and on i alone. So more samples add rows, and more noise moves them, but
-no row changes its class or its split.
+no row changes its split.
 """
 
 from collections.abc import Callable
@@ -85,6 +85,11 @@ def sine(d: Draws) -> tuple[Floats, Floats]:
     return np.column_stack([x1, x2]), np.sin(1.5 * x1) + x2 / 2 + d.noise * d.normal[:, 0]
 
 
+def users(d: Draws) -> tuple[Floats, Integers]:
+    """Where a user lies says nothing of its class, so all that can be learnt is who is who."""
+    return 3.6 * np.column_stack([d.u, d.v]) - 1.8 + 0.2 * d.noise * d.normal, d.label
+
+
 @dataclass(frozen=True)
 class Generated:
     """Turns a shape into a data set."""
@@ -92,17 +97,20 @@ class Generated:
     shape: Shape
     classes: int | None = 2  # 0 for regression; None to follow the setting
     rare_every: int = 0  # one row in this many is of class 1, instead of every other
+    copies: int = 1  # this many rows form a group, and differ only by their noise
 
     def __call__(self, data: "Data", seed: int) -> Source:
         classes = data.classes if self.classes is None else self.classes
-        row = np.arange(data.samples)
-        label = (row % self.rare_every == 1).astype(int) if self.rare_every else row % max(classes, 1)
-        u, v, luck = Stream(seed, "points").at().random((data.samples, 3)).T
+        group = np.arange(data.samples) // self.copies
+        number = np.arange(group[-1] + 1)
+        of_group = (number % self.rare_every == 1).astype(int) if self.rare_every else number % max(classes, 1)
+        label = of_group[group]
+        u, v, luck = Stream(seed, "points").at().random((len(number), 3))[group].T
         normal = Stream(seed, "noise").at().standard_normal((data.samples, 2))
         points, targets = self.shape(Draws(seed, data.noise, classes, label, u, v, normal))
 
         kept = (label != classes - 1) | (luck >= data.imbalance)
-        splits = deal(label, data.split)
+        splits = deal(label, data.split) if data.group is None else deal(of_group, data.split)[group]
         return on_the_plane(data, points[kept], targets[kept], splits[kept], classes)
 
 
