@@ -1,0 +1,50 @@
+"""Playing a lesson without a page, to see whether what it says is true."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from nablab.lessons.claims import Claim, Values
+from nablab.lessons.lesson import Lesson
+from nablab_engine import Recipe, Run
+
+MISSES_ALLOWED = 0.1  # the share of seeds on which a claim may fail
+
+
+@dataclass(frozen=True)
+class Verdict:
+    scene: str
+    claim: Claim
+    values: dict[int, Values]  # by seed
+
+    @property
+    def misses(self) -> list[int]:
+        return [seed for seed, values in self.values.items() if not self.claim.holds(values)]
+
+    @property
+    def passed(self) -> bool:
+        return len(self.misses) <= MISSES_ALLOWED * len(self.values)
+
+
+def play(lesson: Lesson) -> Values:
+    """Every reading that the lesson quotes or claims."""
+    runs: list[Run] = []
+
+    def finished(recipe: Recipe) -> Run:
+        # Scenes mostly share their past with an earlier run, so there is no need to train it again.
+        kin = [run for run in runs if run.recipe.start == recipe.start]
+        closest = max(kin, key=lambda run: run.recipe.changes == recipe.changes, default=None)
+        runs.append((closest.with_changes(recipe.changes) if closest else Run(recipe)).seek(recipe.steps))
+        return runs[-1]
+
+    values: dict[str, float] = {}
+    for scene in lesson.scenes:
+        twin = scene.twin_from(lesson.before(scene))
+        needed = twin and any(quote.of == "twin" for quote in lesson.quotes_of(scene))
+        values |= lesson.read(scene, finished(lesson.recipe_of(scene)), finished(twin) if twin and needed else None)
+    return values
+
+
+def check(lesson: Lesson, seeds: Iterable[int] = ()) -> list[Verdict]:
+    """A verdict on each claim, over the given seeds or else on the lesson's own."""
+    values = {seed: play(lesson.seeded(seed)) for seed in seeds or [lesson.recipe.seed]}
+    return [Verdict(scene.name, claim, values) for scene in lesson.scenes for claim in scene.parsed_claims]

@@ -1,0 +1,47 @@
+"""Finding and reading lesson files."""
+
+import tomllib
+from functools import cache
+from pathlib import Path
+
+from charset_normalizer import from_bytes
+
+from nablab.lessons.lesson import Lesson
+from nablab_engine import InputError, Recipe
+
+LESSON_BYTES = 100_000
+# A file is named NN-name.toml: the number only puts the course in order.
+FILES = {path.stem.partition("-")[2]: path for path in sorted(Path(__file__).with_name("course").glob("*.toml"))}
+
+
+def parse_lesson(content: bytes) -> Lesson:
+    if len(content) > LESSON_BYTES:
+        raise InputError(f"a lesson is limited to {LESSON_BYTES:,} bytes")
+    text = from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+    if text is None:
+        raise InputError("a lesson should be a text file in TOML")
+    try:
+        return Lesson.check(tomllib.loads(str(text)))
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise InputError(f"this is not valid TOML: {error}") from None
+
+
+def read_lesson(path: Path) -> Lesson:
+    try:
+        with path.open("rb") as file:
+            return parse_lesson(file.read(LESSON_BYTES + 1))
+    except (OSError, InputError) as error:
+        raise InputError(f"{path.name}: {getattr(error, 'strerror', error)}") from None
+
+
+@cache
+def lesson_named(name: str) -> Lesson:
+    """One of the lessons that ship with nablab."""
+    if name not in FILES:
+        raise InputError(f"there is no lesson named {name!r:.60}; `nablab lessons` lists them")
+    return read_lesson(FILES[name])
+
+
+def lesson_recipe(name: str) -> Recipe | None:
+    """A shipped lesson's broken recipe, if there is a lesson of that name."""
+    return lesson_named(name).broken if name in FILES else None

@@ -1,0 +1,147 @@
+"""The numbers that a lesson can quote or make a claim about."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from math import inf, isfinite, isnan
+from typing import Any, Literal
+
+import numpy as np
+
+from nablab_engine import InputError, Run
+from nablab_engine.probes.measurements import LayerReading
+
+Unit = Literal["number", "share", "count"]
+JITTER_STEPS = 100
+
+
+@dataclass(frozen=True)
+class Reading:
+    label: str  # with {} where the argument goes
+    unit: Unit
+    take: Callable[..., Any]
+
+    @property
+    def has_argument(self) -> bool:
+        return "{}" in self.label
+
+
+def in_words(value: float, unit: Unit) -> str:
+    """A reading as the text shows it."""
+    if not isfinite(value):
+        return "undefined" if isnan(value) else "∞"
+    if unit == "share":
+        return f"{value:.0%}" if value in (0, 1) or 0.1 <= value < 0.95 else f"{value:.1%}"
+    if unit == "count" or 100 <= abs(value) < 1e5:
+        return f"{value:,.0f}"
+    if value == 0 or 1e-3 <= abs(value) < 100:
+        return f"{value:.{2 if abs(value) < 1 else 3}g}"
+    digits, exponent = f"{value:.1e}".split("e")
+    return f"{digits}e{int(exponent)}"
+
+
+def layer(run: Run, number: float) -> LayerReading:
+    layers = run.measure().layers
+    if number not in range(1, len(layers) + 1):
+        raise InputError(f"there is no layer {number:g}; the network has {len(layers)}")
+    return layers[int(number) - 1]
+
+
+def of_classes(accuracy: float | None) -> float:
+    if accuracy is None:
+        raise InputError("this reading needs data with classes")
+    return accuracy
+
+
+def gradient_ratio(run: Run) -> float:
+    layers = run.measure().layers
+    return np.divide(layers[0].grad_norm, layers[-1].grad_norm)
+
+
+def dead_share(layers: list[LayerReading]) -> float:
+    return np.divide(sum(reading.dead for reading in layers), sum(reading.units for reading in layers))
+
+
+def steps_to(run: Run, accuracy: float) -> float:
+    of_classes(run.measure().validation.accuracy)
+    curve = run.history["validation_accuracy"].until(run.step)
+    return min(curve.steps[curve.values >= accuracy], default=inf)
+
+
+def jitter(run: Run) -> float:
+    """The mean change of the training loss from one step to the next, over the latest steps."""
+    replay = run.fork().seek(max(run.step - JITTER_STEPS, 0))
+    losses = [replay.seek(step).machine.evaluation().train.loss for step in range(replay.step, run.step + 1)]
+    return np.abs(np.diff(losses)).sum() / max(len(losses) - 1, 1)
+
+
+def first_weights(run: Run) -> Any:
+    return run.setup.blueprint.layers[0].weights(run.state.weights)
+
+
+def distinct_units(run: Run) -> int:
+    """Rounding can part clones in their last digits, so those do not count."""
+    units = first_weights(run).T
+    return sum(not np.isclose(units[:i], unit, 1e-3, 1e-4).all(axis=1).any() for i, unit in enumerate(units))
+
+
+def zero_weights(run: Run) -> float:
+    return np.mean(run.state.weights[run.setup.blueprint.weight_mask() > 0] == 0)
+
+
+def with_bias(x: Any) -> Any:
+    return np.column_stack([x, np.ones(len(x))])
+
+
+def bend(run: Run) -> float:
+    """The share of the output's variance that no plane explains."""
+    x = run.dataset.validation.x
+    z = run.machine.evaluator.outputs(x)[0].astype(np.float64)
+    return np.var(z - with_bias(x) @ np.linalg.lstsq(with_bias(x), z)[0]) / np.var(z)
+
+
+def linear_loss(run: Run) -> float:
+    train, validation = run.dataset.train, run.dataset.validation
+    plane = np.linalg.lstsq(with_bias(train.x), train.y)[0]
+    return np.mean((with_bias(validation.x) @ plane - validation.y) ** 2)
+
+
+def median_error(run: Run) -> float:
+    if run.dataset.classes:
+        raise InputError("this reading needs a regression task")
+    validation = run.dataset.validation
+    return np.median(np.abs(run.machine.evaluator.predict(validation.x) - validation.y))
+
+
+def best(run: Run, what: str) -> float:
+    return getattr(run.measure().best, what, inf)
+
+
+# Losses, accuracy and errors are on the validation set unless the name says otherwise.
+READINGS = {
+    "step": Reading("Step", "count", lambda run: run.step),
+    "epoch": Reading("Epoch", "count", lambda run: run.state.epoch),
+    "parameters": Reading("Parameters", "count", lambda run: run.setup.blueprint.parameters),
+    "diverged": Reading("Overflowed (1 is yes)", "count", lambda run: run.status == "diverged"),
+    "stopped": Reading("Stopped early (1 is yes)", "count", lambda run: run.status == "stopped_early"),
+    "loss": Reading("Validation loss", "number", lambda run: run.measure().validation.loss),
+    "train_loss": Reading("Training loss", "number", lambda run: run.measure().train.loss),
+    "peak_loss": Reading(
+        "Highest validation loss", "number", lambda run: run.history["validation_loss"].until(run.step).values.max()
+    ),
+    "best_loss": Reading("Lowest validation loss", "number", lambda run: best(run, "loss")),
+    "best_step": Reading("Step of the lowest validation loss", "count", lambda run: best(run, "step")),
+    "linear_loss": Reading("Validation MSE of a linear fit", "number", linear_loss),
+    "median_error": Reading("Median error", "number", median_error),
+    "jitter": Reading("Change of the loss per step", "number", jitter),
+    "accuracy": Reading("Validation accuracy", "share", lambda run: of_classes(run.measure().validation.accuracy)),
+    "train_accuracy": Reading("Training accuracy", "share", lambda run: of_classes(run.measure().train.accuracy)),
+    "steps_to": Reading("Steps to an accuracy of {}", "count", steps_to),
+    "gradient": Reading("Gradient norm of layer {}", "number", lambda run, n: layer(run, n).grad_norm),
+    "gradient_ratio": Reading("First layer's gradient ÷ last layer's", "number", gradient_ratio),
+    "update": Reading("Update ratio of layer {}", "number", lambda run, n: layer(run, n).update_ratio),
+    "dead": Reading("Dead units", "share", lambda run: dead_share(run.measure().layers[:-1])),
+    "dead_in": Reading("Dead units in layer {}", "share", lambda run, n: dead_share([layer(run, n)])),
+    "distinct_units": Reading("Different units in layer 1", "count", distinct_units),
+    "zero_weights": Reading("Weights that are exactly 0", "share", zero_weights),
+    "bend": Reading("Share of the output that is not a plane", "share", bend),
+}
