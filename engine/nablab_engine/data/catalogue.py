@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Literal
 
 from nablab_engine.data import generators as shapes
 from nablab_engine.data.generators import Generated
+from nablab_engine.data.images import shipped
 from nablab_engine.data.source import Source
 
 if TYPE_CHECKING:
@@ -30,5 +31,7 @@ DATA_SETS: dict[str, Entry] = {
     "gauss": Entry("Gauss", "plane", Generated(shapes.gauss)),
     "fraud": Entry("Fraud", "plane", Generated(shapes.fraud, rare_every=50)),
     "sine": Entry("Sine", "plane", Generated(shapes.sine, classes=0)),
+    "digits": Entry("Digits", "images", shipped.digits),
+    "fashion": Entry("Fashion", "images", shipped.fashion),
     "points": Entry("Given points", "plane", shapes.given_points, listed=False),
 }

@@ -1,6 +1,6 @@
 """From a source's rows to a network's inputs, with statistics of the training rows only."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -9,45 +9,127 @@ from numpy.typing import NDArray
 from nablab_engine.arrays import Floats, Integers
 from nablab_engine.data.features import FEATURES
 from nablab_engine.data.source import Source
+from nablab_engine.errors import InputError
 
 if TYPE_CHECKING:
     from nablab_engine.recipe import Data
 
+NOT_A_CATEGORY = -1
+CATEGORIES, TABLE_VALUES = 100, 250_000_000
+
 
 @dataclass(frozen=True)
 class Encoder:
-    """Expands rows into inputs, then scales each: (input − centre) / spread."""
+    """Fills gaps, expands each row into inputs, then scales each input: (input − centre) / spread.
 
+    A number is one input. A category is one input for each value seen in training, 1 where the row
+    has that value, so a value never seen is all zeros. A point on the plane becomes its features.
+    """
+
+    source: Source
     data: "Data"
-    on_plane: bool
-    names: list[str]
-    shape: tuple[int, ...]
+    fills: Floats  # for each column: its median, or its commonest category
+    # For each input of a table:
+    column: Integers
+    category: Integers
+    # For each input:
     centre: Floats
     spread: Floats
 
     @classmethod
     def fit(cls, source: Source, training_rows: Integers, data: "Data") -> Self:
-        on_plane = source.generated and len(source.columns) == 2
-        names = [FEATURES[name][0] for name in data.features] if on_plane else source.columns
-        centre, spread = scaling_of(expand(source.inputs[training_rows], data, on_plane), data)
-        return cls(data, on_plane, names, (len(names),), centre, spread)
+        fills, inputs, scalings = [], [], []
+        for position, name in enumerate(source.columns):
+            values = source.inputs[training_rows, position].astype(float)
+            present = values[~np.isnan(values)]
+            if name in source.categories:
+                seen = by_frequency(present)[:CATEGORIES]
+                fills.append(seen[0] if seen else NOT_A_CATEGORY)
+                inputs += [(position, category) for category in sorted(seen)]
+                scalings += [(0.0, 1.0)] * len(seen)
+            else:
+                fills.append(float(np.median(present)) if len(present) else 0.0)
+                inputs.append((position, NOT_A_CATEGORY))
+                scalings.append(scaling_of(np.nan_to_num(values, nan=fills[-1]), data))
+        check_size(len(source.inputs), len(inputs))
+        encoder = cls(source, data, np.array(fills, float), *np.transpose(inputs), *np.transpose(scalings))
+        if encoder.on_plane:
+            features = encoder.expand(source.inputs[training_rows])
+            centre, spread = np.transpose([scaling_of(values, data) for values in features.T])
+            return replace(encoder, centre=centre, spread=spread)
+        return encoder
+
+    @property
+    def on_plane(self) -> bool:
+        return self.source.generated and len(self.source.columns) == 2
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.centre.shape
+
+    @property
+    def names(self) -> list[str]:
+        """What to call each input."""
+        if self.on_plane:
+            return [FEATURES[name][0] for name in self.data.features]
+        columns, categories = self.source.columns, self.source.categories
+        return [
+            columns[at] if category == NOT_A_CATEGORY else f"{columns[at]} = {categories[columns[at]][category]}"
+            for at, category in zip(self.column, self.category, strict=True)
+        ]
 
     def encode(self, rows: NDArray[Any]) -> Floats:
         """One flat row of inputs for each row given."""
-        return (expand(rows, self.data, self.on_plane) - self.centre) / self.spread
+        return (self.expand(rows) - self.centre) / self.spread
+
+    def expand(self, rows: Floats) -> Floats:
+        rows = np.where(np.isnan(rows), self.fills, rows)
+        if self.on_plane:
+            x1, x2 = rows[:, 0], rows[:, 1] * self.data.input_scale
+            return np.column_stack([FEATURES[name][1](x1, x2) for name in self.data.features])
+        values = rows[:, self.column]
+        return np.where(self.category == NOT_A_CATEGORY, values, values == self.category)
+
+    def describe(self) -> dict[str, Any]:
+        """All that it takes to encode a row without nablab, as JSON values."""
+        plane = {"features": list(self.data.features), "input_scale": self.data.input_scale}
+        return {
+            "columns": [self._describe_column(position) for position in range(len(self.fills))],
+            **(plane if self.on_plane else {}),
+            "inputs": self.names,
+            "centre": self.centre.tolist(),
+            "spread": self.spread.tolist(),
+        }
+
+    def _describe_column(self, position: int) -> dict[str, Any]:
+        name, fill = self.source.columns[position], float(self.fills[position])
+        if name not in self.source.categories:
+            return {"name": name, "kind": "date" if name in self.source.dates else "number", "fill": fill}
+        labels = self.source.categories[name]
+        seen = [labels[category] for category in self.category[self.column == position]]
+        return {"name": name, "kind": "category", "fill": labels[int(fill)] if seen else None, "categories": seen}
 
 
-def expand(rows: Floats, data: "Data", on_plane: bool) -> Floats:
-    if not on_plane:
-        return rows
-    x1, x2 = rows[:, 0], rows[:, 1] * data.input_scale
-    return np.column_stack([FEATURES[name][1](x1, x2) for name in data.features])
+def by_frequency(categories: Floats) -> list[float]:
+    """The categories that occur, commonest first."""
+    counts = np.bincount(categories.astype(int))
+    return np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)].tolist()
 
 
-def scaling_of(values: Floats, data: "Data") -> tuple[Floats, Floats]:
-    """The centre and spread of each column. One that never varies is only moved."""
+def scaling_of(values: Floats, data: "Data") -> tuple[float, float]:
+    """The centre and spread of one input. One that never varies is only moved."""
     if not data.standardize:
-        return np.zeros(values.shape[1]), np.ones(values.shape[1])
-    low, high = values.min(axis=0), values.max(axis=0)
-    centre, spread = (low, high - low) if data.scaling == "minmax" else (values.mean(axis=0), values.std(axis=0))
-    return centre, np.where(high > low, spread, 1)
+        return 0.0, 1.0
+    low, high = values.min(), values.max()
+    centre, spread = (low, high - low) if data.scaling == "minmax" else (values.mean(), values.std())
+    return float(centre), float(spread) if high > low and spread else 1.0
+
+
+def check_size(rows: int, inputs: int) -> None:
+    if not inputs:
+        raise InputError("the training rows have no value in any input column")
+    if rows * inputs > TABLE_VALUES:
+        raise InputError(
+            f"one-hot encoding makes {inputs:,} inputs for each of {rows:,} rows, and the limit is "
+            f"{TABLE_VALUES:,} values: leave out a column that has many categories"
+        )

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from nablab_engine.arrays import Floats
 from nablab_engine.data.catalogue import DATA_SETS
 from nablab_engine.data.dataset import Dataset
+from nablab_engine.data.images.encoding import ImageEncoder
 from nablab_engine.data.source import Source
 from nablab_engine.errors import InputError
 
@@ -40,6 +41,8 @@ def resolve(data: "Data", source: Source) -> "Data":
 
 def encode_new(dataset: Dataset, rows: ArrayLike) -> Floats:
     """Rows from a caller, checked and made into the network's inputs."""
+    if isinstance(dataset.encoder, ImageEncoder):
+        return dataset.encoder.encode_new(rows)
     expected = dataset.source.inputs.shape[1:]
     try:
         values = np.asarray(rows, float)

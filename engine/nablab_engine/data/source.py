@@ -1,22 +1,32 @@
 """Every row of a data set as it was read or generated, before it is split and scaled."""
 
+import json
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from pathlib import Path
+from typing import Any, Literal, Self
 
+import numpy as np
 from numpy.typing import NDArray
+from pydantic import Field
 
+from nablab_engine import limits
 from nablab_engine.arrays import Floats, Integers
+from nablab_engine.errors import InputError
+from nablab_engine.schema import Checked
 
 Task = Literal["binary", "multiclass", "regression"]
 TRAIN, VALIDATION, TEST = range(3)
+ARRAYS = ("inputs", "targets", "splits", "groups", "times")
 
 
 @dataclass(frozen=True)
 class Source:
     """Arrays, and a description of them that is plain JSON.
 
-    A table's `inputs` are (rows, columns) floats, with NaN where a value is missing and with a
-    category as its position in `categories`. Images are (rows, channels, height, width), from 0 to 255.
+    A table's `inputs` are (rows, columns) floats, with NaN where a value is missing, a category as
+    its position in `categories`, and a date as days since 1970. Images are (rows, channels, height,
+    width), from 0 to 255.
     """
 
     inputs: NDArray[Any]
@@ -24,11 +34,13 @@ class Source:
     task: Task
     columns: list[str] = field(default_factory=list)
     categories: dict[str, list[str]] = field(default_factory=dict)
+    dates: list[str] = field(default_factory=list)  # the columns that hold dates
     target: str = "y"
     classes: list[str] = field(default_factory=list)
     splits: Integers | None = None  # each row's split, where the source decides that itself
     groups: Integers | None = None  # rows of one group stay in one split
     times: Floats | None = None  # the earliest rows are trained on
+    pixel_range: tuple[float, float] = (0.0, 255.0)  # what stood for black and white in the user's images
     generated: bool = False
     digest: str | None = None  # SHA-256 of the user's file or arrays
     notes: list[str] = field(default_factory=list)  # what the user should know, such as a credit
@@ -38,7 +50,90 @@ class Source:
     def is_images(self) -> bool:
         return self.inputs.ndim == 4
 
+    def parts(self) -> tuple[dict[str, NDArray[Any]], dict[str, Any]]:
+        """The arrays by name, and everything else as JSON values."""
+        arrays = {name: array for name in ARRAYS if (array := getattr(self, name)) is not None}
+        return arrays, {name: value for name, value in vars(self).items() if name not in ARRAYS}
+
+    @classmethod
+    def from_parts(cls, arrays: Mapping[str, NDArray[Any]], description: object) -> Self:
+        """A user's data from parts that cannot be trusted, such as those in a saved run."""
+        if not {"inputs", "targets"} <= set(arrays) <= set(ARRAYS):
+            raise InputError(f"the data should have inputs and targets; got {', '.join(arrays):.100}")
+        source = cls(**arrays, **dict(Description.check(description)))  # type: ignore[arg-type]
+        if fault := fault_in_shapes(source) or fault_in_values(source):
+            raise InputError(f"the data is damaged: {fault}")
+        return source
+
+    def save(self, folder: Path) -> None:
+        arrays, description = self.parts()
+        folder.mkdir(parents=True, exist_ok=True)
+        for name, array in arrays.items():
+            np.save(folder / f"{name}.npy", array, allow_pickle=False)
+        (folder / "source.json").write_text(json.dumps(description))
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        """What `save` wrote. The arrays are mapped, not read, so processes share one copy."""
+        values = json.loads((folder / "source.json").read_text())
+        for name in ARRAYS:
+            if (path := folder / f"{name}.npy").exists():
+                values[name] = np.asarray(np.load(path, mmap_mode="r"))
+        return cls(**values | {"pixel_range": tuple(values["pixel_range"])})
+
 
 def task_for(classes: int) -> Task:
     """The task with this many classes, where none means regression."""
     return "regression" if classes == 0 else "binary" if classes == 2 else "multiclass"
+
+
+class Description(Checked):
+    """The JSON part of a user's source."""
+
+    task: Task
+    columns: list[str] = Field(max_length=limits.TABLE_COLUMNS)
+    categories: dict[str, list[str]]
+    dates: list[str]
+    target: str
+    classes: list[str] = Field(max_length=limits.CLASSES)
+    pixel_range: tuple[float, float]
+    generated: Literal[False]
+    digest: str = Field(pattern="^[0-9a-f]{64}$")
+    notes: list[str]
+    resolved: dict[str, Any]
+
+
+def fault_in_shapes(source: Source) -> str | None:
+    inputs, columns, classes = source.inputs, set(source.columns), len(source.classes)
+    if inputs.ndim not in (2, 4) or not inputs.size or len(inputs) > limits.TABLE_ROWS:
+        return f"inputs of shape {inputs.shape} are neither a table nor images"
+    for name, array in source.parts()[0].items():
+        if array.dtype.kind not in ("iu" if name in ("splits", "groups") else "iuf") or array.itemsize > 8:
+            return f"its {name} are of type {array.dtype}"
+        if name != "inputs" and array.shape != inputs.shape[:1]:
+            return f"its {name} are not one to a row"
+    if source.is_images and (inputs.shape[1] not in (1, 3) or source.pixel_range[0] >= source.pixel_range[1]):
+        return "images have one channel or three, and black below white"
+    if not (source.is_images or len(source.columns) == len(columns) == inputs.shape[1]):
+        return "its columns do not each have a name of their own"
+    if not columns >= {*source.categories, *source.dates} or (source.is_images and columns):
+        return "it describes a column that it does not have"
+    if not {"regression": classes == 0, "binary": classes == 2, "multiclass": classes >= 2}[source.task]:
+        return f"a {source.task} task cannot have {classes} classes"
+    return "it names a file" if "file" in source.resolved else None
+
+
+def fault_in_values(source: Source) -> str | None:
+    arrays, _ = source.parts()
+    for name, array in arrays.items():
+        may_be_missing = name == "inputs" and not source.is_images
+        if np.isinf(array).any() if may_be_missing else not np.isfinite([array.min(), array.max()]).all():
+            return f"its {name} are not all finite"
+    positions = [("a split", arrays["splits"], 3)] if "splits" in arrays else []
+    positions += [("a class", source.targets, len(source.classes))] if source.classes else []
+    for name, labels in source.categories.items():
+        positions.append(("a category", source.inputs[:, source.columns.index(name)], len(labels)))
+    for what, values, count in positions:
+        if not np.isin(values[~np.isnan(values)], np.arange(count)).all():
+            return f"a row has {what} that does not exist"
+    return None
