@@ -35,22 +35,23 @@ def ones(rng: np.random.Generator, shape: Shape) -> Floats:
 class Initialiser:
     label: str
     pattern: Callable[[np.random.Generator, Shape], Floats]
-    variance: Callable[[int, int], float]  # the mean square of a weight, from fan-in and fan-out
+    # The mean square of a weight, from fan-in, fan-out and units. The last two differ in a convolution.
+    variance: Callable[[int, int, int], float]
 
     def draw(self, rng: np.random.Generator, shape: Shape, fan_out: int) -> Floats:
         """Weights of shape (fan-in, units)."""
-        return self.pattern(rng, shape) * sqrt(self.variance(shape[0], fan_out))
+        return self.pattern(rng, shape) * sqrt(self.variance(shape[0], fan_out, shape[1]))
 
 
 INITIALISERS = {
-    "he": Initialiser("He", normal, lambda fan_in, fan_out: 2 / fan_in),
-    "xavier": Initialiser("Xavier", normal, lambda fan_in, fan_out: 2 / (fan_in + fan_out)),
-    "lecun": Initialiser("LeCun", normal, lambda fan_in, fan_out: 1 / fan_in),
-    "he_uniform": Initialiser("He uniform", uniform, lambda fan_in, fan_out: 2 / fan_in),
-    "xavier_uniform": Initialiser("Xavier uniform", uniform, lambda fan_in, fan_out: 2 / (fan_in + fan_out)),
-    "orthogonal": Initialiser("Orthogonal", orthogonal, lambda fan_in, fan_out: 1 / max(fan_in, fan_out)),
-    "normal": Initialiser("Normal (0, 1)", normal, lambda fan_in, fan_out: 1),
-    "uniform": Initialiser("Uniform ±1", uniform, lambda fan_in, fan_out: 1 / 3),
-    "constant": Initialiser("Constant 1", ones, lambda fan_in, fan_out: 1),
-    "zeros": Initialiser("Zeros", ones, lambda fan_in, fan_out: 0),
+    "he": Initialiser("He", normal, lambda fan_in, fan_out, units: 2 / fan_in),
+    "xavier": Initialiser("Xavier", normal, lambda fan_in, fan_out, units: 2 / (fan_in + fan_out)),
+    "lecun": Initialiser("LeCun", normal, lambda fan_in, fan_out, units: 1 / fan_in),
+    "he_uniform": Initialiser("He uniform", uniform, lambda fan_in, fan_out, units: 2 / fan_in),
+    "xavier_uniform": Initialiser("Xavier uniform", uniform, lambda fan_in, fan_out, units: 2 / (fan_in + fan_out)),
+    "orthogonal": Initialiser("Orthogonal", orthogonal, lambda fan_in, fan_out, units: 1 / max(fan_in, units)),
+    "normal": Initialiser("Normal (0, 1)", normal, lambda fan_in, fan_out, units: 1),
+    "uniform": Initialiser("Uniform ±1", uniform, lambda fan_in, fan_out, units: 1 / 3),
+    "constant": Initialiser("Constant 1", ones, lambda fan_in, fan_out, units: 1),
+    "zeros": Initialiser("Zeros", ones, lambda fan_in, fan_out, units: 0),
 }

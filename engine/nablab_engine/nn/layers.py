@@ -1,6 +1,6 @@
 """The dense layer, dropout and the residual connection."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -29,15 +29,16 @@ class Dense(Layer):
 class Dropout(Layer):
     """Zeroes each value with probability `rate` and divides the rest by 1 − rate. Training only."""
 
-    def __init__(self, x: Signal, rate: float, generator: Callable[[], np.random.Generator]) -> None:
+    def __init__(self, x: Signal, rate: float, generator: np.random.Generator) -> None:
         super().__init__(x)
         self.rate = rate
         self.generator = generator
+        self.boost = self.constant(1 / (1 - rate))
         self.mask = np.empty_like(x.value)
 
     def forward(self) -> None:
-        kept = self.generator().random(self.mask.shape, np.float32) >= self.rate
-        np.multiply(kept, self.constant(1 / (1 - self.rate)), self.mask)
+        kept = self.generator.random(self.mask.shape, np.float32) >= self.rate
+        np.multiply(kept, self.boost, self.mask)
         np.multiply(self.x.value, self.mask, self.y.value)
 
     def backward(self) -> None:

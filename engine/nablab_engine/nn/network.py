@@ -1,6 +1,5 @@
 """A blueprint, wired up as layers for one size of batch."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -50,7 +49,7 @@ def activation_of(model: "Model", layer: int) -> type[Activation]:
 class Network:
     """Layers with buffers of their own, so that evaluating never overwrites what training needs.
 
-    With a `dropout` generator for each layer number it is in training mode; without, in evaluation mode.
+    With a generator for `dropout` it is in training mode; without, in evaluation mode.
     """
 
     def __init__(
@@ -59,7 +58,7 @@ class Network:
         model: "Model",
         vectors: Vectors,
         batch: int,
-        dropout: Callable[[int], np.random.Generator] | None = None,
+        dropout: np.random.Generator | None = None,
     ) -> None:
         self._model, self._vectors, self._dropout = model, vectors, dropout
         self.input = self.output = Signal(blueprint.input_shape, batch, vectors.weights.dtype, needs_grad=False)
@@ -105,7 +104,7 @@ class Network:
             if number == len(model.conv) and model.global_pool != "none":
                 self._add(POOLS[model.global_pool](self.output, whole=True))
             if dropout and model.dropout:
-                self._add(Dropout(self.output, model.dropout, lambda: dropout(number)))
+                self._add(Dropout(self.output, model.dropout, dropout))
             if model.residual and number > 1 and not plan.is_conv and x.shape == self.output.shape:
                 branch, self.layers = self.layers[first:], self.layers[:first]
                 self._add(Residual(branch, model.residual))

@@ -33,10 +33,12 @@ class Trainer:
         shares = (objective.importance(y) / np.repeat(sizes, sizes)).astype(targets.dtype)[None]
         outputs = np.empty_like(targets)
 
-        start = 0
+        start, drops = 0, self.setup.settings.model.dropout
         for size in sizes:
             batch = slice(start, start := start + size)
             network = self._networks.get(size) or self._build(size)
+            if drops:
+                self._masks.at(state.step)
             z = network.forward(dataset.augment(dataset.train.x.take(rows[batch], 0), state.step))
             outputs[:, batch] = z
             grad = network.output.grad
@@ -79,11 +81,7 @@ class Trainer:
 
     def _build(self, size: int) -> Network:
         vectors = Vectors(self.state.weights, self.gradient, self.state.statistics)
-        state, masks = self.state, self._masks
-
-        def dropout(layer: int) -> np.random.Generator:
-            return masks.at(state.step * 256 + layer)
-
+        dropout = self._masks.at()  # the stream's one generator, which each step moves to its own position
         self._networks[size] = Network(self.setup.blueprint, self.setup.settings.model, vectors, size, dropout)
         return self._networks[size]
 
