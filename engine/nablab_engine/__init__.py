@@ -3,6 +3,7 @@
 from nablab_engine.changes import Change
 from nablab_engine.errors import InputError
 from nablab_engine.recipe import Recipe
+from nablab_engine.saves import load, save
 from nablab_engine.training.run import Run
 
-__all__ = ["Change", "InputError", "Recipe", "Run"]
+__all__ = ["Change", "InputError", "Recipe", "Run", "load", "save"]

@@ -21,6 +21,14 @@ def portable(recipe: Recipe) -> dict[str, object]:
     }
 
 
+def read_portable(values: object) -> Recipe:
+    """A recipe from a link or a save. These come from anyone, so they may not name a file."""
+    recipe = Recipe.check(values)
+    if recipe.data.file is not None:
+        raise InputError("data.file: a link or a saved run cannot name a file")
+    return recipe
+
+
 def fragment_of(recipe: Recipe, step: int | None = None) -> str:
     """What follows the # of a link. With a step, the link opens at that step."""
     text = json.dumps(portable(recipe), separators=(",", ":")).encode()
@@ -40,9 +48,7 @@ def read_link(link: str) -> tuple[Recipe, int | None]:
         raise InputError("this is not a nablab link: it should hold #recipe=")
     if int(version) != VERSION:
         raise InputError(f"the link is in format {version}, from a newer nablab; this one reads format {VERSION}")
-    recipe = Recipe.check(unpack(packed))
-    if recipe.data.file is not None:
-        raise InputError("data.file: a link cannot name a file")
+    recipe = read_portable(unpack(packed))
     if "step" not in parts:
         return recipe, None
     recipe = recipe.updated({"steps": parts["step"]})

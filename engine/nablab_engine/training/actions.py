@@ -18,14 +18,13 @@ NEW_YARDSTICK = ("data.", "train.loss", "train.class_weights", "train.balance_cl
 NEW_FUNCTION = ("model.activation", "model.residual")
 
 
-def setup_after(setup: Setup, change: Change) -> Setup:
-    """The set-up once a change is made, or an error if it cannot be."""
+def check_change(setup: Setup, change: Change) -> None:
+    """Refuse a change that does not fit this network or this kind of data."""
     check_live(change)
     if change.action == "weight":
         position_of_weight(setup, change)
     if change.action in ("draw", "erase") and not setup.dataset.encoder.on_plane:
         raise InputError("points can be drawn and erased only on generated data with two inputs")
-    return setup.changed(setup.settings.after(change))
 
 
 def state_after(state: State, change: Change, before: Setup, after: Setup) -> State:

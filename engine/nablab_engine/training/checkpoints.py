@@ -12,9 +12,9 @@ BUDGET_BYTES = 32_000_000
 class Checkpoints:
     """Past the budget, every other one is dropped. They are never written to, so forks share them."""
 
-    def __init__(self, states: Iterable[State] = (), spacing: int = FIRST_SPACING) -> None:
-        self.spacing = spacing
-        self._states = {state.step: state for state in states}
+    def __init__(self, states: Iterable[State] = ()) -> None:
+        self.spacing = FIRST_SPACING
+        self._states = {state.step: state for state in states if state.step % self.spacing == 0}
 
     def __iter__(self) -> Iterator[State]:
         return iter(self._states.values())
@@ -29,4 +29,5 @@ class Checkpoints:
             self._states = {step: kept for step, kept in self._states.items() if step % self.spacing == 0}
 
     def until(self, step: int) -> "Checkpoints":
-        return Checkpoints((state for state in self if state.step <= step), self.spacing)
+        """Those up to a step. Spacing starts again from the finest, since there may now be room."""
+        return Checkpoints(state for state in self if state.step <= step)

@@ -2,7 +2,9 @@
 
 import copy
 import time
+from bisect import bisect_left
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import zip_longest
 from math import inf
 from typing import Any, Self
 
@@ -17,11 +19,12 @@ from nablab_engine.data.loading import GivenData, encode_new, resolve, source_fo
 from nablab_engine.errors import InputError
 from nablab_engine.probes.measurements import Measurements, measure
 from nablab_engine.recipe import Recipe, Settings
-from nablab_engine.training.actions import setup_after, state_after
+from nablab_engine.training.actions import check_change, state_after
 from nablab_engine.training.arithmetic import steady_arithmetic
 from nablab_engine.training.checkpoints import Checkpoints
 from nablab_engine.training.history import History
 from nablab_engine.training.machine import Machine
+from nablab_engine.training.plan import blaming, check_crowding, plan_of
 from nablab_engine.training.setup import Setup
 from nablab_engine.training.state import State, Status
 from nablab_engine.training.weights import first_state
@@ -31,6 +34,7 @@ class Run:
     """The same recipe gives the same bits, however it is advanced, rewound or watched."""
 
     machine: Machine
+    plan: list[Settings]  # the settings before any change, and then after each
 
     @steady_arithmetic()
     def __init__(
@@ -44,12 +48,11 @@ class Run:
         source = source_for(recipe.data, recipe.seed, data)
         self.recipe = recipe.model_copy(update={"data": resolve(recipe.data, source)})
         self.first_setup = Setup.build(self.recipe.start, source, dtype)
-        self._settings = self._plan(self.recipe.changes)
+        self._take_log(self.recipe.changes, plan_of(self.first_setup, self.recipe.changes))
         self.history = History()
         self.checkpoints = Checkpoints()
-        self._recorded = (-1, 0)  # the latest moment in the history
+        self.recorded = (-1, 0)  # the latest moment in the history
         self._frontier: State | None = None  # the furthest state reached, kept while looking at the past
-        self._step_seconds = inf
         self._restore(None)
 
     @property
@@ -76,7 +79,12 @@ class Run:
     @property
     def furthest(self) -> int:
         """The furthest step that this run has reached."""
-        return self._recorded[0]
+        return self.recorded[0]
+
+    @property
+    def kept_states(self) -> list[State]:
+        """The states, other than the present one, that `seek` can start from."""
+        return [*self.checkpoints, *([self._frontier] if self._frontier else [])]
 
     @property
     def status(self) -> Status:
@@ -93,16 +101,16 @@ class Run:
     @steady_arithmetic()
     def seek(self, step: int, seconds: float = inf) -> Self:
         """Go to any step, earlier or later. Given `seconds`, get as far as that time allows."""
-        if not 0 <= step <= limits.STEPS:
-            raise InputError(f"a step is from 0 to {limits.STEPS:,}; got {step}")
-        now = time.perf_counter()
-        deadline = now + seconds
-        if step < self.step or self._frontier:
+        if not (isinstance(step, int | np.integer) and 0 <= step <= limits.STEPS):
+            raise InputError(f"a step is a whole number from 0 to {limits.STEPS:,}; got {step!r}")
+        step, deadline = int(step), time.perf_counter() + seconds
+        if step < self.step or self.step < self.furthest:
             self._jump_towards(step)
+        self._make_due_changes()
         while self.step < step and self.status == "running":
-            affordable = step if seconds == inf else 1 + int(max(deadline - now, 0) / self._step_seconds)
-            self._train(min(step - self.step, affordable))
-            if (now := time.perf_counter()) >= deadline:
+            left = max(deadline - time.perf_counter(), 0)
+            self._train(min(step - self.step, step if left == inf else 1 + int(left / self._step_seconds)))
+            if time.perf_counter() >= deadline:
                 break
         return self
 
@@ -122,9 +130,11 @@ class Run:
             raise InputError(f"the run is at step {self.step}; the change is for step {change.step}")
         if len(self.recipe.changes) >= limits.CHANGES:
             raise InputError(f"a run is limited to {limits.CHANGES:,} changes; reset it to go on")
-        changes = (*self.recipe.changes[:done], change, *(() if in_past else self.recipe.changes[done:]))
-        self._settings = self._settings[:done] + self._plan(changes[done:], self.setup)
-        self.recipe = self.recipe.model_copy(update={"changes": changes})
+        check_change(self.setup, change)
+        setup = self.setup.changed(self.settings.after(change))
+        to_come = () if in_past else self.recipe.changes[done:]
+        changes = (*self.recipe.changes[:done], change, *to_come)
+        self._take_log(changes, self.plan[: done + 1] + plan_of(setup, to_come))
         if in_past:
             self._forget_after(self.state.moment)
         self._make_due_changes()
@@ -144,25 +154,21 @@ class Run:
         """An independent copy, at the same step and with the same past and future."""
         twin = copy.copy(self)
         twin.machine = Machine(self.setup, self.state.copy())
-        twin.history, twin.checkpoints = (
-            self.history.until(self.furthest),
-            self.checkpoints.until(self.furthest),
-        )
+        twin.history = self.history.until(self.furthest)
+        twin.checkpoints = self.checkpoints.until(self.furthest)
         return twin
 
     @steady_arithmetic()
     def with_changes(self, changes: Sequence[Change]) -> Self:
         """A fork with another change log. It stands at or before where the logs part: `seek` it on."""
+        old, new = self.recipe.changes, Recipe.check({**dict(self.recipe), "changes": changes}).changes
         twin = self.fork()
-        twin.recipe = Recipe.check({**dict(self.recipe), "changes": changes})
-        twin._settings = self._plan(twin.recipe.changes)
-        old, new = self.recipe.changes, twin.recipe.changes
-        shared = next(
-            (i for i, (a, b) in enumerate(zip(old, new, strict=False)) if a != b), min(len(old), len(new))
-        )
-        parting = min((log[shared].step for log in (old, new) if len(log) > shared), default=inf)
-        if parting <= self.furthest:
-            twin._forget_after((int(parting) - 1, shared))
+        twin._take_log(new, plan_of(self.first_setup, new))
+        differing = [
+            change.step for pair in zip_longest(old, new) if pair[0] != pair[1] for change in pair if change
+        ]
+        if differing and (parting := min(differing)) <= self.furthest:
+            twin._forget_after((parting - 1, bisect_left(new, parting, key=lambda change: change.step)))
             if parting <= self.step:
                 twin._restore(max(twin.checkpoints, key=lambda state: state.step, default=None))
         return twin
@@ -174,25 +180,27 @@ class Run:
         return type(self)({**dict(start), "steps": self.recipe.steps}, own, self.setup.dtype)
 
     @steady_arithmetic()
-    def resume(self, state: State, history: History | None = None, checkpoints: Iterable[State] = ()) -> Self:
-        """Go on from a state that this recipe reached elsewhere, such as in a file or another process."""
-        self.history, self.checkpoints = history or History(), Checkpoints(checkpoints)
-        self._recorded, self._frontier = state.moment, None
+    def resume(
+        self,
+        state: State,
+        history: History | None = None,
+        checkpoints: Iterable[State] = (),
+        recorded: tuple[int, int] | None = None,
+    ) -> Self:
+        """Go on from a state that this recipe reached elsewhere, such as in a file or another process.
+
+        A run that was rewound there keeps its future, given its `kept_states` and its `recorded`.
+        """
+        kept = list(checkpoints)
+        self.history, self.checkpoints = history or History(), Checkpoints(kept)
+        self.recorded = recorded or state.moment
+        self._frontier = next((known for known in reversed(kept) if known.moment == self.recorded), None)
         self._restore(state)
         return self
 
-    def _plan(self, changes: Iterable[Change], setup: Setup | None = None) -> list[Settings]:
-        """The settings before and after each change. It finds a bad change before any step is taken."""
-        setup = setup or self.first_setup
-        plan = [setup.settings]
-        for change in changes:
-            try:
-                setup = setup_after(setup, change)
-            except InputError as error:
-                is_now = hasattr(self, "machine") and change.step == self.step
-                raise InputError(str(error) if is_now else f"the change at step {change.step}: {error}") from None
-            plan.append(setup.settings)
-        return plan
+    def _take_log(self, changes: tuple[Change, ...], plan: list[Settings]) -> None:
+        check_crowding(self.first_setup, changes, plan)
+        self.recipe, self.plan = self.recipe.model_copy(update={"changes": changes}), plan
 
     def _train(self, most: int) -> None:
         state, changes = self.state, self.recipe.changes
@@ -210,22 +218,24 @@ class Run:
         self.checkpoints.offer(self.state)
 
     def _take_stock(self) -> None:
-        is_new = self.state.moment > self._recorded
+        is_new = self.state.moment > self.recorded
         self.machine.take_stock(self.history if is_new else None)
         if is_new:
-            self._recorded, self._frontier = self.state.moment, None
+            self.recorded, self._frontier = self.state.moment, None
 
     def _make_due_changes(self) -> None:
         changes = self.recipe.changes
         while self.state.applied < len(changes) and (change := changes[self.state.applied]).step == self.step:
-            setup = self.setup.changed(self._settings[self.state.applied + 1])
-            self.machine = Machine(setup, state_after(self.state, change, self.setup, setup))
+            with blaming(change):
+                setup = self.setup.changed(self.plan[self.state.applied + 1])
+                self._take_up(setup, state_after(self.state, change, self.setup, setup))
             self._take_stock()
 
     def _jump_towards(self, step: int) -> None:
         """Move to the latest known state that is not past a step."""
-        self._frontier = self._frontier or self.state.copy()
-        known = [state for state in (self._frontier, *self.checkpoints) if state.step <= step]
+        if self.state.moment == self.recorded:
+            self._frontier = self.state.copy()
+        known = [state for state in reversed(self.kept_states) if state.step <= step]
         nearest = max(known, key=lambda state: state.moment, default=None)
         if step < self.step or (nearest and nearest.step > self.step):
             self._restore(nearest)
@@ -233,12 +243,17 @@ class Run:
     def _restore(self, state: State | None) -> None:
         """Take up a copy of a kept state, or with none go back to step 0."""
         if state:
-            self.machine = Machine(self.first_setup.changed(self._settings[state.applied]), state.copy())
+            self._take_up(self.first_setup.changed(self.plan[state.applied]), state.copy())
         else:
-            self.machine = Machine(self.first_setup, first_state(self.first_setup))
+            self._take_up(self.first_setup, first_state(self.first_setup))
             self._take_stock()
         self._make_due_changes()
 
+    def _take_up(self, setup: Setup, state: State) -> None:
+        if state.cursor >= len(setup.dataset.train):
+            raise InputError(f"the state kept at step {state.step} does not fit the run's data")
+        self.machine, self._step_seconds = Machine(setup, state), inf
+
     def _forget_after(self, moment: tuple[int, int]) -> None:
         self.history, self.checkpoints = self.history.until(moment[0]), self.checkpoints.until(moment[0])
-        self._recorded, self._frontier = moment, None
+        self.recorded, self._frontier = moment, None
