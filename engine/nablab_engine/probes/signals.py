@@ -26,7 +26,7 @@ def watch(run: Run) -> Network:
     rows = min(max(MOST_VALUES // blueprint.values, FEWEST_ROWS), MOST_ROWS, len(x))
     model = run.settings.model.model_copy(update={"dropout": 0.0})
     vectors = Vectors(state.weights, np.empty_like(state.weights), state.statistics.copy())
-    network = Network(blueprint, model, vectors, rows, dropout=np.random.default_rng)
+    network = Network(blueprint, model, vectors, rows, dropout=np.random.default_rng(0))
     # An irrational stride cannot fall into step with classes that take turns.
     network.forward(x[np.argsort(np.arange(len(x)) * np.sqrt(2) % 1)[:rows]])
     return network
@@ -52,8 +52,8 @@ def predicted_spreads(run: Run, network: Network) -> Floats | None:
     mean, square = x.mean(axis=0), np.mean(x * x, axis=0)  # for each example
     found = []
     for number, plan in enumerate(run.setup.blueprint.layers[:-1], 1):
-        weight_variance = model.init_gain**2 * INITIALISERS[model.init].variance(plan.fan_in, plan.fan_out)
-        variance, bias = plan.fan_in * weight_variance * square, model.bias
+        drawn = INITIALISERS[model.init].variance(plan.fan_in, plan.fan_out, plan.units)
+        variance, bias = plan.fan_in * model.init_gain**2 * drawn * square, model.bias
         if model.norm != "none":
             variance, bias = variance / (variance if model.norm == "layer" else variance.mean()), 0
         a = applied(activation_of(model, number), bias + np.sqrt(variance)[:, None] * NORMAL_POINTS).a
