@@ -1,12 +1,51 @@
 """From arrays of images and labels, laid out as people keep them, to a source."""
 
-from typing import Any
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from nablab_engine import limits
+from nablab_engine.arrays import Integers
+from nablab_engine.data.images.chunks import chunks
+from nablab_engine.data.images.labels import flat_labels, targets_of
 from nablab_engine.data.images.preparation import Images
+from nablab_engine.data.source import TRAIN, VALIDATION, Source, Task, task_for
+from nablab_engine.data.splitting import assign_splits, fingerprints
 from nablab_engine.errors import InputError
+
+SPLIT_NAMES = ("training", "validation", "test")
+USUAL_RANGES = ((0.0, 255.0), (0.0, 1.0))
+BORROWED_SHARES = (0.9, 0.1, 0.0)  # of its training images, when a file has no validation split
+
+
+class Part(NamedTuple):
+    """One split of a file, or all of it."""
+
+    images: Images  # (count, channels, height, width)
+    labels: NDArray[Any]  # one for each image
+
+
+def images_source(images: ArrayLike, labels: ArrayLike, task: Task | None = None) -> Source:
+    """A caller's own arrays as a source."""
+    return source_of({TRAIN: part_of(images, labels)}, task)
+
+
+def part_of(images: ArrayLike, labels: ArrayLike) -> Part:
+    given, flat = numbers(images, "images"), flat_labels(np.asarray(labels))
+    if not given.size:
+        raise InputError(f"there are no images in an array of the shape {given.shape}")
+    view = channels_first(given, len(flat))
+    if view is None:
+        raise InputError(
+            f"{len(flat):,} labels need images of the shape ({len(flat)}, height, width), with or without "
+            f"an axis of 1 or 3 channels; got {given.shape}"
+        )
+    if max(view.shape[2:]) > limits.IMAGE_SIDE:
+        raise InputError(f"the images are {size_of(view)}; the limit is {limits.IMAGE_SIDE} pixels a side")
+    return Part(view, flat)
 
 
 def numbers(values: ArrayLike, what: str) -> NDArray[Any]:
@@ -28,3 +67,86 @@ def channels_first(images: Images, count: int) -> Images | None:
     else:
         views = []
     return next((view for view in views if len(view) == count and view.shape[1] in (1, 3)), None)
+
+
+def size_of(images: Images) -> str:
+    _, channels, height, width = images.shape
+    return f"{height}×{width} {'grey' if channels == 1 else 'colour'}"
+
+
+def source_of(
+    parts: Mapping[int, Part], task: Task | None, notes: Sequence[str] = (), names: Sequence[str] = ()
+) -> Source:
+    """The parts, by split, as one source. `names` are what whole-number labels stand for."""
+    splits = sorted(parts)
+    images = [parts[split].images for split in splits]
+    if len({size_of(part) for part in images}) > 1:
+        raise InputError(f"the splits' images should be alike; got {' and '.join(map(size_of, images))}")
+    if (count := sum(map(len, images))) > limits.TABLE_ROWS:
+        raise InputError(f"there are {count:,} images; the limit is {limits.TABLE_ROWS:,}")
+    targets, classes = targets_of(np.concatenate([parts[split].labels for split in splits]), task, names)
+    black, white = pixel_range_of(images)
+    source = Source(
+        inputs=as_bytes(images, black, white),
+        targets=targets,
+        task=task_for(len(classes)),
+        target="label",
+        classes=classes,
+        pixel_range=(black, white),
+        notes=list(notes),
+        resolved={"task": task_for(len(classes))},
+    )
+    if (black, white) not in USUAL_RANGES:
+        source = noted(source, f"Pixels run from {black:g} to {white:g}, which were read as black and white.")
+    if len(splits) == 1 or TRAIN not in splits:
+        return source
+    return with_own_splits(source, np.repeat(splits, [len(part) for part in images]))
+
+
+def pixel_range_of(images: Sequence[Images]) -> tuple[float, float]:
+    """What stands for black and white: a usual range if the values fill a fair share of one, else their own."""
+    extremes = np.array([(part.min(), part.max()) for part in images], float)
+    low, high = float(extremes.min()), float(extremes.max())
+    if not np.isfinite(high - low):
+        raise InputError("some pixels are missing (NaN) or infinite")
+    if low == high:
+        raise InputError(f"every pixel of every image is {low:g}")
+    return next(((0.0, white) for _, white in USUAL_RANGES if low >= 0 and white / 4 < high <= white), (low, high))
+
+
+def as_bytes(images: Sequence[Images], black: float, white: float) -> Images:
+    """One byte a pixel, which takes a quarter of the memory of floats and looks the same."""
+    whole = np.empty((sum(map(len, images)), *images[0].shape[1:]), np.uint8)
+    for part, share in zip(images, np.split(whole, np.cumsum([len(part) for part in images])[:-1]), strict=True):
+        for chunk in chunks(len(part), part[0].size):
+            share[chunk] = np.rint((part[chunk].astype(float) - black) / (white - black) * 255)
+    return whole
+
+
+def with_own_splits(source: Source, splits: Integers) -> Source:
+    """Use the file's splits, unless an image is in two: a score on images that were trained on says nothing."""
+    _, first, same = np.unique(fingerprints(source.inputs), return_index=True, return_inverse=True)
+    firsts = splits[first][same]  # the split that each image is first seen in
+    if (repeated := firsts != splits).any():
+        pairs, counts = np.unique([splits[repeated], firsts[repeated]], axis=1, return_counts=True)
+        overlaps = ", ".join(
+            f"{count:,} in {SPLIT_NAMES[later]} and {SPLIT_NAMES[earlier]}"
+            for (later, earlier), count in zip(pairs.T, counts, strict=True)
+        )
+        return noted(
+            replace(source, inputs=source.inputs[~repeated], targets=source.targets[~repeated]),
+            f"The file's own splits overlap (the same images: {overlaps}), so they are not used. "
+            f"Its {(~repeated).sum():,} images, without those repeats, are split afresh.",
+        )
+    note = "The file's own splits are used, whatever the Split setting says."
+    if VALIDATION not in splits:
+        # The training images come first, so they are a view.
+        count = np.count_nonzero(splits == TRAIN)
+        training = replace(source, inputs=source.inputs[:count], targets=source.targets[:count])
+        splits[:count] = assign_splits(training, BORROWED_SHARES, seed=0)
+        note += " It has none for validation, so a tenth of its training images serve."
+    return noted(replace(source, splits=splits), note)
+
+
+def noted(source: Source, note: str) -> Source:
+    return replace(source, notes=[*source.notes, note])

@@ -24,8 +24,8 @@ def moved(images: Images, data: "Data", random: np.random.Generator) -> Images:
 
 def shifted(images: Images, down: Integers | int, right: Integers | int) -> Images:
     """Moved by whole pixels, all alike or each its own way. Black fills the gap."""
-    margin = int(np.abs([down, right]).max())
-    windows = sliding_window_view(padded(images, margin), images.shape[2:], axis=(2, 3))  # type: ignore[call-overload]
+    margin = int(max(np.abs(down).max(), np.abs(right).max()))
+    windows = sliding_window_view(padded(images, margin), images.shape[2:], axis=(2, 3))
     return windows[np.arange(len(images)), :, margin - down, margin - right]
 
 

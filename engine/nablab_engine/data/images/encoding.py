@@ -41,7 +41,7 @@ class ImageEncoder:
         preparation = Preparation(**{name: getattr(data, name) for name in PREPARATION})
         shape = prepared_shape(source, preparation)
         centre, spread = np.zeros(prod(shape), np.float32), np.ones(prod(shape), np.float32)
-        encoder = cls(preparation, source.inputs.shape[1:], (0, 255), shape, centre, spread)
+        encoder = cls(preparation, source.inputs.shape[1:], source.pixel_range, shape, centre, spread)
         return encoder._scaled(source.inputs, training_rows, data.scaling) if data.standardize else encoder
 
     @property

@@ -12,9 +12,10 @@ from numpy.typing import ArrayLike, NDArray
 
 Images = NDArray[Any]
 
-LUMA = (0.299, 0.587, 0.114)  # how bright red, green and blue look (ITU-R BT.601)
+LUMA = np.array([0.299, 0.587, 0.114], np.float32)  # how bright red, green and blue look (ITU-R BT.601)
 SOBEL_X = np.outer([1, 2, 1], [-1, 0, 1])
-LAPLACE = [[0, 1, 0], [1, -4, 1], [0, 1, 0]]
+LAPLACE = np.array([[0, 1, 0], [1, -4, 1], [0, 1, 0]])
+KERNELS = {"sobel_x": SOBEL_X, "sobel_y": SOBEL_X.T, "laplace": LAPLACE}
 SIGMA = 1.0  # of the Gaussian filters, in pixels
 
 
@@ -37,7 +38,7 @@ class Preparation:
             images = images[:, :, top:bottom, left:right]
         images = images.astype(np.float32)
         if self.grey and images.shape[1] == len(LUMA):
-            images = sum(weight * images[:, [channel]] for channel, weight in enumerate(LUMA))
+            images = np.sum(images * LUMA[:, None, None], axis=1, keepdims=True)
         if self.resize:
             height, width = self.resize
             images = resampling(images.shape[2], height) @ images @ resampling(images.shape[3], width).T
@@ -85,4 +86,4 @@ def filtered(images: Images, name: str, kernel: ArrayLike) -> Images:
             return np.hypot(gaussian((0, 1)), gaussian((1, 0)))
         case "sobel":
             return np.hypot(correlate(SOBEL_X), correlate(SOBEL_X.T))
-    return correlate({"sobel_x": SOBEL_X, "sobel_y": SOBEL_X.T, "laplace": LAPLACE, "kernel": kernel}[name])
+    return correlate(KERNELS.get(name, kernel))

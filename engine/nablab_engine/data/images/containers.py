@@ -1,0 +1,125 @@
+"""The named arrays in a .npz, HDF5 or MATLAB file.
+
+A few kilobytes of any of these can declare terabytes, so sizes are checked before anything is unpacked.
+"""
+
+import io
+import struct
+import zlib
+from math import prod
+from pathlib import Path
+from typing import Any
+from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile, ZipInfo
+
+import numpy as np
+from numpy.lib import format as npy
+from numpy.typing import NDArray
+
+from nablab_engine import limits
+from nablab_engine.errors import InputError
+
+Arrays = dict[str, NDArray[Any]]
+
+HEADER_BYTES = 10_000  # more than the header of any array in these formats
+# Deflate, shuffle, Fletcher-32, szip, n-bit, scale-offset and LZF. Any other would have HDF5 load a plug-in.
+BUILT_IN_FILTERS = {1, 2, 3, 4, 5, 6, 32000}
+NAME_BYTES = 100
+MAT_HEADER_BYTES, MAT_COMPRESSED = 128, 15
+MAT_TYPES = {"single": "float32", "logical": "uint8", "char": "U1"} | {
+    name: name for name in ("double", "int8", "uint8", "int16", "uint16", "int32", "uint32", "int64", "uint64")
+}
+
+
+def check_size(size: int) -> None:
+    if size > limits.IMAGE_BYTES:
+        raise InputError(
+            f"the file unpacks to {size / 1e6:,.0f} MB or more; the limit is {limits.IMAGE_BYTES / 1e6:,.0f} MB"
+        )
+
+
+def check_members(members: list[ZipInfo]) -> None:
+    """zipfile stops at the declared size, but only with these two methods and if told how much to read."""
+    check_size(sum(member.file_size for member in members))
+    for member in members:
+        if member.flag_bits & 1:
+            raise InputError("the zip file has a password; make one without")
+        if member.compress_type not in (ZIP_STORED, ZIP_DEFLATED):
+            raise InputError(f"{member.filename} is packed by an unusual method; use a zip's usual one, deflate")
+
+
+def read_npz(archive: ZipFile) -> Arrays:
+    members = [member for member in archive.infolist() if member.filename.endswith(".npy")]
+    check_members(members)
+    return {member.filename.removesuffix(".npy"): read_npy(archive, member) for member in members}
+
+
+def read_npy(archive: ZipFile, member: ZipInfo) -> NDArray[Any]:
+    with archive.open(member) as file:
+        header = io.BytesIO(file.read(HEADER_BYTES))
+        read_header = npy.read_array_header_1_0 if npy.read_magic(header) == (1, 0) else npy.read_array_header_2_0
+        shape, _, dtype = read_header(header)
+        if dtype.hasobject:
+            raise InputError(
+                f"{member.filename} holds pickled objects, which are unsafe to read; save plain arrays"
+            )
+        check_size(size := header.tell() + prod(shape) * dtype.itemsize)
+        if size != member.file_size:
+            raise InputError(f"{member.filename} declares {member.file_size:,} bytes, but unpacks to {size:,}")
+        file.seek(0)
+        return npy.read_array(file)
+
+
+def read_hdf5(path: Path) -> Arrays:
+    import h5py
+
+    with h5py.File(path, "r") as file:
+        links: dict[str, object] = {}
+        file.visititems_links(links.__setitem__)
+        for name, link in links.items():
+            if not isinstance(link, h5py.HardLink):
+                raise InputError(f"{name} is a link, which could lead to another file; store the array itself")
+        datasets = {name: file[name] for name in links if isinstance(file[name], h5py.Dataset)}
+        for name, dataset in datasets.items():
+            check_storage(name, dataset)
+        readable = {
+            name: dataset.astype(f"S{NAME_BYTES}") if h5py.check_string_dtype(dataset.dtype) else dataset
+            for name, dataset in datasets.items()
+            if dataset.ndim and (dataset.dtype.kind in "buif" or h5py.check_string_dtype(dataset.dtype))
+        }
+        check_size(sum(prod(dataset.shape) * dataset.dtype.itemsize for dataset in readable.values()))
+        return {name: dataset[()] for name, dataset in readable.items()}
+
+
+def check_storage(name: str, dataset: Any) -> None:
+    if dataset.is_virtual or dataset.external:
+        raise InputError(f"{name} keeps its values in other files, which are not read; store the array itself")
+    storage = dataset.id.get_create_plist()
+    if any(storage.get_filter(index)[0] not in BUILT_IN_FILTERS for index in range(storage.get_nfilters())):
+        raise InputError(f"{name} is compressed by a plug-in; save it with gzip or LZF")
+    check_size(prod(dataset.chunks or ()) * dataset.dtype.itemsize)
+
+
+def read_mat(path: Path) -> Arrays:
+    from scipy.io import loadmat, whosmat
+
+    # Cells and structs declare no size, so they are passed over.
+    plain = {name: (shape, MAT_TYPES[kind]) for name, shape, kind in whosmat(path) if kind in MAT_TYPES}
+    declared = sum(prod(shape) * np.dtype(kind).itemsize for shape, kind in plain.values())
+    check_size(declared)
+    check_inflation(path, declared + HEADER_BYTES * 100)
+    arrays = loadmat(path, variable_names=list(plain))
+    return {name: arrays[name] for name in plain}
+
+
+def check_inflation(path: Path, most: int) -> None:
+    """SciPy unpacks all that a MATLAB array holds, whatever its shape says, so count the bytes first."""
+    with path.open("rb") as file:
+        order = "<" if file.read(MAT_HEADER_BYTES).endswith(b"IM") else ">"
+        while tag := file.read(8):
+            kind, size = struct.unpack(f"{order}II", tag)
+            end, inflater = file.tell() + size, zlib.decompressobj()
+            while kind == MAT_COMPRESSED and (packed := file.read(min(end - file.tell(), 2**14))):
+                most -= len(inflater.decompress(packed))
+                if most < 0:
+                    raise InputError("the file unpacks to far more than its arrays declare")
+            file.seek(end)

@@ -1,0 +1,317 @@
+"""Reading image sets as people save them, and refusing files that would cost too much."""
+
+import base64
+import io
+import struct
+import zipfile
+import zlib
+from contextlib import suppress
+from pathlib import Path
+
+import h5py
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose, assert_array_equal
+from PIL import Image
+from scipy.io import savemat
+
+from nablab_engine import InputError, Run
+from nablab_engine.data.images.arrays import images_source
+from nablab_engine.data.images.reading import is_image_file, read_images
+from nablab_engine.data.images.summary import contact_sheet, summarise
+
+SVHN = Path(__file__).parents[3] / "shared" / "data" / "svhn"
+COLOUR = np.random.default_rng(0).integers(0, 256, (60, 6, 8, 3), np.uint8)
+GREY = COLOUR[..., 0]
+LABELS = np.arange(60) % 3
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "upload"
+
+
+def npz(path, **arrays):
+    with path.open("wb") as file:
+        np.savez_compressed(file, **arrays)
+    return path
+
+
+def hdf5(path, **arrays):
+    with h5py.File(path, "w") as file:
+        for name, array in arrays.items():
+            file[name] = array
+    return path
+
+
+def mat(path, **arrays):
+    savemat(path, arrays, appendmat=False, do_compression=True)
+    return path
+
+
+def zipped(path, files, method=zipfile.ZIP_DEFLATED):
+    with zipfile.ZipFile(path, "w", method) as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
+    return path
+
+
+def picture(image, kind="PNG", **options):
+    image = image if isinstance(image, Image.Image) else Image.fromarray(image)
+    image.save(file := io.BytesIO(), kind, **options)
+    return file.getvalue()
+
+
+def folders(prefix="", rows=range(6)):
+    return {f"{prefix}{('car', 'ship', 'train')[row % 3]}/{row:02}.png": picture(COLOUR[row]) for row in rows}
+
+
+def refused(path, message):
+    with pytest.raises(InputError, match=message):
+        read_images(path)
+
+
+@pytest.mark.parametrize("write", [npz, hdf5, mat])
+@pytest.mark.parametrize(
+    ("images", "labels", "expected"),
+    [
+        (GREY, LABELS, GREY[:, None]),
+        (GREY[..., None] / 255, np.eye(3)[LABELS], GREY[:, None]),
+        (GREY.transpose(1, 2, 0), LABELS.astype(float)[None], GREY[:, None]),
+        (COLOUR.astype(np.float32), LABELS[:, None], COLOUR.transpose(0, 3, 1, 2)),
+        (COLOUR.transpose(0, 3, 1, 2) / 127.5 - 1, LABELS, COLOUR.transpose(0, 3, 1, 2)),
+        (COLOUR.transpose(1, 2, 3, 0).astype(np.uint16) * 257, LABELS, COLOUR.transpose(0, 3, 1, 2)),
+    ],
+)
+def test_every_layout_range_and_kind_of_label_gives_the_same_source(path, write, images, labels, expected):
+    assert is_image_file(write(path, X=images, y=labels))
+    source = read_images(path)
+    assert_array_equal(source.inputs, expected)
+    assert_array_equal(source.targets, LABELS)
+    assert (source.task, source.classes, source.splits) == ("multiclass", ["0", "1", "2"], None)
+
+
+@pytest.mark.parametrize(
+    "pattern", ["{x}_{split}", "{split}{X}", "{split}_{word}", "{split}/{word}", "{split}_set_{x}", "{X}{split}"]
+)
+def test_a_files_own_splits_are_used(path, pattern):
+    arrays = {
+        pattern.format(x=x, X=x.upper(), word=word, split=split): values[rows]
+        for x, word, values in [("x", "images", GREY), ("y", "labels", LABELS)]
+        for split, rows in [("test", slice(50, 60)), ("train", slice(0, 30)), ("valid", slice(30, 50))]
+    }
+    source = read_images(hdf5(path, **arrays, class_names=["cat", "chèvre", "dog"], mean_image=COLOUR[0]))
+    dataset = Run({}, source).dataset
+    assert_array_equal(dataset.validation.x, (GREY[30:50] / np.float32(255)).reshape(20, -1))
+    assert summarise(source)["splits"] == {"training": 30, "validation": 20, "test": 10}
+    assert source.classes == ["cat", "chèvre", "dog"]
+
+
+def test_overlapping_splits_are_merged_and_said_so(path):
+    parts = {"train": slice(0, 42), "test": slice(42, 60), "val": slice(0, 60)}
+    images = {f"X_{name}": GREY[rows].astype(np.float32) for name, rows in parts.items()}
+    source = read_images(hdf5(path, **images, **{f"y_{name}": LABELS[rows] for name, rows in parts.items()}))
+    assert_array_equal(source.inputs[:, 0], GREY)
+    assert source.splits is None
+    assert "42 in validation and training, 18 in test and validation" in source.notes[0]
+
+
+def test_validation_comes_out_of_training_and_never_out_of_test(path):
+    source = read_images(npz(path, x_train=GREY[:50], y_train=LABELS[:50], x_test=GREY[50:], y_test=LABELS[50:]))
+    assert summarise(source)["splits"] == {"training": 45, "validation": 5, "test": 10}
+    assert (source.splits[50:] == 2).all()
+
+
+def test_matlabs_newer_format_has_its_axes_reversed(path):
+    with h5py.File(path, "w", userblock_size=512) as file:
+        file["X"], file["y"] = COLOUR.transpose(1, 2, 3, 0).T, LABELS[None]
+    with path.open("r+b") as file:
+        file.write(b"MATLAB 7.3 MAT-file")
+    assert_array_equal(read_images(path).inputs, COLOUR.transpose(0, 3, 1, 2))
+
+
+@pytest.mark.skipif(not SVHN.exists(), reason="needs the SVHN sample")
+def test_the_official_svhn_layout_gives_the_same_digits_as_the_grey_copy():
+    colour, grey = read_images(SVHN / "svhn_1k_official_layout.mat"), read_images(SVHN / "svhn_10k_grey.npz")
+    assert colour.classes == grey.classes == list("0123456789")
+    merged = Run({"data": {"grey": True, "pixels": "raw"}}, colour).dataset.encoder.encode(colour.inputs[:20])
+    copies = [np.abs(grey.inputs.reshape(10_000, -1) - image).max(axis=1).argmin() for image in merged]
+    assert_allclose(grey.inputs[copies].reshape(20, -1), merged, atol=1)
+    assert_array_equal(grey.targets[copies], colour.targets[:20])
+
+
+def test_fractions_are_values_to_predict_unless_the_task_says_otherwise():
+    assert images_source(GREY, LABELS / 2).task == "regression"
+    assert images_source(GREY, LABELS / 2, "multiclass").classes == ["0.0", "0.5", "1.0"]
+    assert_array_equal(images_source(GREY, LABELS + 5, "regression").targets, LABELS + 5)
+    assert images_source(GREY, LABELS > 0).task == "binary"
+
+
+@pytest.mark.parametrize(
+    ("arrays", "message"),
+    [
+        ({"X": GREY}, r"and labels y; found X \(60, 6, 8\)"),
+        ({"X": GREY.reshape(60, -1), "y": LABELS}, r"\(n, height, width\)"),
+        ({"X": GREY, "y": LABELS[:59]}, r"59 labels need images .* got \(60, 6, 8\)"),
+        ({"X": GREY, "a": LABELS, "b": LABELS}, "not clear which arrays"),
+        ({"X": GREY, "y": LABELS * 0}, "every image has the label 0"),
+        ({"X": GREY, "y": np.ones((60, 3))}, "single 1 among 0s; row 0"),
+        ({"X": GREY, "y": np.where(LABELS, 1, np.nan)}, "labels are missing"),
+        ({"X": np.where(GREY, 1, np.nan), "y": LABELS}, "pixels are missing"),
+        ({"X": GREY, "y": LABELS.astype(object)}, "pickled"),
+        ({"X": np.ones((2, 257, 4)), "y": [0, 1]}, "the limit is 256 pixels"),
+        ({"X": GREY, "y": LABELS, "X_test": COLOUR, "y_test": LABELS}, "6×8 grey and 6×8 colour"),
+    ],
+)
+def test_arrays_that_cannot_be_used_get_a_message_that_names_the_cause(path, arrays, message):
+    refused(npz(path, **arrays), message)
+
+
+@pytest.mark.parametrize("prefix", ["", "./", "photos/", "test run/train/", "photos\\"])
+def test_a_zip_of_folders_as_people_make_it(path, prefix):
+    litter = {f"__MACOSX/{prefix}car/._00.png": b"x", f"{prefix}car/.DS_Store": b"x", f"{prefix}empty/": b""}
+    source = read_images(zipped(path, litter | folders(prefix)))
+    assert (source.classes, source.notes) == (["car", "ship", "train"], [])
+    assert_array_equal(source.inputs, COLOUR[[0, 3, 1, 4, 2, 5]].transpose(0, 3, 1, 2))
+    assert_array_equal(source.targets, [0, 0, 1, 1, 2, 2])
+
+
+def test_a_zip_with_split_folders_says_what_it_leaves_out(path):
+    files = folders("set/Training/Training/", range(9)) | folders("set/val/", range(9, 12))
+    files |= {"set/test/test/1.png": picture(GREY[0]), "cover.png": picture(GREY[0]), "set/README": b"hello"}
+    files |= {"set/val/car/empty.jpg": b"", "set/val/car/cut.png": picture(COLOUR[0])[:80]}
+    source = read_images(zipped(path, files))
+    assert summarise(source)["splits"] == {"training": 9, "validation": 3, "test": 0}
+    assert source.notes[:3] == [
+        "Left out as not named as PNG or JPEG: 1, such as set/README.",
+        "Left out as in no class's folder: 2, such as cover.png.",
+        "Left out as damaged: 2, such as set/val/car/cut.png.",
+    ]
+
+
+def test_pictures_of_every_kind_look_as_a_viewer_shows_them(path):
+    upright = np.repeat(np.linspace(0, 255, 16), 24).reshape(16, 24).astype(np.uint8)
+    turned = Image.Exif()
+    turned[0x0112] = 6
+    files = {
+        "a/plain.png": picture(upright),
+        "a/deep.png": picture(upright.astype(np.uint16) * 257),
+        "a/palette.png": picture(Image.fromarray(upright).convert("P")),
+        "a/ink.png": picture(np.dstack([0 * upright, 255 - upright])),
+        "b/turned.JPG": picture(np.rot90(upright), "JPEG", exif=turned, quality=100),
+        "b/print.jpeg": picture(Image.fromarray(upright).convert("CMYK"), "JPEG", quality=100),
+        "b/large.png": picture(upright.repeat(3, axis=0).repeat(3, axis=1)),
+    }
+    source = read_images(zipped(path, files))
+    assert_allclose(source.inputs, np.broadcast_to(upright, (7, 1, 16, 24)), atol=3)
+    assert source.notes == ["1 of the 7 pictures were resized to 16×24."]
+
+
+def test_photographs_are_shrunk(path):
+    files = {
+        f"{colour}/1.jpg": picture(Image.new("RGB", (1200, 900), colour), "JPEG") for colour in ("red", "blue")
+    }
+    source = read_images(zipped(path, files))
+    assert source.inputs.shape == (2, 3, 48, 64)
+    assert_allclose(source.inputs[:, :, 0, 0], [[0, 0, 255], [255, 0, 0]], atol=2)
+
+
+def test_a_zip_without_class_folders_is_refused(path):
+    refused(zipped(path, {"1.png": picture(GREY[0])}), "a folder of PNG or JPEG pictures for each class")
+
+
+def test_tables_are_not_taken_for_images(path):
+    assert not is_image_file(zipped(path, {"[Content_Types].xml": b"", "xl/media/logo.png": picture(GREY[0])}))
+    path.write_text("MATLAB,Python\n1,2\n")
+    assert not is_image_file(path)
+
+
+def test_the_contact_sheet_shows_the_classes_in_turn():
+    url = contact_sheet(images_source(GREY, np.sort(LABELS)))
+    sheet = np.asarray(Image.open(io.BytesIO(base64.b64decode(url.removeprefix("data:image/png;base64,")))))
+    assert_array_equal(sheet[:6, 10:18, 0], GREY[20])
+
+
+def test_huge_declared_sizes_are_refused_before_anything_is_unpacked(path):
+    header = io.BytesIO()
+    np.lib.format.write_array_header_1_0(header, {"descr": "|u1", "fortran_order": False, "shape": (10**9, 32, 32)})
+    refused(zipped(path, {"X.npy": header.getvalue()}), "1,024,000 MB or more; the limit is 1,000 MB")
+
+    with h5py.File(path, "w") as file:
+        file.create_dataset("X", (10**9, 32, 32), "u1", chunks=(1, 32, 32))
+    refused(path, "1,024,000 MB")
+
+    content = mat(path, X=GREY).read_bytes()
+    array = zlib.decompress(content[136:]).replace(struct.pack("<3i", 60, 6, 8), struct.pack("<3i", 10**9, 32, 32))
+    refused(mat_holding(path, array), "1,024,000 MB")
+
+    refused(zipped(path, {f"a/{n}.png": png_declaring(12_000) for n in range(7)}), "1,008 MB")
+    refused(zipped(path, {"a/1.png": png_declaring(50_000)}), "a/1.png declares more pixels")
+
+
+def mat_holding(path, array):
+    packed = zlib.compress(array)
+    path.write_bytes(path.read_bytes()[:128] + struct.pack("<II", 15, len(packed)) + packed)
+    return path
+
+
+def png_declaring(side):
+    small = picture(GREY[0])
+    chunk = b"IHDR" + struct.pack(">II", side, side) + small[24:29]
+    return small[:12] + chunk + struct.pack(">I", zlib.crc32(chunk)) + small[33:]
+
+
+@pytest.mark.parametrize("name", ["a/1.png", "X.npy"])
+def test_a_zip_that_unpacks_to_more_than_it_declares_is_refused(path, name):
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr(name, bytes(10**7))
+        archive.getinfo(name).file_size = 1000
+    refused(path, "unpacks to more than it declares")
+    refused(zipped(path, {name: b"x"}, zipfile.ZIP_BZIP2), "unusual method")
+
+
+def test_a_matlab_file_that_unpacks_to_more_than_it_declares_is_refused(path):
+    array = zlib.decompress(mat(path, X=GREY).read_bytes()[136:])
+    refused(mat_holding(path, array + bytes(10**7)), "far more than its arrays declare")
+
+
+@pytest.mark.parametrize("way", ["external link", "soft link", "virtual", "storage"])
+def test_hdf5_that_points_at_another_file_is_refused(path, way):
+    other = str(hdf5(path.with_name("other"), X=GREY))
+    with h5py.File(hdf5(path, y=LABELS), "a") as file:
+        if way == "virtual":
+            layout = h5py.VirtualLayout(GREY.shape, "u1")
+            layout[:] = h5py.VirtualSource(other, "X", GREY.shape)
+            file.create_virtual_dataset("X", layout)
+        elif way == "storage":
+            file.create_dataset("X", GREY.shape, "u1", external=other)
+        else:
+            file["inner/X"] = h5py.SoftLink("/y") if way == "soft link" else h5py.ExternalLink(other, "X")
+    refused(path, "X (is a link|keeps its values in other files)")
+
+
+def test_hdf5_that_needs_a_plug_in_is_refused(path):
+    with h5py.File(path, "w") as file:
+        file.create_dataset("X", GREY.shape, "u1", compression=32015, allow_unknown_filter=True)
+    refused(path, "compressed by a plug-in")
+
+
+@pytest.mark.parametrize("write", [npz, hdf5, mat])
+def test_a_file_cut_short_is_called_damaged(path, write):
+    path.write_bytes(write(path, X=GREY, y=LABELS).read_bytes()[:2000])
+    assert is_image_file(path)
+    refused(path, "damaged")
+
+
+@settings(max_examples=150, deadline=None, derandomize=True)
+@given(is_npz=st.booleans(), place=st.floats(0, 1, exclude_max=True), byte=st.integers(0, 255))
+def test_a_changed_byte_is_refused_or_alters_no_pixel(tmp_path_factory, is_npz, place, byte):
+    path = tmp_path_factory.getbasetemp() / "changed"
+    content = bytearray((npz(path, X=COLOUR[:6], y=LABELS[:6]) if is_npz else zipped(path, folders())).read_bytes())
+    content[int(place * len(content))] = byte
+    path.write_bytes(content)
+    with suppress(InputError):
+        images = read_images(path).inputs.transpose(0, 2, 3, 1)
+        assert {image.tobytes() for image in images} <= {image.tobytes() for image in COLOUR[:6]}
