@@ -39,7 +39,7 @@ class Trainer:
             network = self._networks.get(size) or self._build(size)
             if drops:
                 self._masks.at(state.step)
-            z = network.forward(dataset.augment(dataset.train.x.take(rows[batch], 0), state.step))
+            z = network.forward(dataset.batch(rows[batch], state.step))
             outputs[:, batch] = z
             grad = network.output.grad
             np.multiply(objective.loss.gradient(z, targets[:, batch], grad), shares[:, batch], grad)
