@@ -1,46 +1,118 @@
-"""What the subcommands share: the RECIPE and --set arguments, and JSON output."""
+"""What the subcommands share: the RECIPE and --set arguments, and their output."""
 
 import argparse
+import difflib
+import json
+import re
+import sys
 import tomllib
-from typing import Any
+from collections.abc import Sequence
+from contextlib import suppress
+from types import NoneType, UnionType
+from typing import Any, Union, get_args, get_origin
 
 from pydantic_core import to_json
 
-from nablab_engine import InputError, Recipe, Run
-from nablab_engine.opening import open_run
+from nablab_engine import InputError, Recipe, Run, open_run
+from nablab_engine.files import is_file
+from nablab_engine.recipe import SETTINGS
 
 DEFAULT_PORT = 8000
+ABOUT_RECIPE = "a recipe file, a saved run, a lesson's name, a nablab link or a TensorFlow Playground link"
 
 
 def add_recipe_arguments(parser: argparse.ArgumentParser, required: bool = False) -> None:
-    about = "a recipe file, a saved run, a lesson's name, a nablab link or a TensorFlow Playground link"
-    parser.add_argument("recipe", metavar="RECIPE", nargs=None if required else "?", help=about)
+    parser.set_defaults(recipe=None, recipe_required=required)
+    parser.add_argument("recipe", metavar="RECIPE", nargs="?", default=argparse.SUPPRESS, help=ABOUT_RECIPE)
     parser.add_argument(
-        "--set", metavar="KEY=VALUE", action="extend", nargs="+", default=[], help="such as train.lr=0.001"
+        "--set",
+        metavar="KEY=VALUE",
+        action=Pairs,
+        nargs="+",
+        default=[],
+        help="override settings, such as train.lr=0.001 model.hidden=8,8 steps=500",
     )
+
+
+class Pairs(argparse.Action):
+    """Collects KEY=VALUE words. argparse also hands it a RECIPE that follows them, which it sets aside."""
+
+    def __call__(self, parser: Any, arguments: argparse.Namespace, words: Any, option: Any = None) -> None:
+        if len(words) > 1 and arguments.recipe is None and not re.match(r"[\w. -]+=", words[-1]):
+            *words, arguments.recipe = words
+        arguments.set = [*arguments.set, *words]
 
 
 def run_from(arguments: argparse.Namespace) -> Run:
     """The run that RECIPE and --set describe."""
-    settings = {key: typed(text) for key, text in map(split_pair, arguments.set)}
-    return open_run(arguments.recipe, settings) if arguments.recipe else Run(Recipe().updated(settings))
+    what = arguments.recipe
+    if what is None and arguments.recipe_required:
+        raise InputError(f"RECIPE is required: {ABOUT_RECIPE}")
+    settings = {key: typed(text, key) for key, text in map(split_pair, arguments.set)}
+    return open_run(Recipe() if what is None else lesson_or(what), settings, note=tell)
+
+
+def lesson_or(what: str) -> Recipe | str:
+    """A bare word that names no file is taken as a lesson's name."""
+    if is_file(what) or not re.fullmatch(r"[\w -]*", what):
+        return what
+    from nablab.lessons.library import FILES, lesson_recipe
+
+    if recipe := lesson_recipe(what):
+        return recipe
+    near = difflib.get_close_matches(what.lower(), FILES, n=1)
+    hint = f"did you mean {near[0]}?" if near else "see nablab --help"
+    raise InputError(f"there is no file, lesson or command named {what!r:.60}; {hint}")
 
 
 def split_pair(pair: str) -> tuple[str, str]:
     key, equals, text = pair.partition("=")
     if not equals:
-        raise InputError(f"expected KEY=VALUE; got {pair!r}")
-    return key.strip(), text.strip()
+        raise InputError(f"expected KEY=VALUE; got {pair!r:.60}")
+    return key.strip(), text.strip() or text
 
 
-def typed(text: str) -> Any:
-    """A value as TOML would read it. Anything else is text, so names need no quotes."""
-    try:
+def typed(text: str, key: str = "") -> Any:
+    """A value as a recipe would write it, except that names need no quotes and lists no brackets."""
+    kinds, value = kinds_of(key), literal(text)
+    if NoneType in kinds and text.lower() in ("none", "null", ""):
+        return None
+    if tuple in kinds and not isinstance(value, list):
+        return [literal(part) for part in re.findall(r"[^,\s]+", text.strip("[]()"))]
+    # Only a plain whole number is a column's position: 1.5, 007 and true are columns' names.
+    is_position = int in kinds and text.isdecimal()
+    return text if str in kinds and not (isinstance(value, str) or is_position) else value
+
+
+def kinds_of(key: str) -> set[Any]:
+    """The types that a setting can have."""
+    kind: Any = SETTINGS[key].annotation if key in SETTINGS else object
+    options = get_args(kind) if get_origin(kind) in (Union, UnionType) else [kind]
+    return {get_origin(option) or option for option in options}
+
+
+def literal(text: str) -> Any:
+    """What TOML or JSON makes of some text, or else the text itself."""
+    with suppress(ValueError, RecursionError):
         return tomllib.loads(f"value = {text}")["value"]
-    except tomllib.TOMLDecodeError:
-        return text
+    with suppress(ValueError, RecursionError):
+        return json.loads(text)
+    return text
+
+
+def tell(text: str) -> None:
+    """Say something beside the result, where it does not disturb a pipe."""
+    print(text, file=sys.stderr)
 
 
 def print_json(result: object) -> None:
     """Strict JSON, with null for what is not finite."""
     print(to_json(result, indent=2, inf_nan_mode="null", ensure_ascii=True).decode())
+
+
+def print_table(rows: Sequence[Sequence[object]]) -> None:
+    """Aligned columns: the first to the left, and the others to the right."""
+    cells = [[str(cell) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    for first, *others in cells:
+        print("  ".join([first.ljust(widths[0]), *map(str.rjust, others, widths[1:])]).rstrip())

@@ -2,8 +2,9 @@
 
 from nablab_engine.changes import Change
 from nablab_engine.errors import InputError
+from nablab_engine.opening import open_run
 from nablab_engine.recipe import Recipe
 from nablab_engine.saves import load, save
 from nablab_engine.training.run import Run
 
-__all__ = ["Change", "InputError", "Recipe", "Run", "load", "save"]
+__all__ = ["Change", "InputError", "Recipe", "Run", "load", "open_run", "save"]

@@ -19,13 +19,38 @@ def reading(file: File) -> Iterator[IO[bytes]]:
     if not isinstance(file, str | os.PathLike):
         yield file
         return
-    try:
-        with Path(file).open("rb") as opened:
+    with explaining("read", file), Path(file).open("rb") as opened:
+        try:
             yield opened
-    except OSError as error:
-        raise InputError(f"cannot read {file}: {error.strerror}") from None
-    except InputError as error:
-        raise InputError(f"{file}: {error}") from None
+        except InputError as error:
+            raise InputError(f"{file}: {error}") from None
+
+
+def is_file(name: str | os.PathLike[str]) -> bool:
+    """`Path.is_file` raises an error for a name as long as a link."""
+    return os.path.isfile(name)  # noqa: PTH113
+
+
+def text_of(content: bytes) -> str:
+    """A file's text, in any of the encodings that editors save in."""
+    from charset_normalizer import from_bytes
+
+    # Left to itself, it would take a setting such as encoding = "cp1252" to be about this very file.
+    text = from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"], preemptive_behaviour=False).best()
+    if text is None:
+        raise InputError("this is not a text file")
+    return str(text)
+
+
+def check_destination(file: str, ending: str) -> None:
+    """Refuse a path before the work that is to go there. Only a file of the same kind is ever replaced."""
+    path = Path(os.path.realpath(file))
+    with explaining("write", file):
+        if path.is_file() and path.suffix.lower() != ending:
+            raise InputError(f"{file} exists and is not a {ending} file, so it is not replaced")
+        draft = draft_of(path)
+        draft.touch(exist_ok=False)
+        draft.unlink()
 
 
 @contextmanager
@@ -35,19 +60,30 @@ def writing(file: File) -> Iterator[IO[bytes]]:
         yield file
         return
     path = Path(os.path.realpath(file))
-    if path.exists() and not path.is_file():
-        raise InputError(f"cannot write {file}: it is a folder or a device; name a file")
-    draft = path.with_name(f".nablab-{secrets.token_hex(8)}")
+    with explaining("write", file):
+        draft = draft_of(path)
+        try:
+            with draft.open("xb") as opened:
+                if path.exists():
+                    draft.chmod(path.stat().st_mode)
+                yield opened
+                opened.flush()
+                os.fsync(opened.fileno())
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
+
+
+def draft_of(path: Path) -> Path:
+    """Where to write first. A rename would replace even a device or a read-only file, so those are refused."""
+    if path.exists() and not (path.is_file() and os.access(path, os.W_OK)):
+        raise OSError(0, "it is a folder" if path.is_dir() else "it is read-only or not a plain file")
+    return path.with_name(f".nablab-{secrets.token_hex(8)}")
+
+
+@contextmanager
+def explaining(verb: str, file: object) -> Iterator[None]:
     try:
-        with draft.open("xb") as opened:
-            if path.exists():
-                draft.chmod(path.stat().st_mode)
-            yield opened
-            opened.flush()
-            os.fsync(opened.fileno())
-        draft.replace(path)
+        yield
     except OSError as error:
-        raise InputError(f"cannot write {file}: {error.strerror}") from None
-    finally:
-        if draft.exists():
-            draft.unlink()
+        raise InputError(f"cannot {verb} {file!s:.200}: {error.strerror}") from None

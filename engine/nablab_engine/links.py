@@ -3,6 +3,7 @@
 import base64
 import json
 import zlib
+from pathlib import Path
 from urllib.parse import parse_qsl
 
 from nablab_engine import limits
@@ -11,14 +12,15 @@ from nablab_engine.recipe import Recipe
 
 VERSION = 1
 LONGEST = 200_000
+# zlib's preset dictionary, which makes a link a tenth as long. Every link depends on its exact bytes.
+DICTIONARY = Path(__file__).with_name("links.dictionary")
 
 
 def portable(recipe: Recipe) -> dict[str, object]:
     """The recipe as plain JSON values, with every setting spelled out and no path."""
     values = recipe.model_dump(mode="json", exclude={"changes": True, "data": {"file"}})
-    return values | {
-        "changes": [change.model_dump(mode="json", exclude_defaults=True) for change in recipe.changes]
-    }
+    changes = [change.model_dump(mode="json", exclude_defaults=True) for change in recipe.changes]
+    return values | {"changes": changes}
 
 
 def read_portable(values: object) -> Recipe:
@@ -32,9 +34,8 @@ def read_portable(values: object) -> Recipe:
 def fragment_of(recipe: Recipe, step: int | None = None) -> str:
     """What follows the # of a link. With a step, the link opens at that step."""
     text = json.dumps(portable(recipe), separators=(",", ":")).encode()
-    packed = base64.urlsafe_b64encode(zlib.compress(text, 9)).decode().rstrip("=")
-    if len(packed) > LONGEST or len(text) > limits.RECIPE_BYTES:
-        raise InputError("this recipe is too large for a link; save it as a file instead")
+    if len(text) > limits.RECIPE_BYTES or len(packed := pack(text)) > LONGEST:
+        raise InputError("this recipe is too large for a link; save the run as a file instead")
     return f"recipe={VERSION}.{packed}" + ("" if step is None else f"&step={step}")
 
 
@@ -42,29 +43,36 @@ def read_link(link: str) -> tuple[Recipe, int | None]:
     """The recipe in a link or a bare fragment, and the step that it points at, if any."""
     if len(link) > LONGEST + 1000:
         raise InputError(f"the link is too long: the limit is {LONGEST:,} characters")
-    parts = dict(parse_qsl(link.strip().rpartition("#")[2]))
+    # Mail wraps long lines, and prose puts brackets and stops around a link.
+    parts = dict(parse_qsl("".join(link.split()).rpartition("#")[2].rstrip(".,;)>\"'")))
     version, _, packed = parts.get("recipe", "").partition(".")
-    if not (version.isdecimal() and len(version) < 6):
+    if not (version.isdecimal() and len(version) < 6 and int(version)):
         raise InputError("this is not a nablab link: it should hold #recipe=")
-    if int(version) != VERSION:
+    if int(version) > VERSION:
         raise InputError(f"the link is in format {version}, from a newer nablab; this one reads format {VERSION}")
     recipe = read_portable(unpack(packed))
     if "step" not in parts:
         return recipe, None
-    recipe = recipe.updated({"steps": parts["step"]})
-    return recipe, recipe.steps
+    step = parts["step"]
+    if not (step.isdecimal() and len(step) < 20 and int(step) <= limits.STEPS):
+        raise InputError(f"the link's step should be a whole number from 0 to {limits.STEPS:,}; got {step!r:.40}")
+    return recipe.model_copy(update={"steps": int(step)}), int(step)
+
+
+def pack(text: bytes) -> str:
+    deflater = zlib.compressobj(9, zdict=DICTIONARY.read_bytes())
+    return base64.urlsafe_b64encode(deflater.compress(text) + deflater.flush()).decode().rstrip("=")
 
 
 def unpack(packed: str) -> object:
-    inflater = zlib.decompressobj()
+    """zlib's own checksum tells whether any character was lost or changed."""
+    inflater = zlib.decompressobj(zdict=DICTIONARY.read_bytes())
     try:
-        text = inflater.decompress(base64.urlsafe_b64decode(packed + "=="), limits.RECIPE_BYTES)
-        if inflater.unconsumed_tail:
-            raise InputError(f"the link unpacks to more than {limits.RECIPE_BYTES:,} bytes")
-        if not inflater.eof:
-            raise InputError("the link is cut off: copy all of it")
-        return json.loads(text)
-    except InputError:
-        raise
+        text = inflater.decompress(base64.urlsafe_b64decode(packed + "=="), limits.RECIPE_BYTES + 1)
+        if inflater.eof:
+            return json.loads(text)
     except (ValueError, zlib.error, RecursionError):
-        raise InputError("the link is damaged or cut off: copy all of it, unchanged") from None
+        text = b""
+    if len(text) > limits.RECIPE_BYTES:
+        raise InputError(f"the link unpacks to more than the limit of {limits.RECIPE_BYTES:,} bytes")
+    raise InputError("the link is cut off or damaged: copy all of it, unchanged")

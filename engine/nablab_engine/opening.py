@@ -1,32 +1,83 @@
-"""Opening whatever describes a run: a recipe file or a link."""
+"""Opening whatever describes a run: a recipe file, a saved run or a link."""
 
-import json
-import tomllib
-from collections.abc import Mapping
+import os
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
-from nablab_engine import limits
 from nablab_engine.errors import InputError
+from nablab_engine.files import is_file
 from nablab_engine.links import read_link
-from nablab_engine.recipe import Recipe
+from nablab_engine.playground import is_playground_link, read_playground_link
+from nablab_engine.recipe import REDRAWS, SETTINGS, Data, Recipe, effect_of
+from nablab_engine.recipe_files import check_one_source, read_recipe
+from nablab_engine.saves import is_save, load
 from nablab_engine.training.run import Run
 
+# These describe one data set's file and columns, so they mean nothing for another.
+OF_ONE_DATA_SET = (
+    *("file", "digest", "target", "task", "group", "time"),
+    *("header", "separator", "decimal", "day_first", "encoding", "sheet", "kinds"),
+)
 
-def open_run(what: str | Path, settings: Mapping[str, Any] | None = None) -> Run:
-    """The run that a file or a link describes, with some dotted keys set."""
-    return Run(read_recipe(what).updated(settings or {}))
+
+def open_run(
+    what: str | os.PathLike[str] | Recipe,
+    settings: Mapping[str, Any] | None = None,
+    note: Callable[[str], object] = lambda text: None,
+) -> Run:
+    """The run that a file or a link describes, with some dotted keys set. `note` hears what a user should know.
+
+    It reads the files that it is told to, so never give it text from someone else: see `read_any_link`.
+    """
+    settings = dict(settings or {})
+    if isinstance(what, Recipe):
+        recipe = what
+    elif isinstance(what, str) and is_link(what):
+        recipe, _, notes = read_any_link(what)
+        for text in notes:
+            note(text)
+    elif is_save(Path(what)):
+        return continued(load(what, settings.pop("data.file", None)), settings)
+    else:
+        recipe = read_recipe(what)
+    return Run(overridden(recipe, settings))
 
 
-def read_recipe(what: str | Path) -> Recipe:
-    if isinstance(what, str) and "#" in what and "=" in what:
-        return read_link(what)[0]
-    path = Path(what)
-    try:
-        if path.stat().st_size > limits.RECIPE_BYTES:
-            raise InputError(f"{path.name}: a recipe is limited to {limits.RECIPE_BYTES:,} bytes")
-        text = path.read_text("utf-8-sig")
-        values = json.loads(text) if text.lstrip().startswith("{") else tomllib.loads(text)
-    except (OSError, ValueError) as error:
-        raise InputError(f"{path}: {error}") from None
-    return Recipe.check(values)
+def is_link(text: str) -> bool:
+    return ("recipe=" in text or "://" in text or is_playground_link(text)) and not is_file(text)
+
+
+def read_any_link(link: str) -> tuple[Recipe, int | None, list[str]]:
+    """For a nablab or a Playground link: its recipe, its step if it has one, and what a user should know."""
+    if is_playground_link(link):
+        recipe, notes = read_playground_link(link)
+        return recipe, None, notes
+    return *read_link(link), []
+
+
+def overridden(recipe: Recipe, settings: Mapping[str, Any]) -> Recipe:
+    """The recipe with other starting settings. Whatever they replace is dropped, so that they take effect."""
+    check_one_source(settings.get("data.name"), settings.get("data.file"))
+    replaced: dict[str, Any] = {}
+    if "data.name" in settings and (
+        settings["data.name"] != recipe.data.name or recipe.data.file or recipe.data.digest
+    ):
+        replaced |= {f"data.{name}": Data.model_fields[name].default for name in OF_ONE_DATA_SET}
+    if any(key in SETTINGS and effect_of(key) is REDRAWS for key in settings):
+        replaced["model.weights"] = None
+    return recipe.updated(replaced | dict(settings))
+
+
+def continued(run: Run, settings: Mapping[str, Any]) -> Run:
+    """A saved run, with settings as a change at its saved step. It goes back only if `steps` says so."""
+    change = {key: value for key, value in settings.items() if key != "steps"}
+    steps = Recipe.check({"steps": settings.get("steps", max(run.recipe.steps, run.step))}).steps
+    if change:
+        if steps < run.step:
+            raise InputError(f"steps: the change is made at the saved step, {run.step}; got an earlier {steps}")
+        to_come = run.recipe.changes[run.state.applied :]
+        run.change(change)
+        run = run.with_changes([*run.recipe.changes[: run.state.applied], *to_come])
+    run.recipe = run.recipe.model_copy(update={"steps": steps})
+    return run

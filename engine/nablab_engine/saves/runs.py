@@ -1,5 +1,6 @@
 """Saving a run, and loading it again."""
 
+from pathlib import Path
 from typing import Any, Literal
 
 from pydantic import Field
@@ -8,7 +9,7 @@ from nablab_engine import limits
 from nablab_engine.data.loading import GivenData
 from nablab_engine.data.source import Source
 from nablab_engine.errors import InputError
-from nablab_engine.files import File, reading, writing
+from nablab_engine.files import File, is_file, reading, writing
 from nablab_engine.links import portable, read_portable
 from nablab_engine.recipe import Recipe
 from nablab_engine.saves import curves, states
@@ -70,6 +71,16 @@ def saved_recipe(file: File) -> Recipe:
     """Only the recipe of a saved run, which is quick to read and says what data it needs."""
     with reading(file) as opened:
         return read_recipe(Archive(opened, SAVE_BYTES))
+
+
+def is_save(path: Path) -> bool:
+    """Whether a file is meant as a saved run, by its name or, if it was renamed, by its first member."""
+    if path.suffix.lower() == ".nablab":
+        return True
+    if not is_file(path):
+        return False
+    with reading(path) as file:
+        return file.read(2) == b"PK" and b"recipe.json" in file.read(64)
 
 
 def read_recipe(archive: Archive) -> Recipe:
