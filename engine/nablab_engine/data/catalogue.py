@@ -5,9 +5,11 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
 from nablab_engine.data import generators as shapes
+from nablab_engine.data import playground_shapes as playground
 from nablab_engine.data.generators import Generated
-from nablab_engine.data.images import shipped
+from nablab_engine.data.images.shipped import digits, fashion
 from nablab_engine.data.source import Source
+from nablab_engine.data.tables.shipped import penguins, wine
 
 if TYPE_CHECKING:
     from nablab_engine.recipe import Data
@@ -31,7 +33,16 @@ DATA_SETS: dict[str, Entry] = {
     "gauss": Entry("Gauss", "plane", Generated(shapes.gauss)),
     "fraud": Entry("Fraud", "plane", Generated(shapes.fraud, rare_every=50)),
     "sine": Entry("Sine", "plane", Generated(shapes.sine, classes=0)),
-    "digits": Entry("Digits", "images", shipped.digits),
-    "fashion": Entry("Fashion", "images", shipped.fashion),
+    "wine": Entry("Wine", "table", wine),
+    "penguins": Entry("Penguins", "table", penguins),
+    "digits": Entry("Digits", "images", digits),
+    "fashion": Entry("Fashion", "images", fashion),
     "points": Entry("Given points", "plane", shapes.given_points, listed=False),
+    "users": Entry("Users", "plane", Generated(shapes.users, copies=5), listed=False),
+    "playground_circle": Entry("Playground's circle", "plane", Generated(playground.circle), listed=False),
+    "playground_xor": Entry("Playground's XOR", "plane", Generated(playground.xor), listed=False),
+    "playground_gauss": Entry("Playground's Gauss", "plane", Generated(playground.gauss), listed=False),
+    "playground_spiral": Entry("Playground's spiral", "plane", Generated(playground.spiral), listed=False),
+    "playground_reg_plane": Entry("Playground's plane", "plane", Generated(playground.plane, classes=0), False),
+    "playground_reg_gauss": Entry("Playground's cones", "plane", Generated(playground.cones, classes=0), False),
 }

@@ -1,36 +1,128 @@
-"""Finding the rows that a recipe names."""
+"""Finding the rows that a recipe names: generated, shipped, in a file, or in a caller's arrays."""
 
-from typing import TYPE_CHECKING
+import hashlib
+import os
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from nablab_engine.arrays import Floats
 from nablab_engine.data.catalogue import DATA_SETS
 from nablab_engine.data.dataset import Dataset
+from nablab_engine.data.images.arrays import images_source
 from nablab_engine.data.images.encoding import ImageEncoder
+from nablab_engine.data.images.reading import is_image_file, read_images
 from nablab_engine.data.source import Source
+from nablab_engine.data.tables.arrays import table_source
+from nablab_engine.data.tables.grid import content_of
+from nablab_engine.data.tables.new_rows import rows_given, rows_in_file
+from nablab_engine.data.tables.table import Table, read_table
 from nablab_engine.errors import InputError
+from nablab_engine.files import reading
 
 if TYPE_CHECKING:
     from nablab_engine.recipe import Data
 
-GivenData = Source
+GivenData = Source | tuple[ArrayLike, ArrayLike]
+# The data settings that decide how a file is read. The others apply to the source that it gives.
+READING = {
+    "target",
+    "task",
+    "group",
+    "time",
+    "header",
+    "separator",
+    "decimal",
+    "day_first",
+    "encoding",
+    "sheet",
+    "kinds",
+}
 
 
 def source_for(data: "Data", seed: int, given: GivenData | None) -> Source:
     """The rows that the caller gave, or else those that the settings name."""
-    return given if given is not None else load_source(data, seed)
+    if given is None:
+        return load_source(data, seed)
+    if not isinstance(given, Source):
+        return checked(source_of_arrays(given, data), data)
+    if (key := read_otherwise(given, data)) and not data.file:
+        raise InputError(f"data.{key}: to change it, the data must be read again: give the file or the arrays")
+    return load_source(data, seed) if key else given
 
 
 def load_source(data: "Data", seed: int) -> Source:
     """Generate or read the rows."""
+    if data.file:
+        with reading(data.file):
+            return read_file(Path(data.file), data).source
     if data.digest:
         raise InputError("this run was made on your own data: give the same file as data.file")
     source = DATA_SETS[data.name].make(data, seed)
     if data.task not in (None, source.task):
         raise InputError(f"data.task: {data.name} is a {source.task} task; got {data.task}")
+    return checked(source, data)
+
+
+def read_file(path: Path, data: "Data") -> Table:
+    """A user's table or images, and an account of how they were understood."""
+    if not path.is_file():
+        raise InputError("this is not an ordinary file")
+    if is_image_file(path):
+        table = Table(read_images(path, data.task))
+    else:
+        with path.open("rb") as file:
+            table = read_table(content_of(file), data)
+    with path.open("rb") as file:
+        digest = hashlib.file_digest(file, "sha256").hexdigest()
+    return replace(table, source=checked(replace(table.source, digest=digest), data))
+
+
+def source_of_arrays(given: tuple[ArrayLike, ArrayLike], data: "Data") -> Source:
+    try:
+        x, y = map(np.asarray, given)
+    except (TypeError, ValueError):
+        raise InputError(
+            "data should be a pair of arrays, (X, y); a file goes in the recipe, as data.file"
+        ) from None
+    source = images_source(x, y, data.task) if x.ndim >= 3 else table_source(x, y, data)
+    return replace(source, digest=digest_of(x, y))
+
+
+def digest_of(*arrays: NDArray[Any]) -> str:
+    digest = hashlib.sha256()
+    for array in arrays:
+        array = array.astype(str) if array.dtype.kind not in "biuf" else array
+        digest.update(f"{array.dtype.str}{array.shape}".encode())
+        digest.update(np.ascontiguousarray(array).data)
+    return digest.hexdigest()
+
+
+def checked(source: Source, data: "Data") -> Source:
+    """Refuse settings that this source would silently ignore."""
+    if data.digest not in (None, source.digest):
+        raise InputError("this is not the data that the run was made on; to use it anyway, leave data.digest out")
+    unused = ["target", "time", "group"] if source.is_images else ["target", "time"] if source.generated else []
+    for key in unused:
+        if getattr(data, key) not in (None, source.target):
+            raise InputError(f"data.{key}: only a table has columns to choose from")
     return source
+
+
+def read_otherwise(source: Source, data: "Data") -> str | None:
+    """A setting, if any, that has been changed since it was filled in from this source."""
+    if data.digest is None or data.digest != source.digest:
+        return None
+    used = {"task": source.task, **source.resolved}
+    if any(used.get("kinds", {}).get(name, kind) != kind for name, kind in data.kinds.items()):
+        return "kinds"
+    return next(
+        (key for key in sorted(READING & set(used) - {"kinds"}) if getattr(data, key) not in (None, used[key])),
+        None,
+    )
 
 
 def resolve(data: "Data", source: Source) -> "Data":
@@ -39,15 +131,12 @@ def resolve(data: "Data", source: Source) -> "Data":
     return data.check({**dict(data), **source.resolved, "standardize": standardize, "digest": source.digest})
 
 
-def encode_new(dataset: Dataset, rows: ArrayLike) -> Floats:
-    """Rows from a caller, checked and made into the network's inputs."""
-    if isinstance(dataset.encoder, ImageEncoder):
-        return dataset.encoder.encode_new(rows)
-    expected = dataset.source.inputs.shape[1:]
-    try:
-        values = np.asarray(rows, float)
-    except (TypeError, ValueError) as error:
-        raise InputError(f"rows should be numbers: {error}") from None
-    if values.shape[1:] != expected:
-        raise InputError(f"rows should have the shape (n, {', '.join(map(str, expected))}); got {values.shape}")
-    return dataset.encoder.encode(values)
+def encode_new(dataset: Dataset, rows: ArrayLike | os.PathLike[str]) -> Floats:
+    """Rows from a caller, or in a table file, checked and made into the network's inputs."""
+    encoder = dataset.encoder
+    if isinstance(encoder, ImageEncoder):
+        return encoder.encode_new(rows)  # type: ignore[arg-type]
+    if isinstance(rows, str | os.PathLike):
+        with reading(rows) as file:
+            return encoder.encode(rows_in_file(content_of(file), dataset.source, encoder.data)[0])
+    return encoder.encode(rows_given(rows, dataset.source))

@@ -1,0 +1,103 @@
+"""Dates and times of day, as days since 1970."""
+
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from datetime import date
+from functools import cache
+from math import isnan, nan
+
+import numpy as np
+
+from nablab_engine.arrays import Floats
+from nablab_engine.data.tables.cells import tidy
+
+EPOCH = date(1970, 1, 1).toordinal()
+SECONDS = 24 * 60 * 60
+MONTHS = [
+    "january",
+    "february",
+    "march",
+    "april",
+    "may",
+    "june",
+    "july",
+    "august",
+    "september",
+    "october",
+    "november",
+    "december",
+]
+MONTH_NUMBERS = {name[:length]: number for number, name in enumerate(MONTHS, 1) for length in (3, 4, None)}
+DATE = re.compile(r"([a-z]{3,9}|\d{1,4})(?:[-/. ]+([a-z]{3,9}|\d{1,2}))(?:[-/., ]+(\d{1,4}))?")
+CLOCK = re.compile(r"(\d\d?):(\d\d)(?::(\d\d(?:\.\d+)?))? ?([ap]m)? ?(?:z|utc|gmt|([-+])(\d\d):?(\d\d)?)?")
+DOTTED_CLOCK = re.compile(r"([01]?\d|2[0-3])\.[0-5]\d\.[0-5]\d")
+
+
+def parse_day(text: str, day_first: bool) -> float:
+    """2024-01-31, 31/01/2024, 1/31/24, 31 Jan 2024, January 31, 2024, or a month such as 2024-01."""
+    match = DATE.fullmatch(tidy(text).lower())
+    if not match:
+        return nan
+    first, second, third = match.groups()
+    if third is None:
+        is_month = first.isalpha() or (len(first) == 4 and text.strip()[4] in "-/")
+        year, month, day = (first, second, "1") if is_month else ("", "", "")
+    elif len(first) == 4 and first.isdecimal():
+        year, month, day = first, second, third
+    elif second.isalpha() or (day_first and not first.isalpha()):
+        day, month, year = first, second, third
+    else:
+        month, day, year = first, second, third
+    with suppress(ValueError):
+        if len(year) in (2, 4):
+            century = 0 if len(year) == 4 else 2000 if int(year) < 69 else 1900  # as in POSIX
+            return date(century + int(year), MONTH_NUMBERS.get(month) or int(month), int(day)).toordinal() - EPOCH
+    return nan
+
+
+def parse_clock(text: str) -> float:
+    """The part of a day that has passed, in UTC if the time names its zone."""
+    match = CLOCK.fullmatch(tidy(text).lower())
+    if not match:
+        return nan
+    hours, minutes, seconds, half, sign, zone_hours, zone_minutes = match.groups("0")
+    hour = int(hours) if half == "0" else int(hours) % 12 + 12 * (half == "pm")
+    zone = (int(zone_hours) * 60 + int(zone_minutes)) * (-1 if sign == "-" else 1)
+    return ((hour * 60 + int(minutes) - zone) * 60 + float(seconds)) / SECONDS
+
+
+def read_dates(texts: list[str], day_first: bool) -> Floats:
+    """Each cell's moment, or NaN. A time with no date is a part of day 0."""
+    day_of, clock_of = cache(lambda text: parse_day(text, day_first)), cache(parse_clock)
+
+    def moment(text: str) -> float:
+        colon = text.find(":")
+        if colon < 0:
+            return day_of(text)
+        hour = max(colon - 2, 0)
+        day = text[:hour].rstrip("T ,")
+        return (day_of(day) if day else 0) + clock_of(text[hour:])
+
+    # 18.00.00 is a time. 10.03.04 could be one too, so it takes a cell that cannot be a date.
+    head = [text.strip() for text in texts[:100] if text]
+    if all(map(DOTTED_CLOCK.fullmatch, head)) and any(isnan(moment(text)) for text in head):
+        texts = [text.replace(".", ":") for text in texts]
+    return np.fromiter(map(moment, texts), float, len(texts))
+
+
+def is_date(text: str) -> bool:
+    return len(text) < 50 and any(not np.isnan(read_dates([text], day_first)[0]) for day_first in (True, False))
+
+
+def evident_order(texts: Iterable[str]) -> bool | None:
+    """Whether the day comes first, if some cell such as 31/01/2024 shows it."""
+    dated = [text for text in texts if re.match(r"\d\d?[-/]\d\d?[-/]\d\d|\d\d?\.\d\d?\.\d{4}", text)]
+    by_day, by_month = (np.isnan(read_dates(dated, day_first)).sum() for day_first in (True, False))
+    return None if by_day == by_month else bool(by_day < by_month)
+
+
+def format_date(days: float) -> str:
+    """ISO 8601, as short as the value allows."""
+    text = str(np.datetime64(round(days * SECONDS), "s")).replace("T", " ")
+    return text.removeprefix("1970-01-01 ") if 0 <= days < 1 else text.removesuffix(" 00:00:00")

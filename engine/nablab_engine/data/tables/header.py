@@ -1,0 +1,144 @@
+"""Finding where a table starts: below any title, with or without names for its columns."""
+
+from collections import Counter
+from dataclasses import dataclass
+from functools import cache
+from itertools import pairwise
+
+import numpy as np
+
+from nablab_engine.data.tables.cells import as_written, has_value, label_key
+from nablab_engine.data.tables.dates import is_date
+from nablab_engine.data.tables.numbers import readings
+from nablab_engine.data.tables.text import Record
+from nablab_engine.errors import InputError
+
+JUDGED_ROWS = 30
+COMMENT = ("#", "%", "@", "```", "sep=")
+
+
+@dataclass(frozen=True)
+class Top:
+    width: int
+    header: list[str] | None  # its cells, as in the file
+    header_line: int
+    start: int  # the first line that may hold data
+    units: set[int]  # lines just below the header that hold none
+
+    @property
+    def names(self) -> list[str]:
+        """A name for each column. One that has none is called by its position."""
+        cells = [as_written(cell) for cell in self.header or []][: self.width]
+        if cells and cells[0].startswith("# "):
+            cells[0] = cells[0][2:]
+        names: dict[str, None] = {}
+        for position in range(self.width):
+            name = (cells[position][:100] if position < len(cells) else "") or str(position)
+            while name in names:
+                name = f"{name} ({position})"
+            names[name] = None
+        return list(names)
+
+
+class Body:
+    """What the cells of each column are like, so that a row that is unlike them stands out."""
+
+    def __init__(self, rows: list[list[str]]) -> None:
+        self.is_value = cache(lambda text: bool(readings(text)) or is_date(text))
+        columns = [[cell for cell in cells if has_value(cell)] for cells in zip(*rows[-JUDGED_ROWS:], strict=True)]
+        self.holds_values = [any(map(self.is_value, cells[len(cells) // 2 :][-3:])) for cells in columns]
+        self.labels = [
+            Counter() if holds else Counter(label_key(row[at]) for row in rows)
+            for at, holds in enumerate(self.holds_values)
+        ]
+
+    def words_and_values(self, row: list[str]) -> tuple[int, int]:
+        """In the columns of numbers and dates: how many cells are words, and how many are not."""
+        cells = [cell for cell, holds in zip(row, self.holds_values, strict=True) if holds and has_value(cell)]
+        values = sum(map(self.is_value, cells))
+        return len(cells) - values, values
+
+    def strangeness(self, row: list[str], below: list[str]) -> float:
+        """Above 0 for a row that reads as a heading, and below 0 for one that reads as data."""
+        words, values = self.words_and_values(row)
+        if counts_up(row) and not counts_up(below):
+            return words + values
+        repeats = [seen[label_key(cell)] > 1 for cell, seen in zip(row, self.labels, strict=True) if seen and cell]
+        return 2 * words - values - sum(repeats) + 0.4 * repeats.count(False)
+
+
+def counts_up(row: list[str]) -> bool:
+    """Whether a row's numbers rise evenly, as years or positions do when they name columns."""
+    numbers = [value for cell in row if (value := readings(cell).get(".")) is not None]
+    steps = np.diff(numbers)
+    if len(steps) == 1:
+        return steps[0] == 1 and 1900 < numbers[0] < 2100
+    return len(steps) > 1 and steps[0] > 0 and np.allclose(steps, steps[0])
+
+
+def used(cells: list[str]) -> int:
+    """How many cells there are up to the last that is not empty."""
+    return next((len(cells) - back for back, cell in enumerate(reversed(cells)) if cell), 0)
+
+
+def filled(cells: list[str]) -> int:
+    return len(cells) - cells.count("")
+
+
+def find_top(sample: list[Record], header: bool | None) -> Top:
+    """From the first records of a file. `header` overrides the guess of whether there is one."""
+    records = [(line, cells) for line, cells in sample if any(cells)]
+    if not records:
+        raise InputError("the file is empty")
+    lengths = Counter(len(cells) for _, cells in records)
+    length = max(lengths, key=lambda length: (length > 1, lengths[length], length))
+    width = max(used(cells) for _, cells in records if len(cells) == length)
+    rows = {line: cells[:width] for line, cells in records if used(cells) <= width <= len(cells)}
+    body = Body(list(rows.values()))
+
+    # A title, or a line of export details, fills few of the cells.
+    typical = np.median([filled(cells) for cells in rows.values()])
+    full = [line for line, cells in rows.items() if filled(cells) > typical / 2][:JUDGED_ROWS]
+    pairs = pairwise([*(rows[line] for line in full), []])
+    strangeness = (body.strangeness(row, below) for row, below in pairs)
+    first_data = next((line for line, score in zip(full, strangeness, strict=True) if score < 0), None)
+    headings = [line for line in full if first_data is None or line < first_data]
+
+    if header is False:
+        return Top(width, None, 0, min(rows), set())
+    if not headings:
+        above = [record for record in records if record[0] == min(rows) - 1]
+        if above and (names := uneven_header(above[0], list(rows.values()))):
+            return Top(width, names, above[0][0], min(rows), set())
+        if not header:
+            is_data = (line for line, cells in rows.items() if body.words_and_values(cells)[1] or line in full)
+            return Top(width, None, 0, next(is_data), set())
+    line = best_heading(headings or full[:1], rows) if first_data else full[0]
+    below = [below for below in rows if line < below < (first_data or 0)]
+    units = {below for below in below if (counts := body.words_and_values(rows[below]))[0] and not counts[1]}
+    return Top(width, rows[line], line, line + 1, units)
+
+
+def best_heading(lines: list[int], rows: dict[int, list[str]]) -> int:
+    """The row with most distinct names; of equals, the first below the last gap."""
+    after_gap = max((line for line in lines if line - 1 not in rows), default=0)
+    return max(lines, key=lambda line: (len(set(rows[line]) - {""}), line >= after_gap, -line))
+
+
+def uneven_header(record: Record, rows: list[list[str]]) -> list[str] | None:
+    """The names in the line above the data, where it has another number of cells. None if it is a title."""
+    line, cells = record
+    names, width = cells[: used(cells)], len(rows[0])
+    if names[0] == "#" and len(names) == width + 1:
+        return names[1:]
+    if names[0].startswith(COMMENT) or len(names) < max(2, width / 2) or any(map(readings, names)):
+        return None
+    # R writes row names, with no heading above them.
+    firsts = [row[0] for row in rows]
+    are_names = len(set(firsts)) == len(rows) and not any(map(readings, firsts))
+    if len(names) == width - 1 and (are_names or firsts == [str(row + 1) for row in range(len(rows))]):
+        return ["", *names]
+    raise InputError(
+        f"line {line} names {len(names)} columns, but the rows below have {width} cells: put quotation marks "
+        "around cells that hold the separator, or set data.header to false if that line is a title"
+    )

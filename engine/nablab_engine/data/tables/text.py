@@ -1,0 +1,107 @@
+"""The records of a CSV or TSV file."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+
+from nablab_engine.errors import InputError
+
+# A row's line in the file, counted from 1, and its cells, none of which holds a NUL.
+Record = tuple[int, list[str]]
+
+# The likelier to stand inside a cell, the later.
+SEPARATORS = "\t;|, "
+SAMPLE_LINES, SAMPLE_CHARACTERS = 200, 500_000
+
+
+def text_records(content: bytes, encoding: str | None, separator: str | None) -> tuple[Iterator[Record], str, str]:
+    """The records, and the encoding and separator that they are read with."""
+    encoding = encoding or guess_encoding(content)
+    if separator in ('"', "\r", "\n", "\0"):
+        raise InputError(f"data.separator: {separator!r} cannot separate cells")
+    separator = separator or guess_separator(first_lines(lines_of(content, encoding)))
+    return split(lines_of(content, encoding), separator), encoding, separator
+
+
+def guess_encoding(content: bytes) -> str:
+    from charset_normalizer import from_bytes
+
+    match = from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+    if match is None:
+        raise InputError("this is not text in UTF-8, UTF-16 or Windows-1252: if it is a table, set data.encoding")
+    return match.encoding
+
+
+def lines_of(content: bytes, encoding: str) -> Iterator[str]:
+    try:
+        lines = io.TextIOWrapper(io.BytesIO(content), encoding, newline="")
+        yield lines.readline().removeprefix("\ufeff")
+        yield from lines
+    except UnicodeError:
+        raise InputError(f"data.encoding: the file is not in {encoding}") from None
+    except (LookupError, ValueError):
+        raise InputError(f"data.encoding: unknown; got {encoding!r}, but try one like cp1251 or gbk") from None
+
+
+def first_lines(lines: Iterable[str]) -> list[str]:
+    sample, characters = [], 0
+    for line in lines:
+        sample.append(line)
+        characters += len(line)
+        if len(sample) == SAMPLE_LINES or characters > SAMPLE_CHARACTERS:
+            break
+    return sample
+
+
+def guess_separator(lines: list[str]) -> str:
+    """The separator that cuts most lines into one number of cells, and leaves fewest cells that look uncut."""
+
+    def merit(separator: str) -> float:
+        rows = []
+        with suppress(InputError):
+            for _, cells in split(lines, separator):
+                rows += [cells] if any(cells) else []
+        widths = Counter(len(cells) for cells in rows if len(cells) > 1)
+        if not widths:
+            return 0.0
+        [(width, count)] = widths.most_common(1)
+        cells = [cell for row in rows if len(row) == width for cell in row]
+        uncut = sum(bool(re.search(r"[\t;]|,[^ \d]|[^\d],\d|,$|,.*,", cell)) for cell in cells)
+        return count * (1 - 0.5 * uncut / len(cells)) * (1 - 0.03 * SEPARATORS.index(separator))
+
+    merits = {separator: merit(separator) for separator in SEPARATORS}
+    best = max(merits, key=merits.__getitem__)
+    return best if merits[best] > sum(1 for line in lines if line.strip()) / 10 else ","
+
+
+def split(lines: Iterable[str], separator: str) -> Iterator[Record]:
+    """Cut lines into cells. A space stands for any run of spaces and tabs."""
+    line = ""
+
+    def tidied() -> Iterator[str]:
+        nonlocal line
+        for line in lines:
+            line = line.replace("\0", "")
+            if separator == " ":
+                line = line.replace("\t", " ").strip() + "\n"
+            yield line
+
+    # Only a strict reader notices a stray quote, which would swallow the rows below it.
+    reader = csv.reader(tidied(), delimiter=separator, skipinitialspace=True, strict=True)
+    start = 1
+    while True:
+        try:
+            for cells in reader:
+                yield start, cells
+                start = reader.line_num + 1
+            return
+        except csv.Error as error:
+            if reader.line_num > start:
+                raise InputError(f"line {start:,}: a quotation mark opens a cell and is not closed") from None
+            if len(line) > csv.field_size_limit():
+                raise InputError(f"line {start:,}: {error}") from None
+            yield start, next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+            start += 1
