@@ -127,10 +127,6 @@ class Dataset:
 
         return Split(self._inputs.encoded(split.rows, encode), split.y, split.rows)
 
-    def augment(self, x: Floats, step: int) -> Floats:
-        """A training batch as this step sees it."""
-        return x
-
 
 def spoil_targets(source: Source, train: Integers, data: "Data", seed: int) -> Floats:
     """The targets, with the label noise or outliers that the settings ask for in the training rows."""
