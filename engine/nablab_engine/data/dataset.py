@@ -1,7 +1,7 @@
 """A source made ready to train on: split, encoded and scaled."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import prod
 from typing import TYPE_CHECKING, Any
 from weakref import WeakValueDictionary
@@ -52,6 +52,7 @@ class Inputs:
         self.x = [self.encoded(rows, self.encoder.encode) for rows in self.rows]
 
     def encoded(self, rows: Integers, encode: Callable[[NDArray[Any]], Floats]) -> Floats:
+        """A chunk at a time, so that the result is the only large array."""
         x = np.empty((len(rows), prod(self.encoder.shape)), self.dtype)
         for chunk in chunks(len(rows), max(x.shape[1], self.source.inputs[0].size)):
             x[chunk] = encode(self.source.inputs[rows[chunk]])
@@ -77,7 +78,8 @@ class Dataset:
         self.task = source.task
         self.classes = source.classes
         self._data, self._luck = data, Stream(seed, "augment")
-        self._inputs = inputs = shared_inputs(source, data, seed, dtype)
+        self.is_augmented = bool(data.augment_shift or data.augment_flip or data.augment_noise)
+        self._inputs = inputs = shared_inputs(source, data, seed, dtype)  # held, so that they stay shared
         self.encoder = inputs.encoder
 
         targets = spoil_targets(source, inputs.rows[TRAIN], data, seed)
@@ -87,7 +89,9 @@ class Dataset:
         # A set as small as xor4 has nothing to hold out.
         self.validation = validation if len(validation) else self.train
         if data.validation_shift:
-            self.validation = self._shifted(self.validation, data.validation_shift)
+            encode = self.image_encoder.encode_framed
+            x = inputs.encoded(self.validation.rows, lambda images: encode(self.as_in_validation(images)))
+            self.validation = replace(self.validation, x=x)
 
         # A table's target may be in the thousands, so the network learns it at unit scale.
         scaled = data.standardize and not source.classes and not source.generated
@@ -101,10 +105,9 @@ class Dataset:
 
     def batch(self, positions: Integers, step: int) -> Floats:
         """Some training inputs as this step sees them, augmented as the settings ask."""
-        data = self._data
-        if not (data.augment_shift or data.augment_flip or data.augment_noise):
+        if not self.is_augmented:
             return self.train.x.take(positions, 0)
-        random = self._luck.at(step)
+        data, random = self._data, self._luck.at(step)
         if data.augment_shift or data.augment_flip:
             # Start again from the pixels: neither a filter nor per-pixel scaling survives being mirrored.
             images = self.image_encoder.preparation.frame(self.source.inputs[self.train.rows[positions]])
@@ -119,13 +122,9 @@ class Dataset:
             raise InputError("this data set is not made of images")
         return self.encoder
 
-    def _shifted(self, split: Split, pixels: int) -> Split:
-        encoder = self.image_encoder
-
-        def encode(images: NDArray[Any]) -> Floats:
-            return encoder.encode_framed(shifted(encoder.preparation.frame(images), 0, pixels))
-
-        return Split(self._inputs.encoded(split.rows, encode), split.y, split.rows)
+    def as_in_validation(self, images: NDArray[Any]) -> Floats:
+        """A source's images, framed and shifted as the validation images are."""
+        return shifted(self.image_encoder.preparation.frame(images), 0, self._data.validation_shift)
 
 
 def spoil_targets(source: Source, train: Integers, data: "Data", seed: int) -> Floats:

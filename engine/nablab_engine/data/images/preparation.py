@@ -39,16 +39,17 @@ class Preparation:
         images = images.astype(np.float32)
         if self.grey and images.shape[1] == len(LUMA):
             images = np.sum(images * LUMA[:, None, None], axis=1, keepdims=True)
-        if self.resize:
-            height, width = self.resize
-            images = resampling(images.shape[2], height) @ images @ resampling(images.shape[3], width).T
-        return padded(images, self.pad)
+        return padded(resized(images, *self.resize) if self.resize else images, self.pad)
 
     def finish(self, images: Images) -> Images:
         """The pixel range, then the filter, so that a signed filter stays centred on 0."""
         if self.pixels != "raw":
             images = images / 255 if self.pixels == "unit" else images / 127.5 - 1
         return images if self.filter == "none" else filtered(images, self.filter, self.kernel)
+
+
+def resized(images: Images, height: int, width: int) -> Images:
+    return resampling(images.shape[2], height) @ images @ resampling(images.shape[3], width).T
 
 
 def resampling(old: int, new: int) -> Images:

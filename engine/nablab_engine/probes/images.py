@@ -1,0 +1,57 @@
+"""What a network makes of images: its mistakes, its first filters and its feature maps."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from nablab_engine.arrays import Floats, Integers
+from nablab_engine.errors import InputError
+from nablab_engine.nn.blueprint import KERNEL
+from nablab_engine.training.arithmetic import steady_arithmetic
+from nablab_engine.training.run import Run
+
+
+@dataclass(frozen=True)
+class Verdicts:
+    """The network's answers for some validation examples, the worst first."""
+
+    positions: Integers  # in the validation split
+    true: Floats
+    predicted: Floats  # a class's position, or a value
+    chance: Floats | None  # that the network gives the class it names
+
+
+@steady_arithmetic()
+def verdicts(run: Run, positions: Integers) -> Verdicts:
+    """Worst is where a wrong class leads the true one by most, so every mistake comes before any right answer."""
+    split = run.dataset.validation
+    z, true = run.machine.evaluator.outputs(split.x[positions]).astype(np.float64), split.y[positions]
+    predictions = run.setup.objective.predictions(z)
+    if not run.dataset.classes:
+        order = np.argsort(-np.abs(predictions - true), kind="stable")
+        return Verdicts(positions[order], true[order], predictions[order], None)
+    if len(z) == 1:
+        z, predictions = np.stack([np.zeros_like(true), z[0]]), np.column_stack([1 - predictions, predictions])
+    named, is_true = z.argmax(axis=0), np.arange(len(z))[:, None] == true
+    lead = np.where(is_true, -np.inf, z).max(axis=0) - z.T[is_true.T]
+    order = np.lexsort((-lead, named == true))
+    return Verdicts(positions[order], true[order], named[order], predictions.max(axis=1)[order])
+
+
+def first_filters(run: Run) -> Floats:
+    """The first layer's weights as (unit, channel, row, column). A dense unit's are a whole picture."""
+    channels, height, width = run.dataset.image_encoder.shape
+    plan = run.setup.blueprint.layers[0]
+    size = (KERNEL, KERNEL) if plan.is_conv else (height, width)
+    return plan.weights(run.state.weights).T.reshape(plan.units, channels, *size)
+
+
+@steady_arithmetic()
+def feature_maps(run: Run, position: int) -> list[Floats]:
+    """Each convolution's response to one validation image, before pooling, as (filter, row, column)."""
+    x = run.dataset.validation.x
+    if position not in range(len(x)):
+        raise InputError(f"there are {len(x):,} validation images, counted from 0; got {position}")
+    network = next(run.machine.evaluator.passes(x[[position]]))
+    signals = [stage.activation.y for stage in network.stages if stage.activation and stage.plan.is_conv]
+    return [signal.value.reshape(signal.shape).copy() for signal in signals]
