@@ -13,6 +13,7 @@ from nablab_engine.recipe import Recipe
 from nablab_engine.schema import Checked
 
 HOST = "playground.tensorflow.org"
+STEPS = 5000  # a link names no end; this is 200 epochs of the default one
 FEATURES = {
     "x": "x1",
     "y": "x2",
@@ -111,7 +112,8 @@ def recipe_for(link: Link) -> Recipe:
         "l1": link.regularization_rate if link.regularization == "L1" else 0,
         "l2": link.regularization_rate / 2 if link.regularization == "L2" else 0,
     }
-    return Recipe.check({"seed": zlib.crc32(link.seed.encode()), "data": data, "model": model, "train": train})
+    seed = zlib.crc32(link.seed.encode())
+    return Recipe.check({"seed": seed, "steps": STEPS, "data": data, "model": model, "train": train})
 
 
 def differences(link: Link) -> list[str]:

@@ -1,0 +1,52 @@
+"""The network unit by unit: what each one outputs, how they are joined, and when each was stuck.
+
+Here the inputs count as a layer, number 0, and an image's channel or a convolution's filter as one unit.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from nablab_engine.arrays import Booleans, Floats, Integers
+from nablab_engine.nn.blueprint import Blueprint
+from nablab_engine.training.arithmetic import steady_arithmetic
+from nablab_engine.training.run import Run
+
+
+def widths(blueprint: Blueprint) -> list[int]:
+    """How many units each layer has, from the inputs to the outputs."""
+    return [blueprint.input_shape[0], *(layer.units for layer in blueprint.layers)]
+
+
+@steady_arithmetic()
+def unit_outputs(run: Run, x: Floats, chosen: Sequence[slice]) -> list[Floats]:
+    """For the chosen units of each layer, an array of (unit, row, column, example). A dense unit is one pixel."""
+    parts = []
+    for network in run.machine.evaluator.passes(x):
+        # A filter is shown before pooling, which may leave a single number of it.
+        hidden = [s.activation.y if s.activation and s.plan.is_conv else s.y for s in network.stages[:-1]]
+        values = [s.value.reshape(*(*s.shape, 1, 1)[:3], -1) for s in (network.input, *hidden)]
+        values.append(np.atleast_2d(run.setup.objective.predictions(network.output.value).T)[:, None, None])
+        parts.append([layer[units].copy() for layer, units in zip(values, chosen, strict=True)])
+    return [np.concatenate(layer, axis=-1) for layer in zip(*parts, strict=True)]
+
+
+def connections(blueprint: Blueprint, flat: Floats, chosen: Sequence[slice]) -> list[Floats]:
+    """For each weight layer, its weights or gradients as a matrix of (from, to) among the chosen units.
+
+    A channel reaches a unit through many weights, of which the largest stands for all.
+    """
+    matrices = []
+    for index, (layer, senders) in enumerate(zip(blueprint.layers, widths(blueprint), strict=False)):
+        bundles = layer.weights(flat).reshape(senders, -1, layer.units)[chosen[index], :, chosen[index + 1]]
+        if bundles.shape[1] > 1:
+            bundles = np.take_along_axis(bundles, np.abs(bundles).argmax(axis=1, keepdims=True), axis=1)
+        matrices.append(bundles[:, 0].copy())
+    return matrices
+
+
+def stuck_at(run: Run, steps: Integers) -> Booleans:
+    """Whether each hidden unit was dead or saturated when last measured, with a row for each step."""
+    curve = run.history["stuck_units"]
+    rows = curve.values[np.searchsorted(curve.steps, steps, side="right") - 1]
+    return np.unpackbits(rows, axis=1, count=sum(widths(run.setup.blueprint)[1:-1])).astype(bool)
