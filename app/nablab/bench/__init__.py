@@ -1,0 +1,1 @@
+"""A tab's runs and the clock that moves them. All of this runs in a worker process."""

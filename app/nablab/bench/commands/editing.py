@@ -1,0 +1,63 @@
+"""Changing the run on screen."""
+
+from typing import Any
+
+from nablab.bench.bench import Bench
+from nablab.bench.commands import Command
+from nablab.bench.restarting import restarted
+from nablab_engine import InputError
+from nablab_engine.recipe import RESTARTS, effect_of
+
+
+class Set(Command):
+    """Change settings. If one of them cannot change on the way, a new run starts."""
+
+    values: dict[str, Any]
+
+    def apply(self, bench: Bench) -> None:
+        now = bench.run.settings
+        restarting = {key: value for key, value in self.values.items() if effect_of(key) is RESTARTS}
+        if now.updated(restarting) != now:
+            bench.replace(restarted(bench, self.values))
+            return
+        wanted = now.updated(self.values)
+        plain = wanted.model_dump(mode="json")
+        keys = [key.split(".") for key in self.values if wanted.get(key) != now.get(key)]
+        if keys:
+            bench.edit(set={f"{section}.{name}": plain[section][name] for section, name in keys})
+
+
+class Act(Command):
+    """Take an action, given as the fields of a change without its step."""
+
+    change: dict[str, Any]
+
+    def apply(self, bench: Bench) -> None:
+        bench.edit(**self.change)
+
+
+class Reset(Command):
+    """Back to step 0, with the present settings and any given, and an empty log."""
+
+    waits = False
+    values: dict[str, Any] = {}  # noqa: RUF012 (pydantic copies it)
+
+    def apply(self, bench: Bench) -> None:
+        bench.replace(restarted(bench, self.values))
+
+
+class Undo(Command):
+    """Go back to just before the last change, or to the run that this one replaced."""
+
+    def apply(self, bench: Bench) -> None:
+        run, previous = bench.run, bench.active.label.previous
+        if made := run.state.applied:
+            last = run.recipe.changes[made - 1]
+            undone = run.with_changes(run.recipe.changes[: made - 1])
+            bench.replace(undone).goals = [last.step]
+            bench.active.label.previous = previous
+        elif any(entry.label.id == previous for entry in bench.entries) and previous:
+            bench.active = bench.find(previous)
+            bench.active.label.shown = True
+        else:
+            raise InputError("there is nothing to undo")

@@ -1,0 +1,53 @@
+"""Settings and changes in a few words, for the flags on the curves."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from nablab_engine import Change
+from nablab_engine.data.catalogue import DATA_SETS
+from nablab_engine.data.features import FEATURES
+from nablab_engine.nn.activations import ACTIVATIONS
+from nablab_engine.nn.initialisers import INITIALISERS
+from nablab_engine.nn.losses import LOSSES
+from nablab_engine.nn.optimisers import OPTIMISERS
+from nablab_engine.recipe import SETTINGS
+
+TABLES: dict[str, Mapping[str, Any]] = {
+    "data.name": DATA_SETS,
+    "model.activation": ACTIVATIONS,
+    "model.init": INITIALISERS,
+    "train.loss": LOSSES,
+    "train.optimizer": OPTIMISERS,
+}
+# For each setting that is a choice from a table: the label of each name.
+CHOICES = {key: {name: entry.label for name, entry in table.items()} for key, table in TABLES.items()}
+CHOICES["data.features"] = {name: label for name, (label, _) in FEATURES.items()}
+
+SHORT_TITLES = {"train.lr": "rate", "train.batch_size": "batch", "train.clip_norm": "clip"}
+ACTIONS = {
+    "redraw": "redrawn weights",
+    "revive": "revived units",
+    "restore_best": "best weights",
+    "weight": "typed weight",
+    "draw": "drawn points",
+    "erase": "erased points",
+}
+
+
+def describe(change: Change) -> str:
+    return ACTIONS[change.action] if change.action else describe_values(change.set)
+
+
+def describe_values(values: Mapping[str, Any]) -> str:
+    return ", ".join(describe_value(key, value) for key, value in values.items())
+
+
+def describe_value(key: str, value: Any) -> str:
+    if isinstance(value, str) and value in CHOICES.get(key, {}):
+        return CHOICES[key][value]
+    title = SHORT_TITLES.get(key) or str(SETTINGS[key].title)
+    if isinstance(value, bool):
+        return f"{title} {'on' if value else 'off'}"
+    if isinstance(value, int | float):
+        return f"{title} {value:g}"
+    return f"{title} {value}" if isinstance(value, str) else title

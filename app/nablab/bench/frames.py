@@ -1,0 +1,103 @@
+"""Working out which parts of a frame are new, and packing them."""
+
+import time
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from pydantic_core import from_json
+
+from nablab.bench.bench import Bench
+from nablab.bench.views import View
+from nablab.plugins import parse
+from nablab.wire import failure, pack
+from nablab_engine import InputError
+from nablab_engine.training.arithmetic import steady_arithmetic
+from nablab_engine.training.curves import Curve
+
+FREE_SECONDS = 0.004  # a view as quick as this is in every frame
+REST = 5  # a slower one rests this many times as long as it took
+CURVE_SECONDS = 0.1
+OF_OTHER_RUNS = ("train_loss", "validation_loss", "validation_accuracy", "grad_norm")
+NEVER_STREAMED = ("stuck_units",)
+
+
+@dataclass
+class Look:
+    stamp: object = None
+    due: float = 0.0
+
+
+class Views:
+    """The views that someone is looking at, by key. A key is the JSON of [name, fields]."""
+
+    def __init__(self) -> None:
+        self._looks: dict[str, Look] = {}
+
+    @steady_arithmetic()
+    def refresh(self, bench: Bench, keys: Collection[str], hurry: bool) -> dict[str, bytes]:
+        """The views that have changed. Unless in a hurry, costly ones lower their own rate."""
+        self._looks = {key: self._looks.get(key) or Look() for key in keys}
+        parts = {}
+        for key, look in self._looks.items():
+            started = time.perf_counter()
+            try:
+                view = view_of(key)
+                run = view.subject(bench)
+                stamp: object = (Same(run), Same(run.settings), view.stamp(run))
+                if stamp == look.stamp or (started < look.due and not hurry):
+                    continue
+                data = view.look(run)
+                seconds = time.perf_counter() - started
+                rest = REST * seconds if seconds > FREE_SECONDS else 0.0
+                parts[key] = pack("view", key=key, rest=rest, data=data)
+                look.stamp, look.due = stamp, started + seconds + rest
+            except Exception as error:
+                if look.stamp != str(error):
+                    parts[key], look.stamp = pack("view", key=key, **failure(error)), str(error)
+        return parts
+
+
+def view_of(key: str) -> View:
+    try:
+        name, fields = from_json(key)
+    except (ValueError, TypeError):
+        raise InputError("a view's key should be the JSON of [name, fields]") from None
+    return parse(View, name, fields)
+
+
+@dataclass(frozen=True, eq=False)
+class Same:
+    """Equal only to a wrapper of the very same object."""
+
+    thing: object
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Same) and other.thing is self.thing
+
+
+class CurveFeed:
+    """The rows that the page does not have yet."""
+
+    def __init__(self) -> None:
+        self._sent: dict[tuple[int, str], tuple[Curve, int, int]] = {}
+        self._due = 0.0
+
+    def news(self, bench: Bench, whole: bool, hurry: bool) -> bytes | None:
+        if not (whole or hurry or time.monotonic() >= self._due):
+            return None
+        self._due = time.monotonic() + CURVE_SECONDS
+        sent, self._sent, news = {} if whole else self._sent, {}, []
+        for entry in bench.entries:
+            for name, curve in entry.run.history.items():
+                wanted = name not in NEVER_STREAMED if entry is bench.active else name in OF_OTHER_RUNS
+                if not wanted:
+                    continue
+                key = entry.label.id, name
+                known, edition, rows = sent.get(key, (None, 0, 0))
+                start = rows if known is curve and edition == curve.edition else 0
+                self._sent[key] = curve, curve.edition, len(curve)
+                if start < len(curve) or known is not curve:
+                    steps, values = curve.steps[start:], curve.values[start:]
+                    news.append({"run": key[0], "name": name, "start": start, "steps": steps, "values": values})
+        gone = [key for key in sent if key not in self._sent]
+        return pack("curves", whole=whole, news=news, gone=gone) if news or gone or whole else None

@@ -1,0 +1,49 @@
+"""Starting again with other settings, and dropping those that only made sense for the old run."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from nablab.bench.bench import Bench
+from nablab_engine import Run
+from nablab_engine.data.catalogue import DATA_SETS
+from nablab_engine.recipe import SETTINGS, Settings
+
+OF_THE_POINTS = ("data.points", "data.erased", "data.task", "data.group")
+OF_THE_TASK = ("train.loss", "train.class_weights", "model.output")
+OF_THE_SHAPE = ("model.weights",)
+OF_THE_DEPTH = ("model.activations", "train.frozen")
+
+
+def restarted(bench: Bench, values: Mapping[str, Any]) -> Run:
+    old, now = bench.run, bench.run.settings
+    new = now.updated(values)
+
+    def start(dropped: list[str]) -> Run:
+        settings = now.updated({key: SETTINGS[key].default for key in dropped} | dict(values))
+        return bench.new_run({**dict(settings), "steps": old.recipe.steps})
+
+    dropped = stale_keys(now, new, values)
+    if new.data == now.data:
+        return start(dropped)
+    # Whether the task is the same is known only once the new data is there.
+    run = start([*dropped, *OF_THE_TASK])
+    same_task = len(run.dataset.classes) == len(old.dataset.classes)
+    return start(dropped) if same_task else run
+
+
+def stale_keys(now: Settings, new: Settings, values: Mapping[str, Any]) -> list[str]:
+    keys: list[str] = []
+    if any(key.startswith(("data.", "model.")) for key in values):
+        keys += OF_THE_SHAPE
+    if (len(new.model.hidden), len(new.model.conv)) != (len(now.model.hidden), len(now.model.conv)):
+        keys += OF_THE_DEPTH
+    if new.data.classes < now.data.classes:
+        keys.append("data.points")
+    switched = "data.name" in values and (now.data.digest or new.data.name != now.data.name)
+    if switched or new.data.digest != now.data.digest:
+        kinds = [None if data.digest else DATA_SETS[data.name].kind for data in (now.data, new.data)]
+        same_kind = kinds == ["plane", "plane"]
+        keys += OF_THE_POINTS if same_kind else [key for key in SETTINGS if key.startswith("data.")]
+        if now.model.conv and kinds != ["images", "images"]:
+            keys += ["model.conv", *OF_THE_DEPTH]
+    return keys

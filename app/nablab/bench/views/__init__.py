@@ -1,0 +1,25 @@
+"""What a page can look at. A view is computed only while some page is looking, and never alters a run."""
+
+from abc import abstractmethod
+
+from nablab.bench.bench import Bench
+from nablab.bench.entry import RunId
+from nablab_engine import Run
+from nablab_engine.schema import Checked
+
+
+class View(Checked):
+    """Its fields are what the page may choose. Its name is the class's, in snake case."""
+
+    run: RunId | None = None  # which run; by default the one on screen
+
+    @abstractmethod
+    def look(self, run: Run) -> object:
+        """Anything that `wire.pack` can send."""
+
+    def stamp(self, run: Run) -> object:
+        """It is computed again only when this, or the run's settings, have changed."""
+        return run.state.moment, run.status
+
+    def subject(self, bench: Bench) -> Run:
+        return bench.run if self.run is None else bench.find(self.run).run

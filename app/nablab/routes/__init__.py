@@ -1,0 +1,1 @@
+"""HTTP and socket routes. Each module has a `router`."""

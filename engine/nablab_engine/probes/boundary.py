@@ -1,0 +1,83 @@
+"""A flat slice through the inputs, on which a network's outputs can be drawn."""
+
+from math import isqrt
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from nablab_engine.arrays import Floats
+from nablab_engine.data.dataset import Dataset
+from nablab_engine.errors import InputError
+from nablab_engine.nn.blueprint import Blueprint
+
+MARGIN = 0.08
+SURVEYED_ROWS = 2000
+FINEST, COARSEST = 64, 16
+PICTURE_MULTIPLICATIONS = 60_000_000  # about two milliseconds
+
+
+class Plane:
+    """Two of the data's columns vary, in their own units. The others stay at their training median."""
+
+    def __init__(self, dataset: Dataset, axes: tuple[int, ...] | None) -> None:
+        source = dataset.source
+        if source.is_images:
+            raise InputError("images have no plane to draw on")
+        self._encoder, self._dtype = dataset.encoder, dataset.train.x.dtype
+        every = max(1, len(dataset.train) // SURVEYED_ROWS)
+        rows = np.ma.masked_invalid(source.inputs[dataset.train.rows[::every]].astype(float))
+        self._is_category = [name in source.categories for name in source.columns]
+        self.axes = axes or self._telling_axes(dataset, rows, dataset.train.y[::every])
+        if not all(0 <= axis < len(source.columns) for axis in self.axes):
+            raise InputError(f"the data has {len(source.columns)} columns to slice through")
+        self._typical = np.nanmedian(np.where(rows.count(axis=0), rows.filled(np.nan), 0), axis=0)
+        self.ranges = [span(rows[:, axis].compressed()) for axis in self.axes]
+        if dataset.encoder.on_plane:  # a square, which holds still as points are drawn and erased
+            low, high = span(rows.compressed())
+            centre = 0.5 if low > -0.5 else 0.0
+            reach = np.ceil(2 * max(high - centre, centre - low)) / 2
+            self.ranges = [(centre - reach, centre + reach)] * 2
+        self._grids: dict[int, Floats] = {}
+
+    def grid(self, side: int) -> Floats:
+        """Network inputs for side × side points, row by row from the top left; or `side` points on one axis."""
+        if side not in self._grids:
+            ticks = [np.linspace(low, high, side) for low, high in self.ranges]
+            coordinates = np.meshgrid(ticks[0], ticks[1][::-1]) if len(ticks) == 2 else ticks
+            rows = np.tile(self._typical, (coordinates[0].size, 1))
+            for axis, values in zip(self.axes, coordinates, strict=True):
+                rows[:, axis] = values.ravel()
+            rows[:, self._is_category] = np.round(rows[:, self._is_category])
+            self._grids[side] = self._encoder.encode(rows).astype(self._dtype)
+        return self._grids[side]
+
+    def _telling_axes(self, dataset: Dataset, rows: "np.ma.MaskedArray", y: Floats) -> tuple[int, ...]:
+        """The two numeric columns that say most about the target."""
+        if rows.shape[1] <= 2:
+            return tuple(range(rows.shape[1]))
+        x = ((rows - rows.mean(axis=0)) / rows.std(axis=0)).filled(0)
+        targets = y[:, None] == np.unique(y) if dataset.classes else y[:, None]
+        strength = np.square(x.T @ (targets - targets.mean(axis=0))).sum(axis=1)
+        ranked = np.lexsort((-strength, self._is_category))
+        return tuple(sorted(ranked[:2].tolist()))
+
+
+def span(values: Floats) -> tuple[float, float]:
+    low, high = (float(values.min()), float(values.max())) if len(values) else (0.0, 0.0)
+    margin = MARGIN * (high - low) or 1.0
+    return low - margin, high + margin
+
+
+PLANES: WeakKeyDictionary[Dataset, tuple[tuple[int, ...] | None, Plane]] = WeakKeyDictionary()
+
+
+def plane_of(dataset: Dataset, axes: tuple[int, ...] | None = None) -> Plane:
+    """The plane through these columns, or through the most telling two. The last one is kept."""
+    if dataset not in PLANES or PLANES[dataset][0] != axes:
+        PLANES[dataset] = axes, Plane(dataset, axes)
+    return PLANES[dataset][1]
+
+
+def affordable_side(blueprint: Blueprint) -> int:
+    """A larger network gets a coarser picture."""
+    return min(max(isqrt(PICTURE_MULTIPLICATIONS // blueprint.multiplications), COARSEST), FINEST)

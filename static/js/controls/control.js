@@ -1,0 +1,79 @@
+/** One labelled control. It shows the run's value, sends a new one, and says beside itself what was wrong. */
+
+import { boot } from "../core/boot.js";
+import { Refusal, send } from "../core/connection.js";
+import { h, setText } from "../core/dom.js";
+import { sentence } from "../core/format.js";
+import { on, state } from "../core/state.js";
+import { widgetFor } from "./widgets.js";
+
+/**
+ * @typedef {object} Spec
+ * @property {string} key the setting
+ * @property {string} [label] instead of the setting's own, for a control that shows only part of it
+ * @property {(outline: Outline) => unknown} [when] whether it applies to this run
+ * @property {[number, number]} [slider] its ends; it is logarithmic unless it starts at 0 or below
+ * @property {Json} [schema] instead of the setting's own
+ * @property {(value: Json) => Json} [from] from the setting to what is shown
+ * @property {(shown: Json, value: Json) => Json} [to] from what was entered to the setting
+ * @property {import("./widgets.js").Maker} [widget]
+ * @property {boolean} [wide] the widget goes under the label
+ */
+
+/** @param {Spec} spec */
+export function control(spec) {
+  const { key, from = (value) => value, to = (shown) => shown } = spec;
+  const schema = { ...boot.settings[key], ...spec.schema };
+  const id = spec.label ? `${key}-${spec.label.toLowerCase()}` : key;
+  const error = h("p", { class: "error", id: `${id}-error`, role: "alert" });
+  const explanation = h("span", { id: `${id}-about`, hidden: true }, `${schema.description} It ${schema.effect}.`);
+
+  /** @param {string} problem */
+  const complain = (problem) => {
+    setText(error, problem && sentence(problem.replace(`${key}: `, "")));
+    widget.input.ariaInvalid = String(Boolean(problem));
+  };
+  /** @param {() => Json} read */
+  const commit = async (read) => {
+    try {
+      await send("set", { values: { [key]: to(read(), state.outline.settings[key]) } });
+      complain("");
+      show();
+    } catch (problem) {
+      if (!(problem instanceof Refusal || problem instanceof RangeError)) throw problem;
+      complain(problem.message);
+      // Typed text stays, to be corrected. Anything else goes back to what the run really uses.
+      if (!widget.input.matches("[type=text]")) show();
+    }
+  };
+  const show = () => widget.show(from(state.outline.settings[key]));
+
+  const widget = (spec.widget ?? widgetFor(schema))({ ...spec, schema, commit });
+  const label = h(
+    "label",
+    { for: id, id: `${id}-label`, "data-effect": schema.effect },
+    spec.label ?? schema.title,
+  );
+  widget.input.id = id;
+  widget.input.setAttribute("aria-describedby", `${explanation.id} ${error.id}`);
+  if (widget.input.role === "group") widget.input.setAttribute("aria-labelledby", label.id);
+  const properties = {
+    class: spec.wide ? "control wide" : "control",
+    "data-about": explanation.textContent,
+    "data-key": key,
+  };
+  const element = h("div", properties, label, widget.element ?? widget.input, error, explanation);
+
+  let shown = "";
+  on("outline", () => {
+    const { outline } = state;
+    element.hidden = spec.when ? !spec.when(outline) : false;
+    // Only a new value is written, so that a box which is being typed in is left alone.
+    const value = JSON.stringify([outline.active, outline.settings[key], spec.widget && outline.layers]);
+    if (value === shown) return;
+    shown = value;
+    complain("");
+    show();
+  });
+  return element;
+}

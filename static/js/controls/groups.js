@@ -1,0 +1,148 @@
+/** Where each setting stands in the side panel, and when it applies. Its words and range come from the server. */
+
+import { boot } from "../core/boot.js";
+import { dataSets } from "./data-sets.js";
+import { frozenLayers, layerActivations } from "./per-layer.js";
+
+/** @typedef {import("./control.js").Spec} Spec */
+/** @typedef {(outline: Outline) => unknown} When */
+
+/** @type {When} */
+const generated = ({ data }) => data.kind === "plane" && data.held_out;
+/** @type {When} */
+const images = ({ data }) => data.kind === "images";
+/** @type {When} */
+const classes = ({ data }) => data.classes.length;
+/** @type {When} */
+const convolutional = ({ settings }) => settings["model.conv"].length;
+/** @param {string} key @param {...Json} values @returns {When} */
+const is =
+  (key, ...values) =>
+  ({ settings }) =>
+    values.includes(settings[key]);
+/** @param {string} key @returns {Spec} */
+const ofTheOptimiser = (key) => ({
+  key,
+  when: ({ settings }) => boot.optimisers[settings["train.optimizer"]].includes(key),
+});
+
+const { maxItems: MOST_LAYERS, default: USUAL_LAYERS } = boot.settings["model.hidden"];
+
+/** @type {Spec} */
+const depth = {
+  key: "model.hidden",
+  label: "Depth",
+  schema: { type: "integer", description: "How many hidden layers there are." },
+  slider: [0, 30],
+  from: (hidden) => hidden.length,
+  to(length, hidden) {
+    if (!Number.isInteger(length) || length < 0 || length > MOST_LAYERS) {
+      throw new RangeError(`should be a whole number from 0 to ${MOST_LAYERS}`);
+    }
+    return Array.from({ length }, (_, at) => hidden[at] ?? hidden.at(-1) ?? USUAL_LAYERS[0]);
+  },
+};
+
+/** @type {Spec} */
+const width = {
+  key: "model.hidden",
+  label: "Width",
+  schema: { type: "integer", description: "How many units every hidden layer has." },
+  slider: [1, 256],
+  when: ({ settings }) => settings["model.hidden"].length,
+  from: (hidden) => Math.max(1, ...hidden),
+  to: (units, hidden) => hidden.map(() => units),
+};
+
+/** A group with a title is folded away. @type {{id: string, title?: string, when?: When, controls: Spec[]}[]} */
+export const GROUPS = [
+  {
+    id: "training",
+    controls: [
+      { key: "train.lr", slider: [1e-5, 10] },
+      { key: "train.optimizer" },
+      { key: "model.init" },
+      { key: "model.init_gain", slider: [0.01, 100] },
+      { key: "model.activation" },
+      { key: "train.batch_size", slider: [1, 1000] },
+      { key: "train.loss" },
+      { key: "train.clip_norm", slider: [0, 5] },
+    ],
+  },
+  { id: "problem", controls: [depth, width, { key: "data.name", widget: dataSets, wide: true }] },
+  {
+    id: "data",
+    title: "More on the data",
+    controls: [
+      { key: "data.samples", slider: [10, 10_000], when: generated },
+      { key: "data.noise", slider: [0, 1], when: generated },
+      { key: "data.classes", when: (outline) => generated(outline) && is("data.name", "spiral", "blobs")(outline) },
+      { key: "data.label_noise", slider: [0, 0.5], when: classes },
+      { key: "data.outliers", slider: [0, 0.5], when: (outline) => !classes(outline) },
+      { key: "data.imbalance", slider: [0, 0.99], when: (outline) => generated(outline) && classes(outline) },
+      { key: "data.input_scale", slider: [0.01, 1000], when: ({ data }) => data.drawable },
+      { key: "data.standardize" },
+      { key: "data.scaling", when: is("data.standardize", true) },
+      { key: "data.features", wide: true, when: ({ data }) => data.drawable },
+      { key: "data.split" },
+      { key: "seed" },
+    ],
+  },
+  {
+    id: "images",
+    title: "Images",
+    when: images,
+    controls: [
+      ...["grey", "crop", "resize", "pad", "pixels", "filter"].map((name) => ({ key: `data.${name}` })),
+      { key: "data.kernel", when: is("data.filter", "kernel") },
+      { key: "data.augment_shift", slider: [0, 8] },
+      { key: "data.augment_flip" },
+      { key: "data.augment_noise", slider: [0, 1] },
+      { key: "data.validation_shift", slider: [0, 8] },
+      { key: "model.conv" },
+      { key: "model.pool", when: convolutional },
+      { key: "model.global_pool", when: convolutional },
+    ],
+  },
+  {
+    id: "network",
+    title: "More on the network",
+    controls: [
+      { key: "model.hidden" },
+      { key: "model.norm" },
+      { key: "model.input_norm" },
+      { key: "model.residual", slider: [0, 1] },
+      { key: "model.bias", slider: [-5, 5] },
+      { key: "model.output_bias", slider: [-10, 10] },
+      { key: "model.output", when: ({ data }) => data.task === "binary" },
+      { key: "train.frozen", widget: frozenLayers, wide: true },
+      { key: "model.activations", widget: layerActivations, wide: true, when: ({ layers }) => layers.length > 1 },
+    ],
+  },
+  {
+    id: "steps",
+    title: "Schedule and momentum",
+    controls: [
+      { key: "train.warmup", slider: [0, 1000] },
+      { key: "train.schedule" },
+      { key: "train.decay_steps", slider: [10, 100_000], when: is("train.schedule", "step", "cosine") },
+      { key: "train.decay_factor", slider: [0, 1], when: is("train.schedule", "step") },
+      ...[...new Set(Object.values(boot.optimisers).flat())]
+        .filter((key) => key !== "train.weight_decay")
+        .map(ofTheOptimiser),
+    ],
+  },
+  {
+    id: "regularise",
+    title: "Regularise",
+    controls: [
+      { key: "model.dropout", slider: [0, 0.9] },
+      { key: "train.l1", slider: [1e-6, 1] },
+      { key: "train.l2", slider: [1e-6, 1] },
+      { key: "train.weight_decay", slider: [1e-5, 10] },
+      { key: "train.patience", slider: [0, 50] },
+      { key: "train.balance_classes", when: classes },
+      { key: "train.class_weights", when: classes },
+    ],
+  },
+];

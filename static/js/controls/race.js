@@ -1,0 +1,74 @@
+/** The form that starts a race. Each rival has its own rate, since one shared rate is never fair. */
+
+import { boot, choiceLabel } from "../core/boot.js";
+import { Refusal, send } from "../core/connection.js";
+import { dialog, h, setText } from "../core/dom.js";
+import { readNumber, sentence } from "../core/format.js";
+import { state } from "../core/state.js";
+import { textBox } from "./widgets.js";
+
+/** Where to start from; optimisers that scale their own steps use the last. @type {Record<string, number>} */
+const USUAL_RATES = { sgd: 0.3, momentum: 0.03, nesterov: 0.03, adagrad: 0.1, rmsprop: 0.003, adam: 0.01 };
+const TICKED = ["sgd", "momentum", "adam", "he", "xavier", "normal"];
+
+const kind = h(
+  "select",
+  { id: "race-kind", onchange: listRivals },
+  h("option", { value: "train.optimizer" }, "optimisers"),
+  h("option", { value: "model.init" }, "initialisations"),
+);
+const rivals = h("div", { class: "rivals" });
+const problem = h("p", { class: "error", role: "alert" });
+const form = h(
+  "form",
+  { class: "stack", onsubmit: start },
+  h("div", { class: "row" }, h("label", { for: "race-kind" }, "Fork this state across"), kind),
+  rivals,
+  problem,
+  h("button", { class: "primary" }, "Start the race"),
+);
+const sheet = dialog("Race", form);
+
+/** @type {{name: string, ticked: HTMLInputElement, rate: HTMLInputElement}[]} */
+let rows = [];
+
+function listRivals() {
+  const { settings } = state.outline;
+  rows = boot.settings[kind.value].enum.map((/** @type {string} */ name) => {
+    const own = name === settings[kind.value];
+    const value =
+      kind.value === "model.init" || own ? settings["train.lr"] : (USUAL_RATES[name] ?? USUAL_RATES.adam);
+    const ticked = h("input", { type: "checkbox", checked: TICKED.includes(name) && !own });
+    return { name, ticked, rate: textBox({ value, "aria-label": `Rate for ${choiceLabel(kind.value, name)}` }) };
+  });
+  rivals.replaceChildren(
+    h("span", { class: "note" }, "Against the run on screen"),
+    h("span", { class: "note" }, "Rate"),
+    ...rows.flatMap(({ name, ticked, rate }) => [
+      h("label", { class: "row" }, ticked, choiceLabel(kind.value, name)),
+      rate,
+    ]),
+  );
+}
+
+/** @param {SubmitEvent} event */
+async function start(event) {
+  event.preventDefault();
+  try {
+    const chosen = rows.filter(({ ticked }) => ticked.checked);
+    if (!chosen.length) throw new RangeError("tick at least one rival");
+    await send("race", {
+      rivals: chosen.map(({ name, rate }) => ({ [kind.value]: name, "train.lr": readNumber(rate.value) })),
+    });
+    sheet.close();
+  } catch (error) {
+    if (!(error instanceof Refusal || error instanceof RangeError)) throw error;
+    setText(problem, sentence(error.message));
+  }
+}
+
+export function openRace() {
+  listRivals();
+  setText(problem, "");
+  sheet.showModal();
+}

@@ -1,0 +1,114 @@
+/** The socket: commands out, frames in, and a new connection whenever it drops. */
+
+import { partsOf, takeCurves } from "./frames.js";
+import { emit, state } from "./state.js";
+
+/** The server said no. `reason` is the kind of refusal, such as "MissingUpload". */
+export class Refusal extends Error {
+  /** @param {string} message @param {string} reason */
+  constructor(message, reason) {
+    super(message);
+    this.reason = reason;
+  }
+}
+
+const LARGEST_MESSAGE = 1_900_000;
+const randomName = () =>
+  Array.from(crypto.getRandomValues(new Uint8Array(16)), (byte) => byte.toString(16).padStart(2, "0")).join("");
+
+/** This tab's bench on the server. A reload keeps it. */
+export const bench = sessionStorage.getItem("bench") ?? randomName();
+sessionStorage.setItem("bench", bench);
+
+/** @type {WebSocket} */
+let socket;
+let lastId = 0;
+/** @type {Map<number, {resolve: (result: Json) => void, reject: (error: Refusal) => void, progress?: (report: Json) => void}>} */
+const waiting = new Map();
+
+/** @param {() => void} greet says the first words on each new connection */
+export function connect(greet, attempt = 0) {
+  const url = new URL(`socket?bench=${bench}`, document.baseURI);
+  url.protocol = url.protocol.replace("http", "ws");
+  socket = new WebSocket(url);
+  socket.binaryType = "arraybuffer";
+  socket.onopen = () => {
+    attempt = 0;
+    state.connection = "open";
+    greet();
+    emit("connection");
+  };
+  socket.onmessage = ({ data }) => receive(data);
+  socket.onclose = () => {
+    state.connection = "lost";
+    for (const { reject } of waiting.values()) reject(disconnected());
+    waiting.clear();
+    emit("connection");
+    setTimeout(connect, Math.min(200 * 1.5 ** attempt, 3000), greet, attempt + 1);
+  };
+}
+
+const disconnected = () => new Refusal("the server cannot be reached; trying again", "Disconnected");
+
+/** Send a message that needs no answer. @param {object} message */
+export function tell(message) {
+  if (socket.readyState === WebSocket.OPEN) socket.send(JSON.stringify(message));
+}
+
+/**
+ * Give a command, and wait until its effect is in `state`. It rejects with a `Refusal`;
+ * one that nobody catches is shown to the user as a notice.
+ * @param {string} type @param {object} [fields] @param {(report: Json) => void} [progress]
+ * @returns {Promise<Json>}
+ */
+export function send(type, fields = {}, progress = undefined) {
+  const id = ++lastId;
+  const text = JSON.stringify({ ...fields, type, id });
+  return new Promise((resolve, reject) => {
+    if (socket.readyState !== WebSocket.OPEN) return reject(disconnected());
+    if (text.length > LARGEST_MESSAGE) return reject(new Refusal("that is too large to send", "InputError"));
+    waiting.set(id, { resolve, reject, progress });
+    socket.send(text);
+  });
+}
+
+/**
+ * Start a background job. A cancelled one resolves with null.
+ * @param {string} name @param {object} fields @param {(report: Json) => void} [progress]
+ */
+export function startJob(name, fields, progress) {
+  const result = send("job", { name, fields }, progress);
+  const id = lastId;
+  const cancel = () => {
+    tell({ type: "cancel_job", id });
+    settle({ id, result: null });
+  };
+  return { result, cancel };
+}
+
+/** @param {{id: number, result?: Json, error?: string, cause?: string}} answer */
+function settle({ id, result, error, cause = "" }) {
+  const asker = waiting.get(id);
+  waiting.delete(id);
+  if (error === undefined) asker?.resolve(result);
+  else if (asker) asker.reject(new Refusal(error, cause));
+  else if (!id) emit("refused", new Refusal(error, cause));
+}
+
+/** @param {ArrayBuffer} frame */
+function receive(frame) {
+  const parts = [...partsOf(frame)];
+  // All of the state changes before anyone hears of it, so that no panel sees half a frame.
+  for (const part of parts) {
+    if (part.kind === "outline") state.outline = part;
+    else if (part.kind === "clock") state.clock = part;
+    else if (part.kind === "curves") takeCurves(part);
+  }
+  for (const part of parts) {
+    if (part.kind === "answer") settle(part);
+    else if (part.kind === "progress") waiting.get(part.id)?.progress?.(part.progress);
+    else emit(part.kind, part);
+  }
+  // The server sends only as fast as frames are drawn. A hidden tab draws none, and must not stall it.
+  (document.hidden ? queueMicrotask : requestAnimationFrame)(() => tell({ type: "ack" }));
+}

@@ -1,0 +1,100 @@
+/** Making elements. Strings only ever become text nodes, so users' text stays text. */
+
+/** @typedef {Node | string | number | null | undefined | false} Child */
+
+/**
+ * Keys with a hyphen, and `role` and `for`, are attributes. The others are properties, such as `onclick`.
+ * @template {keyof HTMLElementTagNameMap} Tag
+ * @param {Tag} tag @param {Record<string, Json>} [properties] @param {(Child | Child[])[]} children
+ */
+export function h(tag, properties = {}, ...children) {
+  const element = document.createElement(tag);
+  for (const child of children.flat()) {
+    if (child || child === 0) element.append(child instanceof Node ? child : String(child));
+  }
+  for (const [key, value] of Object.entries(properties)) {
+    if (value === undefined) continue;
+    if (key.includes("-") || key === "role" || key === "for") element.setAttribute(key, value);
+    else Object.assign(element, { [key === "class" ? "className" : key]: value });
+  }
+  return element;
+}
+
+/** One of the slots in templates/page.html. @param {string} id */
+export function slot(id) {
+  return /** @type {HTMLElement} */ (document.getElementById(id));
+}
+
+/** Add a child in its place among its siblings, whichever feature loads first.
+ * @template {HTMLElement} T @param {HTMLElement} parent @param {T} child @param {number} order */
+export function insert(parent, child, order) {
+  child.dataset.order = String(order);
+  const later = [...parent.children].find((other) => Number(other.getAttribute("data-order")) > order);
+  return parent.insertBefore(child, later ?? null);
+}
+
+/** Writing the same text again would still make the browser lay it out. @param {Node} node @param {string} text */
+export function setText(node, text) {
+  if (node.textContent !== text) node.textContent = text;
+}
+
+/** Hear when an element comes on screen or leaves it. Returns a function that stops this.
+ * @param {Element} element @param {(seen: boolean) => void} listener */
+export function whenSeen(element, listener) {
+  const observer = new IntersectionObserver((entries) => listener(entries[entries.length - 1].isIntersecting));
+  observer.observe(element);
+  return () => observer.disconnect();
+}
+
+/** A 16×16 line icon. @param {string} path SVG path data */
+export function icon(path) {
+  const svg = document.createElementNS("http://www.w3.org/2000/svg", "svg");
+  svg.setAttribute("viewBox", "0 0 16 16");
+  svg.setAttribute("aria-hidden", "true");
+  svg.classList.add("icon");
+  svg.appendChild(document.createElementNS("http://www.w3.org/2000/svg", "path")).setAttribute("d", path);
+  return svg;
+}
+
+/** @param {Child | Child[]} label @param {() => unknown} onclick @param {Record<string, Json>} [properties] */
+export function button(label, onclick, properties = {}) {
+  return h("button", { type: "button", onclick: () => onclick(), ...properties }, label);
+}
+
+/** @param {string} name @param {string} path @param {() => unknown} onclick */
+export function iconButton(name, path, onclick) {
+  return button(icon(path), onclick, { class: "quiet", "aria-label": name, title: name });
+}
+
+export const CROSS = "M4 4l8 8M12 4l-8 8";
+
+/** @param {string} colour */
+export function swatch(colour) {
+  return h("span", { class: "swatch", style: `background: ${colour}` });
+}
+
+/** A titled card. Its `note` stands beside the title. @param {string} title @param {Child[]} children */
+export function panel(title, ...children) {
+  const heading = h("h2", {}, title);
+  const note = h("span", { class: "note" });
+  const element = h("section", { class: "panel" }, h("div", { class: "panel-title" }, heading, note), children);
+  return { element, heading, note };
+}
+
+/** A modal dialog that is ready for `showModal()`. @param {string} title @param {Child[]} children */
+export function dialog(title, ...children) {
+  const close = iconButton("Close", CROSS, () => element.close());
+  const top = h("div", { class: "dialog-title" }, h("h2", {}, title), close);
+  const element = h("dialog", { "aria-label": title }, top, h("div", { class: "stack" }, children));
+  return document.body.appendChild(element);
+}
+
+/** Size a canvas to its box in device pixels, and return its context scaled to CSS pixels.
+ * @param {HTMLCanvasElement} canvas */
+export function sharpContext(canvas) {
+  canvas.width = canvas.clientWidth * devicePixelRatio;
+  canvas.height = canvas.clientHeight * devicePixelRatio;
+  const context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
+  context.scale(devicePixelRatio, devicePixelRatio);
+  return context;
+}

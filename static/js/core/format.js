@@ -1,0 +1,48 @@
+/** Numbers to text, and typed text to numbers. */
+
+const wholeNumbers = new Intl.NumberFormat("en-GB", { maximumFractionDigits: 0 });
+
+/** 1,240 @param {number} value */
+export const whole = (value) => wholeNumbers.format(value);
+
+/** 98% @param {number} share */
+export const percent = (share, decimals = 0) => `${(100 * share).toFixed(decimals)}%`;
+
+/** 0.693, 4e-7, or "overflow". @param {number | null} value */
+export function short(value, digits = 3) {
+  if (value === null || !Number.isFinite(value)) return "overflow";
+  const rounded = Number(value.toPrecision(digits));
+  const plain = rounded === 0 || (Math.abs(rounded) >= 1e-3 && Math.abs(rounded) < 1e5);
+  return (plain ? String(rounded) : rounded.toExponential().replace("+", "")).replace(/^-/, "−");
+}
+
+/** "1 layer", "3 layers" @param {number} count @param {string} noun */
+export const counted = (count, noun) => `${whole(count)} ${noun}${count === 1 ? "" : "s"}`;
+
+/** The server's messages start in lower case and have no full stop. @param {string} text */
+export function sentence(text) {
+  const start = /^(nablab|\w+\.\w)/.test(text) ? text[0] : text[0].toUpperCase();
+  return start + text.slice(1) + (/[.?!]$/.test(text) ? "" : ".");
+}
+
+/**
+ * Reads 3e-4 and 0,003; and, where a whole number is wanted, 1,000.
+ * @param {string} text @throws {RangeError} with a message that is fit to show
+ */
+export function readNumber(text, wholeOnly = false) {
+  let clean = text.trim().replaceAll("−", "-");
+  if (wholeOnly && /^\d{1,3}([,. ]\d{3})+$/.test(clean)) clean = clean.replace(/\D/g, "");
+  clean = clean.replace(",", ".");
+  if (!/^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$/i.test(clean) || !Number.isFinite(Number(clean))) {
+    throw new RangeError(`should be a number, such as ${wholeOnly ? "32" : "0.01 or 3e-4"}`);
+  }
+  return Number(clean);
+}
+
+/** Reads "8, 8", "8 8", "8,8" and "0,8; 0,2". @param {string} text */
+export function readNumbers(text) {
+  const inner = text.replace(/[[\]()]/g, "").trim();
+  const commasSeparate = inner.includes(".") || !/[;\s]/.test(inner) || !/(^|\D)0,\d/.test(inner);
+  const words = inner.split(commasSeparate ? /[,;\s]+/ : /,?[;\s]+/);
+  return words.filter(Boolean).map((word) => readNumber(word));
+}

@@ -1,0 +1,69 @@
+/** The address bar, and the memento with which this tab brings its runs back after a reload or a restart. */
+
+import { send } from "./connection.js";
+import { notify } from "./notices.js";
+import { emit, on, state } from "./state.js";
+
+let written = sessionStorage.getItem("hash") ?? "";
+let writtenAt = -Infinity;
+let timer = 0;
+
+/** The first words on a new connection. */
+export function resume() {
+  if (state.clock) remember();
+  const memento = sessionStorage.getItem("memento");
+  if (memento) send("restore", JSON.parse(memento));
+  openAddress();
+}
+
+function openAddress() {
+  if (location.hash.length > 1 && location.hash !== written) openLink(location.hash);
+  written = location.hash;
+}
+
+/** Open a nablab link or a TensorFlow Playground link. @param {string} link */
+export async function openLink(link) {
+  try {
+    const notes = await send("open_link", { link });
+    if (notes.length) notify(notes.join(" "));
+  } catch (error) {
+    emit("linkRefused", { link, error });
+    throw error;
+  }
+}
+
+/** A link to the run on screen, at this step; or null if its recipe is too large for one. */
+export function presentLink() {
+  const link = state.outline.runs.find((run) => run.id === state.outline.active)?.link;
+  const { step } = state.clock.places[state.outline.active];
+  return link ? new URL(`#${link}&step=${step}`, location.href) : null;
+}
+
+function remember() {
+  writtenAt = performance.now();
+  const { outline, clock } = state;
+  const runs = outline.runs.map(({ differences, comparable, ...label }) => {
+    const { step, furthest } = clock.places[label.id];
+    return { ...label, step, furthest };
+  });
+  const memento = { runs, active: outline.active, playing: clock.playing, speed: clock.speed };
+  sessionStorage.setItem("memento", JSON.stringify(memento));
+  // An address that the user has just typed is left for `openAddress`.
+  if (location.hash !== written) return;
+  written = presentLink()?.hash ?? "";
+  history.replaceState(null, "", written || location.pathname);
+  sessionStorage.setItem("hash", written);
+}
+
+/** Remember now, unless that was done within the last `gap` milliseconds. @param {number} gap */
+function rememberSoon(gap) {
+  clearTimeout(timer);
+  const wait = writtenAt + gap - performance.now();
+  if (wait > 0) timer = setTimeout(remember, wait);
+  else remember();
+}
+
+// Browsers limit how often the address may change.
+on("clock", () => rememberSoon(state.clock.playing ? 1000 : 300));
+on("outline", () => rememberSoon(300));
+addEventListener("hashchange", openAddress);

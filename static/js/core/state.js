@@ -1,0 +1,57 @@
+/** The latest that the server has said, what the user has picked, and the events that tell of changes. */
+
+export const state = {
+  outline: /** @type {Outline} */ (/** @type {unknown} */ (null)),
+  clock: /** @type {Clock} */ (/** @type {unknown} */ (null)),
+  /** By run, then by name. @type {Record<number, Record<string, Curve>>} */
+  curves: {},
+  connection: /** @type {"connecting" | "open" | "lost"} */ ("connecting"),
+  /** What several panels show alike. Change it with `pick`. */
+  picked: {
+    threshold: 0.5,
+    /** A hidden layer and a unit, counted from 1. @type {[number, number] | null} */
+    neuron: null,
+    /** The two columns of a slice, or null for the server's choice. @type {number[] | null} */
+    axes: null,
+  },
+};
+
+/** @type {Map<string, Set<(detail: Json) => void>>} */
+const listeners = new Map();
+const OF_THE_RUN = ["outline", "clock", "curves"];
+
+/**
+ * Listen for "outline", "clock", "curves", "picked", "theme", "connection", or a feature's own event.
+ * A listener to one of the first three is called at once if the run is already known.
+ * @param {string | string[]} events @param {(detail: Json) => void} listener
+ */
+export function on(events, listener) {
+  const names = [events].flat();
+  for (const name of names) listeners.set(name, (listeners.get(name) ?? new Set()).add(listener));
+  if (state.clock && names.some((name) => OF_THE_RUN.includes(name))) queueMicrotask(() => listener(undefined));
+}
+
+/** @param {string} event @param {Json} [detail] */
+export function emit(event, detail) {
+  for (const listener of listeners.get(event) ?? []) safely(() => listener(detail));
+}
+
+/** One panel's fault is reported, and does not stop the others. @param {() => void} work */
+export function safely(work) {
+  try {
+    work();
+  } catch (error) {
+    reportError(error);
+  }
+}
+
+/** @param {Partial<typeof state.picked>} picks */
+export function pick(picks) {
+  Object.assign(state.picked, picks);
+  emit("picked");
+}
+
+/** A curve of the run on screen, or of another. @param {string} name @returns {Curve} */
+export function curve(name, run = state.outline.active) {
+  return state.curves[run]?.[name] ?? { steps: [], columns: [[]] };
+}

@@ -1,0 +1,49 @@
+/** The tabs under the stage. */
+
+import { button, h, insert, slot } from "./dom.js";
+import { on, state } from "./state.js";
+
+const FIRST = "health";
+const list = slot("tabs");
+/** @type {Map<string, {tab: HTMLElement, panel: HTMLElement}>} */
+const tabs = new Map();
+let shown = FIRST;
+
+/**
+ * Add a tab, and return its empty panel.
+ * @param {{name: string, label: string, order: number, when?: (outline: Outline) => boolean}} options
+ */
+export function addTab({ name, label, order, when }) {
+  const [id, panelId] = [`${name}-tab`, `${name}-view`];
+  const tab = button(label, () => showTab(name), { id, role: "tab", "aria-controls": panelId, hidden: !!when });
+  const panel = h("div", { id: panelId, role: "tabpanel", "aria-labelledby": id });
+  tabs.set(name, { tab: insert(list, tab, order), panel: slot("views").appendChild(panel) });
+  showTab(shown);
+  if (when) {
+    on("outline", () => {
+      tab.hidden = !when(state.outline);
+      if (tab.hidden && shown === name) showTab(FIRST);
+    });
+  }
+  return panel;
+}
+
+/** @param {string} name */
+export function showTab(name) {
+  shown = name;
+  for (const [other, { tab, panel }] of tabs) {
+    tab.ariaSelected = String(other === name);
+    tab.tabIndex = other === name ? 0 : -1;
+    panel.hidden = other !== name;
+  }
+}
+
+list.addEventListener("keydown", (event) => {
+  const move = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
+  if (!move) return;
+  const usable = [...list.querySelectorAll("button")].filter((tab) => !tab.hidden);
+  const next = usable.at((usable.findIndex((tab) => tab.tabIndex === 0) + move) % usable.length);
+  next?.click();
+  next?.focus();
+  event.preventDefault();
+});

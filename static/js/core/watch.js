@@ -1,0 +1,94 @@
+/** Asking the server for views. Only those whose element is on screen are computed. */
+
+import { tell } from "./connection.js";
+import { whenSeen } from "./dom.js";
+import { paint } from "./painter.js";
+import { on, state } from "./state.js";
+
+/** @type {Set<Watch<Json>>} */
+const watches = new Set();
+/** The latest part for each key that is asked for. @type {Map<string, Json>} */
+const latest = new Map();
+let asked = "";
+
+/** @template T */
+export class Watch {
+  key = "";
+  #seen = false;
+
+  /**
+   * @param {Element} element
+   * @param {string} view the server's name for it
+   * @param {() => object | null} fields asked again after every new outline or pick; null wants nothing
+   * @param {(data: T) => void} draw called in an animation frame with new data, and when the theme changes
+   * @param {(message: string) => void} [refused] called if the server cannot compute it
+   */
+  constructor(element, view, fields, draw, refused = () => {}) {
+    this.view = view;
+    this.fields = fields;
+    this.redraw = () => paint(show);
+    const show = () => {
+      const part = latest.get(this.key);
+      if (part?.error) refused(part.error);
+      else if (part) draw(part.data);
+    };
+    watches.add(this);
+    this.unobserve = whenSeen(element, (seen) => {
+      this.#seen = seen;
+      this.refresh();
+    });
+  }
+
+  /** @returns {T | undefined} */
+  get data() {
+    return latest.get(this.key)?.data;
+  }
+
+  /** The seconds that a costly view rests between updates, or 0. @returns {number} */
+  get rest() {
+    return latest.get(this.key)?.rest ?? 0;
+  }
+
+  /** Call this when what `fields` gives has changed. */
+  refresh() {
+    const fields = this.#seen && state.outline ? this.fields() : null;
+    const key = fields ? JSON.stringify([this.view, fields]) : "";
+    if (key !== this.key) this.redraw();
+    this.key = key;
+    queueMicrotask(ask);
+  }
+
+  stop() {
+    this.unobserve();
+    watches.delete(this);
+    ask();
+  }
+}
+
+function ask() {
+  const views = [...new Set([...watches].map((watch) => watch.key).filter(Boolean))].sort();
+  const message = { type: "watch", views, visible: !document.hidden };
+  if (JSON.stringify(message) === asked) return;
+  asked = JSON.stringify(message);
+  for (const key of latest.keys()) if (!views.includes(key)) latest.delete(key);
+  tell(message);
+}
+
+on("view", (part) => {
+  for (const watch of watches) {
+    if (watch.key !== part.key) continue;
+    latest.set(part.key, part);
+    watch.redraw();
+  }
+});
+on(["outline", "picked"], () => {
+  for (const watch of watches) watch.refresh();
+});
+on("theme", () => {
+  for (const watch of watches) watch.redraw();
+});
+on("connection", () => {
+  asked = "";
+  ask();
+});
+document.addEventListener("visibilitychange", ask);

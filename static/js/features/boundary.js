@@ -1,0 +1,108 @@
+/** The large picture: the decision boundary, the fitted surface, or one neuron's output. */
+
+import { button, h, panel, setText, slot } from "../core/dom.js";
+import { short, whole } from "../core/format.js";
+import { on, pick, state } from "../core/state.js";
+import { Watch } from "../core/watch.js";
+import { Brush } from "../plots/brush.js";
+import { paintField } from "../plots/field.js";
+import { drawCurves, drawPoints, plotRanges } from "../plots/scatter.js";
+
+const field = h("canvas", { "data-testid": "boundary", role: "img", "aria-label": "The network's output" });
+const dots = h("canvas");
+const badge = h("span", { class: "plane-badge" });
+const pictures = h("div", { class: "plane-pictures" }, field, dots, badge);
+const [upright, across] = [h("div", { class: "axis upright" }), h("div", { class: "axis" })];
+const columns = ["Across", "Up"].map((name) => h("select", { "aria-label": name, onchange: pickSlice }));
+const slice = h("div", { class: "slice note", hidden: true }, "Slice", columns);
+const brush = new Brush(pictures);
+const plane = h("div", { class: "plane" }, upright, pictures, across);
+const { element, heading, note } = panel("Decision boundary", slice, plane, brush.element);
+const back = button("Show the output", () => pick({ neuron: null }), { class: "unzoom", hidden: true });
+pictures.append(back);
+slot("picture").append(element);
+
+/** The panel as one canvas, for export. */
+export function boundaryImage() {
+  const image = h("canvas", { width: dots.width, height: dots.height });
+  for (const layer of [field, dots]) image.getContext("2d")?.drawImage(layer, 0, 0, image.width, image.height);
+  return image;
+}
+
+/** @param {object} fields */
+const unlessImages = (fields) => (state.outline.data.kind === "images" ? null : fields);
+
+/** @type {Watch<Points>} */
+const points = new Watch(element, "points", () => unlessImages({ axes: state.picked.axes }), showPoints);
+/** @type {Watch<Picture | null>} */
+const picture = new Watch(
+  element,
+  "boundary",
+  () => unlessImages({ axes: state.picked.axes, neuron: state.picked.neuron }),
+  showPicture,
+);
+new ResizeObserver(points.redraw).observe(pictures);
+on("picked", picture.redraw);
+
+/** @param {Picture | null} shown */
+function showPicture(shown) {
+  const { neuron, threshold } = state.picked;
+  const classes = neuron ? 0 : state.outline.data.classes.length;
+  const overflowed = shown && state.clock.status === "diverged";
+  setText(
+    badge,
+    overflowed ? `Last finite picture: step ${whole(shown.step)}` : shown ? "" : "The outputs overflow",
+  );
+  if (!shown || !points.data) return;
+  const reach = Math.max(-shown.low, shown.high) || 1;
+  if (points.data.axes.length === 1) drawCurves(field, shown, points.data, classes);
+  else paintField(field, shown, { classes, threshold, range: neuron ? [-reach, reach] : points.data.targets });
+  field.dataset.step = String(shown.step);
+  const coarse = shown.side < 64 && `${shown.side}×${shown.side} points`;
+  const slow = picture.rest > 0.2 && `every ${short(picture.rest, 1)} s`;
+  const moved = classes === 2 && threshold !== 0.5 && `threshold ${short(threshold)}`;
+  const range = neuron && `${short(shown.low, 2)} to ${short(shown.high, 2)}`;
+  setText(note, [range, moved, coarse, slow].filter(Boolean).join(" · "));
+}
+
+/** @param {Points} shown */
+function showPoints(shown) {
+  const { classes, columns: names, target } = state.outline.data;
+  drawPoints(dots, shown, classes.length);
+  brush.show(shown);
+  plotRanges(shown, classes.length).forEach(([low, high], axis) => {
+    const name = names[shown.axes[axis]] ?? (classes.length ? "chance" : target);
+    [across, upright][axis].replaceChildren(...[short(low), name, short(high)].map((text) => h("span", {}, text)));
+    columns[axis].value = String(shown.axes[axis]);
+  });
+  picture.redraw();
+}
+
+function pickSlice() {
+  const axes = columns.map((select) => Number(select.value));
+  // Choosing the other axis's column swaps the two.
+  pick({ axes: axes[0] === axes[1] ? points.data?.axes.toReversed() : axes });
+}
+
+let knownColumns = "";
+on("outline", () => {
+  const { data, layers } = state.outline;
+  const [layer, unit] = state.picked.neuron ?? [];
+  if (layer && unit && (layer >= layers.length || unit > layers[layer - 1].units)) pick({ neuron: null });
+  element.hidden = data.kind === "images";
+  slice.hidden = data.columns.length <= 2;
+  if (JSON.stringify(data.columns) === knownColumns) return;
+  knownColumns = JSON.stringify(data.columns);
+  for (const select of columns)
+    select.replaceChildren(...data.columns.map((name, value) => h("option", { value }, name)));
+  pick({ axes: null });
+});
+
+on(["outline", "picked"], () => {
+  if (!state.outline) return;
+  const [{ classes, columns: names }, { neuron }] = [state.outline.data, state.picked];
+  const fitted = names.length === 1 ? "Fitted curve" : classes.length ? "Decision boundary" : "Fitted surface";
+  setText(heading, neuron ? `Layer ${neuron[0]}, unit ${neuron[1]}` : fitted);
+  slice.title = "The other inputs are held at their median. The points are all rows, wherever those inputs lie.";
+  back.hidden = !neuron;
+});

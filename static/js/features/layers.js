@@ -1,0 +1,172 @@
+/** The top of the Health tab: gradient norms and stuck units, by layer, now and over time. */
+
+import { h, insert, setText } from "../core/dom.js";
+import { counted, percent, short, whole } from "../core/format.js";
+import { colour, css, layerColour, rgb } from "../core/palette.js";
+import { curve, on, state } from "../core/state.js";
+import { addTab } from "../core/tabs.js";
+import { Watch } from "../core/watch.js";
+import { endLabels, line, logAxis, loggable, stepAxis, timeShapes, upToNow } from "../plots/axes.js";
+import { Chart } from "../plots/chart.js";
+
+const MOST_LINES = 12; // a deeper network shows evenly spaced layers over time
+const [TINY, HUGE] = [1e-6, 1e3];
+const SHARE_AXIS = { title: "share of units", range: [0, 1.04], tickformat: ".0%", dtick: 0.25 };
+
+const gradientsNow = new Chart("Gradient norm by layer", gradientBars, "gradient-chart");
+const gradientsPast = new Chart("Gradient norms over time", gradientLines, "gradient-history-chart");
+const stuckNow = new Chart("Dead ReLUs by layer", stuckBars, "dead-chart");
+const stuckPast = new Chart("Dead ReLUs over time", stuckLines, "dead-history-chart");
+const charts = [gradientsNow, gradientsPast, stuckNow, stuckPast];
+
+/** Other features add their own panels after these. */
+export const healthTab = addTab({ name: "health", label: "Health", order: 10 });
+const row = h("div", { id: "layer-charts", class: "panels" }, ...charts.map((chart) => chart.element));
+insert(healthTab, row, 0);
+
+/** @type {Watch<Readings>} */
+const readings = new Watch(row, "readings", () => ({}), update);
+on(["outline", "curves"], update);
+
+function update() {
+  for (const chart of charts) chart.update();
+}
+
+/** The present readings, unless they are still those of a network of another shape. */
+const layersNow = () => (readings.data?.layers.length === state.outline.layers.length ? readings.data.layers : []);
+
+/** @param {number} index */
+const colourOf = (index) => layerColour(index, state.outline.layers.length);
+
+/** @param {number} index */
+const nameOf = (index) => (index === state.outline.layers.length - 1 ? "out" : String(index + 1));
+
+/** Evenly spaced positions below `count`, with the first and the last. @param {number} count @param {number} most */
+function some(count, most) {
+  const length = Math.min(count, most);
+  return Array.from({ length }, (_, at) => Math.round((at * (count - 1)) / Math.max(length - 1, 1)));
+}
+
+/** @param {(number | null)[]} y @param {string[]} text */
+function bars(y, text) {
+  const x = y.map((_, index) => index);
+  const ticks = some(y.length, y.length <= 11 ? 11 : 6);
+  const labels = y.length <= 4 ? { text, textposition: "outside", cliponaxis: false, constraintext: "none" } : {};
+  const trace = {
+    type: "bar",
+    x,
+    y,
+    marker: { color: x.map(colourOf) },
+    hovertext: text,
+    hoverinfo: "text",
+    ...labels,
+  };
+  const xaxis = { title: "layer", tickvals: ticks, ticktext: ticks.map(nameOf), tickangle: 0, fixedrange: true };
+  return { traces: [trace], xaxis: { ...xaxis, range: [-0.6, y.length - 0.4], showline: true } };
+}
+
+/** @param {number} count @param {(layer: number) => {x: number[], y: (number | null)[]}} pointsOf @param {Json} yaxis
+ * @param {Chart} chart @param {Json[]} [shapes] */
+function overTime(count, pointsOf, yaxis, chart, shapes = []) {
+  const lines = some(count, MOST_LINES).map((at) =>
+    line(pointsOf(at), nameOf(at), { color: colourOf(at), width: 1.5 }),
+  );
+  const named = some(lines.length, lines.length <= 4 ? 4 : 2).map((at) => lines[at]);
+  return {
+    traces: [...lines, endLabels(named, yaxis, chart.plot.clientHeight - 42)],
+    layout: { xaxis: { ...stepAxis(), nticks: 4 }, yaxis, margin: { r: 26 }, shapes: [...shapes, ...timeShapes()] },
+  };
+}
+
+/** Both gradient charts share an axis that covers the whole run, so that it holds still. */
+function gradientAxis() {
+  const now = layersNow().map((layer) => layer.grad_norm);
+  const axis = logAxis("gradient norm", [...curve("grad_norm").columns, now], [1e-4, 10]);
+  const [low, high] = axis.range.map((decade) => 10 ** decade);
+  /** @param {number} y0 @param {number} y1 */
+  const zone = (y0, y1) => {
+    const look = { fillcolor: css(rgb(colour("bad")), 0.09), line: { width: 0 }, layer: "below" };
+    return y0 < y1 ? [{ type: "rect", xref: "paper", x0: 0, x1: 1, y0, y1, ...look }] : [];
+  };
+  return { yaxis: axis, shapes: [...zone(low, TINY), ...zone(HUGE, high)] };
+}
+
+function gradientBars() {
+  const norms = layersNow().map((layer) => layer.grad_norm);
+  if (!norms.length) return null;
+  setText(gradientsNow.note, gradientWords(norms));
+  const { traces, xaxis } = bars(
+    loggable(norms),
+    norms.map((norm) => short(norm, 2)),
+  );
+  return { traces, layout: { xaxis, ...gradientAxis() } };
+}
+
+/** @param {(number | null)[]} norms */
+function gradientWords(norms) {
+  const [overflowed, zero] = [null, 0].map((value) => norms.filter((norm) => norm === value).length);
+  if (overflowed) return `Overflow in ${overflowed} of ${counted(norms.length, "layer")}`;
+  if (zero) return `Exactly 0 in ${zero} of ${counted(norms.length, "layer")}`;
+  const [first, last] = [norms[0], norms[norms.length - 1]].map((norm) => short(norm, 2));
+  return norms.length > 1 ? `${first} in layer 1, ${last} at the output` : first;
+}
+
+function gradientLines() {
+  const [norms, now, count] = [curve("grad_norm"), layersNow(), state.outline.layers.length];
+  const { yaxis, shapes } = gradientAxis();
+  const shaded = shapes.length ? "Shaded: below 1e-6 or above 1e3" : "Of the weights, before clipping";
+  setText(gradientsPast.note, count > MOST_LINES ? `${MOST_LINES} of ${count} layers` : shaded);
+  /** @param {number} at */
+  const pointsOf = (at) => {
+    const { x, y } = upToNow(norms, at, readings.data?.step, now[at]?.grad_norm);
+    return { x, y: loggable(y) };
+  };
+  return overTime(count, pointsOf, yaxis, gradientsPast, shapes);
+}
+
+/** What a stuck unit is called in this network. */
+function stuckName() {
+  const hidden = state.outline.layers.slice(0, -1);
+  const kinds = new Set(hidden.map((layer) => layer.stuck).filter(Boolean));
+  if (kinds.size === 2) return "Dead or saturated";
+  if (kinds.has("saturated")) return "Saturated units";
+  return hidden.every((layer) => layer.activation === "ReLU") ? "Dead ReLUs" : "Dead units";
+}
+
+function stuckBars() {
+  if (!layersNow().length) return null;
+  const hidden = layersNow().slice(0, -1);
+  const stuck = hidden.map((layer) => layer.dead + layer.saturated);
+  const [total, units] = [stuck, hidden.map((layer) => layer.units)].map((counts) =>
+    counts.reduce((a, b) => a + b, 0),
+  );
+  setText(stuckNow.heading, `${stuckName()} by layer`);
+  setText(
+    stuckNow.note,
+    units ? `${whole(total)} of ${counted(units, "unit")} (${percent(total / units)})` : "No hidden units",
+  );
+  const shares = stuck.map((count, at) => count / hidden[at].units);
+  const { traces, xaxis } = bars(
+    shares,
+    stuck.map((count, at) => `${count} of ${hidden[at].units}`),
+  );
+  return { traces, layout: { xaxis, yaxis: SHARE_AXIS, margin: { t: 14 } } };
+}
+
+function stuckLines() {
+  const [{ layers, data }, counts, now] = [state.outline, curve("stuck"), layersNow()];
+  const rows =
+    data.watched_rows < data.rows.train ? `${whole(data.watched_rows)} sampled rows` : "every training row";
+  setText(stuckPast.heading, `${stuckName()} over time`);
+  setText(
+    stuckPast.note,
+    stuckName().startsWith("Sat") ? "Nearly flat on 90% of training rows" : `Input ≤ 0 on ${rows}`,
+  );
+  /** @param {number} at */
+  const pointsOf = (at) => {
+    const { x, y } = upToNow(counts, at, readings.data?.step, now[at] && now[at].dead + now[at].saturated);
+    return { x, y: y.map((count) => Number(count) / layers[at].units) };
+  };
+  const figure = overTime(layers.length - 1, pointsOf, SHARE_AXIS, stuckPast);
+  return { ...figure, layout: { ...figure.layout, margin: { r: 26, t: 14 } } };
+}

@@ -1,0 +1,68 @@
+/** Play, pause, step, reset, speed, the step counter, and their keys. */
+
+import { send } from "../core/connection.js";
+import { button, h, icon, iconButton, setText, slot } from "../core/dom.js";
+import { whole } from "../core/format.js";
+import { hurry, paint } from "../core/painter.js";
+import { on, state } from "../core/state.js";
+
+const ICONS = {
+  Play: "M5 3l8 5-8 5z",
+  Pause: "M5.5 3v10M10.5 3v10",
+  reset: "M3 8a5 5 0 1 0 1.6-3.7M4.2 1.6v3h3",
+  step: "M3.5 3.5l6.5 4.5-6.5 4.5zM12.5 3.5v9",
+};
+const SPEEDS = [1, 5, 20, 60, 200, 1000, 5000];
+
+const toggle = () => send(state.clock?.playing ? "pause" : "play");
+const play = button([icon(ICONS.Pause), "Pause"], toggle, { class: "primary" });
+const speed = h(
+  "select",
+  { id: "speed", onchange: () => send("set_speed", { speed: Number(speed.value) || "max" }) },
+  SPEEDS.map((value) => h("option", { value }, `${whole(value)} step${value > 1 ? "s" : ""}/s`)),
+  h("option", { value: "max" }, "Max"),
+);
+const [step, epoch] = [h("b", { "data-testid": "step" }, "0"), h("span", {}, "0")];
+
+slot("transport").append(
+  iconButton("Reset", ICONS.reset, () => send("reset")),
+  play,
+  iconButton("Step", ICONS.step, () => send("step_once")),
+  h("label", { for: "speed", class: "note" }, "Speed"),
+  speed,
+  h("p", { class: "counter" }, "step ", step, " · epoch ", epoch),
+);
+
+let shownSpeed = "";
+function show() {
+  const { clock } = state;
+  setText(step, whole(clock.step));
+  setText(epoch, whole(clock.epoch));
+  const name = clock.playing ? "Pause" : "Play";
+  if (play.textContent !== name) play.replaceChildren(icon(ICONS[name]), name);
+  if (shownSpeed === String(clock.speed)) return;
+  shownSpeed = String(clock.speed);
+  // A lesson may set a speed of its own.
+  if (![...speed.options].some((option) => option.value === shownSpeed)) {
+    const faster = [...speed.options].find((option) => !(Number(option.value) < Number(shownSpeed)));
+    speed.add(h("option", { value: shownSpeed }, `${whole(Number(shownSpeed))} steps/s`), faster);
+  }
+  speed.value = shownSpeed;
+}
+
+on("clock", () => {
+  paint(show);
+  if (!state.clock.playing) hurry();
+});
+on("outline", hurry);
+
+addEventListener("keydown", (event) => {
+  const target = /** @type {Element} */ (event.target);
+  const modified = event.ctrlKey || event.metaKey || event.altKey || event.shiftKey;
+  if (event.defaultPrevented || modified || target.closest("input, select, textarea, dialog")) return;
+  if (event.key === " " && !target.closest("button, summary, a")) toggle();
+  else if (event.key === "ArrowRight" || event.key === "ArrowLeft")
+    send("step_once", { back: event.key === "ArrowLeft" });
+  else return;
+  event.preventDefault();
+});

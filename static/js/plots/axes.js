@@ -1,0 +1,140 @@
+/** What charts over time share: steady axes, the flags, and labels at the ends of lines. */
+
+import { colour } from "../core/palette.js";
+import { state } from "../core/state.js";
+import { plain } from "./chart.js";
+
+const MOST_FLAG_LABELS = 9;
+
+/** The last step on the time axis. It grows in jumps, so that curves hold still between them. */
+export function lastStep() {
+  const { furthest, status } = state.clock;
+  const needed = Math.max(furthest * 1.02, status === "diverged" ? furthest + 2 : 100, 5);
+  const unit = 10 ** Math.floor(Math.log10(needed));
+  return unit * ([1, 1.5, 2, 3, 4, 5, 6, 8].find((multiple) => multiple * unit >= needed) ?? 10);
+}
+
+export function stepAxis() {
+  return {
+    title: "step",
+    range: [0, lastStep()],
+    showgrid: false,
+    showline: true,
+    exponentformat: "SI",
+    nticks: 7,
+  };
+}
+
+/**
+ * A log axis over whole decades that always spans `least`, so that a flat line looks flat.
+ * @param {string} title @param {(number | null)[][]} series @param {[number, number]} least
+ */
+export function logAxis(title, series, least) {
+  let [low, high] = least;
+  for (const values of series) {
+    for (const value of values) {
+      if (!value || !Number.isFinite(value)) continue;
+      low = Math.min(low, value);
+      high = Math.max(high, value);
+    }
+  }
+  const range = [Math.floor(Math.log10(low)), Math.ceil(2 * Math.log10(high)) / 2];
+  return { title, type: "log", range, dtick: Math.ceil((range[1] - range[0]) / 7), minexponent: 2 };
+}
+
+/** On a log axis 0 would plunge off the chart, so it becomes a gap and is said in words.
+ * @param {(number | null)[]} values */
+export const loggable = (values) => values.map((value) => (value && Number.isFinite(value) ? value : null));
+
+/** A curve's column, carried on to the present reading if that is newer than its last row.
+ * @param {Curve} curve @param {number} column @param {number | undefined} step @param {number | null} [value] */
+export function upToNow({ steps, columns }, column, step, value) {
+  /** @type {(number | null)[]} */
+  const y = columns[column] ?? [];
+  const newer = step !== undefined && value !== undefined && step > (steps.at(-1) ?? -1);
+  return newer ? { x: [...steps, step], y: [...y, value] } : { x: steps.slice(), y: y.slice() };
+}
+
+/** @param {{x: number[], y: (number | null)[]}} points @param {string} name @param {Json} style */
+export function line(points, name, style) {
+  return { ...points, name, type: "scatter", mode: "lines", line: style, hoverinfo: "x+y+name" };
+}
+
+/** A line at each change, at an overflow, and at the present step when it is in the past. */
+export function timeShapes() {
+  const { step, furthest, divergence } = state.clock;
+  /** @param {number[]} steps @param {Json} style */
+  const lines = (steps, style) => ({
+    type: "path",
+    path: steps.map((x) => `M${x},0L${x},1`).join(""),
+    yref: "paper",
+    line: style,
+  });
+  const flagged = [...new Set(state.outline.flags.map((flag) => flag.step))];
+  return [
+    flagged.length && lines(flagged, { color: colour("edge"), width: 1, dash: "3px,3px" }),
+    divergence && lines([divergence.step], { color: colour("bad"), width: 1.5 }),
+    step < furthest && lines([step], { color: colour("accent"), width: 1.5 }),
+  ].filter(Boolean);
+}
+
+/** The labels of the newest flags, on up to three rows so that none covers another. @param {number} width */
+export function flagLabels(width) {
+  const { divergence } = state.clock;
+  const last = lastStep();
+  const flags = state.outline.flags
+    .filter(
+      ({ step, label }, index, all) => step <= last && (label !== all[index + 1]?.label || !/points/.test(label)),
+    )
+    .map((flag) => ({ ...flag, color: colour("ink") }));
+  if (divergence) flags.push({ step: divergence.step, label: "overflow", color: colour("bad") });
+
+  /** @type {[number, number][][]} */
+  const rows = [[], [], []];
+  return flags
+    .slice(-MOST_FLAG_LABELS)
+    .reverse()
+    .flatMap(({ step, label, color }) => {
+      const [x, length] = [(step / last) * width, 6.2 * label.length + 10];
+      const left = x + length > width + 50 ? x - length : x;
+      const row = rows.findIndex((taken) => taken.every(([from, to]) => left >= to || left + length <= from));
+      if (row < 0) return [];
+      rows[row].push([left, left + length]);
+      const place = { x: step, y: 1, yref: "paper", yanchor: "bottom", yshift: -16 * row };
+      const look = { font: { color }, bgcolor: colour("raised"), borderpad: 1, showarrow: false };
+      return [{ ...place, ...look, xanchor: left < x ? "right" : "left", text: plain(label) }];
+    });
+}
+
+/**
+ * Names at the ends of lines, as one trace, moved apart where they would overlap.
+ * @param {{x: number[], y: (number | null)[], name: string, line: Json}[]} lines
+ * @param {{range: number[], type?: string}} axis @param {number} height
+ */
+export function endLabels(lines, { range: [low, high], type }, height) {
+  const [gap, log, last] = [(13 * (high - low)) / height, type === "log", lastStep()];
+  const ends = lines
+    .flatMap(({ x, y, name, line }) => {
+      const index = y.findLastIndex((value, at) => value !== null && x[at] <= last);
+      const value = log ? Math.log10(y[index] ?? 1) : (y[index] ?? 0);
+      return index < 0 ? [] : [{ x: x[index], y: Math.min(Math.max(value, low), high), name, color: line.color }];
+    })
+    .sort((a, b) => a.y - b.y);
+  ends.forEach((end, index) => {
+    end.y = Math.max(end.y, index ? ends[index - 1].y + gap : low + gap / 2);
+  });
+  ends.toReversed().forEach((end, index, above) => {
+    end.y = Math.min(end.y, index ? above[index - 1].y - gap : high - gap / 2);
+  });
+  return {
+    type: "scatter",
+    mode: "text",
+    x: ends.map((end) => end.x),
+    y: ends.map((end) => (log ? 10 ** end.y : end.y)),
+    text: ends.map((end) => ` ${end.name}`),
+    textposition: "middle right",
+    textfont: { color: ends.map((end) => end.color) },
+    cliponaxis: false,
+    hoverinfo: "skip",
+  };
+}

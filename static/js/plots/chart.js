@@ -1,0 +1,134 @@
+/** A Plotly chart that is redrawn only when it is on screen, has changed, and the frame has time. */
+
+import { boot } from "../core/boot.js";
+import { button, h, panel, whenSeen } from "../core/dom.js";
+import { paintInTurn } from "../core/painter.js";
+import { colour } from "../core/palette.js";
+import { on, state } from "../core/state.js";
+
+/** @typedef {{traces: Json[], layout?: Json}} Figure */
+
+const CONFIG = { displayModeBar: false, showSendToCloud: false, showTips: false, doubleClick: "autosize" };
+
+/** @type {Json} */
+let Plotly;
+/** Plotly is large, so it is fetched only after the first picture. @type {Promise<Json>} */
+export const plotly = new Promise((resolve) => {
+  const script = h("script", { src: boot.plotly, onload: () => resolve(Reflect.get(window, "Plotly")) });
+  on("clock", () => script.isConnected || setTimeout(() => script.isConnected || document.head.append(script), 80));
+}).then((loaded) => {
+  Plotly = loaded;
+  return loaded;
+});
+
+/** Plotly reads labels as HTML. Pass users' text through this, and keep it out of `hovertemplate`.
+ * @param {string} text */
+export const plain = (text) => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
+
+export class Chart {
+  #seen = false;
+  #stale = true;
+  #held = false;
+  #size = { width: 0, height: 0 };
+  /** The user's zoom, by axis. @type {Record<string, number[]>} */
+  #zoom = {};
+
+  /**
+   * @param {string} title
+   * @param {() => Figure | null} figure called at drawing time. Axis titles may be plain strings.
+   * @param {string} [testId]
+   */
+  constructor(title, figure, testId) {
+    this.figure = figure;
+    this.plot = h("div", { class: "chart", role: "img", "aria-label": `Chart: ${title}`, "data-testid": testId });
+    this.unzoom = button("Zoom out", () => this.#setZoom({}), { class: "unzoom", hidden: true });
+    const { element, heading, note } = panel(title, this.plot, this.unzoom);
+    this.element = element;
+    this.heading = heading;
+    this.note = note;
+
+    whenSeen(this.plot, (seen) => {
+      this.#seen = seen;
+      this.#request();
+    });
+    new ResizeObserver(([{ contentRect }]) => {
+      this.#size = { width: contentRect.width, height: contentRect.height };
+      this.update();
+    }).observe(this.plot);
+    // A redraw would end a drag.
+    this.plot.addEventListener("pointerdown", () => this.#hold(true));
+    for (const end of ["pointerup", "pointercancel"]) addEventListener(end, () => this.#hold(false));
+    on("theme", () => this.update());
+    plotly.then(() => this.#request());
+  }
+
+  /** Say that the figure has changed. */
+  update() {
+    this.#stale = true;
+    this.#request();
+  }
+
+  #request() {
+    if (Plotly && this.#stale && this.#seen && !this.#held) paintInTurn(this.#draw);
+  }
+
+  /** @param {boolean} held */
+  #hold(held) {
+    this.#held = held;
+    this.#request();
+  }
+
+  /** @param {Record<string, number[]>} zoom */
+  #setZoom(zoom) {
+    this.#zoom = zoom;
+    this.unzoom.hidden = !Object.keys(zoom).length;
+    this.update();
+  }
+
+  #draw = () => {
+    const figure = this.#size.width > 10 && !this.#held && state.clock && this.figure();
+    if (!figure) return;
+    this.#stale = false;
+    const layout = { ...themed(figure.layout ?? {}), ...this.#size, datarevision: performance.now() };
+    for (const [axis, range] of Object.entries(this.#zoom)) {
+      layout[axis] = { ...layout[axis], range, autorange: false, dtick: undefined };
+    }
+    const first = !("on" in this.plot);
+    Plotly.react(this.plot, figure.traces, layout, CONFIG);
+    if (first) /** @type {Json} */ (this.plot).on("plotly_relayout", this.#zoomed);
+  };
+
+  /** @param {Record<string, number>} change */
+  #zoomed = (change) => {
+    const zoom = { ...this.#zoom };
+    for (const axis of ["xaxis", "yaxis"]) {
+      if (`${axis}.autorange` in change) delete zoom[axis];
+      if (`${axis}.range[0]` in change) zoom[axis] = [change[`${axis}.range[0]`], change[`${axis}.range[1]`]];
+    }
+    this.#setZoom(zoom);
+  };
+}
+
+/** @param {Json} layout */
+function themed({ xaxis = {}, yaxis = {}, margin = {}, ...rest }) {
+  /** @param {Json} own */
+  const axis = ({ title, ...own }) => ({
+    gridcolor: colour("raised"),
+    linecolor: colour("line"),
+    zeroline: false,
+    exponentformat: "e",
+    title: { text: title, standoff: 6, font: { size: 11 } },
+    ...own,
+  });
+  return {
+    font: { family: "Inter, system-ui, sans-serif", size: 11, color: colour("muted") },
+    paper_bgcolor: "rgba(0, 0, 0, 0)",
+    plot_bgcolor: "rgba(0, 0, 0, 0)",
+    hoverlabel: { bgcolor: colour("surface"), bordercolor: colour("edge"), font: { color: colour("ink") } },
+    showlegend: false,
+    margin: { l: 54, r: 8, t: 8, b: 34, ...margin },
+    xaxis: axis(xaxis),
+    yaxis: axis(yaxis),
+    ...rest,
+  };
+}

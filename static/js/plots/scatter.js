@@ -1,0 +1,63 @@
+/** Drawing the data points, and the fitted curve of a network with one input. */
+
+import { sharpContext } from "../core/dom.js";
+import { classColour, colour, css, signedColour } from "../core/palette.js";
+import { valuesOf } from "./field.js";
+
+/** The ranges of the plot. With one input the upright axis is the target, or the chance of a class.
+ * @param {Points} points @param {number} classes @returns {[number, number][]} */
+export function plotRanges({ ranges, targets: [low, high] }, classes) {
+  const room = 0.3 * (high - low) || 1.5;
+  return [ranges[0], ranges[1] ?? (classes ? [-0.1, 1.1] : [low - room, high + room])];
+}
+
+/** Training points are filled, and validation points are rings.
+ * @param {HTMLCanvasElement} canvas @param {Points} points @param {number} classes */
+export function drawPoints(canvas, points, classes) {
+  const context = sharpContext(canvas);
+  const place = placer(canvas, plotRanges(points, classes));
+  const [[low, high], inputs] = [points.targets, points.axes.length];
+  const radius = Math.min(Math.max(45 / Math.sqrt(points.train.y.length), 2.4), 6);
+  for (const split of [points.validation, points.train]) {
+    const filled = split === points.train;
+    split.y.forEach((y, row) => {
+      const own = classes ? classColour(y) : css(signedColour((2 * (y - low)) / (high - low || 1) - 1));
+      const upright = inputs === 2 ? split.at[2 * row + 1] : classes ? y / (classes - 1) : y;
+      context.beginPath();
+      context.arc(...place(split.at[inputs * row], upright), radius, 0, 2 * Math.PI);
+      context.fillStyle = filled ? own : colour("surface");
+      context.strokeStyle = filled ? colour(classes ? "surface" : "edge") : own;
+      context.lineWidth = filled ? 0.6 : 1.4;
+      context.fill();
+      context.stroke();
+    });
+  }
+}
+
+/** @param {HTMLCanvasElement} canvas @param {Picture} picture @param {Points} points @param {number} classes */
+export function drawCurves(canvas, picture, points, classes) {
+  const context = sharpContext(canvas);
+  const place = placer(canvas, plotRanges(points, classes));
+  const [[left, right], { side }, values] = [points.ranges[0], picture, valuesOf(picture)];
+  const planes = Array.from({ length: values.length / side }, (_, at) =>
+    values.subarray(at * side, (at + 1) * side),
+  );
+  /** @param {number} z @param {number} at */
+  const chance = (z, at) =>
+    Math.exp(z) / planes.reduce((sum, other) => sum + Math.exp(other[at]), +(classes === 2));
+  context.lineWidth = 2;
+  planes.forEach((plane, index) => {
+    context.beginPath();
+    plane.forEach((z, at) => {
+      context.lineTo(...place(left + ((right - left) * at) / (side - 1), classes ? chance(z, at) : z));
+    });
+    context.strokeStyle = classes > 2 ? classColour(index) : colour("ink");
+    context.stroke();
+  });
+}
+
+/** @param {HTMLCanvasElement} canvas @param {[number, number][]} ranges
+ * @returns {(x: number, y: number) => [number, number]} */
+function placer({ clientWidth: width, clientHeight: height }, [[left, right], [bottom, top]]) {
+  return (x, y) => [((x - left) / (right - left)) * width, ((top - y) / (top - bottom)) * height];
+}

@@ -1,0 +1,93 @@
+"""A real browser on the page, for tests and benchmarks."""
+
+import shutil
+from contextlib import contextmanager
+
+from playwright.sync_api import expect, sync_playwright
+
+PATIENCE_MS = 60_000
+expect.set_options(timeout=PATIENCE_MS)
+
+
+def chromium_on_path():
+    return next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
+
+
+@contextmanager
+def launched():
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=chromium_on_path(), args=["--disable-gpu"])
+        yield browser
+        browser.close()
+
+
+class Tab:
+    """One visitor's page. It collects console errors and requests to other origins in `problems`."""
+
+    def __init__(self, browser, url, width=1440, height=900, **options):
+        self.context = browser.new_context(viewport={"width": width, "height": height}, **options)
+        self.context.set_default_timeout(PATIENCE_MS)
+        self.page = page = self.context.new_page()
+        self.problems = []
+        origin = "/".join(url.split("/")[:3])
+        own = (origin, f"blob:{origin}", "data:")
+        page.on("console", lambda message: message.type == "error" and self.problems.append(message.text))
+        page.on("pageerror", lambda error: self.problems.append(error.stack or str(error)))
+        page.on("request", lambda request: request.url.startswith(own) or self.problems.append(request.url))
+        page.goto(url)
+        self.ready()
+
+    def ready(self):
+        self.page.evaluate("""async () => {
+            const load = (path) => import(new URL(`static/js/${path}.js`, document.baseURI));
+            await load("main");
+            window.lab = { ...(await load("core/state")), ...(await load("core/connection")) };
+        }""")
+        self.until("state.clock")
+
+    def read(self, expression):
+        """The value of a JavaScript expression, which can use `state`, `curve` and `send`."""
+        return self.page.evaluate(f"() => {{ const {{ state, curve, send }} = lab; return {expression}; }}")
+
+    def until(self, expression):
+        self.page.wait_for_function(f"() => {{ const {{ state, curve }} = lab; return {expression}; }}")
+
+    def send(self, command, **fields):
+        return self.page.evaluate("([command, fields]) => lab.send(command, fields)", [command, fields])
+
+    def open(self, recipe, step=1):
+        """Put a recipe on screen, paused at a step."""
+        self.send("open", recipe=recipe, step=step)
+        self.send("pause")
+        self.send("arrive")
+
+    def go_to(self, step):
+        self.send("seek", step=step)
+        self.send("arrive")
+
+    @property
+    def step(self):
+        return self.read("state.clock.step")
+
+    def setting(self, key):
+        return self.read("state.outline.settings")[key]
+
+    def button(self, name):
+        return self.page.get_by_role("button", name=name, exact=True)
+
+    def control(self, label):
+        return self.page.get_by_label(label, exact=True)
+
+    def type(self, label, text):
+        self.control(label).fill(text)
+        self.control(label).press("Enter")
+
+    def show(self, tab):
+        self.page.get_by_role("tab", name=tab).click()
+
+    def serious_findings(self):
+        from axe_playwright_python.sync_playwright import Axe
+
+        found = Axe().run(self.page).response["violations"]
+        serious = [finding for finding in found if finding["impact"] in ("serious", "critical")]
+        return [(finding["id"], [node["html"][:120] for node in finding["nodes"]]) for finding in serious]
