@@ -34,11 +34,11 @@ OUTPUTS = 3
 class Specimen:
     """A network with random weights, statistics and inputs. Every pass drops the same units."""
 
-    def __init__(self, model, training=True, batch=6, outputs=OUTPUTS, dtype=np.float64, image=(2, 7, 9)):
+    def __init__(self, model, training=True, batch=6, outputs=OUTPUTS, dtype=np.float64, shape=None):
         self.rng, self.masks = np.random.default_rng(0), np.random.default_rng(1)
         self.first_mask = self.masks.bit_generator.state
         self.model = Model.check(model)
-        self.blueprint = Blueprint(self.model, image if self.model.conv else (3,), outputs)
+        self.blueprint = Blueprint(self.model, shape or ((2, 7, 9) if self.model.conv else (3,)), outputs)
         self.weights = self.rng.normal(0, 0.5, self.blueprint.parameters).astype(dtype)
         self.gradient = np.full_like(self.weights, np.nan)
         self.statistics = self.rng.uniform(0.5, 1.5, self.blueprint.statistics).astype(dtype)

@@ -49,7 +49,7 @@ def test_a_batch_of_one(name):
 
 @pytest.mark.parametrize("image", [(1, 1, 1), (1, 1, 5), (3, 4, 1)])
 def test_images_that_are_smaller_than_a_kernel(image):
-    assert gradient_error(MODELS["no pool"], image=image) < TOLERANCE
+    assert gradient_error(MODELS["no pool"], shape=image) < TOLERANCE
 
 
 @pytest.mark.parametrize(("head", "loss"), HEADS_AND_LOSSES)

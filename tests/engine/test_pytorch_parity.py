@@ -116,9 +116,15 @@ def test_every_layer(name, training, batch):
     assert_same_pass(Specimen(MODELS[name], training, batch), training)
 
 
+@pytest.mark.parametrize("input_norm", [False, True])
+def test_a_dense_network_on_many_pixels(input_norm):
+    net = Specimen({"hidden": (4,), "input_norm": input_norm}, shape=(2, 16, 16))
+    assert_same_pass(net, training=True)
+
+
 @pytest.mark.parametrize("name", ["max pool", "global max pool"])
 def test_tied_pixels_are_pooled_alike(name):
-    net = Specimen(MODELS[name], image=(1, 18, 18))
+    net = Specimen(MODELS[name], shape=(1, 18, 18))
     # The first layer sees only the centre of each patch, so equal pixels tie though their surroundings differ.
     for layer in net.blueprint.layers[:2]:
         kernels = layer.weights(net.weights).reshape(-1, 9, layer.units)

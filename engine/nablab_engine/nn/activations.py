@@ -117,15 +117,14 @@ class GELU(Activation):
 
     def forward(self) -> None:
         """z σ(c₁z + c₃z³)"""
-        self.near = self.z.clip(-30, 30)  # σ is flat out there, and z³ could overflow
-        inner = self.near * (self.C1 + self.C3 * self.near * self.near)
+        self.bend = self.C3 * np.minimum(self.z * self.z, 900)  # σ is flat out there, and z² could overflow
+        inner = self.z * (self.C1 + self.bend)
         self.gate = sigmoid(inner, inner, self.one)
         np.multiply(self.z, self.gate, self.a)
 
     def slope(self, out: Floats) -> Floats:
         """σ + z σ(1 − σ)(c₁ + 3c₃z²)"""
-        inner_slope = self.C1 + 3 * self.C3 * self.near * self.near
-        return np.add(self.gate, self.a * (self.one - self.gate) * inner_slope, out)
+        return np.add(self.gate, self.a * (self.one - self.gate) * (self.C1 + 3 * self.bend), out)
 
 
 class SiLU(Activation):

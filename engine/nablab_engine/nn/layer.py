@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from math import prod
+from typing import Literal
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -17,11 +18,14 @@ class Signal:
     order of `shape`: channel, row, column. The arrays are made once and written over at every step.
     """
 
-    def __init__(self, shape: tuple[int, ...], batch: int, dtype: DTypeLike, needs_grad: bool = True) -> None:
+    needs_grad = True
+
+    def __init__(
+        self, shape: tuple[int, ...], batch: int, dtype: DTypeLike, order: Literal["C", "F"] = "C"
+    ) -> None:
         self.shape = shape
-        self.needs_grad = needs_grad
         # A last row of ones turns a bias into one more weight, and w·x + b into one product.
-        self.with_ones: Floats = np.empty((prod(shape) + 1, batch), dtype)
+        self.with_ones: Floats = np.empty((prod(shape) + 1, batch), dtype, order)
         self.with_ones[-1] = 1
         self.value: Floats = self.with_ones[:-1]
         self.grad: Floats = np.empty_like(self.value)

@@ -16,9 +16,13 @@ class Dense(Layer):
         self._by_unit = weights.value.T
         self._without_bias = weights.value[:-1]
         self._grad_by_example = self.y.grad.T
+        self._stored_by_example = np.isfortran(x.with_ones)
 
     def forward(self) -> None:
-        self._by_unit.dot(self.x.with_ones, self.y.value)
+        if self._stored_by_example:  # the same product, in the order that suits that memory
+            self.y.value.T[...] = self.x.with_ones.T @ self.weights.value
+        else:
+            self._by_unit.dot(self.x.with_ones, self.y.value)
 
     def backward(self) -> None:
         self.x.with_ones.dot(self._grad_by_example, self.weights.grad)

@@ -17,6 +17,8 @@ from nablab_engine.nn.pooling import POOLS
 if TYPE_CHECKING:
     from nablab_engine.recipe import Model
 
+WIDE_INPUT = 256
+
 
 @dataclass(frozen=True)
 class Vectors:
@@ -61,7 +63,10 @@ class Network:
         dropout: np.random.Generator | None = None,
     ) -> None:
         self._model, self._vectors, self._dropout = model, vectors, dropout
-        self.input = self.output = Signal(blueprint.input_shape, batch, vectors.weights.dtype, needs_grad=False)
+        # Transposing a wide batch takes a fifth of a step, and a dense layer can read it as it comes.
+        wide = not (model.conv or model.input_norm) and blueprint.layers[0].fan_in >= WIDE_INPUT
+        self.input = self.output = Signal(blueprint.input_shape, batch, vectors.weights.dtype, "F" if wide else "C")
+        self.input.needs_grad = False
         self.layers: list[Layer] = []
         self.stages: list[Stage] = []
         if blueprint.input_norm:

@@ -39,7 +39,7 @@ class MaxPool(Pool):
     def backward(self) -> None:
         """All of the gradient goes to the largest pixel. Of several that tie, the first gets it, as in PyTorch."""
         count = len(self.candidates)
-        earliness = np.arange(count, 0, -1, np.min_scalar_type(count))[:, None]
+        earliness = np.arange(count, 0, -1, dtype=np.min_scalar_type(count))[:, None]
         claims = (self.candidates == self.pooled) * earliness
         winners = claims == claims.max(axis=0)
         np.multiply(winners.reshape(self.windows.shape), self.arriving, self.windows_grad)

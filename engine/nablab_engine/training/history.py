@@ -40,7 +40,7 @@ def cadences(setup: Setup) -> tuple[Cadence, Cadence]:
         return Cadence(16, 1, 256), Cadence(16, 1, 256)
     # An evaluation costs about a third of the steps that would go through as many rows.
     batches = 1 << (rows // setup.batch_size).bit_length()
-    return Cadence(4, 1, 256), Cadence(4, batches, max(256, 8 * batches))
+    return Cadence(4, 1, 256), Cadence(4, batches, max(256, 16 * batches))
 
 
 class History(dict[str, Curve]):
