@@ -1,0 +1,145 @@
+"""The same training step in PyTorch, JAX and Keras, for ReLU networks with cross-entropy.
+
+Each function takes a run's set-up and returns a function that trains for about a given number of
+steps and says how many it took. PyTorch and JAX are given the easier job: their batches are cut and
+converted beforehand, and they neither shuffle, validate nor keep a loss.
+"""
+
+from collections.abc import Callable
+from itertools import cycle, islice
+from typing import Any
+
+import numpy as np
+
+from nablab_engine.training.setup import Setup
+from nablab_engine.training.weights import first_state
+
+Train = Callable[[int], int]
+
+
+def whole_batches(setup: Setup, channels_last: bool = False) -> tuple[Any, Any]:
+    """The training rows by (batch, example, ...)."""
+    train, size = setup.dataset.train, setup.batch_size
+    rows = len(train) // size * size
+    shape = setup.blueprint.input_shape if setup.settings.model.conv else train.x.shape[1:]
+    x = np.array(train.x[:rows], np.float32).reshape(-1, size, *shape)
+    y = train.y[:rows].reshape(-1, size)
+    x = np.moveaxis(x, 2, -1).copy() if channels_last else x
+    return x, y.astype(np.int64) if setup.dataset.outputs > 1 else y[..., None].astype(np.float32)
+
+
+def pytorch_eager(setup: Setup) -> Train:
+    import torch
+    from torch import nn
+
+    torch.set_num_threads(1)
+    layers: list[nn.Module] = []
+    for plan in setup.blueprint.layers:
+        if plan.is_conv:
+            layers += [nn.Conv2d(plan.fan_in // 9, plan.units, 3, padding=1), nn.ReLU(), nn.MaxPool2d(2)]
+        else:
+            flatten = [nn.Flatten()] if layers and isinstance(layers[-1], nn.MaxPool2d) else []
+            layers += [*flatten, nn.Linear(plan.fan_in, plan.units), nn.ReLU()]
+    model, settings = nn.Sequential(*layers[:-1]), setup.settings.train
+    for weights in model.parameters():
+        if weights.ndim > 1:
+            nn.init.kaiming_normal_(weights)
+    if settings.optimizer == "adam":
+        optimiser: torch.optim.Optimizer = torch.optim.Adam(model.parameters(), settings.lr, fused=True)
+    else:
+        optimiser = torch.optim.SGD(model.parameters(), settings.lr)
+    loss = nn.CrossEntropyLoss() if setup.dataset.outputs > 1 else nn.BCEWithLogitsLoss()
+    batches = cycle(zip(*map(torch.from_numpy, whole_batches(setup)), strict=True))
+
+    def train(steps: int) -> int:
+        for x, y in islice(batches, steps):
+            optimiser.zero_grad()
+            loss(model(x), y).backward()
+            optimiser.step()
+        return steps
+
+    return train
+
+
+def jax_jit(setup: Setup) -> Train:
+    import jax
+    import jax.numpy as jnp
+
+    jax.config.update("jax_cpu_enable_async_dispatch", False)  # a second thread only slows one core
+    settings, plans, flat = setup.settings.train, setup.blueprint.layers, first_state(setup).weights
+
+    def loss(layers: Any, x: Any, y: Any) -> Any:
+        for plan, (w, b) in zip(plans, layers, strict=True):
+            if plan.is_conv:
+                order = ("NHWC", "HWIO", "NHWC")
+                z = jax.lax.conv_general_dilated(
+                    x, w.reshape(3, 3, -1, plan.units), (1, 1), "SAME", None, None, order
+                )
+                x = jax.lax.reduce_window(
+                    jax.nn.relu(z + b), -jnp.inf, jax.lax.max, (1, 2, 2, 1), (1, 2, 2, 1), "VALID"
+                )
+            else:
+                z = x.reshape(len(x), -1) @ w + b
+                x = jax.nn.relu(z)
+        if setup.dataset.outputs == 1:
+            return jnp.mean(jax.nn.softplus(z) - y * z)
+        return -jnp.take_along_axis(jax.nn.log_softmax(z), y[:, None], 1).mean()
+
+    def sgd(state: Any, x: Any, y: Any) -> Any:
+        return (jax.tree.map(lambda w, g: w - settings.lr * g, state[0], jax.grad(loss)(state[0], x, y)),)
+
+    def adam(state: Any, x: Any, y: Any) -> Any:
+        layers, m, v, t = state
+        gradient, t = jax.grad(loss)(layers, x, y), t + 1
+        m = jax.tree.map(lambda m, g: 0.9 * m + 0.1 * g, m, gradient)
+        v = jax.tree.map(lambda v, g: 0.999 * v + 0.001 * g * g, v, gradient)
+        rate = settings.lr * jnp.sqrt(1 - 0.999**t) / (1 - 0.9**t)
+        return jax.tree.map(lambda w, m, v: w - rate * m / (jnp.sqrt(v) + 1e-8), layers, m, v), m, v, t
+
+    state: Any = ([(jnp.array(plan.weights(flat)), jnp.array(plan.biases(flat))) for plan in plans],)
+    if settings.optimizer == "adam":
+        state += (*jax.tree.map(jnp.zeros_like, state * 2), jnp.float32(0))
+    step = jax.jit(adam if settings.optimizer == "adam" else sgd, donate_argnums=0)
+    batches = cycle([jax.device_put(batch) for batch in zip(*whole_batches(setup, True), strict=True)])
+
+    def train(steps: int) -> int:
+        nonlocal state
+        for x, y in islice(batches, steps):
+            state = step(state, x, y)
+        jax.block_until_ready(state)
+        return steps
+
+    return train
+
+
+def keras_fit(setup: Setup) -> Train:
+    import keras
+    from keras import layers, losses, optimizers
+
+    x, y = (part.reshape(-1, *part.shape[2:]) for part in whole_batches(setup, True))
+    settings, model = setup.settings, keras.Sequential([keras.Input(x.shape[1:])])
+    for filters in settings.model.conv:
+        model.add(layers.Conv2D(filters, 3, padding="same", activation="relu", kernel_initializer="he_normal"))
+        model.add(layers.MaxPooling2D())
+    model.add(layers.Flatten())
+    for units in settings.model.hidden:
+        model.add(layers.Dense(units, "relu", kernel_initializer="he_normal"))
+    model.add(layers.Dense(setup.dataset.outputs))
+    optimiser = optimizers.Adam if settings.train.optimizer == "adam" else optimizers.SGD
+    loss = losses.SparseCategoricalCrossentropy if setup.dataset.outputs > 1 else losses.BinaryCrossentropy
+    model.compile(optimiser(settings.train.lr), loss(from_logits=True))
+    per_epoch = len(x) // setup.batch_size
+
+    def train(steps: int) -> int:
+        epochs = max(steps // per_epoch, 1)
+        model.fit(x, y, setup.batch_size, epochs, verbose=0)
+        return epochs * per_epoch
+
+    return train
+
+
+PEERS: dict[str, Callable[[Setup], Train]] = {
+    "PyTorch eager": pytorch_eager,
+    "JAX jit": jax_jit,
+    "Keras fit": keras_fit,
+}
