@@ -1,0 +1,75 @@
+/** Validation images with the network's answers, the worst first. */
+
+import { h, panel, setText } from "../core/dom.js";
+import { percent, short, whole } from "../core/format.js";
+import { state } from "../core/state.js";
+import { Watch } from "../core/watch.js";
+import { childrenOf, paintTile } from "./tiles.js";
+
+/**
+ * @typedef {object} Predictions
+ * @property {import("./tiles.js").Sheet} pictures
+ * @property {NumberArray} positions
+ * @property {NumberArray} true
+ * @property {NumberArray} predicted
+ * @property {NumberArray | null} chance
+ * @property {number} judged
+ * @property {number} wrong
+ */
+
+// The order changes at every step, and nobody can read or press a picture that will not stay still.
+const HOLD_MS = 600;
+
+/** @param {string} title @param {number} from @param {number} to @param {(position: number) => void} choose */
+export function mistakesPanel(title, from, to, choose) {
+  const grid = h("div", { class: "mistakes" });
+  const { element, note } = panel(title, grid);
+  let heldUntil = 0;
+  let timer = 0;
+
+  function card() {
+    const element = h("button", { type: "button", class: "quiet" }, h("canvas"), h("span"), h("span"));
+    element.onclick = () => choose(Number(element.value));
+    return element;
+  }
+
+  /** @param {Predictions} shown */
+  function show(shown) {
+    const wait = heldUntil - performance.now();
+    clearTimeout(timer);
+    if (wait > 0) {
+      timer = setTimeout(watch.redraw, wait);
+      return;
+    }
+    heldUntil = performance.now() + HOLD_MS;
+    const cards = childrenOf(grid, shown.positions.slice(from, to).length, card);
+    for (const [place, each] of cards.entries()) showCard(each, shown, from + place);
+    setText(note, summary(shown));
+  }
+
+  /** @type {Watch<Predictions>} */
+  const watch = new Watch(element, "predictions", () => (state.outline.data.kind === "images" ? {} : null), show);
+  return element;
+}
+
+/** @param {HTMLButtonElement} card @param {Predictions} shown @param {number} index */
+function showCard(card, shown, index) {
+  const [canvas, said, truth] = card.children;
+  const [predicted, actual, chance] = [shown.predicted[index], shown.true[index], shown.chance?.[index]];
+  const { classes } = state.outline.data;
+  const [answer, right] = [predicted, actual].map((value) => classes[value] ?? short(value));
+  const verdict = chance === undefined ? "" : predicted === actual ? "right" : "wrong";
+  paintTile(/** @type {HTMLCanvasElement} */ (canvas), shown.pictures, index);
+  setText(said, Number.isNaN(chance) ? "overflow" : `said ${answer}`);
+  setText(truth, `is ${right}`);
+  card.value = String(shown.positions[index]);
+  card.dataset.verdict = verdict;
+  card.title = `Image ${shown.positions[index] + 1} is ${right}. The network said ${answer}`;
+  card.title += chance ? `, with a chance of ${percent(chance)}.` : ".";
+}
+
+/** @param {Predictions} shown */
+function summary({ chance, wrong, judged }) {
+  const among = `${whole(judged)} ${judged < state.outline.data.rows.validation ? "sampled from" : "in"} validation`;
+  return chance ? `${whole(wrong)} wrong of ${among}` : `of ${among}`;
+}

@@ -1,0 +1,45 @@
+/** A few training images before and after their preparation and augmentation. */
+
+import { button, h, panel, setText } from "../core/dom.js";
+import { short } from "../core/format.js";
+import { Watch } from "../core/watch.js";
+import { revealControl } from "../features/controls.js";
+import { keyOf, paintSheet, tiles } from "./tiles.js";
+
+/** @typedef {import("./tiles.js").Sheet} Sheet */
+
+const STAGES = { original: "As they came", prepared: "As the network gets them", augmented: "With augmentation" };
+
+const rows = Object.entries(STAGES).map(([name, title]) => {
+  const [caption, grid] = [h("figcaption", { class: "note" }), tiles(title)];
+  return { name, title, caption, grid, figure: h("figure", { "data-testid": `images-${name}` }, caption, grid) };
+});
+let page = 0;
+const more = button("Other images", () => {
+  page++;
+  watch.refresh();
+});
+const change = button("Settings", () => revealControl("data.filter"), { "aria-label": "Image settings" });
+const key = h("p", { class: "legend" });
+export const preparation = panel(
+  "Before and after",
+  ...rows.map(({ figure }) => figure),
+  h("div", { class: "row foot" }, key, change, more),
+).element;
+preparation.id = "preparation";
+
+/** @type {Watch<Record<string, Sheet>>} */
+const watch = new Watch(preparation, "preparation", () => ({ page }), show);
+
+/** @param {Record<string, Sheet>} sheets */
+function show(sheets) {
+  for (const { name, title, caption, grid, figure } of rows) {
+    const sheet = sheets[name];
+    figure.hidden = !sheet;
+    if (!sheet) continue;
+    const range = sheet.low === undefined ? "" : `, from ${short(sheet.low)} to ${short(sheet.high ?? null)}`;
+    setText(caption, `${title}: ${sheet.size.join("×")}${range}`);
+    paintSheet(grid, sheet);
+  }
+  key.replaceChildren(...keyOf(sheets.augmented?.signed ? sheets.augmented : sheets.prepared));
+}
