@@ -57,7 +57,7 @@ def lines_of(report: dict[str, Any]) -> list[str]:
     remarks = report["notes"] + [f"  line {each['line']:,}: {each['reason']}" for each in skipped[:SHOWN_SKIPS]]
     if len(skipped) > SHOWN_SKIPS:
         remarks.append(f"  and {len(skipped) - SHOWN_SKIPS:,} more, which --json lists")
-    return lines + ["", *remarks] if remarks else lines
+    return [*lines, "", *remarks] if remarks else lines
 
 
 def printable(line: str) -> str:

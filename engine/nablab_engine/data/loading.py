@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -26,6 +27,7 @@ from nablab_engine.files import reading
 if TYPE_CHECKING:
     from nablab_engine.recipe import Data
 
+NewRows = ArrayLike | Sequence[Mapping[str, object]] | os.PathLike[str]
 GivenData = Source | tuple[ArrayLike, ArrayLike]
 # The data settings that decide how a file is read. The others apply to the source that it gives.
 READING = {
@@ -128,10 +130,11 @@ def read_otherwise(source: Source, data: "Data") -> str | None:
 def resolve(data: "Data", source: Source) -> "Data":
     """The settings with every guess filled in, so that a later guess cannot alter a link or a save."""
     standardize = not source.is_images if data.standardize is None else data.standardize
-    return data.check({**dict(data), **source.resolved, "standardize": standardize, "digest": source.digest})
+    own = {"task": source.task, **source.resolved} if source.digest else {}
+    return data.check({**dict(data), **own, "standardize": standardize, "digest": source.digest})
 
 
-def encode_new(dataset: Dataset, rows: ArrayLike | os.PathLike[str]) -> Floats:
+def encode_new(dataset: Dataset, rows: NewRows) -> Floats:
     """Rows from a caller, or in a table file, checked and made into the network's inputs."""
     encoder = dataset.encoder
     if isinstance(encoder, ImageEncoder):

@@ -62,7 +62,7 @@ def split_by_time(times: Floats, shares: Sequence[float]) -> Integers:
     splits = cut(sizes, np.asarray(shares))
     splits[0] = TRAIN
     if VALIDATION not in splits:
-        splits[min(np.count_nonzero(splits == TRAIN), len(splits) - 1)] = VALIDATION
+        splits[min(int((splits == TRAIN).sum()), len(splits) - 1)] = VALIDATION
     return splits[moment]
 
 

@@ -20,7 +20,6 @@ if TYPE_CHECKING:
 
 FEW = 10  # distinct values
 MOST_LABELS = 10 * caps.CATEGORIES
-STAND_INS = (-99, -200, -999, -9999)
 
 
 @dataclass(frozen=True)
@@ -89,15 +88,11 @@ def read_column(name: str, cells: Cells, kind: "ColumnKind", style: Style) -> Co
 def numbers_of(cells: Cells, style: Style) -> tuple[Floats, list[str]]:
     evident = evident_mark(cells.sample)
     mark = evident or style.decimal
-    values, notes = read_numbers(cells, mark), []
+    values = read_numbers(cells, mark)
     doubtful = None if evident else next(filter(is_ambiguous, cells.sample), None)
     if doubtful and ("," in doubtful or mark == ","):
-        notes.append(f"“{doubtful}” is read as {readings(doubtful)[mark]:g}; if not, change the decimal mark")
-    below_zero = values[values < 0]
-    for value in STAND_INS:
-        if (count := np.count_nonzero(below_zero == value)) > len(below_zero) / 2:
-            notes.append(f"{count:,} cells hold {value}; if that stands for “missing”, empty them")
-    return values, notes
+        return values, [f"“{doubtful}” is read as {readings(doubtful)[mark]:g}; if not, change the decimal mark"]
+    return values, []
 
 
 def dates_of(cells: Cells, style: Style) -> tuple[Floats, list[str]]:

@@ -3,13 +3,14 @@
 from collections import Counter
 from dataclasses import dataclass
 from functools import cache
-from itertools import pairwise
+from itertools import compress, pairwise
+from math import inf
 
 import numpy as np
 
 from nablab_engine.data.tables.cells import as_written, has_value, label_key
 from nablab_engine.data.tables.dates import is_date
-from nablab_engine.data.tables.numbers import readings
+from nablab_engine.data.tables.numbers import LARGEST, readings
 from nablab_engine.data.tables.text import Record
 from nablab_engine.errors import InputError
 
@@ -58,6 +59,9 @@ class Body:
         values = sum(map(self.is_value, cells))
         return len(cells) - values, values
 
+    def reads_as_units(self, row: list[str]) -> bool:
+        return any(compress(row, self.holds_values)) and not self.words_and_values(row)[1]
+
     def strangeness(self, row: list[str], below: list[str]) -> float:
         """Above 0 for a row that reads as a heading, and below 0 for one that reads as data."""
         words, values = self.words_and_values(row)
@@ -69,7 +73,7 @@ class Body:
 
 def counts_up(row: list[str]) -> bool:
     """Whether a row's numbers rise evenly, as years or positions do when they name columns."""
-    numbers = [value for cell in row if (value := readings(cell).get(".")) is not None]
+    numbers = [value for cell in row if abs(value := readings(cell).get(".", inf)) < LARGEST]
     steps = np.diff(numbers)
     if len(steps) == 1:
         return steps[0] == 1 and 1900 < numbers[0] < 2100
@@ -104,18 +108,14 @@ def find_top(sample: list[Record], header: bool | None) -> Top:
     first_data = next((line for line, score in zip(full, strangeness, strict=True) if score < 0), None)
     headings = [line for line in full if first_data is None or line < first_data]
 
-    if header is False:
-        return Top(width, None, 0, min(rows), set())
-    if not headings:
-        above = [record for record in records if record[0] == min(rows) - 1]
-        if above and (names := uneven_header(above[0], list(rows.values()))):
-            return Top(width, names, above[0][0], min(rows), set())
-        if not header:
-            is_data = (line for line, cells in rows.items() if body.words_and_values(cells)[1] or line in full)
-            return Top(width, None, 0, next(is_data), set())
+    above = [record for record in records if record[0] == min(rows) - 1]
+    if header is not False and not headings and above and (names := uneven_header(above[0], list(rows.values()))):
+        return Top(width, names, above[0][0], min(rows), set())
+    if not (bool(headings) if header is None else header):
+        is_data = (line for line, cells in rows.items() if body.words_and_values(cells)[1] or line in full)
+        return Top(width, None, 0, next(is_data), set())
     line = best_heading(headings or full[:1], rows) if first_data else full[0]
-    below = [below for below in rows if line < below < (first_data or 0)]
-    units = {below for below in below if (counts := body.words_and_values(rows[below]))[0] and not counts[1]}
+    units = {below for below in rows if line < below < (first_data or 0) and body.reads_as_units(rows[below])}
     return Top(width, rows[line], line, line + 1, units)
 
 

@@ -78,7 +78,7 @@ def read_input(name: str, cells: Cells, source: Source, style: Style) -> Column:
     return replace(column, values=positions[np.nan_to_num(column.values, nan=-1).astype(int)], notes=notes)
 
 
-def predictions_csv(grid: Grid, predictions: Floats, source: Source) -> bytes:
+def predictions_csv(grid: Grid, predictions: Floats, source: Source) -> str:
     """The file's rows with the predictions beside them, in its own separator and decimal mark."""
     separator = grid.settings.get("separator", ",").replace(" ", ",")
     mark = "." if separator == "," else grid.settings["decimal"]
@@ -97,7 +97,7 @@ def predictions_csv(grid: Grid, predictions: Floats, source: Source) -> bytes:
     columns += [[name, *texts] for name, texts in added.items()]
     text = io.StringIO()
     csv.writer(text, delimiter=separator).writerows(zip(*(map(as_text, cells) for cells in columns), strict=True))
-    return text.getvalue().encode("utf-8-sig")  # the mark tells Excel that it is UTF-8
+    return "\ufeff" + text.getvalue()  # the mark tells Excel that it is UTF-8
 
 
 def as_text(cell: str) -> str:

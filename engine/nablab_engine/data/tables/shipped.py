@@ -33,7 +33,7 @@ class Shipped:
         target = self.target if data.target is None else data.target
         settings = data.model_copy(update={"target": target, "encoding": "utf_8", "separator": ","})
         source = read_table((FOLDER / f"{self.name}.csv").read_bytes(), settings).source
-        return replace(source, notes=[self.credit, *source.notes], resolved={})
+        return replace(source, notes=[self.credit, *source.notes])
 
 
 wine = Shipped("wine", "quality", "Wine Quality, red: Cortez, Cerdeira, Almeida, Matos and Reis, 2009. CC BY 4.0.")

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from nablab_engine.recipe import ColumnKind, Data
 
 SHOWN_ROWS = 8
+STAND_INS = (-99, -200, -999, -9999)
 
 
 @dataclass(frozen=True)
@@ -94,9 +95,16 @@ class Reader:
     def target(self, candidates: list[Column]) -> tuple[Column, Task]:
         name = self.named("target") or guess_target(candidates).name
         task = self.data.task or guess_task(self.found[name])
-        column = self.read_as(name, "number" if task == "regression" else "category")
+        column = self.read_as(name, "number") if task == "regression" else self._classes(name)
         check_target(column, task)
         return column, task
+
+    def _classes(self, name: str) -> Column:
+        """A stray word among numbered classes is a slip, not one more class."""
+        if not (slips := self.found[name].unreadable):
+            return self.read_as(name, "category")
+        cells = Cells.of(None if row in slips else text for row, text in enumerate(self._cells(name).texts()))
+        return replace(read_column(name, cells, "category", self.style), unreadable=slips)
 
 
 def read_table(content: bytes, data: "Data") -> Table:
@@ -122,7 +130,7 @@ def table_of(grid: Grid, data: "Data", known: dict[str, Column]) -> Table:
         raise InputError(f"no row is complete; line {skipped[-1].line:,} has {skipped[-1].reason}")
 
     roles = {target.name, *(column.name for column in splitters.values())}
-    kinds = {name: column.kind for name, column in columns.items() if name not in roles}
+    kinds = {name: column.kind for name, column in columns.items() if name not in roles} | reader.kinds
     chosen = {"target": target.name, "task": task, "group": reader.named("group"), "time": reader.named("time")}
     source = replace(
         source_of(inputs, target, task, splitters, kept),
@@ -156,7 +164,7 @@ def choose_inputs(columns: dict[str, Column], target: Column, reader: Reader) ->
 
 def lacking(column: Column, row: int) -> str:
     text = column.unreadable.get(row)
-    return f"no {column.name}" if text is None else f"{column.name} is not a {column.kind}: “{text:.40}”"
+    return f"no {column.name}" if text is None else f"an unreadable {column.name}: “{text:.40}”"
 
 
 def source_of(
@@ -186,4 +194,10 @@ def notes_on(columns: list[Column], target: Column, grid: Grid, skipped: int) ->
     notes += [f"Skipped {skipped:,} {'row' if skipped == 1 else 'rows'} of the file."] if skipped else []
     for column in columns:
         notes += (replace(column, unreadable={}) if column is target else column).remarks(grid.lines)
+    below_zero = {column.name: column.values[column.values < 0] for column in columns if column.kind == "number"}
+    for value in STAND_INS:
+        if names := [name for name, values in below_zero.items() if (values == value).sum() > len(values) / 2]:
+            notes.append(
+                f"{value} is read as a number in {listed(names)}; if it means “missing”, empty those cells."
+            )
     return notes

@@ -15,16 +15,17 @@ AMOUNT_WORDS = {"price", "sales", "count", "cnt", "quality", "score", "salary", 
 
 def guess_target(columns: list[Column]) -> Column:
     """The column whose name most suggests an answer; of equals, the last."""
-    candidates = [
-        column for column in columns if column.kind == "number" or 2 <= len(column.labels) <= limits.CLASSES
-    ]
-    candidates = [column for column in candidates if column.kind != "ignored"]
+    usable = [column for column in columns if column.kind in ("number", "category")]
+    usable = [column for column in usable if len(column.labels) <= limits.CLASSES]
+    candidates = [column for column in usable if len(column.present) > len(column.values) / 2] or usable
     if not candidates:
         raise InputError("no column holds numbers or repeated labels, so there is nothing to predict")
     # Beside an x, y is a coordinate.
     answers = ANSWER_WORDS - ({"y"} if any(words_in(column.name) == ["x"] for column in columns) else set())
     _, counts = np.unique(candidates[-1].present, return_counts=True)
-    ends_in_classes = len(counts) <= MOST_CODES and counts.max() < 0.9 * counts.sum()
+    ends_in_classes = len(counts) <= MOST_CODES and counts.max(initial=0) < 0.9 * counts.sum()
+    # Such as x1, x2, x3 and one more.
+    unnumbered = [column.name for column in candidates if not column.name[-1].isdecimal()]
 
     def rank(column: Column) -> tuple[bool, ...]:
         words = words_in(column.name) or [""]
@@ -33,6 +34,7 @@ def guess_target(columns: list[Column]) -> Column:
             whole in answers,
             last in answers - {"y"} and (is_last or not ends_in_classes),
             (whole in AMOUNT_WORDS and len(counts) > 2) or (last in AMOUNT_WORDS and not ends_in_classes),
+            len(candidates) > 3 and unnumbered == [column.name],
         )
 
     return max(reversed(candidates), key=rank)

@@ -14,6 +14,8 @@ Record = tuple[int, list[str]]
 
 # The likelier to stand inside a cell, the later.
 SEPARATORS = "\t;|, "
+GARBLED = 0.5
+LONGEST_LINE = 1_000_000
 SAMPLE_LINES, SAMPLE_CHARACTERS = 200, 500_000
 
 
@@ -29,8 +31,12 @@ def text_records(content: bytes, encoding: str | None, separator: str | None) ->
 def guess_encoding(content: bytes) -> str:
     from charset_normalizer import from_bytes
 
-    match = from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
-    if match is None:
+    matches = from_bytes(
+        content, threshold=1, cp_isolation=["utf_8", "utf_16", "cp1252"], preemptive_behaviour=False
+    )
+    # It can rank "âˆ’5" above "−5", but bytes are not valid UTF-8 by chance.
+    match = next((match for match in matches if match.encoding == "utf_8"), matches.best())
+    if match is None or (match.encoding == "cp1252" and match.chaos > GARBLED):
         raise InputError("this is not text in UTF-8, UTF-16 or Windows-1252: if it is a table, set data.encoding")
     return match.encoding
 
@@ -49,7 +55,7 @@ def lines_of(content: bytes, encoding: str) -> Iterator[str]:
 def first_lines(lines: Iterable[str]) -> list[str]:
     sample, characters = [], 0
     for line in lines:
-        sample.append(line)
+        sample.append(line[:LONGEST_LINE])
         characters += len(line)
         if len(sample) == SAMPLE_LINES or characters > SAMPLE_CHARACTERS:
             break
@@ -79,11 +85,13 @@ def guess_separator(lines: list[str]) -> str:
 
 def split(lines: Iterable[str], separator: str) -> Iterator[Record]:
     """Cut lines into cells. A space stands for any run of spaces and tabs."""
-    line = ""
+    start, line = 1, ""
 
     def tidied() -> Iterator[str]:
         nonlocal line
         for line in lines:
+            if len(line) >= LONGEST_LINE:
+                raise InputError(f"line {start:,} has over {LONGEST_LINE:,} characters, so this is hardly a table")
             line = line.replace("\0", "")
             if separator == " ":
                 line = line.replace("\t", " ").strip() + "\n"
@@ -91,7 +99,6 @@ def split(lines: Iterable[str], separator: str) -> Iterator[Record]:
 
     # Only a strict reader notices a stray quote, which would swallow the rows below it.
     reader = csv.reader(tidied(), delimiter=separator, skipinitialspace=True, strict=True)
-    start = 1
     while True:
         try:
             for cells in reader:

@@ -27,9 +27,12 @@ def workbook_records(content: bytes, sheet: str | None) -> tuple[Iterator[Record
         if sheet is not None and sheet not in names:
             raise InputError(f"data.sheet: there is no sheet {sheet!r}; there are {', '.join(names)}")
         visible = [each.name for each in workbook.sheets_metadata if each.visible == SheetVisibleEnum.Visible]
-        sheets = map(workbook.get_sheet_by_name, [sheet] if sheet else visible or names)
+        candidates = [sheet] if sheet else visible or names
+        sheets = (workbook.get_sheet_by_name(name, load_merged_cells=False) for name in candidates)
         chosen = max(sheets, key=lambda each: each.height * each.width, default=None)
-    except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
+    except InputError:
+        raise
+    except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError) as error:
         raise InputError(f"the workbook is damaged or locked: {error}") from None
     if chosen is None or chosen.start is None:
         raise InputError("the sheet is empty")

@@ -1,0 +1,84 @@
+"""A visitor's own files: uploading one, reading it, and predicting on one."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Body, FastAPI, Request, Response
+
+from nablab.bench.bench import Bench
+from nablab.server.lab import Lab, OwnLocker, OwnSession, TheLab
+from nablab.store import MissingUpload
+from nablab.uploads import (
+    KEEP_SECONDS,
+    RENEW_SECONDS,
+    isolated,
+    keep_upload,
+    make_room,
+    predict,
+    preview,
+    read_as_named,
+    received,
+    renew_in_use,
+)
+from nablab_engine import InputError, limits
+from nablab_engine.links import read_link
+from nablab_engine.recipe import Data
+
+
+async def expire_unused(lab: Lab) -> None:
+    while True:
+        for session in list(lab.sessions.values()):
+            with suppress(InputError):  # its worker is being replaced, and renews what it opens
+                await session.call(renew_in_use)
+        for locker in lab.store.lockers():
+            await asyncio.to_thread(locker.expire, KEEP_SECONDS)
+        await asyncio.sleep(RENEW_SECONDS)
+
+
+@asynccontextmanager
+async def expiring(app: FastAPI) -> AsyncIterator[None]:
+    task = asyncio.create_task(expire_unused(app.state.lab))
+    yield
+    task.cancel()
+
+
+router = APIRouter(prefix="/uploads", lifespan=expiring)
+
+
+@router.post("/room")
+def room(size: Annotated[int, Body(embed=True)], locker: OwnLocker, lab: TheLab) -> None:
+    """Asked first, since a browser hears no refusal until it has sent the whole file."""
+    make_room(locker, size, limits.IMAGE_BYTES)
+
+
+@router.post("/file")
+async def upload(request: Request, locker: OwnLocker, lab: TheLab) -> dict[str, str]:
+    async with received(request, locker, limits.IMAGE_BYTES) as path:
+        return {"digest": await asyncio.to_thread(keep_upload, locker, path)}
+
+
+@router.post("/reading")
+async def read(settings: Annotated[dict[str, Any], Body()], locker: OwnLocker) -> Response:
+    """How an upload is understood with these data settings."""
+    data = Data.check(settings)
+    if not locker.has_upload(data):
+        raise MissingUpload("the server does not have this file of yours: upload it again")
+    return Response(await isolated(preview, locker, data), media_type="application/json")
+
+
+@router.post("/link")
+async def read_for_link(link: Annotated[str, Body(embed=True)], locker: OwnLocker) -> dict[str, bool]:
+    """Read an upload the way that a link's run read it, so that the link opens, if this visitor has it."""
+    recipe, _ = await asyncio.to_thread(read_link, link)
+    if found := locker.has_upload(recipe.data):
+        await isolated(read_as_named, locker, recipe.data)
+    return {"found": found}
+
+
+@router.post("/predictions")
+async def predictions(request: Request, session: OwnSession, locker: OwnLocker, lab: TheLab) -> Response:
+    async with received(request, locker, min(limits.IMAGE_BYTES, limits.TABLE_BYTES)) as path:
+        answer = await isolated(predict, await session.call(Bench.snapshot), path)
+    return Response(answer, media_type="application/json")

@@ -1,0 +1,112 @@
+/** The parts of the Data view. */
+
+import { h, swatch } from "../core/dom.js";
+import { percent, short, whole } from "../core/format.js";
+import { classColour, colour, css, signedColour } from "../core/palette.js";
+import { plain } from "../plots/chart.js";
+
+const LONGEST_TICK = 14;
+const SPLITS = { train: "Train", validation: "Validation", test: "Test" };
+
+/** @param {string[]} headings @param {HTMLElement[]} rows */
+const table = (headings, rows) =>
+  h(
+    "table",
+    {},
+    h(
+      "thead",
+      {},
+      h(
+        "tr",
+        {},
+        headings.map((text) => h("th", {}, text)),
+      ),
+    ),
+    h("tbody", {}, rows),
+  );
+
+/** @param {Json} name @param {Json[]} cells */
+const row = (name, cells) =>
+  h(
+    "tr",
+    {},
+    h("th", { scope: "row" }, name),
+    cells.map((cell) => h("td", {}, cell)),
+  );
+
+/** @param {DataSummary} summary */
+export function columnsTable({ columns, target, classes }) {
+  const rows = columns.map((column, at) => {
+    const { kind, name, counts, labels, distinct, low, high, mean, spread, missing } = column;
+    const title = at === 0 && !classes.length ? `${target} (target)` : name;
+    const common = kind === "category" && labels.slice(0, 3).join(", ") + (distinct > 3 ? ` +${distinct - 3}` : "");
+    const range = common || (kind === "date" ? `${low} to ${high}` : `${short(low, 4)} to ${short(high, 4)}`);
+    const centre = kind === "number" && `${short(mean, 4)} ± ${short(spread)}`;
+    const known = counts.length > 0;
+    return row(title, [histogram(column), known && range, known && centre, whole(missing)]);
+  });
+  return table(["Column", "Distribution", "Range", "Mean ± spread", "Missing"], rows);
+}
+
+/** @param {ColumnSummary} column */
+function histogram({ kind, counts, labels }) {
+  const most = Math.max(...counts);
+  const said = counts.map((count, at) => (labels ? `${labels[at]}: ${whole(count)}` : whole(count)));
+  const bars = counts.map((count, at) =>
+    h("span", { title: said[at], style: `height: max(${(100 * count) / most}%, ${count ? 1 : 0}px)` }),
+  );
+  return h("div", { class: `histogram ${kind}`, role: "img", "aria-label": `Rows: ${said.join("; ")}` }, bars);
+}
+
+/** @param {DataSummary} summary */
+export function balanceTable({ classes, balance, splits }) {
+  const names = Object.keys(SPLITS);
+  const total = row("Rows", [...(classes.length ? [""] : []), ...names.map((name) => whole(splits[name]))]);
+  const rows = classes.map((label, at) => {
+    const share = balance.train[at] / splits.train;
+    const bar = h("span", { class: "share", style: `--share: ${100 * share}%; --colour: ${classColour(at)}` });
+    bar.append(percent(share, share < 0.1 ? 1 : 0));
+    return row([swatch(classColour(at)), " ", label], [bar, ...names.map((name) => whole(balance[name][at]))]);
+  });
+  return table([...(classes.length ? ["Class", "Share"] : ["Split"]), ...Object.values(SPLITS)], [...rows, total]);
+}
+
+/** @param {NonNullable<DataSummary["correlations"]>} correlations */
+export function correlationFigure({ names, r }) {
+  const ticks = names.map((name) =>
+    plain(name.length > LONGEST_TICK ? `${name.slice(0, LONGEST_TICK - 1)}…` : name),
+  );
+  const axis = {
+    tickvals: [...names.keys()],
+    ticktext: ticks,
+    automargin: true,
+    showgrid: false,
+    fixedrange: true,
+  };
+  const trace = {
+    type: "heatmap",
+    z: r,
+    zmin: -1,
+    zmax: 1,
+    xgap: 1,
+    ygap: 1,
+    colorscale: [-1, 0, 1].map((value) => [(value + 1) / 2, css(signedColour(value))]),
+    colorbar: { thickness: 8, outlinewidth: 0, xpad: 4, ypad: 0, tickvals: [-1, 0, 1], title: { text: "r" } },
+    hoverinfo: "text",
+    hoverongaps: false,
+    text: r.map((values, a) =>
+      values.map((value, b) => plain(`${names[a]} and ${names[b]}: ${value?.toFixed(2)}`)),
+    ),
+    texttemplate: names.length <= 6 ? "%{z:.2f}" : "",
+    textfont: { color: colour("ink"), size: 11 },
+  };
+  const xaxis = { ...axis, tickangle: names.length > 3 ? -40 : 0 };
+  return { traces: [trace], layout: { xaxis, yaxis: { ...axis, autorange: "reversed" }, margin: { l: 8, b: 8 } } };
+}
+
+/** The pair of columns that is most alike, in words. @param {NonNullable<DataSummary["correlations"]>} correlations */
+export function strongestPair({ names, r }) {
+  const pairs = r.flatMap((values, a) => values.slice(0, a).map((value, b) => ({ a, b, value: value ?? 0 })));
+  const [top] = pairs.sort((one, other) => Math.abs(other.value) - Math.abs(one.value));
+  return top ? `strongest: ${names[top.b]} and ${names[top.a]}, ${short(top.value, 2)}` : "";
+}

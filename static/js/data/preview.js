@@ -1,0 +1,220 @@
+/** What the server understood of a file, with a control to correct each guess. */
+
+import { h } from "../core/dom.js";
+import { counted, whole } from "../core/format.js";
+
+/** @typedef {Record<string, Json>} Choices data settings, without their prefix */
+/** @typedef {(changes: Choices) => void} Correct */
+/** @typedef {[Json, string][]} Options */
+
+/** @type {Options} */
+export const TASKS = [
+  ["binary", "Two classes"],
+  ["multiclass", "Several classes"],
+  ["regression", "A number (regression)"],
+];
+/** @type {Options} */
+const KINDS = [
+  ["number", "Number"],
+  ["category", "Category"],
+  ["date", "Date"],
+  ["ignored", "Left out"],
+];
+/** @type {[string, string, Options][]} */
+const FORMAT = [
+  [
+    "header",
+    "Header",
+    [
+      [true, "Names the columns"],
+      [false, "None"],
+    ],
+  ],
+  [
+    "separator",
+    "Separator",
+    [
+      [",", "Comma"],
+      [";", "Semicolon"],
+      ["\t", "Tab"],
+      [" ", "Spaces"],
+      ["|", "Bar"],
+    ],
+  ],
+  [
+    "decimal",
+    "Decimal mark",
+    [
+      [".", "Point: 1,234.5"],
+      [",", "Comma: 1.234,5"],
+    ],
+  ],
+  [
+    "day_first",
+    "Dates",
+    [
+      [true, "Day first"],
+      [false, "Month first"],
+    ],
+  ],
+  [
+    "encoding",
+    "Encoding",
+    [
+      ["utf_8", "UTF-8"],
+      ["utf_16", "UTF-16"],
+      ["cp1252", "Western"],
+      ["mac_roman", "Western (Mac)"],
+      ["cp1250", "Central European"],
+      ["cp1251", "Cyrillic"],
+      ["cp1253", "Greek"],
+      ["cp1254", "Turkish"],
+      ["cp1255", "Hebrew"],
+      ["cp1256", "Arabic"],
+      ["cp1257", "Baltic"],
+      ["cp874", "Thai"],
+      ["gb18030", "Chinese (GB)"],
+      ["cp950", "Chinese (Big5)"],
+      ["cp932", "Japanese"],
+      ["cp949", "Korean"],
+    ],
+  ],
+];
+const SHOWN_CLASSES = 12;
+
+/** @param {string} id @param {Options} options @param {Json} value @param {(value: Json) => void} choose */
+export function picker(id, options, value, choose) {
+  /** @type {Options} */
+  const all = options.some(([each]) => each === value) ? options : [[value, value ?? "Guess"], ...options];
+  const items = all.map(([each, label]) => h("option", { selected: each === value }, label));
+  const select = h("select", { id, onchange: () => choose(all[select.selectedIndex][0]) }, items);
+  return select;
+}
+
+/** @param {string} label @param {HTMLElement} control */
+const field = (label, control) =>
+  h("div", { class: "field" }, h("label", { for: control.id, class: "note" }, label), control);
+
+/** With no report, only the file's format can be chosen.
+ * @param {FileReport | null} report @param {Choices} choices @param {Correct} correct */
+export function preview(report, choices, correct) {
+  const now = { ...report?.settings, ...choices };
+  /** @param {[string, string, Options]} setting */
+  const control = ([key, label, options]) =>
+    field(
+      label,
+      picker(`file-${key}`, options, now[key], (value) => correct({ [key]: value })),
+    );
+  if (!report) return [h("div", { class: "fields" }, FORMAT.map(control))];
+  if (report.images) {
+    const sheet = h("img", { src: report.pictures, alt: "Some images of each class", class: "contact-sheet" });
+    return [
+      headline(report),
+      sheet,
+      h("div", { class: "fields" }, control(["task", "Task", TASKS])),
+      notes(report),
+    ];
+  }
+
+  const hasDates = report.columns.some(({ kind }) => kind === "date");
+  const format = FORMAT.filter(([key]) => key in report.settings && (key !== "day_first" || hasDates));
+  /** @param {string[]} names @returns {Options} */
+  const named = (names) => names.map((name) => [name, name]);
+  const names = report.columns.map(({ name }) => name);
+  const fields = [
+    control(["target", "Target", named(names)]),
+    control(["task", "Task", TASKS]),
+    field("Split the rows", splitPicker(report, now, correct)),
+    report.sheets.length > 1 && control(["sheet", "Sheet", named(report.sheets)]),
+    ...format.map(control),
+  ];
+  const table = columnsTable(report, choices.kinds ?? {}, correct);
+  return [headline(report), h("div", { class: "fields" }, fields), table, notes(report)];
+}
+
+/** @param {FileReport} report */
+function headline({ rows, images, target, classes }) {
+  const size = images && ` of ${images.height}×${images.width}, ${images.channels === 1 ? "grey" : "in colour"}`;
+  const counts = Object.entries(classes ?? {}).map(([name, count]) => `${name} (${whole(count)})`);
+  const more = counts.length > SHOWN_CLASSES ? ` and ${counts.length - SHOWN_CLASSES} more` : "";
+  const answers = classes ? `${counts.slice(0, SHOWN_CLASSES).join(", ")}${more}` : "a number";
+  const amount = h("b", {}, images ? counted(rows, "image") : counted(rows, "row"));
+  return h(
+    "p",
+    { "data-testid": "file-summary" },
+    amount,
+    size,
+    ". Predicting ",
+    h("b", {}, target),
+    `: ${answers}.`,
+  );
+}
+
+/** @param {FileReport} report @param {Choices} now @param {Correct} correct */
+function splitPicker({ columns, target }, now, correct) {
+  /** @param {string | null} group @param {string | null} time */
+  const key = (group, time) => JSON.stringify({ group, time });
+  const others = columns.filter(({ name }) => name !== target);
+  const ordered = others.filter(({ kind }) => kind !== "category");
+  const options = /** @type {Options} */ ([
+    [key(null, null), "At random"],
+    ...others.map(({ name }) => [key(name, null), `By group: ${name}`]),
+    ...ordered.map(({ name }) => [key(null, name), `By time: ${name}`]),
+  ]);
+  return picker("file-split", options, key(now.group, now.time), (value) => correct(JSON.parse(value)));
+}
+
+/** @param {FileReport} report @param {Choices} kinds @param {Correct} correct */
+function columnsTable({ columns, target, settings }, kinds, correct) {
+  /** @param {FileColumn} column @param {number} at */
+  const kindOf = ({ name, kind }, at) => {
+    if (name === target) return h("b", {}, "Target");
+    if (name === settings.group || name === settings.time) return "Splits the rows";
+    const choose = (/** @type {string} */ value) => correct({ kinds: { ...kinds, [name]: value } });
+    const select = picker(`file-kind-${at}`, KINDS, Object.hasOwn(kinds, name) ? kinds[name] : kind, choose);
+    return Object.assign(select, { ariaLabel: `Kind of ${name}` });
+  };
+  /** @param {"th" | "td"} tag @param {(column: FileColumn, at: number) => Json} content @param {string} [look] */
+  const row = (tag, content, look) =>
+    h(
+      "tr",
+      { class: look },
+      columns.map((each, at) => h(tag, { class: each.name === target ? "target" : each.kind }, content(each, at))),
+    );
+  /** @param {FileColumn} column */
+  const remark = ({ reason, missing }) => reason ?? (missing ? `${whole(missing)} missing` : "");
+  const head = h(
+    "thead",
+    {},
+    row("th", ({ name }) => name),
+    row("td", kindOf),
+    row("td", remark, "note"),
+  );
+  const body = h(
+    "tbody",
+    {},
+    columns[0].first.map((_, at) => row("td", ({ first }) => first[at])),
+  );
+  return scrolling("The file's first rows", h("table", { class: "first-rows" }, head, body));
+}
+
+/** A box that a keyboard can scroll. @param {string} label @param {HTMLElement} content */
+export const scrolling = (label, content) =>
+  h("div", { class: "scrolling", tabIndex: 0, role: "group", "aria-label": label }, content);
+
+/** @param {string[]} texts */
+export const noteList = (texts) =>
+  h(
+    "ul",
+    { class: "remarks note" },
+    texts.map((text) => h("li", {}, text)),
+  );
+
+/** @param {FileReport} report */
+function notes({ notes, skipped, skipped_count }) {
+  const lines = skipped.map(({ line, reason }) => `Line ${whole(line)}: ${reason}`);
+  if (skipped_count > lines.length) lines.push(`and ${whole(skipped_count - lines.length)} more`);
+  const summary = h("summary", {}, "Which rows were skipped, and why");
+  const details = skipped_count > 0 && h("details", {}, summary, scrolling("Skipped rows", noteList(lines)));
+  return h("div", { class: "stack" }, noteList(notes), details);
+}

@@ -1,0 +1,188 @@
+/** The dialog that takes a file, shows how it was understood, and starts a run on it. */
+
+import { Refusal, send } from "../core/connection.js";
+import { button, dialog, h, setText } from "../core/dom.js";
+import { sentence } from "../core/format.js";
+import { openLink } from "../core/resume.js";
+import { state } from "../core/state.js";
+import { preview } from "./preview.js";
+import { post, sendFile } from "./transfer.js";
+
+const OF_THE_COLUMNS = ["target", "task", "group", "time", "kinds"];
+const OF_THE_CELLS = ["header", "separator", "encoding", "sheet"];
+const READING = [...OF_THE_COLUMNS, ...OF_THE_CELLS, "decimal", "day_first"];
+
+/** The file in hand: its digest, the user's corrections, and the last report on it.
+ * @type {{digest: string, choices: Record<string, Json>, report: FileReport | null}} */
+let file = { digest: "", choices: {}, report: null };
+/** A link that is waiting for its file. @type {string | null} */
+let waitingLink = null;
+let work = new AbortController();
+
+const chooser = h("input", { type: "file", hidden: true, onchange: takeChosen });
+const choose = button("Choose a file", () => chooser.click(), { class: "primary" });
+const request = h("p", { class: "request" });
+const pasted = h("textarea", { rows: 3, "aria-label": "Paste a table", placeholder: "…or paste a table here" });
+const intake = h(
+  "div",
+  { class: "stack" },
+  request,
+  h(
+    "div",
+    { class: "drop-zone stack" },
+    h("div", { class: "row" }, choose, "or drop one anywhere on the page", chooser),
+    h(
+      "p",
+      { class: "note" },
+      "Tables: CSV, TSV or xlsx. Images: npz, HDF5, mat, or a zip with a folder for each class.",
+    ),
+  ),
+  pasted,
+  h("p", { class: "note" }, "Only you can open what you upload. It is deleted after a day without use."),
+);
+const understood = h("div", { class: "stack understood" });
+const bar = h("progress", { max: 1, "aria-label": "Progress" });
+const doing = h("span", { class: "note", role: "status" });
+const progress = h("div", { class: "row", hidden: true }, bar, doing);
+const problem = h("p", { class: "error", role: "alert" });
+const train = button("Train on this", start, { class: "primary" });
+const another = button("Use another file", () => openUpload());
+const actions = h("div", { class: "row upload-actions" }, progress, another, train);
+export const sheet = dialog("Your own data", intake, understood, problem, actions);
+sheet.addEventListener("close", () => sheet.open || work.abort());
+
+/** @param {boolean} hasFile */
+function show(hasFile) {
+  intake.hidden = hasFile;
+  understood.hidden = train.hidden = another.hidden = !hasFile;
+  sheet.classList.toggle("wide", hasFile);
+  if (!sheet.open) sheet.showModal();
+}
+
+/** @param {string | null} [link] one that needs a file before it can open */
+export function openUpload(link = null) {
+  work.abort();
+  waitingLink = link;
+  setText(
+    request,
+    link
+      ? "This link’s run was made on someone’s own data, which a link never holds. Give the same file to open it."
+      : "",
+  );
+  setText(problem, "");
+  pasted.value = "";
+  show(false);
+  choose.focus();
+}
+
+/** Do some work in place of any under way, and say in the dialog why it failed.
+ * @param {(signal: AbortSignal) => Promise<unknown>} steps */
+async function attempt(steps) {
+  work.abort();
+  const own = new AbortController();
+  work = own;
+  setText(problem, "");
+  try {
+    await steps(own.signal);
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    if (!own.signal.aborted) setText(problem, sentence(error.message));
+  } finally {
+    if (work === own) progress.hidden = true;
+  }
+}
+
+/** @param {string} text @param {number} [share] of the way, if that is known */
+function report(text, share) {
+  progress.hidden = false;
+  setText(doing, text);
+  if (share === undefined) bar.removeAttribute("value");
+  else bar.value = share;
+}
+
+function takeChosen() {
+  if (chooser.files?.length) take(chooser.files[0]);
+  chooser.value = "";
+}
+
+/** @param {Blob} content a file, or pasted text */
+export function take(content) {
+  openUpload(sheet.open ? waitingLink : null);
+  return attempt(async (signal) => {
+    report("Uploading…", 0);
+    const { digest } = await sendFile("file", content, {
+      signal,
+      progress: (share) => report("Uploading…", share),
+    });
+    if (waitingLink) return openWaitingLink(waitingLink, signal, "that is not the file that the run was made on");
+    file = { digest, choices: {}, report: null };
+    await read(signal);
+    train.focus();
+  });
+}
+
+/** Open a link whose data is not ready: from this visitor's uploads if it is among them, and else by asking.
+ * @param {string} link */
+export function openOwnLink(link) {
+  openUpload(link);
+  return attempt((signal) => openWaitingLink(link, signal, ""));
+}
+
+/** @param {string} link @param {AbortSignal} signal @param {string} ifAbsent */
+async function openWaitingLink(link, signal, ifAbsent) {
+  report("Reading…");
+  if (!(await post("link", { link }, { signal })).found) return setText(problem, ifAbsent && sentence(ifAbsent));
+  sheet.close();
+  await openLink(link);
+}
+
+/** Show how the run's own file was read, to be corrected. */
+export function reviewUpload() {
+  const { settings } = state.outline;
+  const choices = Object.fromEntries(READING.map((key) => [key, settings[`data.${key}`]]));
+  file = { digest: settings["data.digest"], choices, report: null };
+  waitingLink = null;
+  understood.replaceChildren();
+  show(true);
+  attempt(read);
+}
+
+/** @param {Record<string, Json>} changes */
+function correct(changes) {
+  // Other cells make other columns, and another target may be another task.
+  const stale = OF_THE_CELLS.some((key) => key in changes) ? OF_THE_COLUMNS : "target" in changes ? ["task"] : [];
+  for (const key of "sheet" in changes ? [...stale, "header"] : stale) delete file.choices[key];
+  Object.assign(file.choices, changes);
+  attempt(read);
+}
+
+/** @param {AbortSignal} signal */
+async function read(signal) {
+  train.disabled = true;
+  report("Reading…");
+  try {
+    file.report = await post("reading", { digest: file.digest, ...file.choices }, { signal });
+    train.disabled = false;
+  } finally {
+    if (!signal.aborted) redraw();
+  }
+}
+
+function redraw() {
+  const focused = understood.contains(document.activeElement) && document.activeElement?.id;
+  const scrolled = understood.querySelector(".scrolling")?.scrollLeft ?? 0;
+  understood.replaceChildren(...preview(file.report, file.choices, correct));
+  show(true);
+  understood.querySelector(".scrolling")?.scrollTo(scrolled, 0);
+  if (focused) document.getElementById(focused)?.focus();
+}
+
+function start() {
+  return attempt(async () => {
+    const settings = Object.entries({ digest: file.digest, ...file.report?.settings });
+    report("Preparing…");
+    await send("set", { values: Object.fromEntries(settings.map(([key, value]) => [`data.${key}`, value])) });
+    await send("play");
+    sheet.close();
+  });
+}

@@ -1,0 +1,90 @@
+/** The Data view: what the rows look like, before any network has seen them. */
+
+import { send } from "../core/connection.js";
+import { button, h, panel, setText } from "../core/dom.js";
+import { counted, whole } from "../core/format.js";
+import { on, state } from "../core/state.js";
+import { addTab } from "../core/tabs.js";
+import { Watch } from "../core/watch.js";
+import { balanceTable, columnsTable, correlationFigure, strongestPair } from "../data/panels.js";
+import { predictor } from "../data/predict.js";
+import { noteList, picker, scrolling, TASKS } from "../data/preview.js";
+import { reviewUpload } from "../data/upload.js";
+import { Chart } from "../plots/chart.js";
+
+const tab = addTab({ name: "data", label: "Data", order: 50 });
+const headline = h("p", { "data-testid": "data-summary" });
+const shipped = h("span", { class: "row" });
+const review = button("Change how it is read…", reviewUpload);
+const columnsBox = scrolling("Columns", h("div"));
+const balanceBox = scrolling("Rows in each split", h("div"));
+const columns = panel("Columns", columnsBox);
+const balance = panel("Class balance", balanceBox);
+const remarks = h("div");
+/** @type {Chart} */
+const correlations = new Chart(
+  "Correlations",
+  () => (watch.data?.correlations ? correlationFigure(watch.data.correlations) : null),
+  "correlation-chart",
+);
+tab.append(
+  h("div", { class: "row data-bar" }, headline, shipped, review, predictor),
+  h("div", { class: "data-panels" }, columns.element, correlations.element, balance.element),
+  remarks,
+);
+
+/** @type {Watch<DataSummary>} */
+const watch = new Watch(tab, "data_summary", () => ({}), draw);
+
+/** @param {DataSummary} summary */
+function draw(summary) {
+  const { rows, column_count, target, classes, correlations: found } = summary;
+  const size = column_count
+    ? `${counted(rows, "row")} of ${counted(column_count, "input")}`
+    : counted(rows, "image");
+  setText(headline, `${size}. Predicting ${target}: ${classes.length ? `${classes.length} classes` : "a number"}.`);
+
+  const shown = summary.columns.length - Number(!classes.length);
+  columns.element.hidden = !summary.columns.length;
+  columnsBox.replaceChildren(columnsTable(summary));
+  setText(columns.note, shown < column_count ? `the first ${shown} inputs` : "all rows, in their own units");
+
+  correlations.element.hidden = !found || found.names.length < 2;
+  if (found) {
+    const part = [
+      found.left_off && `${found.left_off} columns not shown`,
+      found.rows < rows && `${whole(found.rows)} rows`,
+    ];
+    correlations.note.title = [strongestPair(found), ...part].filter(Boolean).join(" · ");
+    setText(correlations.note, correlations.note.title);
+    correlations.update();
+  }
+
+  setText(balance.heading, classes.length ? "Class balance" : "Split");
+  setText(balance.note, state.outline.data.held_out ? "" : "validated on the training rows");
+  balanceBox.replaceChildren(balanceTable(summary));
+  remarks.replaceChildren(noteList(summary.notes));
+}
+
+/** A shipped table has no file to review, so its target and task are chosen here. @param {DataOutline} data */
+function shippedChoices({ target, task, columns }) {
+  /** @param {Record<string, Json>} values */
+  const set = (values) => send("set", { values }).finally(showChoices);
+  const names = /** @type {[string, string][]} */ ([target, ...columns].sort().map((name) => [name, name]));
+  return [
+    h("label", { for: "data-target", class: "note" }, "Predict"),
+    picker("data-target", names, target, (name) => set({ "data.target": name, "data.task": null })),
+    h("label", { for: "data-task", class: "note" }, "as"),
+    picker("data-task", TASKS, task, (name) => set({ "data.task": name })),
+  ];
+}
+
+function showChoices() {
+  const { data, settings } = state.outline;
+  const focused = shipped.contains(document.activeElement) && document.activeElement?.id;
+  review.hidden = !settings["data.digest"];
+  predictor.hidden = data.kind === "images";
+  shipped.replaceChildren(...(data.kind === "table" && review.hidden ? shippedChoices(data) : []));
+  if (focused) document.getElementById(focused)?.focus();
+}
+on("outline", showChoices);
