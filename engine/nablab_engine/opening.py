@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
+from nablab_engine.data.loading import READING
 from nablab_engine.errors import InputError
 from nablab_engine.files import is_file
 from nablab_engine.links import read_link
@@ -15,10 +16,7 @@ from nablab_engine.saves import is_save, load
 from nablab_engine.training.run import Run
 
 # These describe one data set's file and columns, so they mean nothing for another.
-OF_ONE_DATA_SET = (
-    *("file", "digest", "target", "task", "group", "time"),
-    *("header", "separator", "decimal", "day_first", "encoding", "sheet", "kinds"),
-)
+OF_ONE_DATA_SET = {"file", "digest", *READING}
 
 
 def open_run(

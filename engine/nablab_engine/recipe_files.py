@@ -40,7 +40,7 @@ def check_one_source(name: object, file: object) -> None:
 
 def parse(text: str) -> dict[str, Any]:
     """The values in TOML or JSON. A dotted key means the same with quotes as without."""
-    is_json = text.lstrip().startswith("{")
+    is_json = text.lstrip().startswith(("{", "/"))
     try:
         values = json.loads(text, object_pairs_hook=without_repeats) if is_json else tomllib.loads(text)
     except RecursionError:

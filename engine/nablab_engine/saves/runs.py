@@ -1,5 +1,6 @@
 """Saving a run, and loading it again."""
 
+import os
 from pathlib import Path
 from typing import Any, Literal
 
@@ -49,12 +50,14 @@ def save(run: Run, file: File, rows: bool = True) -> None:
         write_archive(opened, members)
 
 
-def load(file: File, data: GivenData | None = None, most_bytes: int = SAVE_BYTES) -> Run:
-    """Read a run, at the step where it was saved. `data` is needed if it was saved without its own rows."""
+def load(file: File, data: GivenData | str | os.PathLike[str] | None = None, most_bytes: int = SAVE_BYTES) -> Run:
+    """Read a run, at the step where it was saved. If it was saved without its rows, `data` gives them."""
     with reading(file) as opened:
         archive = Archive(opened, most_bytes)
         recipe, progress = read_recipe(archive), read_progress(archive)
-        if data is None and archive.names("data"):
+        if isinstance(data, str | os.PathLike):
+            recipe, data = recipe.updated({"data.file": os.fspath(data)}), None
+        elif data is None and archive.names("data"):
             data = read_source(archive, most_bytes)
         run = Run(recipe, data, progress.dtype)
         if run.recipe.data.digest != recipe.data.digest:

@@ -1,0 +1,137 @@
+"""The zip of an exported model. Users' text goes only into its JSON, never into its code."""
+
+import io
+import json
+import zipfile
+from dataclasses import asdict
+from functools import cache
+from math import ceil
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from numpy.typing import NDArray
+
+from nablab_engine.data.dataset import Dataset
+from nablab_engine.data.images import preparation
+from nablab_engine.data.images.encoding import ImageEncoder
+from nablab_engine.data.tables.cells import MISSING
+from nablab_engine.export import to_keras, to_torch
+from nablab_engine.export.blocks import blocks_of
+from nablab_engine.export.spreadsheet import curves_csv
+from nablab_engine.files import File, writing
+from nablab_engine.links import portable
+from nablab_engine.randomness import Stream
+from nablab_engine.training.run import Run
+
+MADE_UP_ROWS = 16
+
+
+def export_model(run: Run, file: File, rows: bool = False) -> None:
+    """Write the network at this step as a zip. It holds the rows of your own data only if `rows` is true."""
+    dataset, examples = run.dataset, made_up_rows(run.dataset)
+    with_data = rows or not run.recipe.data.digest
+    members: dict[str, str | bytes] = {
+        "README.md": render("README.md", run, with_data=with_data),
+        "keras_model.py": render("keras_script.py", run, **to_keras.sources(run)),
+        "keras_weights.npz": npz({f"{at:03}": array for at, array in enumerate(to_keras.weights(run))}),
+        "torch_model.py": render("torch_script.py", run, **to_torch.sources(run)),
+        "torch_weights.npz": npz(to_torch.weights(run)),
+        "processing.py": render("processing.py", run, missing=json.dumps(sorted(MISSING))),
+        "model.json": json.dumps(description_of(run), indent=1),
+        "check.npz": npz({"rows": examples, "predictions": run.predict(examples)}),
+        "recipe.json": json.dumps(portable(run.recipe) | {"steps": run.step}, indent=1),
+        "curves.csv": curves_csv([("run", run)]),
+    }
+    if dataset.source.is_images:
+        members["preparation.py"] = Path(preparation.__file__).read_bytes()
+    if with_data:
+        train, validation = dataset.train, dataset.validation
+        members["data.npz"] = npz(
+            {"x_train": train.x, "y_train": train.y, "x_val": validation.x, "y_val": validation.y}
+        )
+    with writing(file) as opened, zipfile.ZipFile(opened, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
+
+
+def keras_code(run: Run) -> str:
+    """The network and its training under the present settings, as the exported Keras script has them."""
+    return render("keras_code.py", run, **to_keras.sources(run))
+
+
+def render(name: str, run: Run, **values: object) -> str:
+    dataset, objective, settings = run.dataset, run.setup.objective, run.settings
+    steps_per_epoch = ceil(len(dataset.train) / run.setup.batch_size)
+    facts = {
+        "seed": settings.seed,
+        "data": settings.data,
+        "network": settings.model,
+        "train": settings.train,
+        "step": run.step,
+        "images": dataset.source.is_images,
+        "on_plane": dataset.encoder.on_plane,
+        "output": objective.head.label,
+        "classes": len(dataset.classes),
+        "class_weights": None if objective.class_weights is None else objective.class_weights.tolist(),
+        "target_centre": dataset.target_centre,
+        "target_spread": dataset.target_spread,
+        "has_residual": any(block.residual for block in blocks_of(run)),
+        "batch_size": run.setup.batch_size,
+        "epochs": ceil(max(run.step, run.recipe.steps, 1) / steps_per_epoch),
+    }
+    return templates().get_template(f"{name}.jinja").render(facts | values)
+
+
+@cache
+def templates() -> Environment:
+    loader = FileSystemLoader(Path(__file__).with_name("templates"))
+    return Environment(
+        loader=loader, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True, keep_trailing_newline=True
+    )
+
+
+def description_of(run: Run) -> dict[str, Any]:
+    dataset, encoder = run.dataset, run.dataset.encoder
+    about = {
+        "task": dataset.task,
+        "target": dataset.source.target,
+        "classes": dataset.classes,
+        "shape": encoder.shape,
+        "credit": [] if dataset.source.digest else dataset.source.notes,
+    }
+    if not isinstance(encoder, ImageEncoder):
+        return about | encoder.describe()
+    return about | {
+        "image_shape": (*encoder.source_shape[1:], encoder.source_shape[0]),
+        "pixel_range": encoder.pixel_range,
+        "preparation": asdict(encoder.preparation),
+        "centre": encoder.centre.tolist(),
+        "spread": encoder.spread.tolist(),
+    }
+
+
+def made_up_rows(dataset: Dataset) -> NDArray[Any]:
+    """Rows like the real ones, for a script to check itself on: images, or a table's cells as text."""
+    random, source = Stream(0, "export").at(), dataset.source
+    if isinstance(dataset.encoder, ImageEncoder):
+        channels, height, width = source.inputs.shape[1:]
+        return random.uniform(*source.pixel_range, (MADE_UP_ROWS, height, width, channels)).astype(np.float32)
+    columns = []
+    for column, values in zip(dataset.encoder.describe()["columns"], source.inputs.T, strict=True):
+        if column["kind"] == "category":
+            cells = random.choice([*column["categories"], "never seen"], MADE_UP_ROWS)
+        else:
+            known = values[~np.isnan(values)] if not np.isnan(values).all() else np.zeros(1)
+            cells = random.normal(known.mean(), known.std(), MADE_UP_ROWS)
+            if column["kind"] == "date":
+                cells = cells.clip(known.min(), known.max()).astype(int).astype("datetime64[D]")
+        columns.append([*cells.astype(str), ""])
+    return np.array(columns).T
+
+
+def npz(arrays: dict[str, Any]) -> bytes:
+    file = io.BytesIO()
+    np.savez(file, **arrays)
+    return file.getvalue()
