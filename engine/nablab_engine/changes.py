@@ -1,9 +1,11 @@
 """One entry of a recipe's change log."""
 
-import math
+from itertools import compress
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
+import numpy as np
 from pydantic import Field, field_validator, model_validator
+from pydantic_core import to_jsonable_python
 
 from nablab_engine import limits
 from nablab_engine.schema import Checked
@@ -22,12 +24,12 @@ class Change(Checked):
     set: dict[str, Any] = Field(default_factory=dict)
     action: Action | None = None
     # For "weight". All count from 1; with no input, the unit's bias is set.
-    layer: int | None = Field(None, ge=1)
-    unit: int | None = Field(None, ge=1)
-    input: int | None = Field(None, ge=1)
-    value: float | None = Field(None, ge=-1e30, le=1e30)
+    layer: int | None = Field(default=None, ge=1)
+    unit: int | None = Field(default=None, ge=1)
+    input: int | None = Field(default=None, ge=1)
+    value: float | None = Field(default=None, ge=-1e30, le=1e30)
     # For "draw", each is (x₁, x₂, target); for "erase", (x₁, x₂, radius).
-    points: tuple[Point, ...] = Field((), max_length=limits.POINTS)
+    points: tuple[Point, ...] = Field(default=(), max_length=limits.POINTS)
 
     @field_validator("set")
     @classmethod
@@ -37,7 +39,10 @@ class Change(Checked):
         for key, value in values.items():
             nested = isinstance(value, dict) and "." not in key
             dotted |= {f"{key}.{name}": inner for name, inner in value.items()} if nested else {key: value}
-        return dotted
+        # A plain copy, so that the log can be saved, and cannot be altered through the caller's lists.
+        return to_jsonable_python(
+            dotted, fallback=lambda value: value.tolist() if hasattr(value, "tolist") else repr(value)
+        )
 
     @model_validator(mode="after")
     def _complete(self) -> Self:
@@ -55,6 +60,8 @@ class Change(Checked):
         if self.action == "draw":
             return {"data.points": data.points + self.points}
         if self.action == "erase":
-            kept = [p for p in data.points if all(math.dist(p[:2], disc[:2]) > disc[2] for disc in self.points)]
+            points, discs = np.reshape([p[:2] for p in data.points], (-1, 1, 2)), np.array(self.points)
+            outside = np.linalg.norm(points - discs[:, :2], axis=2) > discs[:, 2]
+            kept = tuple(compress(data.points, outside.all(axis=1)))
             return {"data.points": kept, "data.erased": data.erased + self.points}
         return self.set

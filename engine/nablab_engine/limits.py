@@ -10,13 +10,23 @@ STEP_MULTIPLICATIONS = 10_000_000_000
 STEP_VALUES = 30_000_000
 STEPS = 1_000_000_000
 CHANGES = 5_000
+# One step takes the lower count of changes, and up to the higher while they are cheap to make.
+CHANGES_AT_ONE_STEP = (64, 1_000)
 SAMPLES = 100_000
 POINTS = 2_000
 CLASSES = 100
+SWEEP_RUNS = 1_000  # in one sweep, seeds included
 
 RECIPE_BYTES = 2_000_000
+LINK_CHARACTERS = 200_000
+SAVE_BYTES = 1_500_000_000  # unpacked
 TABLE_BYTES = 100_000_000
 TABLE_ROWS = 1_000_000
 TABLE_COLUMNS = 2_000
+TABLE_VALUES = 250_000_000  # rows × inputs, after one-hot encoding
+CATEGORIES = 100  # the commonest of a column get an input each
+WORKBOOK_BYTES = 500_000_000  # unpacked
+WORKBOOK_CELLS = 20_000_000
 IMAGE_BYTES = 1_000_000_000
 IMAGE_SIDE = 256
+READ_SECONDS = 120  # for an upload

@@ -11,7 +11,6 @@ from nablab_engine.errors import InputError
 from nablab_engine.recipe import Recipe
 
 VERSION = 1
-LONGEST = 200_000
 # zlib's preset dictionary, which makes a link a tenth as long. Every link depends on its exact bytes.
 DICTIONARY = Path(__file__).with_name("links.dictionary")
 
@@ -34,15 +33,15 @@ def read_portable(values: object) -> Recipe:
 def fragment_of(recipe: Recipe, step: int | None = None) -> str:
     """What follows the # of a link. With a step, the link opens at that step."""
     text = json.dumps(portable(recipe), separators=(",", ":")).encode()
-    if len(text) > limits.RECIPE_BYTES or len(packed := pack(text)) > LONGEST:
+    if len(text) > limits.RECIPE_BYTES or len(packed := pack(text)) > limits.LINK_CHARACTERS:
         raise InputError("this recipe is too large for a link; save the run as a file instead")
     return f"recipe={VERSION}.{packed}" + ("" if step is None else f"&step={step}")
 
 
 def read_link(link: str) -> tuple[Recipe, int | None]:
     """The recipe in a link or a bare fragment, and the step that it points at, if any."""
-    if len(link) > LONGEST + 1000:
-        raise InputError(f"the link is too long: the limit is {LONGEST:,} characters")
+    if len(link) > limits.LINK_CHARACTERS + 1000:
+        raise InputError(f"the link is too long: the limit is {limits.LINK_CHARACTERS:,} characters")
     # Mail wraps long lines, and prose puts brackets and stops around a link.
     parts = dict(parse_qsl("".join(link.split()).rpartition("#")[2].rstrip(".,;)>\"'")))
     version, _, packed = parts.get("recipe", "").partition(".")

@@ -122,9 +122,9 @@ class Data(Checked):
     augment_flip: bool = setting(
         False, "Random flip", "Mirrors half of the training images, left to right.")
     augment_noise: float = setting(
-        0.0, "Random noise", "The spread of noise added to each training pixel.", ge=0, le=10)
+        0.0, "Random noise", "The spread of noise added to each training input, after scaling.", ge=0, le=10)
     validation_shift: int = setting(
-        0, "Shift validation", "Moves every validation image by this many pixels.", ge=0, le=16)
+        0, "Shift validation", "Moves every validation image this many pixels to the right.", ge=0, le=16)
 
     @field_validator("split")
     @classmethod
@@ -246,20 +246,27 @@ class Settings(Checked):
 
     def updated(self, values: Mapping[str, Any]) -> Self:
         """A checked copy with some dotted keys set."""
-        fields = dict(self)
+        nested: dict[str, Any] = {}
         for key, value in values.items():
             section, _, name = key.rpartition(".")
-            if key not in SETTINGS and key not in fields:
+            if key not in SETTINGS and (key in SECTIONS or key not in dict(self)):
                 raise InputError(unknown(key, SETTINGS))
-            if section:
-                fields[section] = {**dict(fields[section]), name: value}
-            else:
-                fields[name] = value
-        return self.check(fields)
+            (nested.setdefault(section, {}) if section else nested)[name] = value
+        # Only the given values are checked and the rest are shared, since a long log holds thousands of copies.
+        given = Settings.check({section: nested[section] for section in SECTIONS if section in nested})
+        for section in nested.keys() & SECTIONS:
+            checked = {name: getattr(getattr(given, section), name) for name in nested[section]}
+            nested[section] = getattr(self, section).model_copy(update=checked)
+        return self.check(dict(self) | nested)
 
     def after(self, change: Change) -> Self:
         """The settings once a change is made."""
         values = change.values(self)
+        if change.action in ("draw", "erase"):  # these points are checked already, and may be thousands
+            if max(map(len, values.values())) > limits.POINTS:
+                raise InputError(f"at most {limits.POINTS:,} points can be drawn, and as many discs erased")
+            drawn = {key.removeprefix("data."): points for key, points in values.items()}
+            return self.model_copy(update={"data": self.data.model_copy(update=drawn)})
         if any(effect_of(key) is REDRAWS for key in values):
             values = {"model.weights": None, **values}
         return self.updated(values)
@@ -268,8 +275,8 @@ class Settings(Checked):
 class Recipe(Settings):
     """All that decides a run: the settings that it starts with, and the changes made on the way."""
 
-    steps: int = Field(2000, ge=0, le=limits.STEPS)
-    changes: tuple[Change, ...] = Field((), max_length=limits.CHANGES)
+    steps: int = Field(default=2000, ge=0, le=limits.STEPS)
+    changes: tuple[Change, ...] = Field(default=(), max_length=limits.CHANGES)
 
     @field_validator("changes")
     @classmethod

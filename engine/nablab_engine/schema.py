@@ -1,11 +1,11 @@
 """What settings are declared with, and how their faults are put into words."""
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from enum import StrEnum
 from typing import Any, Self
 
-from pydantic import BaseModel, ConfigDict, Field, GetCoreSchemaHandler, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, GetCoreSchemaHandler, ValidationError, field_validator
 from pydantic_core import ErrorDetails, core_schema
 
 from nablab_engine.errors import InputError
@@ -39,6 +39,14 @@ class Checked(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
 
+    @field_validator("*", mode="wrap")
+    @classmethod
+    def _true_is_no_number(cls, given: object, validate: Callable[[object], object]) -> object:
+        value = validate(given)
+        if holds_bool(given) and not holds_bool(value):
+            raise ValueError("should be a number, not true or false")
+        return value
+
     @classmethod
     def check(cls, values: object) -> Self:
         """Validate plain values, or raise an `InputError` that names the first bad one."""
@@ -46,6 +54,10 @@ class Checked(BaseModel):
             return cls.model_validate(values)
         except ValidationError as error:
             raise InputError(describe(error.errors()[0], cls)) from None
+
+
+def holds_bool(value: object) -> bool:
+    return any(map(holds_bool, value)) if isinstance(value, list | tuple) else isinstance(value, bool)
 
 
 def describe(error: ErrorDetails, model: type[BaseModel]) -> str:

@@ -20,7 +20,7 @@ from nablab_engine.schema import Checked
 from nablab_engine.training.checkpoints import MOST
 from nablab_engine.training.run import Run
 
-SAVE_BYTES = 1_500_000_000
+RECIPE_BYTES = 8 * limits.RECIPE_BYTES  # spelled out, and with all the changes made since it was read
 PROGRESS_BYTES = 200_000
 
 
@@ -50,7 +50,9 @@ def save(run: Run, file: File, rows: bool = True) -> None:
         write_archive(opened, members)
 
 
-def load(file: File, data: GivenData | str | os.PathLike[str] | None = None, most_bytes: int = SAVE_BYTES) -> Run:
+def load(
+    file: File, data: GivenData | str | os.PathLike[str] | None = None, most_bytes: int = limits.SAVE_BYTES
+) -> Run:
     """Read a run, at the step where it was saved. If it was saved without its rows, `data` gives them."""
     with reading(file) as opened:
         archive = Archive(opened, most_bytes)
@@ -73,7 +75,7 @@ def load(file: File, data: GivenData | str | os.PathLike[str] | None = None, mos
 def saved_recipe(file: File) -> Recipe:
     """Only the recipe of a saved run, which is quick to read and says what data it needs."""
     with reading(file) as opened:
-        return read_recipe(Archive(opened, SAVE_BYTES))
+        return read_recipe(Archive(opened, limits.SAVE_BYTES))
 
 
 def is_save(path: Path) -> bool:
@@ -87,7 +89,7 @@ def is_save(path: Path) -> bool:
 
 
 def read_recipe(archive: Archive) -> Recipe:
-    return read_portable(archive.json("recipe.json", limits.RECIPE_BYTES * 8))
+    return read_portable(archive.json("recipe.json", RECIPE_BYTES))
 
 
 def read_progress(archive: Archive) -> Progress:

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
+from nablab_engine import limits
 from nablab_engine.changes import Change
 from nablab_engine.errors import InputError
 from nablab_engine.recipe import Settings
@@ -12,7 +13,6 @@ from nablab_engine.training.actions import check_change
 from nablab_engine.training.setup import Setup
 
 CHECKING_SECONDS = 1.0
-CHANGES_AT_ONE_STEP = (64, 1000)
 CHANGE_MULTIPLICATIONS = 10_000_000_000
 
 
@@ -34,7 +34,7 @@ def plan_of(setup: Setup, changes: Sequence[Change]) -> list[Settings]:
 
 def check_crowding(setup: Setup, changes: Sequence[Change], plan: Sequence[Settings]) -> None:
     """Each change is followed by an evaluation, and those at one step cannot be interrupted."""
-    source, (fewest, most) = setup.dataset.source, CHANGES_AT_ONE_STEP
+    source, (fewest, most) = setup.dataset.source, limits.CHANGES_AT_ONE_STEP
     counts, work = Counter[int](), Counter[int]()
     for change, settings in zip(changes, plan[1:], strict=True):
         rows = settings.data.samples if source.generated else len(source.inputs)

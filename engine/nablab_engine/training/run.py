@@ -9,13 +9,13 @@ from math import inf
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike, DTypeLike
+from numpy.typing import DTypeLike
 
 from nablab_engine import limits
 from nablab_engine.arrays import Floats
 from nablab_engine.changes import Action, Change
 from nablab_engine.data.dataset import Dataset
-from nablab_engine.data.loading import GivenData, encode_new, resolve, source_for
+from nablab_engine.data.loading import GivenData, NewRows, encode_new, resolve, source_for
 from nablab_engine.errors import InputError
 from nablab_engine.probes.measurements import Measurements, measure
 from nablab_engine.recipe import Recipe, Settings
@@ -145,7 +145,7 @@ class Run:
         with steady_arithmetic():
             return measure(self.machine, whole)
 
-    def predict(self, rows: ArrayLike) -> Floats:
+    def predict(self, rows: NewRows) -> Floats:
         """For rows in the data's own units: the value, the chance of class 1, or the chance of each class."""
         with steady_arithmetic():
             return self.machine.evaluator.predict(encode_new(self.dataset, rows))
