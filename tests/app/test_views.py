@@ -64,7 +64,8 @@ def test_each_picture_is_its_neurons_output_over_the_plane():
         z = a @ weights + layer.biases(run.state.weights)
         a = np.tanh(z if column is not columns[-1] else z / 2)  # 2σ(z) − 1
         shown = column["pictures"].reshape(-1, 64).T
-        assert shown == pytest.approx(128 + 127 * a / abs(a).max(axis=0), abs=0.51)
+        peaks = 1 if column is columns[-1] else abs(a).max(axis=0)
+        assert shown == pytest.approx(128 + 127 * a / peaks, abs=0.51)
         assert np.array_equal(column["edges"], weights)
 
 

@@ -10,6 +10,7 @@ from nablab.bench.views import View
 from nablab.bench.views.boundary import Axes
 from nablab_engine import InputError, Run
 from nablab_engine.arrays import Floats
+from nablab_engine.data.dataset import Dataset
 from nablab_engine.probes.boundary import affordable_side, plane_of
 from nablab_engine.probes.histograms import next_gradient
 from nablab_engine.probes.neurons import connections, unit_outputs, widths
@@ -19,7 +20,8 @@ WEIGHTS_SHOWN = 8
 
 
 class Diagram(View):
-    units: int = Field(default=8, ge=1, le=64)  # the most that are shown of one layer
+    units: int = Field(default=8, ge=1, le=64)  # the most that are shown of one hidden layer
+    ends: int = Field(default=8, ge=1, le=64)  # and of the inputs or the outputs
     side: int = Field(default=16, ge=4, le=LARGEST_SIDE)
     edges: Literal["weights", "gradients"] = "weights"
     around: tuple[int, int] | None = None  # a layer, and a unit of it that must be among those shown
@@ -29,14 +31,13 @@ class Diagram(View):
         """A column for each layer, the inputs first. An image has no plane, so one example stands in."""
         blueprint, dataset = run.setup.blueprint, run.dataset
         counts, images = widths(blueprint), dataset.source.is_images
-        chosen = [self._shown(layer, count) for layer, count in enumerate(counts)]
+        room = [self.ends, *[self.units] * (len(counts) - 2), self.ends]
+        chosen = [self._shown(layer, count, room[layer]) for layer, count in enumerate(counts)]
         side = min(self.side, affordable_side(blueprint))
         x = dataset.validation.x[:1] if images else plane_of(dataset, self.axes).grid(side)
         outputs = unit_outputs(run, x, chosen)
-        if dataset.task == "binary":
-            outputs[-1] = 2 * outputs[-1] - 1
-        elif dataset.task == "regression" and not images:
-            outputs[-1] -= np.quantile(dataset.train.y[:2000], [0.02, 0.98]).mean()
+        pictures = [of_an_image(layer) if images else of_a_plane(layer, side) for layer in outputs[:-1]]
+        pictures.append(levels(signed(outputs[-1], dataset).reshape(len(outputs[-1]), -1, 1 if images else side)))
 
         flat = run.state.weights if self.edges == "weights" else next_gradient(run)
         edges = [None, *connections(blueprint, flat, chosen)]
@@ -45,7 +46,7 @@ class Diagram(View):
             {
                 "units": counts[layer],
                 "first": units.start + 1,
-                "pictures": of_an_image(outputs[layer]) if images else of_a_plane(outputs[layer], side),
+                "pictures": pictures[layer],
                 "edges": edges[layer],
                 "stuck": stuck.get(layer),
             }
@@ -53,28 +54,35 @@ class Diagram(View):
         ]
         return {"columns": columns, "inputs": [] if images else dataset.encoder.names[chosen[0]]}
 
-    def _shown(self, layer: int, count: int) -> slice:
+    def _shown(self, layer: int, count: int, room: int) -> slice:
         unit = self.around[1] - 1 if self.around and self.around[0] == layer else 0
-        start = max(0, min(unit // self.units * self.units, count - self.units))
-        return slice(start, start + self.units)
+        start = max(0, min(unit // room * room, count - room))
+        return slice(start, start + room)
 
 
 def of_a_plane(outputs: Floats, side: int) -> NDArray[np.uint8]:
     """Each unit on its own scale, so that its shape shows however faint it is."""
     pictures = outputs.reshape(len(outputs), -1, side)
-    return levels(pictures, np.abs(pictures).max(axis=(1, 2), keepdims=True))
+    return levels(pictures / np.abs(pictures).max(axis=(1, 2), keepdims=True))
 
 
 def of_an_image(outputs: Floats) -> NDArray[np.uint8]:
     """A layer on one scale, since a dense unit has a single value."""
     stride = -(-max(outputs.shape[1:3]) // LARGEST_SIDE)
-    return levels(outputs[:, ::stride, ::stride, 0], np.abs(outputs).max())
+    return levels(outputs[:, ::stride, ::stride, 0] / np.abs(outputs).max())
 
 
-def levels(values: Floats, peak: Floats) -> NDArray[np.uint8]:
-    """From −peak to peak as bytes from 1 to 255. An overflow is drawn as zero."""
-    shares = values / peak
-    return (np.where(np.isfinite(shares), shares, 0) * 127 + 128.5).astype(np.uint8)
+def signed(predictions: Floats, dataset: Dataset) -> Floats:
+    """The output on a fixed scale, so that an unsure network looks pale."""
+    if dataset.task == "multiclass":
+        return predictions
+    low, high = (0, 1) if dataset.classes else (dataset.train.y.min(), dataset.train.y.max())
+    return (2 * predictions - low - high) / (high - low)
+
+
+def levels(shares: Floats) -> NDArray[np.uint8]:
+    """From −1 to 1 as bytes from 1 to 255. What is not a number is drawn as zero."""
+    return (np.where(np.isnan(shares), 0, shares).clip(-1, 1) * 127 + 128.5).astype(np.uint8)
 
 
 class Neuron(View):
@@ -82,14 +90,14 @@ class Neuron(View):
 
     layer: int = Field(ge=1)
     unit: int = Field(ge=1)
-    input: int = Field(default=1, ge=1)  # this one is among those shown
+    input: int = Field(default=1, ge=1)  # the first to show, if enough follow it
 
     def look(self, run: Run) -> dict[str, Any]:
         layers = run.setup.blueprint.layers
         if self.layer > len(layers) or self.unit > layers[self.layer - 1].units:
             raise InputError(f"there is no unit {self.unit} in layer {self.layer}")
         plan = layers[self.layer - 1]
-        start = (min(self.input, plan.fan_in) - 1) // WEIGHTS_SHOWN * WEIGHTS_SHOWN
+        start = max(0, min(self.input - 1, plan.fan_in - WEIGHTS_SHOWN))
         inputs = range(start, min(start + WEIGHTS_SHOWN, plan.fan_in))
         values, gradients = plan.slot.of(run.state.weights), plan.slot.of(next_gradient(run))
         named = self.layer == 1 and not run.dataset.source.is_images

@@ -1,0 +1,28 @@
+/** The rest of the Health tab. A part is computed only while it is unfolded and on screen. */
+
+import { button, h, insert } from "../core/dom.js";
+import { lifePanels } from "../health/lives.js";
+import { signalPanels } from "../health/signal.js";
+import { slopePanels } from "../health/slopes.js";
+import { updatePanels } from "../health/updates.js";
+import { healthTab } from "./layers.js";
+
+const PARTS = {
+  "Signal by depth": signalPanels,
+  "Gradients and updates": updatePanels,
+  "Slopes and saturation": slopePanels,
+  "Neuron life": lifePanels,
+};
+
+const buttons = Object.entries(PARTS).map(([label, part]) => {
+  const toggle = () => {
+    part.hidden = !part.hidden;
+    own.ariaExpanded = String(!part.hidden);
+    if (!part.hidden) part.scrollIntoView({ block: "nearest" });
+  };
+  const own = button(label, toggle, { "aria-expanded": false });
+  part.hidden = true;
+  return own;
+});
+const choices = h("div", { class: "row" }, h("span", { class: "note" }, "Look deeper"), buttons);
+insert(healthTab, h("div", { id: "deeper", class: "stack" }, choices, Object.values(PARTS)), 10);

@@ -1,0 +1,123 @@
+/** The Metrics tab. */
+
+import { textBox } from "../controls/widgets.js";
+import { h, setText } from "../core/dom.js";
+import { readNumber, sentence, whole } from "../core/format.js";
+import { colour } from "../core/palette.js";
+import { on, pick, state } from "../core/state.js";
+import { addTab } from "../core/tabs.js";
+import { Watch } from "../core/watch.js";
+import { instead } from "../health/figures.js";
+import { fitFigure, precisionFigure, rocFigure } from "../metrics/charts.js";
+import { confusionPanel, showConfusion } from "../metrics/confusion.js";
+import { revealer, scoresPanel, showScores } from "../metrics/scores.js";
+import { Chart } from "../plots/chart.js";
+
+const refresh = () => metrics.refresh();
+const split = h(
+  "select",
+  { onchange: refresh },
+  h("option", { value: "validation" }),
+  h("option", { value: "train" }),
+);
+const positive = h("select", { onchange: refresh });
+const ranked = h("label", {}, "Curves for ", positive);
+
+const slide = () => pick({ threshold: slider.valueAsNumber });
+const slider = h("input", {
+  type: "range",
+  min: 0.01,
+  max: 0.99,
+  step: 0.01,
+  "aria-label": "Slide the cut-off",
+  oninput: slide,
+});
+const typed = textBox({ id: "threshold", size: 5, onchange: typeThreshold });
+const error = h("span", { class: "error", role: "alert" });
+const threshold = h("span", { class: "row" }, h("label", { for: typed.id }, "Threshold"), slider, typed, error);
+
+const roc = new Chart("ROC curve", () => curveFigure(rocFigure), "roc-chart");
+const precision = new Chart("Precision and recall", () => curveFigure(precisionFigure), "precision-chart");
+const fit = new Chart("Predicted against true", fitted, "fit-chart");
+const panels = h(
+  "div",
+  { class: "panels" },
+  scoresPanel,
+  confusionPanel,
+  roc.element,
+  precision.element,
+  fit.element,
+);
+const choices = () => ({
+  threshold: state.picked.threshold,
+  positive: ranked.hidden ? 1 : Math.max(positive.selectedIndex, 0),
+});
+const toolbar = h(
+  "div",
+  { class: "row" },
+  h("label", {}, "Score on ", split),
+  threshold,
+  ranked,
+  revealer(choices),
+);
+addTab({ name: "metrics", label: "Metrics", order: 30 }).append(toolbar, panels);
+
+/** @type {Watch<ClassMetrics | RegressionMetrics>} */
+const metrics = new Watch(panels, "metrics", () => ({ split: split.value, ...choices() }), show);
+
+/** @param {ClassMetrics | RegressionMetrics} found */
+function show(found) {
+  if ("ranking" in found) {
+    showConfusion(found.confusion);
+    setText(precision.note, `Average ${found.ranking.average_precision.toFixed(3)}`);
+    setText(roc.note, found.ranking.auc === null ? "" : `AUC ${found.ranking.auc.toFixed(3)}`);
+  }
+  showScores(/** @type {Json} */ ("ranking" in found ? { ...found, auc: found.ranking.auc } : found));
+  for (const chart of [roc, precision, fit]) chart.update();
+}
+
+/** @param {typeof rocFigure} figure */
+function curveFigure(figure) {
+  const found = metrics.data;
+  if (!found || !("ranking" in found)) return null;
+  if (found.ranking.auc === null) return instead("These rows lack a class,<br>so there is no curve");
+  return figure(found, choices().positive, colour(split.value));
+}
+
+function fitted() {
+  return metrics.data && "true" in metrics.data ? fitFigure(metrics.data, colour(split.value)) : null;
+}
+
+function typeThreshold() {
+  try {
+    const value = readNumber(typed.value);
+    if (!(value > 0 && value < 1)) throw new RangeError("should be between 0 and 1");
+    pick({ threshold: value });
+  } catch (problem) {
+    if (!(problem instanceof RangeError)) throw problem;
+    setText(error, sentence(problem.message));
+    typed.ariaInvalid = "true";
+  }
+}
+
+function showThreshold() {
+  slider.value = typed.value = String(state.picked.threshold);
+  typed.ariaInvalid = "false";
+  setText(error, "");
+}
+on("picked", showThreshold);
+showThreshold();
+
+on("outline", () => {
+  const { task, classes, rows, watched_rows, held_out } = state.outline.data;
+  setText(split.options[0], `${whole(rows.validation)} ${held_out ? "validation rows" : "rows (none held out)"}`);
+  setText(split.options[1], `${whole(watched_rows)} ${watched_rows < rows.train ? "sampled " : ""}training rows`);
+  const chosen = Math.max(positive.selectedIndex, 0);
+  positive.replaceChildren(...classes.map((name) => h("option", {}, name)));
+  positive.selectedIndex = chosen < classes.length ? chosen : 0;
+  threshold.hidden = task !== "binary";
+  ranked.hidden = task !== "multiclass";
+  fit.element.hidden = task !== "regression";
+  for (const element of [confusionPanel, roc.element, precision.element]) element.hidden = task === "regression";
+  refresh();
+});

@@ -1,0 +1,66 @@
+/** What the deeper Health panels share: charts by layer. */
+
+import { percent } from "../core/format.js";
+import { css, layerColour, rgb } from "../core/palette.js";
+import { state } from "../core/state.js";
+
+/** @typedef {{low: number, high: number, shares: NumberArray, zeros: NumberArray}} Histograms */
+
+const MOST_TRACES = 8; // Plotly's time goes by the trace, so neighbouring layers share one
+
+/** @param {number} index */
+export const colourOf = (index) => layerColour(index, state.outline.layers.length);
+
+/** @param {number} count */
+export function layerAxis(count) {
+  const every = Math.ceil(count / 8);
+  const tickvals = Array.from({ length: Math.ceil(count / every) }, (_, at) => at * every);
+  const ticktext = tickvals.map((at) => (at + 1 < state.outline.layers.length ? String(at + 1) : "out"));
+  return { title: "layer", tickvals, ticktext, range: [-0.6, count - 0.4], showgrid: false, showline: true };
+}
+
+/** A histogram as the corners of its steps, each a share of its peak and a value, between its empty ends.
+ * @param {Histograms} histograms @param {number} layer */
+export function stepsOf({ low, high, shares }, layer) {
+  const bins = shares.shape[1];
+  const own = [...shares.subarray(layer * bins, (layer + 1) * bins)];
+  const [from, to, peak] = [own.findIndex(Boolean), own.findLastIndex(Boolean), Math.max(...own)];
+  return own
+    .slice(from, to + 1)
+    .flatMap((share, at) => [0, 1].map((end) => [share / peak, low + ((from + at + end) * (high - low)) / bins]));
+}
+
+/** Each layer's histogram, upright and mirrored. @param {Histograms} histograms */
+export function violins(histograms, warp = (/** @type {number} */ value) => value) {
+  const layers = histograms.zeros.length;
+  const together = Math.ceil(layers / MOST_TRACES);
+  return Array.from({ length: Math.ceil(layers / together) }, (_, group) => {
+    /** @type {(number | null)[][]} */
+    const [x, y] = [[], []];
+    for (let layer = group * together; layer < Math.min((group + 1) * together, layers); layer++) {
+      const side = stepsOf(histograms, layer);
+      const outline = [...side, ...side.map(([share, value]) => [-share, value]).reverse()];
+      x.push(...outline.map(([share]) => layer + 0.42 * share), null);
+      y.push(...outline.map(([, value]) => warp(value)), null);
+    }
+    const color = colourOf(group * together);
+    const look = { fill: "toself", fillcolor: css(rgb(color), 0.6), line: { color, width: 1 } };
+    return { type: "scatter", mode: "lines", x, y, hoverinfo: "skip", ...look };
+  });
+}
+
+/** @param {Histograms} histograms */
+export function zerosNote({ zeros }) {
+  const share = [...zeros].reduce((a, b) => a + b, 0) / zeros.length;
+  return share ? `Not drawn: ${percent(share, share < 0.01 ? 1 : 0)} are exactly 0` : "";
+}
+
+/** A chart's figure for when there is nothing to draw. @param {string} text */
+export const instead = (text) => ({
+  traces: [],
+  layout: {
+    xaxis: { visible: false },
+    yaxis: { visible: false },
+    annotations: [{ text, showarrow: false, xref: "paper", yref: "paper" }],
+  },
+});

@@ -1,0 +1,60 @@
+/** The neuron life chart: which unit was stuck when, against the flags of the changes. */
+
+import { send } from "../core/connection.js";
+import { button, h } from "../core/dom.js";
+import { colour } from "../core/palette.js";
+import { on, state } from "../core/state.js";
+import { Watch } from "../core/watch.js";
+import { flagLabels, stepAxis, timeShapes } from "../plots/axes.js";
+import { Chart } from "../plots/chart.js";
+import { instead, layerAxis } from "./figures.js";
+
+const MARGIN = { t: 20, r: 16 };
+
+const chart = new Chart("Each unit's life", figure, "life-chart");
+const revive = button("Revive the dead units", () => send("act", { change: { action: "revive" } }), {
+  title: "Draws new incoming weights for the dead units only",
+});
+chart.note.classList.add("row");
+chart.note.append("A row for each unit, red while it was dead or saturated", revive);
+export const lifePanels = h("div", { class: "panels" }, chart.element);
+
+/** @type {Watch<{last: number, percent: NumberArray} | null>} */
+const lives = new Watch(
+  lifePanels,
+  "lives",
+  () => ({}),
+  () => chart.update(),
+);
+new Watch(lifePanels, "readings", () => ({}), offerRevival);
+on(["outline", "curves"], () => chart.update());
+
+/** @param {Readings} readings */
+function offerRevival({ layers }) {
+  revive.disabled = !layers.some((layer) => layer.dead);
+}
+
+function figure() {
+  if (!lives.data) return lives.data === null ? instead("No hidden layers") : null;
+  const [{ last, percent }, layers] = [lives.data, state.outline.layers.length - 1];
+  const [rows, columns] = percent.shape;
+  const z = Array.from({ length: rows }, (_, row) => percent.subarray(row * columns, (row + 1) * columns));
+  const place = { x0: 0, dx: last / (columns - 1) || 1, y0: -0.5 + layers / rows / 2, dy: layers / rows };
+  const colorscale = [colour("raised"), colour("bad")].map((shade, at) => [at, shade]);
+  const borders = {
+    type: "path",
+    xref: "paper",
+    path: Array.from({ length: layers - 1 }, (_, at) => `M0,${at + 0.5}L1,${at + 0.5}`).join(""),
+    line: { color: colour(layers > 8 ? "surface" : "edge"), width: 1 },
+  };
+  return {
+    traces: [{ type: "heatmap", z, ...place, zmin: 0, zmax: 100, colorscale, showscale: false, hoverinfo: "skip" }],
+    layout: {
+      xaxis: stepAxis(),
+      yaxis: { ...layerAxis(layers), range: [layers - 0.5, -0.5], showline: false },
+      margin: MARGIN,
+      shapes: [borders, ...timeShapes()],
+      annotations: flagLabels(chart.plot.clientWidth - 54 - MARGIN.r),
+    },
+  };
+}

@@ -1,0 +1,66 @@
+/** The signal by depth: its spread against the initialiser's formula, and its histograms. */
+
+import { control } from "../controls/control.js";
+import { choiceLabel } from "../core/boot.js";
+import { h, setText } from "../core/dom.js";
+import { short } from "../core/format.js";
+import { colour } from "../core/palette.js";
+import { state } from "../core/state.js";
+import { Watch } from "../core/watch.js";
+import { line, logAxis, loggable } from "../plots/axes.js";
+import { Chart } from "../plots/chart.js";
+import { colourOf, instead, layerAxis, violins, zerosNote } from "./figures.js";
+
+const spread = new Chart("Spread by depth", spreadFigure, "spread-chart");
+const values = new Chart("Activations by layer", valuesFigure, "activations-chart");
+const dial = control({ key: "model.init_gain", label: "Dial", slider: [0.1, 10] });
+spread.element.append(h("div", { class: "row" }, dial, h("span", { class: "note" }, "Redraws with this gain")));
+export const signalPanels = h("div", { class: "panels" }, spread.element, values.element);
+
+/** @type {Watch<{spreads: NumberArray, activations: import("./figures.js").Histograms}>} */
+const signal = new Watch(signalPanels, "signal", () => ({}), update);
+/** @type {Watch<NumberArray | null>} */
+const predicted = new Watch(signalPanels, "predicted_spreads", () => ({}), update);
+
+function update() {
+  spread.update();
+  values.update();
+}
+
+function spreadFigure() {
+  if (!signal.data) return null;
+  const [measured, expected] = [[...signal.data.spreads], [...(predicted.data ?? [])]];
+  setText(spread.note, measured.length ? spreadWords(measured) : "");
+  if (!measured.length) return instead("No hidden layers");
+  const x = measured.map((_, at) => at);
+  const start = `predicted for a fresh ${choiceLabel("model.init", state.outline.settings["model.init"])} draw`;
+  const dashed = { color: colour("muted"), dash: "dash", width: 1.5 };
+  const traces = [
+    { ...line({ x, y: loggable(expected) }, start, dashed), mode: x.length > 1 ? "lines" : "markers" },
+    {
+      ...line({ x, y: loggable(measured) }, "measured now", { color: colour("ink"), width: 1.5 }),
+      mode: "lines+markers",
+      marker: { color: x.map(colourOf), size: 7 },
+    },
+  ];
+  const yaxis = logAxis("standard deviation", [measured, expected], [0.1, 10]);
+  const legend = { orientation: "h", x: 0, y: 1, yanchor: "bottom" };
+  return { traces, layout: { xaxis: layerAxis(x.length), yaxis, showlegend: true, legend } };
+}
+
+/** @param {number[]} spreads */
+function spreadWords(spreads) {
+  const ends = [...new Set([1, spreads.length])].map(
+    (layer) => `${short(spreads[layer - 1], 2)} in layer ${layer}`,
+  );
+  return ends.join(", ") + (predicted.data === null ? " · no formula for this network" : "");
+}
+
+function valuesFigure() {
+  const histograms = signal.data?.activations;
+  if (!histograms) return null;
+  setText(values.note, zerosNote(histograms));
+  if (!histograms.zeros.length) return instead("No hidden layers");
+  const yaxis = { title: "activation", range: [histograms.low, histograms.high] };
+  return { traces: violins(histograms), layout: { xaxis: layerAxis(histograms.zeros.length), yaxis } };
+}

@@ -1,0 +1,76 @@
+/** The activation and its slope, over the sums that a layer really gets; and how much of each layer is flat. */
+
+import { h, setText } from "../core/dom.js";
+import { percent } from "../core/format.js";
+import { colour, css, rgb } from "../core/palette.js";
+import { on, state } from "../core/state.js";
+import { Watch } from "../core/watch.js";
+import { line } from "../plots/axes.js";
+import { Chart } from "../plots/chart.js";
+import { colourOf, instead, layerAxis, stepsOf } from "./figures.js";
+
+const layer = h("select", { "aria-label": "Whose activation to draw", onchange: () => slopes.refresh() });
+const bend = new Chart("Activation and slope", bendFigure, "slope-chart");
+const flat = new Chart("Saturation by layer", flatFigure, "saturation-chart");
+bend.note.append(layer);
+export const slopePanels = h("div", { class: "panels" }, bend.element, flat.element);
+
+/** @typedef {import("./figures.js").Histograms} Histograms */
+/** @type {Watch<{sums: Histograms, z: NumberArray, value: NumberArray, slope: NumberArray, flat: number[]} | null>} */
+const slopes = new Watch(slopePanels, "slopes", () => ({ layer: Math.max(layer.selectedIndex, 0) + 1 }), update);
+
+function update() {
+  bend.update();
+  flat.update();
+}
+
+on("outline", () => {
+  const [hidden, chosen] = [state.outline.layers.slice(0, -1), Math.max(layer.selectedIndex, 0)];
+  layer.replaceChildren(...hidden.map(({ activation }, at) => h("option", {}, `Layer ${at + 1}: ${activation}`)));
+  layer.selectedIndex = Math.min(chosen, hidden.length - 1);
+  layer.hidden = !hidden.length;
+  slopes.refresh();
+});
+
+function bendFigure() {
+  if (!slopes.data) return slopes.data === null ? instead("No hidden layers") : null;
+  const { sums, z, value, slope } = slopes.data;
+  const [steps, x] = [stepsOf(sums, 0), [...z]];
+  const got = { x: steps.map(([, sum]) => sum), y: steps.map(([share]) => share) };
+  const fill = { fill: "tozeroy", fillcolor: css(rgb(colourOf(layer.selectedIndex)), 0.25), yaxis: "y2" };
+  const zeros = sums.zeros[0] > 0.005 ? ` (${percent(sums.zeros[0])} are exactly 0)` : "";
+  const traces = [
+    { ...line(got, `its sums${zeros}`, { width: 0 }), ...fill, hoverinfo: "skip" },
+    line({ x, y: [...value] }, "activation", { color: colour("ink"), width: 2 }),
+    line({ x, y: [...slope] }, "slope", { color: colour("accent"), width: 2, dash: "dot" }),
+  ];
+  return {
+    traces,
+    layout: {
+      xaxis: {
+        title: "sum before the activation",
+        range: [x[0], x.at(-1)],
+        zeroline: true,
+        zerolinecolor: colour("line"),
+      },
+      // The bend is what matters, so a ReLU may run off the top.
+      yaxis: { title: "value", range: [-1.2, 2.2] },
+      yaxis2: { overlaying: "y", visible: false, range: [0, 1.05] },
+      showlegend: true,
+      legend: { orientation: "h", x: 0, y: 1, yanchor: "bottom", traceorder: "normal" },
+    },
+  };
+}
+
+function flatFigure() {
+  if (!slopes.data) return slopes.data === null ? instead("No hidden layers") : null;
+  const usual = state.outline.layers.some(({ stuck }) => stuck === "dead") ? "; about half is usual for ReLU" : "";
+  setText(flat.note, `Slope under a tenth of its peak${usual}`);
+  const y = slopes.data.flat;
+  const x = y.map((_, at) => at);
+  const yaxis = { title: "share of sums", range: [0, 1.04], tickformat: ".0%", dtick: 0.25 };
+  return {
+    traces: [{ type: "bar", x, y, marker: { color: x.map(colourOf) }, hoverinfo: "y" }],
+    layout: { xaxis: layerAxis(y.length), yaxis },
+  };
+}

@@ -1,0 +1,149 @@
+/** The diagram's canvas and captions, and choosing a neuron in it by pointer or keyboard. */
+
+import { h, setText, sharpContext } from "../core/dom.js";
+import { counted, whole } from "../core/format.js";
+import { on, state } from "../core/state.js";
+import { Watch } from "../core/watch.js";
+import { drawEdges } from "./edges.js";
+import { Layout } from "./layout.js";
+import { choose, chosen } from "./selection.js";
+import { refill, unitStepper } from "./shape.js";
+import { drawNames, drawNeurons, drawRing } from "./tiles.js";
+
+/** @typedef {{columns: import("./tiles.js").Column[], inputs: string[]}} Sent */
+
+const CAPTION = 27; // the height of the captions above and below
+const ROOMY = 100; // from layer to layer; any closer, and a caption is only a number
+const MOVES = { ArrowUp: [0, -1], ArrowDown: [0, 1], ArrowLeft: [-1, 0], ArrowRight: [1, 0] };
+
+export class Diagram {
+  /** @type {Layout | null} */
+  #layout = null;
+  /** @type {import("./layout.js").Place | null} */
+  #hovered = null;
+  #margins = /** @type {[number, number]} */ ([0, 0]);
+
+  /** @param {HTMLSelectElement} edges what the edges show @param {HTMLElement} scale says how to read them */
+  constructor(edges, scale) {
+    this.scale = scale;
+    this.canvas = h("canvas", {
+      tabIndex: 0,
+      role: "application",
+      "aria-label": "Network diagram. Arrow keys choose a neuron, and Escape lets go of it.",
+      "data-testid": "network",
+      onkeydown: this.#press,
+      onpointermove: (/** @type {PointerEvent} */ event) => this.#hover(this.#placeAt(event)),
+      onpointerleave: () => this.#hover(null),
+      onclick: this.#click,
+    });
+    this.captions = h("div", { class: "captions" });
+    this.element = h("div", { class: "diagram" }, this.captions, this.canvas);
+    this.context = sharpContext(this.canvas);
+
+    const fields = () => {
+      const { units, ends, pitch } = this.#layout ?? {};
+      const side = pitch && pitch > 20 ? 28 : 14;
+      return units ? { units, ends, side, edges: edges.value, around: chosen(), axes: state.picked.axes } : null;
+    };
+    /** @type {Watch<Sent>} */
+    this.watch = new Watch(this.element, "diagram", fields, this.#draw);
+    edges.addEventListener("change", () => this.watch.refresh());
+    new ResizeObserver(this.#arrange).observe(this.element);
+    on("outline", this.#arrange);
+  }
+
+  #arrange = () => {
+    const { clientWidth: width, offsetHeight } = this.element;
+    if (!state.outline || !width) return;
+    const { data, layers } = state.outline;
+    const named = Math.min(width / 5, 120);
+    this.#margins = [data.kind === "table" ? named : 44, data.task === "multiclass" ? named * 0.7 : 20];
+    const counts = [data.shape[0], ...layers.map((layer) => layer.units)];
+    const layout = new Layout(counts, { width, height: offsetHeight - 2 * CAPTION }, this.#margins);
+    if (layout.width !== this.#layout?.width || layout.height !== this.#layout.height) {
+      Object.assign(this.canvas.style, { width: `${layout.width}px`, height: `${layout.height}px` });
+      this.context = sharpContext(this.canvas);
+    }
+    this.#layout = layout;
+    this.#hovered = null;
+    refill(this.captions, ...counts.map((count, layer) => caption(layout, layer, count)));
+    this.watch.refresh();
+    this.watch.redraw();
+  };
+
+  /** @param {Sent} sent */
+  #draw = ({ columns, inputs }) => {
+    const [{ context }, layout, neuron] = [this, this.#layout, chosen()];
+    // For a moment after a change of shape, the pictures may be those of the old network.
+    if (!layout?.fits(columns.map(({ pictures }) => pictures.shape[0]))) return;
+    const [{ blocks }, matrices] = [layout, columns.slice(1).map(({ edges }) => edges)];
+    const selected = neuron && { layer: neuron[0], index: neuron[1] - columns[neuron[0]].first };
+    context.clearRect(0, 0, layout.width, layout.height);
+    setText(this.scale, drawEdges(context, matrices, layout, this.#hovered ?? selected));
+    drawNeurons(context, columns, blocks);
+    if (this.#hovered) drawRing(context, blocks[this.#hovered.layer].tiles[this.#hovered.index], "muted");
+    if (selected) drawRing(context, blocks[selected.layer].tiles[selected.index], "ink");
+
+    const { classes, task } = state.outline.data;
+    const last = columns.length - 1;
+    drawNames(context, blocks[0], inputs, "left", this.#margins[0]);
+    if (task === "multiclass") {
+      drawNames(context, blocks[last], classes.slice(columns[last].first - 1), "right", this.#margins[1]);
+    }
+    this.captions.querySelectorAll(".note").forEach((foot, layer) => {
+      setText(foot, footnote(columns[layer], layer, foot.classList.contains("brief")));
+    });
+  };
+
+  /** @param {MouseEvent} event */
+  #placeAt({ offsetX, offsetY }) {
+    return this.#layout?.find(offsetX, offsetY) ?? null;
+  }
+
+  /** @param {import("./layout.js").Place | null} place */
+  #hover(place) {
+    this.#hovered = place;
+    this.canvas.style.cursor = place?.layer ? "pointer" : "";
+    this.watch.redraw();
+  }
+
+  /** @param {MouseEvent} event */
+  #click = (event) => {
+    const [place, columns] = [this.#placeAt(event), this.watch.data?.columns];
+    if (columns) choose(place?.layer ? [place.layer, columns[place.layer].first + place.index] : null);
+  };
+
+  /** @param {KeyboardEvent} event */
+  #press = (event) => {
+    if (event.key === "Escape") choose(null);
+    const move = Reflect.get(MOVES, event.key);
+    if (!move) return;
+    event.preventDefault();
+    const [{ layers }, from] = [state.outline, chosen() ?? [0, 0]];
+    const layer = within(from[0] + move[0], layers.length);
+    choose([layer, within(from[1] + move[1], layers[layer - 1].units)]);
+    this.captions.children[layer].scrollIntoView({ block: "nearest", inline: "nearest" });
+  };
+}
+
+/** @param {number} number @param {number} most */
+const within = (number, most) => Math.min(Math.max(number, 1), most);
+
+/** What stands above and below a layer. @param {Layout} layout @param {number} layer @param {number} count */
+function caption({ blocks, width }, layer, count) {
+  const [{ left, right }, roomy] = [blocks[layer], width / blocks.length >= ROOMY];
+  const end = layer === 0 ? ["in", "Inputs"] : layer === blocks.length - 1 && ["out", "Output"];
+  const head = end ? end[Number(roomy)] : roomy ? unitStepper(layer) : String(layer);
+  const title = end ? undefined : `Layer ${layer}: ${counted(count, "unit")}`;
+  const foot = h("span", { class: roomy ? "note" : "note brief" });
+  return h("div", { style: `left: ${(left + right) / 2}px`, title }, h("span", {}, head), foot);
+}
+
+/** @param {import("./tiles.js").Column} column @param {number} layer @param {boolean} brief */
+function footnote({ units, first, pictures, stuck }, layer, brief) {
+  const [shown, outline] = [pictures.shape[0], state.outline.layers[layer - 1]];
+  if (brief) return shown === units ? "" : units - shown < 100 ? `+${units - shown}` : "⋮";
+  const count = stuck ? [...stuck].filter(Boolean).length : 0;
+  const part = shown < units && `${whole(first)}–${whole(first + shown - 1)} of ${whole(units)}`;
+  return [part || outline?.activation, count && `${whole(count)} ${outline.stuck}`].filter(Boolean).join(" · ");
+}

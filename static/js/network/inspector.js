@@ -1,0 +1,91 @@
+/** The chosen neuron's bias and incoming weights, each of which can be typed over. */
+
+import { textBox } from "../controls/widgets.js";
+import { Refusal, send } from "../core/connection.js";
+import { CROSS, h, iconButton, setText } from "../core/dom.js";
+import { readNumber, sentence, short, whole } from "../core/format.js";
+import { on, state } from "../core/state.js";
+import { Watch } from "../core/watch.js";
+import { choose, chosen } from "./selection.js";
+import { refill, unitStepper } from "./shape.js";
+
+/** @typedef {{input: number | null, name: string | null, value: number | null, gradient: number | null}} Row */
+
+const heading = h("h3", { "aria-live": "polite" });
+const size = h("span");
+const first = h("input", { type: "number", min: 1, value: 1, oninput: () => watch.refresh() });
+const total = h("span");
+const pager = h("label", { class: "row note" }, "From input", first, total);
+const body = h("tbody");
+const error = h("p", { class: "error", role: "alert" });
+const head = h("tr", {}, ...["From", "Weight", "Gradient"].map((text) => h("th", {}, text)));
+const close = iconButton("Let go of the neuron", CROSS, () => choose(null));
+export const inspector = h(
+  "div",
+  { class: "inspector", hidden: true },
+  h("div", { class: "row" }, heading, close),
+  error,
+  h("table", {}, h("thead", {}, head), body),
+  pager,
+  size,
+);
+
+/** @type {Watch<{fan_in: number, rows: Row[]}>} */
+const watch = new Watch(inspector, "neuron", fields, show);
+let rowsOf = "";
+
+function fields() {
+  const [layer, unit] = chosen() ?? [];
+  return layer ? { layer, unit, input: Math.max(Math.round(first.valueAsNumber) || 1, 1) } : null;
+}
+
+/** @param {{fan_in: number, rows: Row[]}} neuron */
+function show({ fan_in, rows }) {
+  const names = JSON.stringify([chosen(), rows.map((row) => row.name ?? row.input)]);
+  if (names !== rowsOf) {
+    rowsOf = names;
+    body.replaceChildren(...rows.map(rowFor));
+    setText(error, "");
+  }
+  rows.forEach(({ value, gradient }, at) => {
+    const [, cell, gradientCell] = body.rows[at].cells;
+    const box = /** @type {HTMLInputElement} */ (cell.firstChild);
+    // What is being typed, or has to be corrected, is left alone.
+    if (!box.matches(":focus, [aria-invalid=true]")) box.value = short(value, 4);
+    setText(gradientCell, short(gradient, 2));
+  });
+  pager.hidden = fan_in < rows.length;
+  first.max = String(fan_in);
+  setText(total, `of ${whole(fan_in)}`);
+}
+
+/** @param {Row} row */
+function rowFor({ input, name }) {
+  const [layer, unit] = chosen() ?? [];
+  const from = name ?? `input ${whole(input ?? 0)}`;
+  const box = textBox({
+    "aria-label": input ? `Weight from ${from}` : "Bias of this neuron",
+    onblur: watch.redraw,
+  });
+  box.addEventListener("change", async () => {
+    try {
+      await send("act", { change: { action: "weight", layer, unit, input, value: readNumber(box.value) } });
+      setText(error, "");
+    } catch (problem) {
+      if (!(problem instanceof Refusal || problem instanceof RangeError)) throw problem;
+      setText(error, sentence(problem.message.replace("value: ", "")));
+    }
+    box.ariaInvalid = String(Boolean(error.textContent));
+  });
+  return h("tr", {}, h("th", { scope: "row", title: from }, from), h("td", {}, box), h("td"));
+}
+
+on(["outline", "picked"], () => {
+  if (!state.outline) return;
+  const [layer, unit] = chosen() ?? [];
+  inspector.hidden = !layer;
+  if (!layer) return;
+  const isOutput = layer === state.outline.layers.length;
+  setText(heading, isOutput ? `Output ${unit}` : `Layer ${layer}, unit ${unit}`);
+  refill(size, isOutput ? "" : unitStepper(layer));
+});

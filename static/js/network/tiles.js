@@ -1,0 +1,77 @@
+/** The diagram's neurons: a picture in each, a cross on those that are stuck, and names at the ends. */
+
+import { h } from "../core/dom.js";
+import { colour, pixel, signedColour, theme } from "../core/palette.js";
+import { middle } from "./layout.js";
+
+/** @typedef {import("./layout.js").Block} Block */
+/**
+ * One layer, of which `pictures` holds the units from `first` on. `edges` lead to those from the layer before.
+ * @typedef {{units: number, first: number, pictures: NumberArray, edges: NumberArray, stuck: NumberArray | null}} Column
+ */
+
+/** A canvas for each layer, with its pictures one under another. @type {HTMLCanvasElement[]} */
+const sheets = [];
+
+/** @param {CanvasRenderingContext2D} context @param {Column[]} columns @param {Block[]} blocks */
+export function drawNeurons(context, columns, blocks) {
+  const [frames, crosses] = [new Path2D(), new Path2D()];
+  columns.forEach(({ pictures, first, stuck }, layer) => {
+    const [, height, width] = pictures.shape;
+    sheets[layer] ??= h("canvas");
+    paintSheet(sheets[layer], pictures);
+    blocks[layer].tiles.forEach(({ x, y, size }, index) => {
+      context.drawImage(sheets[layer], 0, index * height, width, height, x, y, size, size);
+      frames.rect(x + 0.5, y + 0.5, size - 1, size - 1);
+      if (!stuck?.[first - 1 + index]) return;
+      const [near, far] = [0.25 * size, 0.75 * size];
+      crosses.addPath(
+        new Path2D(`M${x + near},${y + near}L${x + far},${y + far}M${x + far},${y + near}L${x + near},${y + far}`),
+      );
+    });
+  });
+  Object.assign(context, { lineWidth: 1, strokeStyle: colour("edge") }).stroke(frames);
+  Object.assign(context, { lineWidth: blocks[1].tiles[0].size > 20 ? 1.5 : 1, strokeStyle: colour("bad") }).stroke(
+    crosses,
+  );
+}
+
+/** @param {CanvasRenderingContext2D} context @param {import("./layout.js").Tile} tile @param {string} name */
+export function drawRing(context, { x, y, size }, name) {
+  Object.assign(context, { lineWidth: 2, strokeStyle: colour(name) }).strokeRect(x, y, size, size);
+}
+
+/** Names beside a block, cut to fit.
+ * @param {CanvasRenderingContext2D} context @param {Block} block @param {string[]} names @param {"left" | "right"} side @param {number} room */
+export function drawNames(context, { left, right, tiles }, names, side, room) {
+  const textAlign = side === "left" ? "right" : "left";
+  Object.assign(context, { font: "12px Inter, system-ui, sans-serif", textAlign, textBaseline: "middle" });
+  context.fillStyle = colour("muted");
+  tiles.forEach((tile, index) => {
+    const [name, letters] = [names[index] ?? "", Math.floor(room / 6.5)];
+    const text = name.length > letters ? `${name.slice(0, letters / 2 - 1)}…${name.slice(-letters / 2)}` : name;
+    context.fillText(text, side === "left" ? left - 5 : right + 5, middle(tile), room - 6);
+  });
+}
+
+/** @param {HTMLCanvasElement} sheet @param {NumberArray} pictures */
+function paintSheet(sheet, pictures) {
+  const [count, height, width] = pictures.shape;
+  if (sheet.width !== width || sheet.height !== count * height)
+    Object.assign(sheet, { width, height: count * height });
+  const [image, colours] = [new ImageData(width, count * height), shades()];
+  const pixels = new Uint32Array(image.data.buffer);
+  for (let at = 0; at < pixels.length; at++) pixels[at] = colours[pictures[at]];
+  sheet.getContext("2d")?.putImageData(image, 0, 0);
+}
+
+/** @type {Record<string, Uint32Array>} */
+const shadesByTheme = {};
+
+/** The colour of each byte. Small values are deepened, so that where a unit turns on shows clearly. */
+function shades() {
+  shadesByTheme[theme()] ??= Uint32Array.from({ length: 256 }, (_, level) =>
+    pixel(signedColour(0.9 * Math.sign(level - 128) * (Math.abs(level - 128) / 127) ** 0.7)),
+  );
+  return shadesByTheme[theme()];
+}
