@@ -1,0 +1,86 @@
+"""What methods that need no training achieve on the same rows.
+
+A flat loss curve does not say whether the network is stuck or the data is noisy. This does.
+"""
+
+from dataclasses import dataclass
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from nablab_engine.arrays import Floats
+from nablab_engine.data.dataset import Dataset, Split
+from nablab_engine.doctor.measure import Measure
+from nablab_engine.probes.evaluation import SAMPLE_ROWS
+from nablab_engine.randomness import Stream
+
+NEIGHBOURS = (1, 4, 12, 36)
+RIDGE = 0.1  # added for each input
+MOST_INPUTS = 400
+
+
+@dataclass(frozen=True)
+class Baseline:
+    """Errors in the data's measure."""
+
+    method: str
+    train: float  # each training row is predicted from the others
+    validation: float
+
+
+BASELINES: WeakKeyDictionary[Dataset, Baseline] = WeakKeyDictionary()
+
+
+def baseline_of(dataset: Dataset, sample: Split) -> Baseline:
+    """The best of a linear fit and a few counts of nearest neighbours, fitted to a sample of training rows."""
+    if dataset not in BASELINES:
+        BASELINES[dataset] = best_method(dataset, sample)
+    return BASELINES[dataset]
+
+
+def best_method(dataset: Dataset, sample: Split) -> Baseline:
+    measure, y, rows = Measure.of(dataset), sample.y, len(sample)
+    targets = 1.0 * (y[:, None] == np.arange(len(dataset.classes))) if dataset.classes else y
+    weights = measure.importance(y) / measure.importance(y).mean()
+    if dataset.validation is dataset.train or rows < 2:
+        return Baseline("a look-up table", 0.0, 0.0)
+
+    held_out = slice(None, None, 1 + len(dataset.validation) // SAMPLE_ROWS)
+    x = comparable(np.concatenate([sample.x, dataset.validation.x[held_out]]), rows, dataset.source.is_images)
+    methods = [("a linear fit", linear_fit(x, targets, weights))]
+    methods += [("a nearest-neighbour rule", found) for found in nearest_neighbours(x, targets, weights)]
+    method, predictions = min(methods, key=lambda pair: measure.error(pair[1][:rows], y))
+    validation = measure.error(predictions[rows:], dataset.validation.y[held_out])
+    return Baseline(method, measure.error(predictions[:rows], y), validation)
+
+
+def comparable(x: Floats, rows: int, is_images: bool) -> Floats:
+    """Inputs on one scale, however the run itself scales them. Pixels already share theirs."""
+    x = x[:, Stream(0, "inputs").at().permutation(x.shape[1])[:MOST_INPUTS]].astype(np.float64)
+    spread = x[:rows].std(axis=0)
+    spread = spread.mean() if is_images else spread
+    return np.nan_to_num((x - x[:rows].mean(axis=0)) / np.where(spread > 0, spread, 1))
+
+
+def linear_fit(x: Floats, targets: Floats, weights: Floats) -> Floats:
+    """Ridge regression. The first rows of x are the training rows; each one's own pull is taken out."""
+    x = np.column_stack([x, np.full(len(x), 100.0)])  # so large that the ridge leaves the intercept alone
+    known, inputs = x[: len(targets)], x.shape[1]
+    solver = np.linalg.solve((known.T * weights) @ known + RIDGE * inputs * np.eye(inputs), known.T * weights)
+    predictions = x @ (solver @ targets)
+    own = np.einsum("ij,ji->i", known, solver)
+    predictions[: len(targets)] = ((predictions[: len(targets)].T - own * targets.T) / (1 - own)).T
+    return predictions
+
+
+def nearest_neighbours(x: Floats, targets: Floats, weights: Floats) -> list[Floats]:
+    """The mean target of each row's nearest training rows, other than itself, for several counts."""
+    x = x.astype(np.float32)
+    known = x[: len(targets)]
+    distances = np.square(known).sum(axis=1) - 2 * x @ known.T  # squared, less a constant for each row
+    np.fill_diagonal(distances, np.inf)
+    counts = [count for count in NEIGHBOURS if count < len(known)]
+    near = np.argpartition(distances, counts[-1], axis=1)[:, : counts[-1]]
+    near = np.take_along_axis(near, np.take_along_axis(distances, near, 1).argsort(axis=1), 1)
+    votes = (targets.T * weights).T
+    return [(votes[near[:, :k]].sum(axis=1).T / weights[near[:, :k]].sum(axis=1)).T for k in counts]

@@ -1,0 +1,37 @@
+"""From a run to its findings, the likeliest cause first."""
+
+from nablab_engine.doctor.examination import Examination
+from nablab_engine.doctor.findings import Finding
+from nablab_engine.doctor.generalisation import imbalance, overfitting
+from nablab_engine.doctor.postmortem import overflow_in_words
+from nablab_engine.doctor.signs import SET_UP_SIGNS, SIGNS, Rank, Signs
+from nablab_engine.training.arithmetic import steady_arithmetic
+from nablab_engine.training.run import Run
+
+
+@steady_arithmetic()
+def diagnose(run: Run) -> list[Finding]:
+    """What is wrong with a run at its present step. A healthy or merely young run has no findings."""
+    examination = Examination(run)
+    ranked = [(Rank.LIKELY, found) for check in (imbalance, overfitting) if (found := check(examination))]
+    if examination.is_failing:
+        ranked += shown(SIGNS, examination)
+    elif examination.is_under_way and examination.is_behind:
+        ranked += [(rank, found) for rank, found in shown(SET_UP_SIGNS, examination) if rank is Rank.CERTAIN]
+    findings = worth_saying(sorted(ranked, key=lambda pair: pair[0]))
+    if overflow := run.state.divergence:
+        # An overflow is never its own cause, so it comes second.
+        findings.insert(1, Finding("diverged", overflow.step, overflow_in_words(overflow), "loss"))
+    return findings
+
+
+def shown(signs: Signs, examination: Examination) -> list[tuple[Rank, Finding]]:
+    found = ((kind, sign_of(examination), chart) for kind, (sign_of, chart) in signs.items())
+    return [(sign[0], Finding(kind, examination.run.step, sign[1], chart)) for kind, sign, chart in found if sign]
+
+
+def worth_saying(ranked: list[tuple[Rank, Finding]]) -> list[Finding]:
+    """Without mere possibilities beside a certain cause, and with only the likelier verdict on the rate."""
+    findings = [found for rank, found in ranked if rank is not Rank.POSSIBLE or ranked[0][0] is not Rank.CERTAIN]
+    on_rate = [found for found in findings if found.kind in ("lr_too_high", "lr_too_low")]
+    return [found for found in findings if found not in on_rate[1:]]

@@ -1,0 +1,57 @@
+"""After an overflow: the last steps again, one at a time."""
+
+from dataclasses import dataclass
+
+from nablab_engine.changes import Change
+from nablab_engine.doctor.vitals import Vitals
+from nablab_engine.training.arithmetic import steady_arithmetic
+from nablab_engine.training.run import Run
+from nablab_engine.training.state import Divergence, Quantity
+
+SLOW_MOTION = 8
+
+
+@dataclass(frozen=True)
+class Moment:
+    """The network after some step. Lists have an entry for each weight layer, input first."""
+
+    step: int
+    loss: float
+    sums: list[float]  # their root mean square
+    grad_norms: list[float]
+    weight_norms: list[float]
+
+
+@dataclass(frozen=True)
+class PostMortem:
+    step: int
+    layer: int
+    quantity: Quantity
+    message: str
+    moments: list[Moment]
+    change: Change | None  # the last one before the overflow
+
+
+def overflow_in_words(overflow: Divergence) -> str:
+    what = "the loss" if overflow.quantity == "loss" else f"the {overflow.quantity} of layer {overflow.layer}"
+    return f"Diverged at step {overflow.step:,}: {what} overflowed first."
+
+
+@steady_arithmetic()
+def post_mortem(run: Run) -> PostMortem | None:
+    """None, unless the run has diverged."""
+    if not (overflow := run.state.divergence):
+        return None
+    replay = run.fork()
+    moments = [moment(replay.seek(step)) for step in range(max(run.step - SLOW_MOTION + 1, 0), run.step + 1)]
+    change = run.recipe.changes[run.state.applied - 1] if run.state.applied else None
+    return PostMortem(
+        overflow.step, overflow.layer, overflow.quantity, overflow_in_words(overflow), moments, change
+    )
+
+
+def moment(run: Run) -> Moment:
+    vitals = Vitals.of(run.machine)
+    return Moment(
+        run.step, vitals.loss, vitals.sizes.tolist(), vitals.grad_norms.tolist(), vitals.weight_norms.tolist()
+    )

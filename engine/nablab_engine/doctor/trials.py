@@ -1,0 +1,77 @@
+"""One candidate fix as plain data, so that any process can train it."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from nablab_engine.changes import Change
+from nablab_engine.data.source import Source
+from nablab_engine.doctor.cures import Cure
+from nablab_engine.doctor.measure import Outcome
+from nablab_engine.errors import InputError
+from nablab_engine.recipe import RESTARTS, Recipe, Settings, effect_of
+from nablab_engine.training.run import Run
+from nablab_engine.training.state import State
+
+Way = Literal["live", "rewind", "restart"]
+
+
+@dataclass(frozen=True)
+class Branch:
+    """A point from which trials set out. Its recipe ends where they do."""
+
+    way: Way
+    recipe: Recipe
+    state: State | None = None  # none at a new start
+    label: str = ""
+
+    @property
+    def step(self) -> int:
+        return self.state.step if self.state else 0
+
+    def allows(self, cure: Cure) -> bool:
+        if not self.state:
+            return not cure.action
+        has_room = self.recipe.steps > self.step or cure.action == "restore_best"
+        return has_room and all(effect_of(key) is not RESTARTS for key in cure.set)
+
+    def trial(self, *cures: Cure) -> "Trial":
+        values: dict[str, Any] = {key: value for cure in cures for key, value in cure.set.items()}
+        if not self.state:
+            return Trial(self, cures, self.recipe.updated(values))
+        made = [Change(step=self.step, set=values)] if values else []
+        made += [Change(step=self.step, action=cure.action) for cure in cures if cure.action]
+        stops = any(cure.action == "restore_best" for cure in cures)
+        done, to_come = self.recipe.changes[: self.state.applied], self.recipe.changes[self.state.applied :]
+        ending = {"changes": (*done, *made, *to_come), "steps": self.step if stops else self.recipe.steps}
+        return Trial(self, cures, self.recipe.updated(ending))
+
+
+@dataclass(frozen=True)
+class Trial:
+    branch: Branch
+    cures: tuple[Cure, ...]
+    recipe: Recipe  # whole: trained from step 0, it ends in the same bits
+
+    @property
+    def label(self) -> str:
+        *rest, last = [*filter(None, [self.branch.label]), *(cure.label for cure in self.cures)] or ["no change"]
+        text = f"{', '.join(rest)} and {last}" if rest else last
+        return text[0].upper() + text[1:]
+
+
+def run_trial(trial: Trial, data: Source | None = None) -> Outcome | None:
+    """Train a trial to its end. None if its settings do not fit together, or pass a limit."""
+    try:
+        run = Run(trial.recipe, data)
+    except InputError:
+        return None
+    return Outcome.of((run.resume(trial.branch.state) if trial.branch.state else run).finish())
+
+
+def fresh_recipe(settings: Settings, steps: int) -> Recipe:
+    return Recipe.check({**dict(settings), "steps": steps})
+
+
+def own_data(run: Run) -> Source | None:
+    """The rows that a recipe alone cannot bring back."""
+    return run.dataset.source if run.recipe.data.digest else None

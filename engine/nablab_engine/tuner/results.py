@@ -1,0 +1,75 @@
+"""Training one run of a sweep, and summing up the seeds of one setting."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import inf
+from statistics import fmean, pstdev
+from typing import Any, Literal
+
+from nablab_engine.data.source import Source
+from nablab_engine.doctor import Finding, Outcome, diagnose
+from nablab_engine.doctor.findings import Kind
+from nablab_engine.errors import InputError
+from nablab_engine.recipe import Recipe
+from nablab_engine.training.run import Run
+
+
+@dataclass(frozen=True)
+class Trained:
+    seed: int
+    status: Literal["finished", "stopped_early", "diverged", "refused"]
+    outcome: Outcome | None = None
+    finding: Finding | None = None  # the likeliest cause of its failure
+    refusal: str | None = None  # why its settings could not start a run
+
+
+def train_one(recipe: Recipe, data: Source | None = None) -> Trained:
+    try:
+        run = Run(recipe, data if recipe.data.digest else None).finish()
+    except InputError as error:
+        return Trained(recipe.seed, "refused", refusal=str(error))
+    status = "finished" if run.status == "running" else run.status
+    return Trained(recipe.seed, status, Outcome.of(run), next(iter(diagnose(run)), None))
+
+
+@dataclass(frozen=True)
+class Point:
+    """One setting, over its seeds. If any of them overflowed it has no score, since a mean would hide that."""
+
+    settings: dict[str, Any]
+    runs: Sequence[Trained]
+
+    @property
+    def errors(self) -> list[float]:
+        return [run.outcome.error if run.outcome else inf for run in self.runs]
+
+    @property
+    def error(self) -> float:
+        return fmean(self.errors)
+
+    @property
+    def score(self) -> float | None:
+        outcome = self.runs[0].outcome
+        return outcome.measure.score(self.error) if outcome and self.error < inf else None
+
+    @property
+    def spread(self) -> float | None:
+        """The standard deviation of the score over the seeds."""
+        return pstdev(self.errors) if self.error < inf else None
+
+    @property
+    def kinds(self) -> list[tuple[Kind, int]]:
+        """How the seeds failed, the commonest way first."""
+        return Counter(run.finding.kind for run in self.runs if run.finding).most_common()
+
+    @property
+    def words(self) -> str:
+        if not (outcome := self.runs[0].outcome):
+            return "refused"
+        words, spread = outcome.measure.words(self.error), self.spread
+        if len(self.runs) == 1:
+            return words
+        if spread is None:
+            return f"{words} in {self.errors.count(inf)} of {len(self.runs)}"
+        return f"{words} ± {spread:.2g}" if outcome.measure.name == "RMSE" else f"{words} ± {100 * spread:.1f}"

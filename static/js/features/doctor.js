@@ -1,0 +1,57 @@
+/** The doctor's sentence in the status line, the chart that shows it, and its two buttons. */
+
+import { button, insert, slot } from "../core/dom.js";
+import { RANK, setStatus } from "../core/notices.js";
+import { on, state } from "../core/state.js";
+import { Watch } from "../core/watch.js";
+import { tryFixes } from "../doctor/fixes.js";
+import { openPostMortem } from "../doctor/post-mortem.js";
+
+/** @typedef {import("../doctor/fixes.js").Finding} Finding */
+
+/** @type {Record<string, string>} */
+const CHARTS = { loss: "loss-chart", gradient: "gradient-chart", dead: "dead-chart", boundary: "boundary" };
+
+/** @type {Finding[]} */
+let findings = [];
+let silenced = false;
+/** @type {Element | null | undefined} */
+let highlighted;
+
+const cause = () => findings.find(({ kind }) => kind !== "diverged");
+const postMortem = button("Post-mortem", () => openPostMortem(cause()?.message ?? ""), { hidden: true });
+const fixes = button("Try fixes", () => tryFixes(findings), { title: "Train possible cures, and rank them" });
+insert(slot("status-actions"), postMortem, 20);
+insert(slot("status-actions"), fixes, 30);
+
+const isMoving = () => state.clock.playing || state.clock.replay !== null;
+const watch = new Watch(slot("status-line"), "diagnosis", () => (silenced ? null : { moving: isMoving() }), show);
+let wasMoving = true;
+on("clock", () => {
+  if (wasMoving !== isMoving()) watch.refresh();
+  wasMoving = isMoving();
+});
+
+/** @param {Finding[]} found */
+function show(found) {
+  findings = found;
+  const [first, overflow] = [cause(), findings.find(({ kind }) => kind === "diverged")];
+  setStatus(RANK.doctor, first?.message ?? null, "warn");
+  // A halted run's own words say only that it halted; these also say why.
+  setStatus(RANK.halted + 1, overflow && first ? `${overflow.message} ${first.message}` : null, "bad");
+  postMortem.hidden = !overflow;
+  fixes.classList.toggle("primary", findings.length > 0);
+
+  const chart = first && document.querySelector(`[data-testid="${CHARTS[first.chart]}"]`)?.closest(".panel");
+  if (chart === highlighted) return;
+  highlighted?.classList.remove("highlighted");
+  chart?.classList.add("highlighted");
+  highlighted = chart;
+}
+
+/** For lessons and drills, where the learner is to find the fault. @param {boolean} quiet */
+export function silenceDoctor(quiet) {
+  silenced = fixes.hidden = quiet;
+  if (quiet) show([]);
+  watch.refresh();
+}

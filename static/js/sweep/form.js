@@ -1,0 +1,106 @@
+/** What to sweep: settings with their values, and how many runs of each. */
+
+import { boot } from "../core/boot.js";
+import { button, CROSS, h, iconButton } from "../core/dom.js";
+import { readNumber } from "../core/format.js";
+import { state } from "../core/state.js";
+
+const MOST_SETTINGS = 6;
+/** @type {Record<string, string>} */
+const USUAL_VALUES = {
+  "model.init_gain": "0, 0.01, 0.1, 0.3, 1, 3, 10, 100",
+  "train.lr": "1e-5, 1e-4, 0.001, 0.01, 0.1, 1, 10, 100",
+  "train.batch_size": "2, 8, 32, 128",
+  "train.l2": "0, 1e-4, 0.001, 0.01, 0.1",
+  "model.hidden": "[4], [32], [32, 32], [32, 32, 32, 32]",
+  "model.dropout": "0, 0.1, 0.3, 0.5",
+};
+// These name or describe the data itself, and results on different data do not compare.
+const UNSWEPT =
+  /^(seed|model\.weights|data\.(name|file|digest|target|task|points|erased|kinds|header|separator|decimal|day_first|encoding|sheet))$/;
+
+/** @type {{key: HTMLSelectElement, values: HTMLInputElement, element: HTMLElement}[]} */
+let axes = [];
+const list = h("div", { class: "stack" });
+const add = button("Add a setting", () => addAxis().key.focus(), { class: "quiet" });
+const mode = h(
+  "select",
+  { id: "sweep-mode", onchange: showMode },
+  h("option", { value: "grid" }, "Grid"),
+  h("option", { value: "random" }, "Random"),
+);
+const [draws, seeds, steps] = Object.entries({ draws: 30, seeds: 1, steps: 1000 }).map(([name, value]) =>
+  h("input", { type: "text", inputMode: "numeric", id: `sweep-${name}`, value }),
+);
+/** @param {string} label @param {HTMLElement} input */
+const field = (label, input) => h("div", {}, h("label", { for: input.id, class: "note" }, label), input);
+const drawsField = field("Draws", draws);
+const hint = h("p", { class: "note" }, "A span such as 0.001..1 is drawn from, too.");
+
+export const fields = [
+  list,
+  h(
+    "div",
+    { class: "sweep-counts" },
+    field("Search", mode),
+    drawsField,
+    field("Seeds", seeds),
+    field("Steps", steps),
+  ),
+  hint,
+];
+export const addButton = add;
+
+function showMode() {
+  drawsField.hidden = hint.hidden = mode.value === "grid";
+}
+
+function addAxis() {
+  const options = Object.entries(boot.settings).filter(([key]) => !UNSWEPT.test(key));
+  const key = h(
+    "select",
+    { "aria-label": "Setting to vary", onchange: () => (values.value = valuesFor(key.value)) },
+    options.map(([value, { title }]) => h("option", { value }, title)),
+  );
+  key.value = Object.keys(USUAL_VALUES).find((name) => axes.every((axis) => axis.key.value !== name)) ?? "";
+  const values = h("input", { type: "text", "aria-label": "Values to try", value: valuesFor(key.value) });
+  const remove = iconButton("Stop varying this", CROSS, () => {
+    element.remove();
+    axes = axes.filter((axis) => axis.element !== element);
+    add.disabled = false;
+    add.focus();
+  });
+  const element = list.appendChild(h("div", { class: "sweep-axis" }, key, remove, values));
+  add.disabled = axes.push({ key, values, element }) >= MOST_SETTINGS;
+  return { key };
+}
+
+/** @param {string} key */
+function valuesFor(key) {
+  if (key in USUAL_VALUES) return USUAL_VALUES[key];
+  const now = state.outline.settings[key];
+  if (typeof now === "boolean") return "false, true";
+  return boot.settings[key].enum?.join(", ") ?? JSON.stringify(now);
+}
+
+/** The fields of a sweep job. @throws {RangeError} */
+export function request() {
+  /** @param {HTMLInputElement} input */
+  const count = (input) => {
+    try {
+      return readNumber(input.value, true);
+    } catch (error) {
+      throw new RangeError(`${input.labels?.[0].textContent} ${/** @type {Error} */ (error).message}`);
+    }
+  };
+  return {
+    vary: axes.map(({ key, values }) => [key.value, values.value]),
+    seeds: count(seeds),
+    steps: count(steps),
+    draws: mode.value === "random" ? count(draws) : null,
+  };
+}
+
+addAxis();
+addAxis();
+showMode();

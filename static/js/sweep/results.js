@@ -1,0 +1,144 @@
+/** A sweep's results: a map for a grid of two settings, and a ranking for anything else. */
+
+import { boot, choiceLabel } from "../core/boot.js";
+import { send } from "../core/connection.js";
+import { button, h } from "../core/dom.js";
+import { percent, short } from "../core/format.js";
+
+/**
+ * A cell has only its settings until all of its seeds are in. Its error is null after an overflow.
+ * @typedef {object} Cell
+ * @property {Record<string, Json>} settings
+ * @property {number} [seed]
+ * @property {number | null} [error]
+ * @property {number | null} [score]
+ * @property {string} [words]
+ * @property {string | null} [kind]
+ * @property {string | null} [failure]
+ * @property {string | null} [message]
+ */
+/** @typedef {{recipe: Json, measure: string, chance: number, done: number, total: number, cells: Cell[]}} Report */
+
+/** Short enough for a cell. @type {Record<string, string>} */
+const MARKS = {
+  exploding: "explodes",
+  vanishing: "vanishes",
+  dead_units: "dead",
+  saturated: "saturated",
+  symmetry: "clones",
+  lr_too_high: "too fast",
+  lr_too_low: "too slow",
+  input_scale: "unscaled",
+  over_regularized: "penalty",
+  underfitting: "underfits",
+  overfitting: "overfits",
+  imbalance: "rare class",
+};
+
+/** @param {string} key @param {Json} value */
+function written(key, value) {
+  if (typeof value === "number") return short(value, 4);
+  return typeof value === "string" && value ? choiceLabel(key, value) : JSON.stringify(value);
+}
+
+/** @param {Report} report @param {Cell} cell */
+const open = ({ recipe }, { settings, seed }) => send("open_point", { recipe, values: settings, seed });
+
+/** Lays out the empty map, and returns the function that fills it in. @param {Report} first */
+export function failureMap(first) {
+  let report = first;
+  const [down, across] = Object.keys(first.cells[0].settings);
+  const buttons = first.cells.map((_, index) =>
+    button("", () => open(report, report.cells[index]), { disabled: true }),
+  );
+  const nextRow = first.cells.findIndex(
+    ({ settings }) => `${settings[down]}` !== `${first.cells[0].settings[down]}`,
+  );
+  const width = nextRow < 0 ? first.cells.length : nextRow;
+  /** @param {string} key @param {number} index @param {string} scope */
+  const header = (key, index, scope) => h("th", { scope }, written(key, first.cells[index].settings[key]));
+  const rows = Array.from({ length: first.cells.length / width }, (_, row) =>
+    h(
+      "tr",
+      {},
+      header(down, row * width, "row"),
+      buttons.slice(row * width, (row + 1) * width).map((cell) => h("td", {}, cell)),
+    ),
+  );
+  const columns = Array.from({ length: width }, (_, column) => header(across, column, "col"));
+  const element = h(
+    "table",
+    { class: "failure-map", "data-testid": "failure-map" },
+    h("tr", {}, h("td"), h("th", { colSpan: width, scope: "colgroup" }, boot.settings[across].title)),
+    h("tr", {}, h("th", { scope: "col" }, boot.settings[down].title), columns),
+    rows,
+  );
+
+  /** @param {Report} latest */
+  function update(latest) {
+    report = latest;
+    const errors = report.cells.map(({ error }) => error ?? Infinity);
+    const best = report.measure === "RMSE" ? Math.min(...errors, 0.8 * report.chance) : 0;
+    report.cells.forEach((cell, index) => {
+      if (!cell.words) return;
+      const gain = Math.min(Math.max((report.chance - errors[index]) / (report.chance - best || 1), 0), 1);
+      buttons[index].style.setProperty("--gain", percent(gain ** 2));
+      if (buttons[index].disabled) fill(buttons[index], cell, report.measure);
+    });
+  }
+  return { element, update };
+}
+
+/** @param {HTMLButtonElement} target @param {Cell} cell @param {string} measure */
+function fill(target, { score = null, words = "", kind, message }, measure) {
+  const result = score === null ? words.split(" ")[0] : measure === "RMSE" ? short(score, 2) : percent(score);
+  target.replaceChildren(h("b", {}, result), " ", h("span", {}, MARKS[kind ?? ""] ?? ""));
+  target.classList.toggle("lost", score === null);
+  target.title = [words, message].filter(Boolean).join(". ");
+  target.disabled = false;
+}
+
+/** The same for a table with the best first. Rows are made once, and move as results come in. @param {Report} first */
+export function ranking(first) {
+  const keys = Object.keys(first.cells[0].settings);
+  const titles = [...keys.map((key) => boot.settings[key].title), "Validation", "Finding"];
+  const body = h("tbody");
+  const head = h(
+    "thead",
+    {},
+    h(
+      "tr",
+      {},
+      titles.map((title) => h("th", {}, title)),
+      h("td"),
+    ),
+  );
+  /** @type {{error: number, row: HTMLElement}[]} */
+  const ranked = [];
+  const listed = new Set();
+
+  /** @param {Report} report */
+  function update(report) {
+    report.cells.forEach((cell, index) => {
+      if (!cell.words || listed.has(index)) return;
+      listed.add(index);
+      const row = h(
+        "tr",
+        {},
+        keys.map((key) => h("td", {}, written(key, cell.settings[key]))),
+        h("td", {}, cell.words),
+        h("td", { title: cell.message ?? "" }, cell.failure ?? cell.message),
+        h(
+          "td",
+          {},
+          button("Open", () => open(report, cell), { class: "quiet" }),
+        ),
+      );
+      const error = cell.error ?? Infinity;
+      const place = ranked.findLastIndex((other) => other.error <= error) + 1;
+      body.insertBefore(row, ranked[place]?.row ?? null);
+      ranked.splice(place, 0, { error, row });
+    });
+  }
+  return { element: h("table", { class: "ranking", "data-testid": "sweep-ranking" }, head, body), update };
+}
