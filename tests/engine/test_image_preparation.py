@@ -1,5 +1,7 @@
 """Preparing and augmenting images, against SciPy and Pillow."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -136,6 +138,18 @@ def test_a_change_of_augmentation_keeps_the_encoded_images():
 def test_settings_that_do_not_fit_the_data_are_refused(data, message):
     with pytest.raises(InputError, match=message):
         Run({"data": data})
+
+
+def test_a_large_set_is_encoded_as_needed_and_trains_to_the_same_bits(monkeypatch):
+    settings = {"filter": "gaussian", "resize": [7, 9], "standardize": True, "validation_shift": 1}
+    kept = run_with(**settings).advance(20)
+    monkeypatch.setattr("nablab_engine.data.encoded.KEPT_VALUES", 0)
+    monkeypatch.setattr("nablab_engine.data.encoded.KEPT_ROWS", 0)
+    large = Run(kept.recipe, replace(SOURCE, digest="0" * 64)).advance(20)
+    assert large.dataset.train.x.nbytes == 0 < kept.dataset.train.x.nbytes
+    assert large.measure(whole=True) == kept.measure(whole=True)
+    assert_array_equal(large.state.weights, kept.state.weights)
+    assert_array_equal(large.dataset.test.x, kept.dataset.test.x)
 
 
 def test_new_images_are_predicted_in_any_layout_and_in_their_own_range():

@@ -1,6 +1,5 @@
 """A source made ready to train on: split, encoded and scaled."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from math import prod
 from typing import TYPE_CHECKING, Any
@@ -10,9 +9,9 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from nablab_engine.arrays import Floats, Integers
+from nablab_engine.data.encoded import Encode, encoded
 from nablab_engine.data.encoding import Encoder
 from nablab_engine.data.images.augmentation import moved, noisy, shifted
-from nablab_engine.data.images.chunks import chunks
 from nablab_engine.data.images.encoding import AUGMENTATION, ImageEncoder, refuse_image_settings
 from nablab_engine.data.source import TEST, TRAIN, VALIDATION, Source
 from nablab_engine.data.splitting import assign_splits
@@ -31,7 +30,7 @@ AFTER_ENCODING = {*AUGMENTATION, "label_noise", "outliers"}
 class Split:
     """Some examples, one to a row."""
 
-    x: Floats  # flat inputs, as the network takes them
+    x: Floats  # flat inputs, as the network takes them; for many images an `Encoded`, so only take rows of it
     y: Floats  # a class's position, or a value in the target's own units
     rows: Integers  # where each stands in the source
 
@@ -51,12 +50,8 @@ class Inputs:
         self.encoder = (ImageEncoder if source.is_images else Encoder).fit(source, self.rows[TRAIN], data)
         self.x = [self.encoded(rows, self.encoder.encode) for rows in self.rows]
 
-    def encoded(self, rows: Integers, encode: Callable[[NDArray[Any]], Floats]) -> Floats:
-        """A chunk at a time, so that the result is the only large array."""
-        x = np.empty((len(rows), prod(self.encoder.shape)), self.dtype)
-        for chunk in chunks(len(rows), max(x.shape[1], self.source.inputs[0].size)):
-            x[chunk] = encode(self.source.inputs[rows[chunk]])
-        return x
+    def encoded(self, rows: Integers, encode: Encode) -> Floats:
+        return encoded(self.source, rows, encode, prod(self.encoder.shape), self.dtype)
 
 
 # Each keeps its source alive, so no other source can come to have the same id.
