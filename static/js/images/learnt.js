@@ -17,7 +17,7 @@ function howMany({ levels }, units, noun) {
 }
 
 const weights = tiles("The first layer's weights");
-const [meaning, key] = [h("p", { class: "note" }), h("p", { class: "legend foot" })];
+const [meaning, key] = [h("p", { class: "note" }), h("p", { class: "legend" })];
 const filters = panel("Learnt filters", meaning, weights, key);
 filters.element.id = "filters";
 

@@ -24,7 +24,7 @@ const key = h("p", { class: "legend" });
 export const preparation = panel(
   "Before and after",
   ...rows.map(({ figure }) => figure),
-  h("div", { class: "row foot" }, key, change, more),
+  h("div", { class: "row" }, key, change, more),
 ).element;
 preparation.id = "preparation";
 

@@ -88,7 +88,7 @@ def heat(values: Floats, each: bool = False) -> dict[str, Any]:
     """
     values = np.nan_to_num(values.astype(np.float64), posinf=0, neginf=0)
     sizes, low, high = np.abs(values), values.min(), values.max()
-    peak = sizes.max(axis=(1, 2, 3), keepdims=True) if each else np.quantile(sizes, 0.99) or sizes.max()
+    peak = sizes.max(axis=(1, 2, 3), keepdims=True) if each else np.quantile(sizes, 0.998) or sizes.max()
     shares = (values / np.where(peak, peak, 1)).clip(-1, 1)
     levels = shares * 127 + 128 if low < 0 else shares * 255
     return photos(levels) | {"signed": low < 0, "low": low, "high": high}
