@@ -5,7 +5,7 @@ import os
 import re
 import tomllib
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from nablab_engine import limits
 from nablab_engine.errors import InputError
@@ -20,17 +20,23 @@ def read_recipe(path: str | os.PathLike[str]) -> Recipe:
     with reading(path) as file:
         if Path(path).suffix.lower() in DATA_ENDINGS:
             raise InputError("this is data, not a recipe: give it as data.file")
-        content = file.read(limits.RECIPE_BYTES + 1)
-        if len(content) > limits.RECIPE_BYTES:
-            raise InputError(f"a recipe is limited to {limits.RECIPE_BYTES:,} bytes")
-        recipe = Recipe.check(parse(text_of(content)))
-        data = recipe.data
-        # A recipe that nablab wrote spells out every setting, and then the digest says which data it means.
-        if "name" in data.model_fields_set and not data.digest:
-            check_one_source(data.name, data.file)
-    if data.file is None:
+        recipe = recipe_in(file)
+    if recipe.data.file is None:
         return recipe
-    return recipe.updated({"data.file": str(Path(path).absolute().parent / os.path.expanduser(data.file))})  # noqa: PTH111
+    named = os.path.expanduser(recipe.data.file)  # noqa: PTH111 (Path's raises an error for a name such as ~$a.xlsx)
+    return recipe.updated({"data.file": str(Path(path).absolute().parent / named)})
+
+
+def recipe_in(file: IO[bytes]) -> Recipe:
+    content = file.read(limits.RECIPE_BYTES + 1)
+    if len(content) > limits.RECIPE_BYTES:
+        raise InputError(f"a recipe is limited to {limits.RECIPE_BYTES:,} bytes")
+    recipe = Recipe.check(parse(text_of(content)))
+    data = recipe.data
+    # A recipe that nablab wrote spells out every setting, and then the digest says which data it means.
+    if "name" in data.model_fields_set and not data.digest:
+        check_one_source(data.name, data.file)
+    return recipe
 
 
 def check_one_source(name: object, file: object) -> None:

@@ -1,0 +1,56 @@
+"""Saving, loading and exporting the run on screen."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from pathlib import Path
+from typing import Annotated
+
+from fastapi import APIRouter, Depends, Request, Response
+from fastapi.responses import FileResponse
+
+from nablab import run_files
+from nablab.bench.bench import Bench
+from nablab.server.lab import OwnLocker, OwnSession, TheLab
+from nablab.uploads import isolated, received
+from nablab_engine import limits
+
+PRIVATE = {"Cache-Control": "no-store"}
+router = APIRouter()
+
+
+async def scratch(locker: OwnLocker) -> AsyncIterator[Path]:
+    """A path whose file is deleted once the response has been sent, or has failed."""
+    path = await asyncio.to_thread(locker.scratch)
+    try:
+        yield path
+    finally:
+        path.unlink(missing_ok=True)
+
+
+Scratch = Annotated[Path, Depends(scratch)]
+
+
+@router.post("/downloads/run")
+async def saved_run(session: OwnSession, locker: OwnLocker, lab: TheLab, path: Scratch) -> Response:
+    if await session.call(run_files.save_without_rows, path):
+        await lab.workers.in_background(run_files.add_rows, locker, path)
+    return FileResponse(path, headers=PRIVATE, filename="run.nablab")
+
+
+@router.post("/downloads/model")
+async def model(session: OwnSession, lab: TheLab, path: Scratch, rows: bool = False) -> Response:
+    await lab.workers.in_background(run_files.export, await session.call(Bench.snapshot, True), path, rows)
+    return FileResponse(path, headers=PRIVATE, filename="model.zip")
+
+
+@router.post("/downloads/curves")
+async def curves(session: OwnSession) -> Response:
+    return Response(await session.call(run_files.shown_curves), headers=PRIVATE, media_type="text/csv")
+
+
+@router.post("/uploads/run")
+async def open_file(request: Request, session: OwnSession, locker: OwnLocker, name: str = "") -> None:
+    """A saved run or a recipe. It is tried in a process of its own before it comes near the open run."""
+    async with received(request, locker, limits.IMAGE_BYTES) as path:
+        recipe = await isolated(run_files.check_upload, locker, path, name)
+        await session.call(run_files.put_on_screen, path, name, recipe)

@@ -1,0 +1,64 @@
+"""Runs as files, for the page. The slow parts run away from the workers that train."""
+
+from contextlib import suppress
+from math import inf
+from pathlib import Path
+
+from nablab.bench.bench import Bench, Snapshot
+from nablab.bench.commands.opening import Open
+from nablab.store import Locker, MissingUpload
+from nablab_engine import Recipe, Run, load, save
+from nablab_engine.export import curves_csv, export_model
+from nablab_engine.recipe_files import recipe_in
+from nablab_engine.saves import is_save, saved_recipe
+
+
+def save_without_rows(bench: Bench, path: Path) -> bool:
+    """Returns whether the run is on the visitor's own data."""
+    save(bench.run, path, rows=False)
+    return bench.run.recipe.data.digest is not None
+
+
+def add_rows(locker: Locker, path: Path) -> None:
+    save(loaded(locker, path), path)
+
+
+def export(snapshot: Snapshot, path: Path, rows: bool) -> None:
+    export_model(snapshot.open(), path, rows)
+
+
+def shown_curves(bench: Bench) -> bytes:
+    shown = [entry for entry in bench.entries if entry.label.shown or entry is bench.active]
+    return curves_csv((entry.label.name, entry.run) for entry in shown)
+
+
+def loaded(locker: Locker, path: Path) -> Run:
+    """With the visitor's copy of its rows if there is one, or else the file's. No message names our path."""
+    with path.open("rb") as file:
+        data, source = saved_recipe(file).data, None
+        with suppress(MissingUpload):
+            source = locker.find_source(data) if data.digest else None
+        return load(file, source)
+
+
+def check_upload(locker: Locker, path: Path, name: str) -> Recipe | None:
+    """A recipe file's recipe. A saved run stays where it is, with any rows moved to the visitor's locker."""
+    if not (name.lower().endswith(".nablab") or is_save(path)):
+        with path.open("rb") as file:
+            return recipe_in(file)
+    run = loaded(locker, path)
+    if run.recipe.data.digest:
+        locker.keep_source(run.recipe.data, run.dataset.source)
+        save(run, path, rows=False)
+    return None
+
+
+def put_on_screen(bench: Bench, path: Path, name: str, recipe: Recipe | None) -> None:
+    """A recipe plays from its start, and a saved run waits at its step."""
+    title = Path(name).stem[:60] or None
+    if recipe:
+        Open(recipe=dict(recipe), name=title).apply(bench)
+    else:
+        entry = bench.replace(loaded(bench.locker, path), title, compare=False)
+        entry.unsaved_seconds, bench.pace.playing = inf, False
+    bench.untouched = False

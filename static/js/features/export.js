@@ -1,0 +1,133 @@
+/** The Export dialog: saving and loading a run, and taking away its model, curves and pictures. */
+
+import { bench, Refusal } from "../core/connection.js";
+import { button, dialog, h, insert, setText, slot } from "../core/dom.js";
+import { percent, sentence } from "../core/format.js";
+import { on, state } from "../core/state.js";
+import { showTab } from "../core/tabs.js";
+import { sendFile } from "../data/transfer.js";
+import { download, fetchFile } from "../files/download.js";
+import { picturesOnScreen } from "../files/pictures.js";
+
+const chooser = h("input", { type: "file", hidden: true, "data-testid": "load-file", onchange: loadChosen });
+const withRows = h("input", { type: "checkbox" });
+const rowsChoice = h("label", { class: "row" }, withRows, "Include my rows, so that the scripts can retrain");
+const rowsWarning = h("p", { class: "warning" }, "The saved file includes the rows of your data.");
+const pictures = h("div", { class: "row" });
+const progress = h("p", { class: "note", role: "status" });
+const problem = h("p", { class: "error", role: "alert" });
+
+const sheet = dialog(
+  "Export",
+  section(
+    "This run",
+    "One .nablab file with the recipe, weights, curves and checkpoints. Training goes on from it.",
+    h(
+      "div",
+      { class: "row" },
+      offer("Save", ".nablab", () => fetchFile("run"), "primary"),
+      button("Load…", () => chooser.click(), { title: "A saved run, or a recipe in TOML or JSON" }),
+      chooser,
+    ),
+    rowsWarning,
+  ),
+  section(
+    "The trained model",
+    "Keras and PyTorch scripts with the present weights and the preprocessing. They need no nablab.",
+    h(
+      "div",
+      { class: "row" },
+      offer("Model as zip", "-model.zip", () => fetchFile("model", { rows: String(withRows.checked) })),
+      button("Show the Keras code", showCode),
+    ),
+    rowsChoice,
+  ),
+  section(
+    "Curves",
+    "Losses, gradient norms and dead units by step, for every run on the charts.",
+    h(
+      "div",
+      { class: "row" },
+      offer("Curves as CSV", "-curves.csv", () => fetchFile("curves")),
+    ),
+  ),
+  section("Pictures as PNG", "Those now on screen. Open another tab for its charts.", pictures),
+  progress,
+  problem,
+);
+
+/** @param {string} title @param {string} about @param {HTMLElement[]} children */
+function section(title, about, ...children) {
+  return h(
+    "section",
+    { class: "stack export-part" },
+    h("h3", {}, title),
+    h("p", { class: "note" }, about),
+    children,
+  );
+}
+
+/** A button that downloads a file, named after the run and its step.
+ * @param {string} label @param {string} ending @param {() => Promise<Blob>} make */
+function offer(label, ending, make, style = "") {
+  const deliver = async () => {
+    const run = state.outline.runs.find(({ id }) => id === state.outline.active);
+    const name = `${slug(run?.name ?? "").replace(/-step-\d+$/, "") || "run"}-step-${state.clock.step}${ending}`;
+    setText(progress, "Preparing the file…");
+    download(await make(), name);
+    setText(progress, `Downloaded ${name}.`);
+  };
+  return button(label, () => attempt(deliver), { class: style });
+}
+
+/** @param {string} text */
+function slug(text) {
+  return (text.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? []).join("-");
+}
+
+/** A refusal is said in the dialog, since a notice would be behind it. @param {() => Promise<void>} work */
+async function attempt(work) {
+  setText(problem, "");
+  try {
+    await work();
+  } catch (error) {
+    setText(progress, "");
+    if (!(error instanceof Refusal)) throw error;
+    setText(problem, sentence(error.message));
+  }
+}
+
+function open() {
+  const own = Boolean(state.outline.settings["data.digest"]);
+  rowsWarning.hidden = rowsChoice.hidden = !own;
+  withRows.checked = false;
+  pictures.replaceChildren(...picturesOnScreen().map(({ title, png }) => offer(title, `-${slug(title)}.png`, png)));
+  setText(progress, "");
+  setText(problem, "");
+  if (!sheet.open) sheet.showModal();
+}
+
+function showCode() {
+  sheet.close();
+  showTab("keras");
+  slot("views").scrollIntoView({ block: "nearest" });
+}
+
+function loadChosen() {
+  const file = chooser.files?.[0];
+  if (file) load(file).finally(() => Object.assign(chooser, { value: "" }));
+}
+
+/** @param {File} file */
+function load(file) {
+  open();
+  /** @param {number} share */
+  const report = (share) => setText(progress, share < 1 ? `Uploading, ${percent(share)}…` : "Checking the file…");
+  return attempt(async () => {
+    await sendFile(`run?${new URLSearchParams({ bench, name: file.name })}`, file, { progress: report });
+    sheet.close();
+  });
+}
+
+on("runDropped", load);
+insert(slot("actions"), button("Export", open, { class: "quiet" }), 20);
