@@ -72,6 +72,7 @@ interface Clock {
   divergence: { step: number; layer: number; quantity: string } | null;
   playing: boolean;
   speed: number | "max";
+  until: number | null;
   replay: { step: number; goal: number } | null;
   places: Record<number, { step: number; furthest: number; status: Status }>;
 }

@@ -22,6 +22,8 @@ TABLES: dict[str, Mapping[str, Any]] = {
 # For each setting that is a choice from a table: the label of each name.
 CHOICES = {key: {name: entry.label for name, entry in table.items()} for key, table in TABLES.items()}
 CHOICES["data.features"] = {name: label for name, (label, _) in FEATURES.items()}
+CHOICES["data.pixels"] = {"unit": "0 to 1", "centred": "−1 to 1", "raw": "0 to 255"}
+CHOICES["data.filter"] = {"sobel_x": "Sobel x", "sobel_y": "Sobel y", "sobel": "Sobel magnitude"}
 
 SHORT_TITLES = {"train.lr": "rate", "train.batch_size": "batch", "train.clip_norm": "clip"}
 ACTIONS = {
@@ -43,7 +45,7 @@ def describe_values(values: Mapping[str, Any]) -> str:
 
 
 def describe_value(key: str, value: Any) -> str:
-    if isinstance(value, str) and value in CHOICES.get(key, {}):
+    if key in TABLES and value in CHOICES[key]:
         return CHOICES[key][value]
     title = SHORT_TITLES.get(key) or str(SETTINGS[key].title)
     if isinstance(value, bool):

@@ -89,6 +89,7 @@ def clock(bench: Bench) -> dict[str, Any]:
         "divergence": state.divergence,
         "playing": bench.pace.playing,
         "speed": bench.pace.speed,
+        "until": bench.pace.until,
         "replay": {"step": behind[0][0].run.step, "goal": behind[0][1]} if behind else None,
         "places": {entry.label.id: entry.place() | {"status": entry.run.status} for entry in bench.entries},
     }

@@ -10,7 +10,7 @@ from nablab_engine.data.dataset import Dataset
 from nablab_engine.errors import InputError
 from nablab_engine.nn.blueprint import Blueprint
 
-MARGIN = 0.08
+MARGIN = 0.04
 SURVEYED_ROWS = 2000
 FINEST, COARSEST = 64, 16
 PICTURE_MULTIPLICATIONS = 60_000_000  # about two milliseconds
@@ -35,7 +35,7 @@ class Plane:
         if dataset.encoder.on_plane:  # a square, which holds still as points are drawn and erased
             low, high = span(rows.compressed())
             centre = 0.5 if low > -0.5 else 0.0
-            reach = np.ceil(2 * max(high - centre, centre - low)) / 2
+            reach = np.ceil(4 * max(high - centre, centre - low) + 0.4) / 4
             self.ranges = [(centre - reach, centre + reach)] * 2
         self._grids: dict[int, Floats] = {}
 

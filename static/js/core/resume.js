@@ -1,6 +1,6 @@
 /** The address bar, and the memento with which this tab brings its runs back after a reload or a restart. */
 
-import { send } from "./connection.js";
+import { Refusal, send } from "./connection.js";
 import { notify } from "./notices.js";
 import { emit, on, state } from "./state.js";
 
@@ -12,8 +12,27 @@ let timer = 0;
 export function resume() {
   if (state.clock) remember();
   const memento = sessionStorage.getItem("memento");
-  if (memento) send("restore", JSON.parse(memento));
+  if (memento) restore(JSON.parse(memento));
   openAddress();
+}
+
+/** @param {{runs: {id: number, link: string, step: number}[], active: number}} memento */
+async function restore(memento) {
+  try {
+    await send("restore", memento);
+  } catch (error) {
+    const lost = memento.runs.find((run) => run.id === memento.active);
+    const isBack = state.outline?.runs.some((run) => run.link === lost?.link);
+    if (!lost || isBack) throw error;
+    refused(`#${lost.link}&step=${lost.step}`, error);
+  }
+}
+
+/** A link to someone's own data is no fault: the upload dialog hears of it, and asks for the file.
+ * @param {string} link @param {unknown} error */
+function refused(link, error) {
+  emit("linkRefused", { link, error });
+  if (!(error instanceof Refusal && error.reason === "MissingUpload")) throw error;
 }
 
 function openAddress() {
@@ -27,8 +46,7 @@ export async function openLink(link) {
     const notes = await send("open_link", { link });
     if (notes.length) notify(notes.join(" "));
   } catch (error) {
-    emit("linkRefused", { link, error });
-    throw error;
+    refused(link, error);
   }
 }
 
@@ -40,13 +58,14 @@ export function presentLink() {
 }
 
 function remember() {
+  if (state.following) return;
   writtenAt = performance.now();
   const { outline, clock } = state;
   const runs = outline.runs.map(({ differences, comparable, ...label }) => {
     const { step, furthest } = clock.places[label.id];
     return { ...label, step, furthest };
   });
-  const memento = { runs, active: outline.active, playing: clock.playing, speed: clock.speed };
+  const memento = { runs, active: outline.active, playing: clock.playing, speed: clock.speed, until: clock.until };
   sessionStorage.setItem("memento", JSON.stringify(memento));
   // An address that the user has just typed is left for `openAddress`.
   if (location.hash !== written) return;

@@ -6,6 +6,10 @@ export const state = {
   /** By run, then by name. @type {Record<number, Record<string, Curve>>} */
   curves: {},
   connection: /** @type {"connecting" | "open" | "lost"} */ ("connecting"),
+  /** Why the server turned this page away, if it said. */
+  turnedAway: "",
+  /** Whether the run on screen is the teacher's, and so read-only. */
+  following: false,
   /** What several panels show alike. Change it with `pick`. */
   picked: {
     threshold: 0.5,

@@ -61,7 +61,9 @@ function showPicture(shown) {
   const coarse = shown.side < 64 && `${shown.side}×${shown.side} points`;
   const slow = picture.rest > 0.2 && `every ${short(picture.rest, 1)} s`;
   const moved = classes === 2 && threshold !== 0.5 && `threshold ${short(threshold)}`;
-  const range = neuron && `${short(shown.low, 2)} to ${short(shown.high, 2)}`;
+  const [least, most] = points.data.targets;
+  const offScale = !classes && reach > 10 * Math.max(-least, most);
+  const range = (neuron || offScale) && `${short(shown.low, 2)} to ${short(shown.high, 2)}`;
   setText(note, [range, moved, coarse, slow].filter(Boolean).join(" · "));
 }
 

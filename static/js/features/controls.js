@@ -4,6 +4,7 @@ import { control } from "../controls/control.js";
 import { GROUPS } from "../controls/groups.js";
 import { send } from "../core/connection.js";
 import { button, h, slot } from "../core/dom.js";
+import { RANK, setStatus } from "../core/notices.js";
 import { on, state } from "../core/state.js";
 
 const SET_UPS = [
@@ -31,7 +32,15 @@ const act = (name) => () => send("act", { change: { action: name } });
 /** @param {HTMLElement[]} buttons */
 const row = (...buttons) => h("div", { class: "buttons" }, buttons);
 
-const setUps = SET_UPS.map(([lesson, label, about]) => action(label, about, () => send("open_set_up", { lesson })));
+const setUps = SET_UPS.map(([lesson, label, about]) => action(label, about, () => setUp(lesson, about)));
+
+/** Its hint stands until anything about the run changes. @param {string} lesson @param {string} hint */
+async function setUp(lesson, hint) {
+  await send("open_set_up", { lesson });
+  setStatus(RANK.hint, hint);
+}
+on("outline", () => setStatus(RANK.hint, null));
+
 const newSeed = () => send("set", { values: { seed: (state.outline.settings.seed + 1) % 2 ** 32 } });
 /** @type {Record<string, HTMLElement>} */
 const BUTTONS = {
@@ -60,8 +69,14 @@ const groups = GROUPS.map(({ id, title, when, controls }) => {
 const legend = h(
   "span",
   { class: "effects" },
-  "A change keeps the weights, unless it",
-  ["redraws the weights", "starts a new run"].map((effect) => h("span", { "data-effect": effect }, effect)),
+  "Changes keep the weights, but for",
+  h(
+    "span",
+    {},
+    h("span", { "data-effect": "redraws the weights" }, "those that redraw them"),
+    " or ",
+    h("span", { "data-effect": "starts a new run" }, "start a new run"),
+  ),
 );
 const explanation = h("p", { id: "explanation", class: "note", "aria-hidden": true }, legend);
 const breakIt = h("div", { class: "group", id: "set-ups" }, h("h2", {}, "Break it"), row(...setUps));

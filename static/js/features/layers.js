@@ -6,7 +6,7 @@ import { colour, css, layerColour, rgb } from "../core/palette.js";
 import { curve, on, state } from "../core/state.js";
 import { addTab } from "../core/tabs.js";
 import { Watch } from "../core/watch.js";
-import { endLabels, line, logAxis, loggable, stepAxis, timeShapes, upToNow } from "../plots/axes.js";
+import { endLabels, line, logAxis, loggable, OVERFLOW, stepAxis, timeShapes, upToNow } from "../plots/axes.js";
 import { Chart } from "../plots/chart.js";
 
 const MOST_LINES = 12; // a deeper network shows evenly spaced layers over time
@@ -50,19 +50,22 @@ function some(count, most) {
 /** @param {(number | null)[]} y @param {string[]} text */
 function bars(y, text) {
   const x = y.map((_, index) => index);
-  const ticks = some(y.length, y.length <= 11 ? 11 : 6);
-  const labels = y.length <= 4 ? { text, textposition: "outside", cliponaxis: false, constraintext: "none" } : {};
+  const ticks = some(y.length, y.length <= 9 ? 9 : 6);
+  const labels =
+    y.length <= 4 && !y.includes(OVERFLOW)
+      ? { text, textposition: "outside", cliponaxis: false, constraintext: "none" }
+      : {};
   const trace = {
     type: "bar",
     x,
     y,
-    marker: { color: x.map(colourOf) },
+    marker: { color: y.map((value, at) => (value === OVERFLOW ? colour("bad") : colourOf(at))) },
     hovertext: text,
     hoverinfo: "text",
     ...labels,
   };
   const xaxis = { title: "layer", tickvals: ticks, ticktext: ticks.map(nameOf), tickangle: 0, fixedrange: true };
-  return { traces: [trace], xaxis: { ...xaxis, range: [-0.6, y.length - 0.4], showline: true } };
+  return { traces: [trace], xaxis: { ...xaxis, range: [-0.6, y.length - 0.4], showline: true, showgrid: false } };
 }
 
 /** @param {number} count @param {(layer: number) => {x: number[], y: (number | null)[]}} pointsOf @param {Json} yaxis

@@ -7,11 +7,12 @@ import { colour, css, rgb, runColour } from "../core/palette.js";
 import { curve, on, state } from "../core/state.js";
 import { Watch } from "../core/watch.js";
 import {
+  decades,
   endLabels,
+  extent,
   flagLabels,
   lastStep,
   line,
-  logAxis,
   loggable,
   stepAxis,
   timeShapes,
@@ -87,14 +88,16 @@ function figure() {
  * @param {string} title @param {Json[]} own @param {Json[]} others @param {number} chance
  */
 function lossAxis(title, own, others, chance) {
-  const recent = own.map(({ x, y }) =>
-    y.filter((/** @type {number} */ _, /** @type {number} */ at) => x[at] > state.clock.drawn_at),
+  const least = [chance / 20, chance * 1.3];
+  const { drawn_at } = state.clock;
+  const present = own.map(({ x, y }) =>
+    y.slice(drawn_at && x.findLastIndex((/** @type {number} */ at) => at <= drawn_at)),
   );
-  const all = [...own, ...others].map(({ y }) => y);
-  const [present, whole] = [recent, all].map((series) => logAxis(title, series, [chance / 20, chance * 1.3]));
-  const top =
-    state.clock.step > state.clock.drawn_at ? Math.min(whole.range[1], present.range[1] + 2) : whole.range[1];
-  return logAxis(title, [], [Math.max(10 ** (whole.range[0] + 0.01), chance * DEEPEST), 10 ** (top - 0.01)]);
+  const [low, high] = extent(
+    [...own, ...others].map(({ y }) => y),
+    least,
+  );
+  return decades(title, [Math.max(low, chance * DEEPEST), Math.min(high, 30 * extent(present, least)[1])]);
 }
 
 /** @param {Readings["best"] | undefined} best */

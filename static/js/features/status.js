@@ -77,7 +77,7 @@ on("connection", () => {
   const lost = state.connection === "lost";
   setStatus(
     RANK.connection,
-    lost ? "The connection is lost. Trying again; the run will carry on from here." : null,
+    lost ? state.turnedAway || "The connection is lost. Trying again; the run will carry on from here." : null,
     "bad",
   );
 });

@@ -5,6 +5,8 @@ import { state } from "../core/state.js";
 import { plain } from "./chart.js";
 
 const MOST_FLAG_LABELS = 9;
+/** The largest float32. What has overflowed is drawn here, so that its line leaves the chart. */
+export const OVERFLOW = 3.4e38;
 
 /** The last step on the time axis. It grows in jumps, so that curves hold still between them. */
 export function lastStep() {
@@ -30,21 +32,32 @@ export function stepAxis() {
  * @param {string} title @param {(number | null)[][]} series @param {[number, number]} least
  */
 export function logAxis(title, series, least) {
-  let [low, high] = least;
+  return decades(title, extent(series, least));
+}
+
+/** The lowest and the highest value that a log axis can show, and at least `least`.
+ * @param {(number | null)[][]} series @param {number[]} least */
+export function extent(series, [low, high]) {
   for (const values of series) {
     for (const value of values) {
-      if (!value || !Number.isFinite(value)) continue;
+      if (!value || !Number.isFinite(value) || value === OVERFLOW) continue;
       low = Math.min(low, value);
       high = Math.max(high, value);
     }
   }
-  const range = [Math.floor(Math.log10(low)), Math.ceil(2 * Math.log10(high)) / 2];
+  return [low, high];
+}
+
+/** @param {string} title @param {number[]} ends */
+export function decades(title, [low, high]) {
+  const headroom = state.clock.divergence ? 1.5 : 0;
+  const range = [Math.floor(Math.log10(low)), Math.ceil(2 * Math.log10(high)) / 2 + headroom];
   return { title, type: "log", range, dtick: Math.ceil((range[1] - range[0]) / 7), minexponent: 2 };
 }
 
 /** On a log axis 0 would plunge off the chart, so it becomes a gap and is said in words.
  * @param {(number | null)[]} values */
-export const loggable = (values) => values.map((value) => (value && Number.isFinite(value) ? value : null));
+export const loggable = (values) => values.map((value) => (Number.isFinite(value) ? value || null : OVERFLOW));
 
 /** A curve's column, carried on to the present reading if that is newer than its last row.
  * @param {Curve} curve @param {number} column @param {number | undefined} step @param {number | null} [value] */
@@ -57,7 +70,9 @@ export function upToNow({ steps, columns }, column, step, value) {
 
 /** @param {{x: number[], y: (number | null)[]}} points @param {string} name @param {Json} style */
 export function line(points, name, style) {
-  return { ...points, name, type: "scatter", mode: "lines", line: style, hoverinfo: "x+y+name" };
+  // An explosion is over in a few steps, and each of them should show.
+  const mode = points.x.length < 12 && state.clock.divergence ? "lines+markers" : "lines";
+  return { ...points, name, type: "scatter", mode, line: style, hoverinfo: "x+y+name" };
 }
 
 /** A line at each change, at an overflow, and at the present step when it is in the past. */

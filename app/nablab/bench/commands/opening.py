@@ -67,6 +67,7 @@ class Restore(Command):
     active: RunId
     playing: bool
     speed: Speed
+    until: Step | None = None
 
     def apply(self, bench: Bench) -> None:
         if not bench.untouched:
@@ -80,6 +81,6 @@ class Restore(Command):
         if entries:
             bench.entries = list(entries.values())
             bench.active = entries.get(self.active, bench.entries[-1])
-            bench.pace.playing, bench.pace.speed = self.playing, self.speed
+            bench.pace.playing, bench.pace.speed, bench.pace.until = self.playing, self.speed, self.until
         if failures:
             raise failures[0]

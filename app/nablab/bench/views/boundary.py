@@ -13,6 +13,7 @@ from nablab_engine.probes.boundary import affordable_side, plane_of
 
 Axes = Annotated[tuple[int, ...], Field(min_length=1, max_length=2)]
 SURE = 24  # a logit beyond this is as good as certain
+LARGEST = 1e19  # the square of more than this overflows
 MOST_VALUES = 32_768
 MOST_POINTS = 1500
 STEPS_BACK = 8
@@ -29,7 +30,7 @@ class Boundary(View):
         side = min(self.side, affordable, int((MOST_VALUES / run.dataset.outputs) ** 0.5))
         plane = plane_of(run.dataset, self.axes)
         values, shown = self._values(run, plane.grid(side)), run
-        while not np.isfinite(values).all():
+        while not (np.abs(values) < LARGEST).all():
             if shown.step <= max(0, run.step - STEPS_BACK):
                 return None
             shown = shown.fork().seek(shown.step - 1)

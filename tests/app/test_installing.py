@@ -1,0 +1,90 @@
+"""The wheel, a git URL and the Dockerfile's steps, each run from another folder."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+import sysconfig
+import venv
+from pathlib import Path
+
+import httpx
+import pytest
+
+from tests.servers import Server
+
+ROOT = Path(__file__).parents[2]
+DOCKERFILE = (ROOT / "Dockerfile").read_text()
+
+
+def instruction(name):
+    return re.findall(rf"^{name} (.*)$", DOCKERFILE, re.MULTILINE)
+
+
+def run(*words, **options):
+    return subprocess.run(list(map(str, words)), check=True, capture_output=True, text=True, **options).stdout
+
+
+@pytest.fixture(scope="module")
+def context(tmp_path_factory):
+    """Only what the Dockerfile copies into its build stage."""
+    folder = tmp_path_factory.mktemp("context")
+    for line in instruction("COPY"):
+        for name in [] if line.startswith("--from") else line.split()[:-1]:
+            copy = shutil.copytree if (ROOT / name).is_dir() else shutil.copy
+            copy(ROOT / name, folder / name)
+    return folder
+
+
+def installed(folder, requirement):
+    """An environment with nablab from `requirement`. It borrows the other libraries, which saves minutes."""
+    venv.create(folder)
+    python = folder / "bin" / "python"
+    own = run(python, "-c", "import sysconfig; print(sysconfig.get_path('purelib'))").strip()
+    run(sys.executable, "-m", "pip", "--python", python, "install", "--no-deps", requirement)
+    (Path(own) / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
+    assert run(python, "-c", "import nablab; print(nablab.__file__)", cwd=folder).startswith(own)
+    return folder / "bin"
+
+
+def check_page(client):
+    page = client.get("/")
+    assets = re.findall(r'(?:href|src)="([^"]+)"', page.text) + re.findall(r"plotly-[\d.]+js", page.text)
+    assert len(assets) > 20
+    assert {client.get(f"/{asset}").status_code for asset in assets} == {200}
+
+
+def test_the_dockerfiles_steps_give_a_server_that_needs_its_token(context, tmp_path):
+    build = instruction("RUN")[0].replace("/wheels", str(tmp_path / "wheels")).split()
+    run(sys.executable, "-m", *build, cwd=context)
+    programs = installed(tmp_path / "environment", next((tmp_path / "wheels").glob("nablab-*.whl")))
+    program, command, *options = json.loads(instruction("CMD")[0])
+    assert (command, instruction("USER")) == ("serve", ["nablab"])
+
+    options += ["--port", "0"]
+    with Server(tmp_path / "store", *options, command=[programs / program], cwd=tmp_path) as server:
+        _, *health = json.loads(instruction("HEALTHCHECK CMD")[0].replace("8000", str(server.port)))
+        run(programs / "python", *health, env=os.environ | {"no_proxy": "*"})
+        with httpx.Client(base_url=server.url, follow_redirects=True, trust_env=False) as client:
+            assert client.get("/").status_code == 403
+            client.get(re.sub(r"^http://[^/]+", "", server.link))
+            check_page(client)
+
+
+def test_a_git_url_installs_the_page_the_lessons_and_the_data(context, tmp_path):
+    clone = shutil.copytree(context, tmp_path / "clone")
+    identity = ["-c", "user.name=test", "-c", "user.email=test@example.com"]
+    for words in (["init"], ["add", "."], [*identity, "commit", "-m", "Test"]):
+        run("git", *words, cwd=clone)
+    programs = installed(tmp_path / "environment", f"git+{clone.as_uri()}")
+
+    for words in (["vanishing-gradients"], *(["--set", f"data.name={name}"] for name in ("wine", "fashion"))):
+        printed = run(programs / "nablab", "train", *words, "--set", "steps=3", "--json", cwd=tmp_path)
+        assert json.loads(printed)["step"] == 3
+    with (
+        Server(tmp_path / "store", command=[programs / "nablab"], cwd=tmp_path) as server,
+        httpx.Client(base_url=server.url, trust_env=False) as client,
+    ):
+        check_page(client)
