@@ -29,7 +29,7 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.check:
         return check_all(lessons, seeds_in(arguments.seeds) if arguments.seeds else range(0))
     for name, lesson in lessons.items():
-        print(f"{name:24} {lesson.topic:22} {lesson.title}")
+        print(f"{name:30} {lesson.title:30} {lesson.about}")
     return 0
 
 

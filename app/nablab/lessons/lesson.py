@@ -13,8 +13,8 @@ from nablab_engine.schema import Checked
 Prose = Annotated[str, StringConstraints(max_length=2000), AfterValidator(lambda text: " ".join(text.split()))]
 Line = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=160)]
 Chart = Literal[
-    "loss", "boundary", "gradients", "gradient_history", "dead", "updates", "spread", "network", "metrics",
-    "backprop", "data",
+    "loss", "boundary", "gradients", "gradient_history", "dead", "dead_history", "updates", "spread", "network",
+    "confusion", "fit",
 ]  # fmt: skip
 
 
@@ -28,7 +28,7 @@ class Scene(Checked):
     at: int | None = Field(None, ge=0, le=limits.STEPS)  # the step to go on from; a new run unless given
     set: dict[str, Any] = Field(default_factory=dict)
     action: Action | None = None
-    steps: int = Field(ge=0, le=100_000)
+    steps: int = Field(ge=1, le=100_000)
     show: Chart = "loss"
     threshold: float = Field(0.5, ge=0, le=1)  # where the metrics are cut
     figure: Line = "loss"
@@ -66,6 +66,7 @@ class Scene(Checked):
 class Lesson(Checked):
     title: Line
     topic: Line = "Your lessons"
+    about: Prose = ""  # a few words for the gallery
     question: Prose
     choices: tuple[Line, ...] = Field(min_length=2, max_length=5)
     correct: int = Field(ge=1)  # counted from 1
@@ -118,6 +119,11 @@ class Lesson(Checked):
 
     def recipe_of(self, scene: Scene) -> Recipe:
         return scene.recipe_from(self.before(scene))
+
+    def portable(self) -> dict[str, Any]:
+        """Plain JSON values, which `check` accepts."""
+        recipe = self.recipe.model_dump(mode="json", exclude_defaults=True)
+        return self.model_dump(mode="json", exclude={"recipe"}) | {"recipe": recipe}
 
     def seeded(self, seed: int) -> Self:
         return self.model_copy(update={"recipe": self.recipe.updated({"seed": seed})})

@@ -4,10 +4,9 @@ import tomllib
 from functools import cache
 from pathlib import Path
 
-from charset_normalizer import from_bytes
-
 from nablab.lessons.lesson import Lesson
 from nablab_engine import InputError, Recipe
+from nablab_engine.files import reading, text_of
 
 LESSON_BYTES = 100_000
 # A file is named NN-name.toml: the number only puts the course in order.
@@ -17,21 +16,15 @@ FILES = {path.stem.partition("-")[2]: path for path in sorted(Path(__file__).wit
 def parse_lesson(content: bytes) -> Lesson:
     if len(content) > LESSON_BYTES:
         raise InputError(f"a lesson is limited to {LESSON_BYTES:,} bytes")
-    text = from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
-    if text is None:
-        raise InputError("a lesson should be a text file in TOML")
     try:
-        return Lesson.check(tomllib.loads(str(text)))
+        return Lesson.check(tomllib.loads(text_of(content)))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise InputError(f"this is not valid TOML: {error}") from None
 
 
 def read_lesson(path: Path) -> Lesson:
-    try:
-        with path.open("rb") as file:
-            return parse_lesson(file.read(LESSON_BYTES + 1))
-    except (OSError, InputError) as error:
-        raise InputError(f"{path.name}: {getattr(error, 'strerror', error)}") from None
+    with reading(path) as file:
+        return parse_lesson(file.read(LESSON_BYTES + 1))
 
 
 @cache

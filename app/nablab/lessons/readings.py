@@ -3,12 +3,15 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from math import inf, isfinite, isnan
+from operator import attrgetter
 from typing import Any, Literal
 
 import numpy as np
 
 from nablab_engine import InputError, Run
 from nablab_engine.probes.measurements import LayerReading
+from nablab_engine.probes.metrics import metrics
+from nablab_engine.probes.signals import spreads, watch
 
 Unit = Literal["number", "share", "count"]
 JITTER_STEPS = 100
@@ -30,7 +33,7 @@ def in_words(value: float, unit: Unit) -> str:
     if not isfinite(value):
         return "undefined" if isnan(value) else "∞"
     if unit == "share":
-        return f"{value:.0%}" if value in (0, 1) or 0.1 <= value < 0.95 else f"{value:.1%}"
+        return f"{value:.0%}" if 0.1 <= value < 0.95 else f"{value:.1%}".replace(".0%", "%")
     if unit == "count" or 100 <= abs(value) < 1e5:
         return f"{value:,.0f}"
     if value == 0 or 1e-3 <= abs(value) < 100:
@@ -105,11 +108,17 @@ def linear_loss(run: Run) -> float:
     return np.mean((with_bias(validation.x) @ plane - validation.y) ** 2)
 
 
-def median_error(run: Run) -> float:
-    if run.dataset.classes:
-        raise InputError("this reading needs a regression task")
-    validation = run.dataset.validation
-    return np.median(np.abs(run.machine.evaluator.predict(validation.x) - validation.y))
+def scored(run: Run, what: str, threshold: float = 0.5) -> float:
+    """One of the validation metrics, such as "recall" or "ranking.auc"."""
+    try:
+        return attrgetter(what)(metrics(run, threshold=threshold))
+    except AttributeError:
+        raise InputError(f"{what.rpartition('.')[2]} does not apply to this {run.dataset.task} task") from None
+
+
+def spread_ratio(run: Run) -> float:
+    by_layer = spreads(watch(run))
+    return by_layer[-1] / by_layer[0] if len(by_layer) else 1.0
 
 
 def best(run: Run, what: str) -> float:
@@ -131,17 +140,22 @@ READINGS = {
     "best_loss": Reading("Lowest validation loss", "number", lambda run: best(run, "loss")),
     "best_step": Reading("Step of the lowest validation loss", "count", lambda run: best(run, "step")),
     "linear_loss": Reading("Validation MSE of a linear fit", "number", linear_loss),
-    "median_error": Reading("Median error", "number", median_error),
+    "median_error": Reading("Median error", "number", lambda run: scored(run, "median_error")),
     "jitter": Reading("Change of the loss per step", "number", jitter),
     "accuracy": Reading("Validation accuracy", "share", lambda run: of_classes(run.measure().validation.accuracy)),
     "train_accuracy": Reading("Training accuracy", "share", lambda run: of_classes(run.measure().train.accuracy)),
+    "baseline": Reading("Accuracy of the commonest class", "share", lambda run: scored(run, "baseline")),
+    "recall": Reading("Recall at a threshold of {}", "share", lambda run, cut: scored(run, "recall", cut)),
+    "precision": Reading("Precision at a threshold of {}", "share", lambda run, cut: scored(run, "precision", cut)),
+    "auc": Reading("Area under the ROC curve", "number", lambda run: scored(run, "ranking.auc")),
     "steps_to": Reading("Steps to an accuracy of {}", "count", steps_to),
     "gradient": Reading("Gradient norm of layer {}", "number", lambda run, n: layer(run, n).grad_norm),
     "gradient_ratio": Reading("First layer's gradient ÷ last layer's", "number", gradient_ratio),
+    "spread_ratio": Reading("Last hidden layer's spread ÷ first's", "number", spread_ratio),
     "update": Reading("Update ratio of layer {}", "number", lambda run, n: layer(run, n).update_ratio),
     "dead": Reading("Dead units", "share", lambda run: dead_share(run.measure().layers[:-1])),
     "dead_in": Reading("Dead units in layer {}", "share", lambda run, n: dead_share([layer(run, n)])),
     "distinct_units": Reading("Different units in layer 1", "count", distinct_units),
     "zero_weights": Reading("Weights that are exactly 0", "share", zero_weights),
-    "bend": Reading("Share of the output that is not a plane", "share", bend),
+    "bend": Reading("Share of the output that is not a plane", "number", bend),
 }

@@ -1,0 +1,133 @@
+"""Drills: a healthy set-up with one hidden fault. A drill's number decides the fault, the data and the seed."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from nablab_engine import InputError, Recipe, Run
+from nablab_engine.doctor import Outcome
+from nablab_engine.doctor.findings import Kind
+from nablab_engine.randomness import Stream
+
+SHOWN_STEPS, GRADED_STEPS = 1000, 1500
+TRIAL_SECONDS = 10  # a repair may be a very large network
+SHAPES = ("circles", "xor", "moons")
+HEALTHY = {
+    "data": {"samples": 800, "split": [0.4, 0.6, 0]},
+    "model": {"hidden": [32, 32]},
+    "train": {"optimizer": "sgd", "lr": 0.1},
+    "steps": GRADED_STEPS,
+}
+# Changing one of these makes another problem, not a repair.
+THE_PROBLEM = ("data.name", "data.digest", "data.noise", "data.classes", "data.imbalance", "data.erased")
+
+
+@dataclass(frozen=True)
+class Fault:
+    settings: dict[str, Any]
+    sign: str  # what gives it away on the charts
+    lesson: str
+    shapes: tuple[str, ...] = SHAPES
+    problem: dict[str, Any] = field(default_factory=dict)  # what the well-set run has to live with too
+
+
+FAULTS: dict[Kind, Fault] = {
+    "lr_too_low": Fault(
+        {"train.lr": 2e-5},
+        "The loss falls smoothly but barely, although the gradients are of a healthy size in every layer.",
+        "the-crawl",
+    ),
+    "lr_too_high": Fault(
+        {"train.lr": 20, "train.batch_size": 4, "model.activation": "tanh", "model.init": "xavier"},
+        "The loss starts at chance, then leaps about above it from the first steps on.",
+        "the-bounce",
+        ("circles", "xor"),
+    ),
+    "vanishing": Fault(
+        {"model.hidden": [32] * 9, "model.activation": "sigmoid", "model.init": "xavier"},
+        "The gradient norms form a staircase, down to almost nothing in layer 1.",
+        "vanishing-gradients",
+    ),
+    "exploding": Fault(
+        {"model.hidden": [32] * 8, "model.init_gain": 6},
+        "The loss and the gradients are huge before the first step, so the start is at fault and not the rate.",
+        "exploding-gradients",
+    ),
+    "dead_units": Fault(
+        {"model.bias": -5},
+        "A whole layer is dead, and the weight gradients are exactly 0.",
+        "raising-the-dead",
+    ),
+    "symmetry": Fault(
+        {"model.hidden": [8], "model.activation": "tanh", "model.init": "constant", "model.init_gain": 0.3},
+        "In the Network tab, every unit of the hidden layer shows the same picture.",
+        "zeros-and-clones",
+        ("circles", "xor"),
+    ),
+    "input_scale": Fault(
+        {"data.input_scale": 1000, "data.standardize": False, "model.activation": "tanh"},
+        "One axis of the boundary is a thousand times longer than the other, and the first layer is saturated.",
+        "units",
+    ),
+    "over_regularized": Fault(
+        {"train.l2": 0.5},
+        "The weights, and with them the gradients, start at a healthy size and shrink towards 0.",
+        "memorising-noise",
+    ),
+    "underfitting": Fault(
+        {"model.hidden": [1], "model.activation": "tanh", "train.lr": 0.3},
+        "Both losses level off high and close together, and one hidden unit can draw only one line.",
+        "too-simple",
+        ("circles", "xor"),
+    ),
+    "overfitting": Fault(
+        {"model.hidden": [128] * 3, "train.optimizer": "adam", "train.lr": 0.005, "train.batch_size": 150},
+        "The training loss goes on falling while the validation loss climbs.",
+        "memorising-noise",
+        problem={"data.label_noise": 0.25, "data.samples": 500, "data.split": [0.2, 0.8, 0]},
+    ),
+}
+
+
+@dataclass(frozen=True)
+class Drill:
+    kind: Kind
+    healthy: Recipe
+    broken: Recipe
+
+    @property
+    def fault(self) -> Fault:
+        return FAULTS[self.kind]
+
+
+def drill_numbered(number: int) -> Drill:
+    """Drills 1 to 10 have each fault once, in a shuffled order; so do 11 to 20, and so on."""
+    lap, place = divmod(number - 1, len(FAULTS))
+    kind = list(FAULTS)[Stream(lap, "drills").at().permutation(len(FAULTS))[place]]
+    fault = FAULTS[kind]
+    shape = fault.shapes[number % len(fault.shapes)]
+    healthy = Recipe.check(HEALTHY).updated({"seed": number, "data.name": shape, **fault.problem})
+    # A falling rate keeps luck out of the score to beat.
+    settled = healthy.updated({"train.schedule": "cosine", "train.decay_steps": GRADED_STEPS})
+    return Drill(kind, settled, healthy.updated(fault.settings))
+
+
+@dataclass(frozen=True)
+class Grade:
+    passed: bool
+    message: str
+
+
+def grade(drill: Drill, run: Run) -> Grade:
+    """Train the learner's repair in each way that they could have meant it, and take the best."""
+    if altered := [key for key in THE_PROBLEM if run.settings.get(key) != drill.broken.get(key)]:
+        raise InputError(f"{altered[0]} has changed, which makes another problem; put it back")
+    trials = {"trained afresh": run.restarted().seek(GRADED_STEPS, TRIAL_SECONDS)}
+    if run.recipe.changes:
+        trials |= {"trained on from here": run.fork().seek(run.step + GRADED_STEPS, TRIAL_SECONDS), "as it is": run}
+    outcomes = {way: Outcome.of(trial) for way, trial in trials.items()}
+    way = min(outcomes, key=lambda way: outcomes[way].error)
+    healthy = Outcome.of(Run(drill.healthy.updated({"seed": run.settings.seed})).finish())
+    return Grade(
+        outcomes[way].matches(healthy),
+        f"Your run, {way}, ends with {outcomes[way].words}. A well-set run reaches {healthy.words}.",
+    )

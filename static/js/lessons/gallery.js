@@ -1,0 +1,77 @@
+/** The gallery: every lesson by topic, with what has been finished. */
+
+import { Refusal, send } from "../core/connection.js";
+import { button, dialog, h, icon } from "../core/dom.js";
+import { sentence } from "../core/format.js";
+import { course } from "./course.js";
+import { finished, ownLessons } from "./memory.js";
+import { startLesson } from "./player.js";
+
+const TICK = "M3 8.5l3.5 3.5L13 4.5";
+const LARGEST_FILE = 100_001; // one byte more than the server takes, so that it says why
+
+const progress = h("p", { class: "note" });
+const topics = h("div", { class: "topics" });
+const error = h("p", { class: "error", role: "alert" });
+const file = h("input", {
+  type: "file",
+  accept: ".toml",
+  hidden: true,
+  onchange: load,
+  "data-testid": "lesson-file",
+});
+const foot = h(
+  "div",
+  { class: "row" },
+  button("Load a lesson file…", () => file.click()),
+  file,
+  error,
+);
+const gallery = dialog("Lessons", progress, topics, foot);
+gallery.classList.add("wide");
+
+export async function showGallery() {
+  const lessons = Object.entries({ ...(await course()), ...ownLessons.get() });
+  const done = finished.get();
+  const count = lessons.filter(([name]) => done.includes(name)).length;
+  progress.textContent = `Predict, watch it break, and fix it: about two minutes each. ${count} of ${lessons.length} finished.`;
+  /** @type {Map<string, HTMLElement>} */
+  const sections = new Map();
+  for (const [name, lesson] of lessons) {
+    const section = sections.get(lesson.topic) ?? h("section", {}, h("h3", {}, lesson.topic));
+    section.append(card(name, lesson, done.includes(name)));
+    sections.set(lesson.topic, section);
+  }
+  topics.replaceChildren(...sections.values());
+  error.textContent = "";
+  gallery.showModal();
+}
+
+/** @param {string} name @param {Lesson} lesson @param {boolean} done */
+function card(name, lesson, done) {
+  const title = h("b", {}, lesson.title, done && icon(TICK), done && h("span", { class: "unseen" }, " (finished)"));
+  const start = () => {
+    gallery.close();
+    return startLesson(name, lesson);
+  };
+  return button([title, h("span", { class: "note" }, lesson.about)], start, { "data-lesson": name });
+}
+
+async function load() {
+  const chosen = file.files?.[0];
+  if (!chosen) return;
+  const bytes = new Uint8Array(await chosen.slice(0, LARGEST_FILE).arrayBuffer());
+  file.value = "";
+  try {
+    const lesson = await send("read_lesson", {
+      content: btoa(Array.from(bytes, (byte) => String.fromCharCode(byte)).join("")),
+    });
+    const name = `file:${chosen.name}`;
+    await startLesson(name, lesson);
+    ownLessons.set({ ...ownLessons.get(), [name]: lesson });
+    gallery.close();
+  } catch (refusal) {
+    if (!(refusal instanceof Refusal)) throw refusal;
+    error.textContent = sentence(`the file ${chosen.name}: ${refusal.message}`);
+  }
+}
