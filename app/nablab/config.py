@@ -6,14 +6,35 @@ from pathlib import Path
 
 from platformdirs import user_state_path
 
+from nablab_engine import limits
+
+MB = 1_000_000
+LARGEST_MESSAGE = 2 * MB
+SHARED_UPLOAD_BYTES = 100 * MB
+
+
+@dataclass(frozen=True)
+class Quota:
+    """How many visitors a shared server takes, and what each may use."""
+
+    visitors: int = 400
+    tabs: int = 24
+    memory_bytes: int = 500 * MB
+    message_rate: int = 100  # a second
+
 
 @dataclass(frozen=True)
 class Config:
     host: str = "127.0.0.1"
     allowed_hosts: tuple[str, ...] = ()
-    token: str | None = None  # none lets anyone in, which is only for loopback
+    token: str | None = None  # the teacher's; without one the server is for one person, on loopback
     store: Path = field(default_factory=lambda: user_state_path("nablab"))
     start: Path | None = None  # the saved run that a first visit opens, instead of the default
+    is_open: bool = False  # students need no token
+    url: str | None = None  # where visitors reach it, if that is through a proxy
+    quota: Quota | None = None  # one person has none
+    upload_bytes: int = limits.IMAGE_BYTES
+    idle_seconds: int = 600
 
 
 def is_loopback(host: str) -> bool:

@@ -1,90 +1,161 @@
 """The processes that do all the computing, so that the event loop never does."""
 
 import asyncio
+import logging
 import multiprocessing
 import os
 import signal
+import sys
 import threading
+import time
 import traceback
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from multiprocessing import resource_tracker
 from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
 from typing import Any, TypeVar
 
+from nablab.turns import Turns
 from nablab_engine import InputError
 
 Result = TypeVar("Result")
-CORES = min(os.cpu_count() or 1, 8)
+CORES = min(len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1, 8)
 BACKGROUND_NICENESS = 10
+HUNG_SECONDS = 60  # on a worker that only ever does light work
+log = logging.getLogger("nablab")
 
 
 class WorkerLost(InputError):
     """A worker died during a call."""
 
 
-class Worker:
-    """One process, which serves calls in the order that they came. If it dies, the next call starts another."""
+class Signal(Exception):
+    """Raised in a worker to tell its caller something. It is neither bad input nor a fault."""
 
-    def __init__(self, niceness: int = 0) -> None:
-        self._niceness = niceness
-        self._queue = ThreadPoolExecutor(1)
+
+class Worker:
+    """One process, whose callers take turns by visitor. If it dies, the next call starts another."""
+
+    def __init__(self, niceness: int = 0, patience: float | None = None) -> None:
+        self._niceness, self._patience = niceness, patience
+        self._thread = ThreadPoolExecutor(1)
         self._running: tuple[BaseProcess, Connection] | None = None
-        self.tenants = 0
+        self._is_closed = False
+        self.turns = Turns()
+        self.tenants: Counter[str] = Counter()  # how many benches each visitor has here
+        self.used_at: float | None = None
 
     async def call(self, function: Callable[..., Result], *arguments: Any) -> Result:
         """Run a module-level function there. Its arguments and result are pickled."""
-        return await asyncio.wrap_future(self._queue.submit(self._exchange, function, arguments))
+        async with self.turns.take():
+            return await self.call_now(function, *arguments)
+
+    async def call_now(self, function: Callable[..., Result], *arguments: Any) -> Result:
+        """For a caller who holds the turn."""
+        self.used_at = time.monotonic()
+        return await asyncio.wrap_future(self._thread.submit(self._exchange, function, arguments))
 
     def start(self) -> Connection:
         if not self._running:
             context = multiprocessing.get_context("spawn")
             ours, theirs = context.Pipe()
             process = context.Process(target=serve_calls, args=(theirs, self._niceness), daemon=True)
-            process.start()
+            with deaf_to_interrupts():
+                process.start()
             theirs.close()
             self._running = process, ours
         return self._running[1]
 
-    def kill(self) -> None:
-        """Stop whatever it is doing, at once."""
+    def prepare(self, warm_up: Callable[[], None]) -> None:
+        """Have a process ready for its first caller."""
+        self._thread.submit(self._exchange, warm_up, ())
+
+    def retire(self) -> None:
+        """End the process, which gives its memory back."""
+        self.used_at = None
+        self._thread.submit(self._bury)
+
+    def close(self) -> None:
+        """Stop whatever it is doing, at once and for good."""
+        if self._is_closed:
+            return
+        self._is_closed = True
+        if running := self._running:
+            running[0].kill()
+        self.retire()
+        self._thread.shutdown(wait=False)
+
+    def _bury(self) -> None:
         running, self._running = self._running, None
         if running:
             running[0].kill()
-
-    def close(self) -> None:
-        self._queue.shutdown(wait=False, cancel_futures=True)
-        self.kill()
+            running[0].join()
+            running[1].close()
 
     def _exchange(self, function: Callable[..., Result], arguments: tuple[Any, ...]) -> Result:
-        pipe = self.start()
         try:
+            pipe = self.start()
+            if self._is_closed:  # while it was starting
+                raise EOFError
             pipe.send((function, arguments))
+            if self._patience and not pipe.poll(self._patience):
+                raise TimeoutError
             result, error = pipe.recv()
-        except (EOFError, OSError):
-            self.kill()
+        except (EOFError, OSError) as cause:
+            if not self._is_closed:
+                log.warning("A worker was lost (%s); another will take its place", type(cause).__name__)
+            self._bury()
             raise WorkerLost("the process that was working on this stopped; try again") from None
         if error:
             raise error
         return result
 
 
+@contextmanager
+def deaf_to_interrupts() -> Iterator[None]:
+    """A process started in here does not hear Ctrl-C, even during its imports."""
+    if sys.platform == "win32":
+        yield
+        return
+    resource_tracker.ensure_running()  # starting it would unblock the signal
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
+
+
 def serve_calls(pipe: Connection, niceness: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches every process; the server stops us itself
-    if hasattr(os, "nice"):
-        os.nice(niceness)
+    if niceness:
+        give_way(niceness)
     threading.Thread(target=die_with_parent, daemon=True).start()
     try:
         while True:
-            function, arguments = pipe.recv()
-            try:
-                pipe.send((function(*arguments), None))
-            except InputError as error:
-                pipe.send((None, error))
-            except Exception:
-                pipe.send((None, RuntimeError(traceback.format_exc())))
+            pipe.send(outcome(*pipe.recv()))
     except (EOFError, OSError):
         return
+
+
+def outcome(function: Callable[..., Any], arguments: tuple[Any, ...]) -> tuple[Any, Exception | None]:
+    try:
+        return function(*arguments), None
+    except (InputError, Signal) as error:
+        return None, error
+    except Exception:
+        return None, RuntimeError(traceback.format_exc())
+
+
+def give_way(niceness: int) -> None:
+    if sys.platform == "win32":
+        import psutil
+
+        psutil.Process().nice(psutil.BELOW_NORMAL_PRIORITY_CLASS)
+    else:
+        os.nice(niceness)
 
 
 def die_with_parent() -> None:
@@ -94,28 +165,49 @@ def die_with_parent() -> None:
 
 
 class Workers:
-    """Live runs each stay on one worker. Jobs share others, at a lower priority so that they starve no run."""
+    """Light benches share the live workers. Heavy ones and jobs get others, at a lower priority."""
 
-    def __init__(self) -> None:
-        self._live = [Worker() for _ in range(CORES)]
-        self._background = [Worker(BACKGROUND_NICENESS) for _ in range(CORES)]
-        self._idle: asyncio.LifoQueue[Worker] = asyncio.LifoQueue()
-        for worker in self._background:
-            self._idle.put_nowait(worker)
+    def __init__(self, shared: bool = False) -> None:
+        self._shared = shared
+        self._live = [Worker(patience=HUNG_SECONDS if shared else None) for _ in range(CORES)]
+        self._apart = [Worker(BACKGROUND_NICENESS) for _ in range(3 * CORES)]
+        # One visitor's jobs may use every core, and still leave a worker for the next visitor's.
+        self._job_turns = Turns(places=CORES * (3 if shared else 1), places_each=CORES)
+        self._spare: list[Worker] = []
+        self._busy: set[Worker] = set()
+        self.standing = self._live if shared else self._live[:1]  # kept ready while nobody is here
 
-    def least_busy(self) -> Worker:
-        return min(self._live, key=lambda worker: worker.tenants)
+    def lodge(self, visitor: str, heavy: bool) -> Worker:
+        """A worker for a bench. On a shared server a visitor's benches stay together, and so get one share."""
+        pool = self._apart if heavy else self._live
+        known = [worker for worker in pool if self._shared and visitor in worker.tenants]
+        worker = min(known or pool, key=lambda worker: worker.tenants.total())
+        worker.tenants[visitor] += 1
+        return worker
 
     async def in_background(self, function: Callable[..., Result], *arguments: Any) -> Result:
-        worker = await self._idle.get()
-        try:
-            return await worker.call(function, *arguments)
-        except asyncio.CancelledError:
-            worker.kill()
-            raise
-        finally:
-            self._idle.put_nowait(worker)
+        async with self._job_turns.take():
+            worker = self._spare.pop() if self._spare else Worker(BACKGROUND_NICENESS)
+            self._busy.add(worker)
+            try:
+                return await worker.call_now(function, *arguments)
+            except asyncio.CancelledError:
+                self._busy.remove(worker)
+                worker.close()
+                raise
+            finally:
+                if worker in self._busy:
+                    self._busy.remove(worker)
+                    self._spare.append(worker)
+
+    def retire_idle(self, seconds: float, warm_up: Callable[[], None]) -> None:
+        for worker in (*self._live, *self._apart, *self._spare):
+            is_needed = worker.tenants or worker.turns.is_busy
+            if not is_needed and worker.used_at and time.monotonic() - worker.used_at > seconds:
+                worker.retire()
+                if worker in self.standing:
+                    worker.prepare(warm_up)
 
     def close(self) -> None:
-        for worker in self._live + self._background:
+        for worker in (*self._live, *self._apart, *self._spare, *self._busy):
             worker.close()

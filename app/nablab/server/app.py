@@ -1,29 +1,62 @@
 """The web application."""
 
-from fastapi import FastAPI, Request
+from fastapi import FastAPI, HTTPException, Request
 from fastapi.responses import JSONResponse
-from starlette.middleware.body_limit import RequestBodyLimitMiddleware
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from nablab.assets import Assets, asset_folder
+from nablab.config import LARGEST_MESSAGE, MB
 from nablab.plugins import modules_in
 from nablab.server.access import Access
 from nablab.server.lab import Lab
+from nablab.server.visitor import Flood
 from nablab.wire import failure
-from nablab_engine import InputError, limits
+from nablab_engine import InputError
 
 
 def create_app(lab: Lab) -> FastAPI:
-    # FastAPI's own documentation pages load from a CDN.
-    app = FastAPI(openapi_url=None, lifespan=lambda _: lab.running())
+    # FastAPI's own documentation pages load from a CDN, and its redirects know nothing of rooms or prefixes.
+    app = FastAPI(openapi_url=None, redirect_slashes=False, lifespan=lambda _: lab.running())
     app.state.lab = lab
-    app.add_middleware(RequestBodyLimitMiddleware, max_body_size=limits.IMAGE_BYTES)
+    app.add_middleware(BodyLimit, upload_bytes=lab.config.upload_bytes)
     app.add_middleware(Access, config=lab.config)
     app.add_exception_handler(InputError, refuse)
+    app.add_exception_handler(TooLarge, refuse_size)
     for module in modules_in("nablab.routes"):
         app.include_router(module.router)
     app.mount("/static", Assets(directory=asset_folder("static")))
     return app
 
 
+class TooLarge(HTTPException):
+    """FastAPI lets only its own kind of error out of the reading of a body."""
+
+
+class BodyLimit:
+    """A route that streams its body may take an upload. One that parses it on the event loop gets far less."""
+
+    def __init__(self, app: ASGIApp, upload_bytes: int) -> None:
+        self.app, self.upload_bytes = app, upload_bytes
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        size = 0
+
+        async def receive_within_limit() -> Message:
+            nonlocal size
+            message = await receive()
+            size += len(message.get("body", b""))
+            most = LARGEST_MESSAGE if getattr(scope.get("route"), "body_field", None) else self.upload_bytes
+            if size > most:
+                raise TooLarge(413, f"this request is over its limit of {most / MB:,.0f} MB")
+            return message
+
+        await self.app(scope, receive_within_limit if scope["type"] == "http" else receive, send)
+
+
 async def refuse(request: Request, error: Exception) -> JSONResponse:
-    return JSONResponse(failure(error), 400)
+    return JSONResponse(failure(error), 429 if isinstance(error, Flood) else 400)
+
+
+async def refuse_size(request: Request, error: Exception) -> JSONResponse:
+    assert isinstance(error, TooLarge)
+    return JSONResponse(failure(InputError(error.detail)), error.status_code)

@@ -12,44 +12,109 @@ from starlette.requests import HTTPConnection
 from nablab.bench import host
 from nablab.bench.host import Address
 from nablab.config import Config
-from nablab.server.session import Session
+from nablab.server.conversation import Following
+from nablab.server.room import Room
+from nablab.server.session import NOT_OPEN, Session
+from nablab.server.visitor import Visitor
 from nablab.store import Locker, Store
 from nablab.workers import Workers
 from nablab_engine import InputError
 
-IDLE_SECONDS = 600  # a bench with no page is released after this; the page can bring it back
 TIDY_SECONDS = 10
+PLACE_SECONDS = 60  # on a full server, someone whose socket drops keeps their place for this long
+MESSAGES_A_REQUEST = 5
 
 
 class Lab:
     def __init__(self, config: Config, workers: Workers) -> None:
         self.config, self.workers = config, workers
         self.store = Store(config.store)
+        self.visitors: dict[str, Visitor] = {}
         self.sessions: dict[Address, Session] = {}
+        self.rooms: dict[str, Room] = {}
 
-    def session(self, address: Address) -> Session:
+    def visitor(self, key: str) -> Visitor:
+        if key not in self.visitors:
+            self.visitors[key] = Visitor(key, self.config.quota)
+        return self.visitors[key]
+
+    def room(self, name: str | None) -> Room | None:
+        return None if name is None else self.rooms.setdefault(name, Room())
+
+    def admit(self, visitor: Visitor, address: Address, is_teacher: bool) -> Session:
+        """The session for a new socket, if the quotas allow one."""
+        if quota := self.config.quota:
+            if visitor.tabs >= quota.tabs:
+                raise InputError(f"this server allows each visitor {quota.tabs} tabs: close one")
+            if not (is_teacher or has_place(visitor)):
+                self._make_place(quota.visitors)
+            self._close_oldest(visitor, address, keep=quota.tabs - 1)
         if address not in self.sessions:
-            self.sessions[address] = Session(address, self.workers.least_busy(), self.config.start)
+            self.sessions[address] = Session(address, visitor, self.workers, self.config.start)
+            visitor.sessions.add(self.sessions[address])
+        self.sessions[address].active_at = time.monotonic()
         return self.sessions[address]
+
+    def _make_place(self, most: int) -> None:
+        housed = [visitor for visitor in self.visitors.values() if visitor.sessions]
+        if len(housed) < most:
+            return
+        gone = [visitor for visitor in housed if not has_place(visitor)]
+        if len(housed) - len(gone) >= most:
+            raise InputError(f"this server is full, with {most} visitors; you will join when one leaves")
+        for session in list(min(gone, key=lambda visitor: visitor.seen_at).sessions):
+            self._close(session)
+
+    def _close_oldest(self, visitor: Visitor, wanted: Address, keep: int) -> None:
+        """Closed tabs give way to a new one, in number and in memory."""
+        others = [session for session in visitor.sessions if session.address != wanted]
+        left = sorted((session for session in others if not session.owners), key=lambda session: session.active_at)
+        for count, session in enumerate(left):
+            if len(others) - count > keep:
+                self._close(session)
+            else:
+                session.release()
+
+    def _close(self, session: Session) -> None:
+        del self.sessions[session.address]
+        session.visitor.sessions.remove(session)
+        session.close()
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
-        warming = asyncio.create_task(self.workers.least_busy().call(host.warm_up))
-        tidying = asyncio.create_task(self._release_idle())
+        for worker in self.workers.standing:
+            worker.prepare(host.warm_up)
+        tidying = asyncio.create_task(self._keep_tidy())
         try:
             yield
         finally:
-            warming.cancel()
             tidying.cancel()
 
-    async def _release_idle(self) -> None:
+    async def _keep_tidy(self) -> None:
+        idle = self.config.idle_seconds
         while True:
-            await asyncio.sleep(TIDY_SECONDS)
-            for address, session in list(self.sessions.items()):
-                if session.viewers:
-                    session.left_at = time.monotonic()
-                elif time.monotonic() - session.left_at > IDLE_SECONDS:
-                    await self.sessions.pop(address).close()
+            await asyncio.sleep(min(TIDY_SECONDS, idle / 4))
+            since = time.monotonic() - idle
+            for session in list(self.sessions.values()):
+                if session.is_watched:
+                    session.active_at = time.monotonic()
+                elif session.active_at < since:
+                    self._put_away(session)
+            self.visitors = {key: one for key, one in self.visitors.items() if one.sessions or one.seen_at > since}
+            self.rooms = {name: room for name, room in self.rooms.items() if room.members}
+            self.workers.retire_idle(idle, host.warm_up)
+
+    def _put_away(self, session: Session) -> None:
+        """The page can bring a closed session back. Uploads stay in use for as long as their tab is open."""
+        if not session.owners:
+            self._close(session)
+        elif self.config.quota and not session.board.holds_private:
+            session.release()
+
+
+def has_place(visitor: Visitor) -> bool:
+    since = time.monotonic() - PLACE_SECONDS
+    return any(session.owners or session.active_at > since for session in visitor.sessions)
 
 
 # What a route can ask for in its signature.
@@ -63,6 +128,8 @@ TheLab = Annotated[Lab, Depends(the_lab)]
 
 
 async def own_locker(connection: HTTPConnection, lab: TheLab) -> Locker:
+    if connection.scope["type"] == "http":
+        lab.visitor(connection.state.visitor).spend(MESSAGES_A_REQUEST)
     return lab.store.locker(connection.state.visitor)
 
 
@@ -79,8 +146,11 @@ OwnAddress = Annotated[Address, Depends(own_address)]
 
 async def own_session(lab: TheLab, address: OwnAddress) -> Session:
     if address not in lab.sessions:
-        raise InputError("this page's run is not open; reload the page")
-    return lab.sessions[address]
+        raise InputError(NOT_OPEN)
+    session = lab.sessions[address]
+    if session.owners and all(viewer.is_following for viewer in session.owners):
+        raise Following  # or Save would quietly give another run than the one on screen
+    return session
 
 
 OwnSession = Annotated[Session, Depends(own_session)]

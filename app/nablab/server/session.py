@@ -1,18 +1,22 @@
-"""The server's side of a bench: it takes turns on a worker, and keeps the latest frame for its viewers."""
+"""The server's side of a bench: it takes turns on a worker, and outlives both the worker and its sockets."""
 
 import asyncio
 import itertools
 import logging
 import time
+from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from nablab.bench import host
-from nablab.bench.host import Address, BenchLost, Reply, Request
+from nablab.bench.host import COMING_BACK, SLICE_SECONDS, Address, BenchLost, Lease, Memento, Reply, Request
+from nablab.bench.sharing import TooHeavy
+from nablab.server.board import Board
+from nablab.server.visitor import Visitor
 from nablab.wire import failure
-from nablab.workers import Worker, WorkerLost
+from nablab.workers import Worker, WorkerLost, Workers
 from nablab_engine import InputError
 
 if TYPE_CHECKING:
@@ -21,43 +25,52 @@ if TYPE_CHECKING:
 Result = TypeVar("Result")
 Answer = Callable[[dict[str, Any]], None]
 MOST_WAITING_COMMANDS = 64
-CURVE_LOG_BYTES = 100_000
+MOST_GUEST_VIEWS = 24
+RESTORE_TICKET = -1
+# In a crowd, slices shorten and frames thin out. The steps that fall due are still all taken.
+ROUND_SECONDS, SHORTEST_SLICE = 0.15, 0.005
+GAP_EACH, LONGEST_GAP, LONGEST_TABS_GAP = 0.004, 0.06, 0.2
+# A bench that fails this often in a minute has its commands refused, and then is closed.
+SUSPECT, GUILTY, STRIKE_SECONDS = 3, 5, 60
 RETRY_SECONDS = 1.0
+NOT_OPEN = "this page's run is not open; reload the page"
 log = logging.getLogger("nablab")
 
 
 class Session:
-    """It outlives its sockets and its worker."""
+    def __init__(self, address: Address, visitor: Visitor, workers: Workers, start: Path | None) -> None:
+        self.address, self.visitor, self._workers, self._start = address, visitor, workers, start
+        self.owners: set[Viewer] = set()  # its visitor's sockets, whatever they are looking at
+        self.viewers: set[Viewer] = set()  # those that are looking at it, followers included
+        self.board = Board()
+        self.worker: Worker | None = None  # none while it is released
+        self.memory = 0
+        self.active_at = time.monotonic()
+        self.on_privacy: Callable[[], None] = lambda: None
 
-    def __init__(self, address: Address, worker: Worker, start: Path | None) -> None:
-        self.address, self.worker, self._start = address, worker, start
-        self.viewers: set[Viewer] = set()
-        self.left_at = time.monotonic()
-        self.memento: dict[str, Any] | None = None
-        # The latest of each part. Curves are a log instead: all of them once, and then the news.
-        self.parts: dict[str, bytes] = {}
-        self.curves: list[bytes] = []
-
+        self._memento: Memento = None
         self._commands: dict[int, tuple[dict[str, Any], Answer]] = {}
         self._tickets = itertools.count()
-        self._moved_in = False
-        self._undrawn = False
+        self._strikes: list[float] = []
+        self._moved_in = self._is_heavy = self._undrawn = self._releasing = self._is_closed = False
         self._wake = asyncio.Event()
-        self._task = asyncio.create_task(self._take_turns())
-        worker.tenants += 1
+        self._task = asyncio.create_task(self._live())
 
     def submit(self, command: dict[str, Any], answer: Answer) -> None:
+        if self._is_closed:
+            raise InputError(NOT_OPEN)
         if len(self._commands) >= MOST_WAITING_COMMANDS:
             raise InputError("too many commands are waiting; slow down")
         self._commands[next(self._tickets)] = command, answer
         self.wake()
 
     async def call(self, function: Callable[..., Result], *arguments: Any) -> Result:
-        """Run `function(bench, *arguments)` in the worker, between slices."""
-        try:
-            return await self.worker.call(host.with_bench, self.address, function, *arguments)
-        finally:
-            self.wake()
+        """Run `function(bench, *arguments)` in the worker, between slices. A lost bench is brought back first."""
+        for _ in range(2):
+            with suppress(WorkerLost, BenchLost, TooHeavy):
+                return await self._call(function, arguments)
+            await self._arrive()
+        return await self._call(function, arguments)
 
     def wake(self) -> None:
         self._wake.set()
@@ -66,77 +79,148 @@ class Session:
         if self._undrawn:
             self.wake()
 
-    async def close(self) -> None:
-        self._task.cancel()
-        self.worker.tenants -= 1
-        with suppress(WorkerLost):
-            await self.worker.call(host.move_out, self.address)
+    @property
+    def is_watched(self) -> bool:
+        """Followers keep a run going only while its owner has it open."""
+        return bool(self.owners) and any(viewer.visible for viewer in self.viewers)
 
-    async def _take_turns(self) -> None:
-        wait, failures = None, 0
-        while True:
-            with suppress(TimeoutError):
-                async with asyncio.timeout(wait):
-                    await self._wake.wait()
+    def release(self) -> None:
+        """Free the bench's memory. It comes back from its memento when it is next wanted."""
+        if self.worker:
+            self._releasing = True
+            self.wake()
+
+    def close(self) -> None:
+        self._is_closed = self._releasing = True
+        self.wake()
+
+    async def _call(self, function: Callable[..., Result], arguments: tuple[Any, ...]) -> Result:
+        if not (self.worker and self._moved_in):
+            raise BenchLost(COMING_BACK)
+        result, self._memento = await self.worker.call(host.with_bench, self.address, function, *arguments)
+        self.wake()
+        return result
+
+    async def _arrive(self) -> None:
+        arrived = asyncio.Event()
+        self.submit({"type": "arrive"}, lambda _: arrived.set())
+        await arrived.wait()
+
+    async def _live(self) -> None:
+        wait = None
+        while not self._is_closed or self.worker:
+            if wait != 0:
+                with suppress(TimeoutError):
+                    async with asyncio.timeout(wait):
+                        await self._wake.wait()
             self._wake.clear()
             try:
-                wait, failures = await self._turn(), 0
+                wait = await (self._release() if self._releasing else self._turn())
+            except TooHeavy:
+                wait = await self._move_apart()
             except Exception as error:
-                if not isinstance(error, WorkerLost | BenchLost):
-                    log.exception("A bench failed, and is being brought back")
-                self._moved_in, failures = False, failures + 1
-                wait = self._after_failure(error, failures)
+                self._moved_in, wait = False, self._after_failure(error)
+                if len(self._strikes) > 1 and self.visitor.quota and not self._is_heavy:
+                    await self._move_apart()
+        self._refuse_all(InputError(NOT_OPEN))
 
-    def _after_failure(self, error: Exception, failures: int) -> float | None:
+    async def _move_apart(self) -> float:
+        log.info("A heavy bench of visitor %d moves to a worker of its own", self.visitor.number)
+        self._is_heavy = True
+        await self._move_out(host.hand_over)
+        return 0
+
+    async def _release(self) -> float | None:
+        self.memory, self._is_heavy, self._releasing = 0, False, False
+        await self._move_out(host.move_out)
+        return 0 if self._commands or self.is_watched else None
+
+    async def _move_out(self, how: Callable[[Address], None]) -> None:
+        worker, self.worker, self._moved_in = self.worker, None, False
+        if worker:
+            with suppress(WorkerLost):
+                await worker.call(how, self.address)
+            worker.tenants -= Counter([self.visitor.key])
+
+    def _after_failure(self, error: Exception) -> float | None:
         """One failure costs a slice. If it repeats, a command or the run itself is the cause."""
-        if failures < 3:
+        if isinstance(error, BenchLost):  # the worker died in another bench's turn
             return 0
+        if not isinstance(error, WorkerLost):
+            log.error("A bench failed, and is being brought back", exc_info=error)
+        now = time.monotonic()
+        self._strikes = [at for at in self._strikes if now - at < STRIKE_SECONDS] + [now]
+        if len(self._strikes) < SUSPECT:
+            return 0
+        self._refuse_all(error)
+        if len(self._strikes) >= GUILTY and self._memento:
+            self._memento = None
+            self._warn(failure(InputError("this run keeps stopping its worker, so it was closed")))
+        return RETRY_SECONDS if self.is_watched else None
+
+    def _refuse_all(self, error: Exception) -> None:
         commands, self._commands = self._commands, {}
-        for _, answer in commands.values():
-            answer(failure(error))
-        if failures >= 5:
-            self.memento = None
-            for viewer in self.viewers:
-                viewer.tell(failure(InputError("this run keeps stopping its worker, so it was closed")))
-        return RETRY_SECONDS if self.viewers else None
+        for ticket, (_, answer) in commands.items():
+            if ticket != RESTORE_TICKET:
+                answer(failure(error))
+
+    def _warn(self, answer: dict[str, Any]) -> None:
+        for viewer in self.owners if "error" in answer else ():
+            viewer.tell({"id": None, **answer})
 
     async def _turn(self) -> float | None:
-        if not self._moved_in:
-            await self._move_in()
+        """Returns the seconds until the next."""
+        started = time.monotonic()
+        worker = self.worker = self.worker or self._workers.lodge(self.visitor.key, self._is_heavy)
+        async with worker.turns.take(is_urgent=lambda: bool(self._commands)):
+            request = self._request(worker.turns.crowd)
+            reply = await worker.call_now(host.take_turn, self.address, request)
+        self._deliver(request, reply)
+        if reply.wait is None or not reply.is_paced:
+            return reply.wait
+        tabs = sum(session.is_watched for session in self.visitor.sessions)
+        gap = min(min(GAP_EACH * worker.turns.crowd, LONGEST_GAP) * tabs, LONGEST_TABS_GAP)
+        return max(reply.wait, started + gap - time.monotonic())
+
+    def _request(self, crowd: int) -> Request:
+        if not self._moved_in and self._memento:
+            self._commands.pop(RESTORE_TICKET, None)
+            self._commands = {RESTORE_TICKET: ({"type": "restore", **self._memento}, self._warn), **self._commands}
         watching = [viewer for viewer in self.viewers if viewer.visible]
-        request = Request(
+        views = {key for viewer in self.owners.intersection(watching) for key in viewer.views}
+        wanted = Counter(key for viewer in watching for key in viewer.views if key not in views)
+        guest_views = {key for key, _ in wanted.most_common(MOST_GUEST_VIEWS)}
+        self.board.unserved_views = wanted.keys() - guest_views
+        return Request(
+            lease=None if self._moved_in else Lease(self._start, self._is_heavy),
+            memory=self.visitor.memory_for(self),
             commands={ticket: command for ticket, (command, _) in self._commands.items()},
-            views={key for viewer in watching for key in viewer.views},
-            watched=bool(watching),
-            drawing=any(viewer.credits for viewer in watching),
-            whole_curves=not self.curves or sum(map(len, self.curves[1:])) > len(self.curves[0]) + CURVE_LOG_BYTES,
+            seconds=min(max(ROUND_SECONDS / crowd, SHORTEST_SLICE), SLICE_SECONDS),
+            views=views,
+            guest_views=guest_views,
+            watched=self.is_watched,
+            drawing=any(viewer.is_ready for viewer in watching),
+            whole_curves=self.board.wants_whole_curves or not self._moved_in,
+            sketching=any(viewer.wall_name for viewer in self.owners),
         )
-        reply = await self.worker.call(host.take_turn, self.address, request)
-        self._keep(request, reply)
-        # A page that had no credit has missed the last picture, and no further turn may be coming.
-        self._undrawn = not request.drawing and reply.wait is None
-        if self._undrawn and any(viewer.credits for viewer in watching):
-            self.wake()
+
+    def _deliver(self, request: Request, reply: Reply) -> None:
+        self._moved_in, self._memento = True, reply.memento
+        was_private = self.board.is_private
+        self.board.post(request, reply)
+        if reply.outline:
+            self.memory = reply.memory
+        if self.board.is_private != was_private:
+            self.on_privacy()
+        if request.watched or request.commands:
+            self.active_at = time.monotonic()
+        if reply.warning:
+            self._warn(failure(InputError(reply.warning)))
         for ticket, answer in reply.answers.items():
             self._commands.pop(ticket)[1](answer)
+        # A page that was not ready has missed the last picture, and no further turn may be coming.
+        self._undrawn = not request.drawing and reply.wait is None
         for viewer in self.viewers:
             viewer.wake()
-        return reply.wait
-
-    async def _move_in(self) -> None:
-        await self.worker.call(host.move_in, self.address, self._start)
-        self._moved_in, self.curves = True, []
-        if self.memento:
-            waiting = {ticket: entry for ticket, entry in self._commands.items() if ticket >= 0}
-            self._commands = {-1: ({"type": "restore", **self.memento}, lambda _: None), **waiting}
-
-    def _keep(self, request: Request, reply: Reply) -> None:
-        self.memento = reply.memento
-        kept = {key: part for key, part in self.parts.items() if key in request.views}
-        outline = reply.outline or self.parts["outline"]
-        clock = reply.clock if reply.clock != self.parts.get("clock") else self.parts["clock"]
-        self.parts = {**kept, **reply.views, "outline": outline, "clock": clock}
-        if reply.curves and request.whole_curves:
-            self.curves = [reply.curves]
-        elif reply.curves:
-            self.curves.append(reply.curves)
+            if viewer.visible and viewer.is_ready:
+                self.ready_to_draw()

@@ -1,0 +1,89 @@
+"""What the rest of a room may have of a bench: views for followers, a copy to fork, and a sketch for the wall."""
+
+import time
+from collections.abc import Collection
+from contextlib import suppress
+from dataclasses import dataclass
+from math import inf
+from typing import Any
+
+import numpy as np
+
+from nablab.bench.bench import Bench, Snapshot
+from nablab.bench.frames import Views, view_of
+from nablab.bench.views.boundary import Thumbnail
+from nablab_engine import InputError, Run
+from nablab_engine.training.arithmetic import steady_arithmetic
+
+GUEST_REST = 4  # views that only followers ask for rest this many times as long as they took
+SKETCH_POINTS = 60
+PRIVATE = "the teacher has not shared the data of this run"
+
+
+def is_private(run: Run) -> bool:
+    return run.recipe.data.digest is not None
+
+
+def private_views(bench: Bench, keys: Collection[str]) -> set[str]:
+    """Those that look at a run on the owner's own data."""
+    found = set()
+    if any(is_private(entry.run) for entry in bench.entries):
+        for key in keys:
+            with suppress(InputError):
+                if is_private(view_of(key).subject(bench)):
+                    found.add(key)
+    return found
+
+
+class GuestViews:
+    """The views that followers want and the owner does not. Together they get a fifth of the time."""
+
+    def __init__(self) -> None:
+        self._views, self._due = Views(), 0.0
+        self.keys: Collection[str] = ()
+
+    def rest(self) -> float:
+        return max(0.0, self._due - time.perf_counter())
+
+    def refresh(self, bench: Bench, keys: Collection[str], hurry: bool) -> dict[str, bytes]:
+        started = time.perf_counter()
+        self.keys, parts = keys, self._views.refresh(bench, keys, hurry)
+        self._due = time.perf_counter() + GUEST_REST * (time.perf_counter() - started)
+        return parts
+
+
+@dataclass(frozen=True)
+class Loan:
+    snapshot: Snapshot
+    replay_seconds: float
+
+
+def lend(bench: Bench, with_data: bool) -> Loan:
+    if is_private(bench.run) and not with_data:
+        raise InputError(PRIVATE)
+    return Loan(bench.snapshot(history=True), inf if bench.active.stored else bench.active.unsaved_seconds)
+
+
+def borrow(bench: Bench, loan: Loan) -> None:
+    """Go on from another bench's run, in a copy of one's own."""
+    snapshot, data = loan.snapshot, loan.snapshot.recipe.data
+    if data.digest:
+        bench.locker.keep_source(data, snapshot.locker.find_source(data))
+    run = bench.new_run(snapshot.recipe).resume(snapshot.state, snapshot.history)
+    bench.replace(run, "Fork of the teacher's run", compare=False).unsaved_seconds = loan.replay_seconds
+    bench.pace.playing = bench.untouched = False
+
+
+@steady_arithmetic()
+def sketch(run: Run) -> dict[str, Any]:
+    """A small boundary and loss curve. It holds no row of the data."""
+    curve, score = run.history["validation_loss"], run.measure().validation
+    past = np.searchsorted(curve.steps, run.step, side="right")
+    wanted = np.linspace(0, run.step, SKETCH_POINTS)
+    return {
+        **Thumbnail().look(run),
+        "step": run.step,
+        "status": run.status,
+        "losses": np.interp(wanted, curve.steps[:past], curve.values[:past]).astype(np.float32),
+        "validation": score,
+    }

@@ -1,0 +1,141 @@
+"""A class: whose run is on the stage, the lesson that everyone was sent, the predictions and the wall."""
+
+from collections import Counter
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+from pydantic import Field, StringConstraints
+
+from nablab.bench.lending import PRIVATE, borrow, lend
+from nablab.server.session import Session
+from nablab.server.viewer import Viewer
+from nablab.wire import pack
+from nablab_engine import InputError
+from nablab_engine.schema import Checked
+
+MOST_CHOICES = 5
+MOST_PREDICTIONS = 10_000
+WallName = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=30)]
+
+
+class Assignment(Checked):
+    id: str = Field(max_length=40)  # new each time that a lesson is sent
+    lesson: dict[str, Any]  # each student's bench checks it
+
+
+class Teach(Checked):
+    """All that the leading tab decides. It says it again to a server that has restarted."""
+
+    assignment: Assignment | None = None
+    shares_data: bool = False
+
+
+class Prediction(Checked):
+    assignment: str = Field(max_length=40)
+    choice: int = Field(ge=0, lt=MOST_CHOICES)
+
+
+class Attend(Checked):
+    """All that a student's tab decides."""
+
+    follows: bool = False
+    wall_name: WallName | None = None
+    prediction: Prediction | None = None
+
+
+@dataclass
+class Member:
+    is_teacher: bool
+    wishes: Attend
+
+
+class Room:
+    def __init__(self) -> None:
+        self.members: dict[Viewer, Member] = {}
+        self._leader: Viewer | None = None
+        self._teaching = Teach()
+        self._predictions: dict[str, int] = {}  # by visitor, so that leaving takes no vote away
+
+    @property
+    def _stage(self) -> Session | None:
+        """The session that students may see."""
+        stage = self._leader.own if self._leader else None
+        return stage if stage and (self._teaching.shares_data or not stage.board.is_private) else None
+
+    def join(self, viewer: Viewer, is_teacher: bool) -> None:
+        self.members[viewer] = Member(is_teacher, Attend())
+        self._seat(viewer)
+
+    def leave(self, viewer: Viewer) -> None:
+        del self.members[viewer]
+        if viewer is self._leader:
+            self._leader = None
+            self._seat_all()
+
+    def teach(self, viewer: Viewer, teaching: Teach) -> None:
+        """Put this tab's run on the stage."""
+        self._require_teacher(viewer)
+        if teaching.assignment != self._teaching.assignment:
+            self._predictions = {}
+        self._leader, self._teaching = viewer, teaching
+        viewer.own.on_privacy = self._seat_all
+        self._seat_all()
+
+    def attend(self, viewer: Viewer, wishes: Attend) -> None:
+        self.members[viewer].wishes = wishes
+        if viewer.wall_name != wishes.wall_name:
+            viewer.wall_name = wishes.wall_name
+            viewer.own.wake()
+        self._seat(viewer)
+
+    async def fork(self, viewer: Viewer) -> None:
+        if not self._leader:
+            raise InputError("the teacher is not here, so there is no run to fork")
+        if not (stage := self._stage):
+            raise InputError(PRIVATE)
+        await viewer.own.call(borrow, await stage.call(lend, self._teaching.shares_data))
+
+    def overview(self, viewer: Viewer) -> dict[str, Any]:
+        self._require_teacher(viewer)
+        students = [other for other, member in self.members.items() if not member.is_teacher]
+        # A student has one tile, however many tabs they show.
+        shown = {other.own.visitor: other for other in students if other.wall_name and other.own.board.sketch}
+        tally = Counter(self._predictions.values())
+        return {
+            "students": len({other.own.visitor for other in students}),
+            "following": len({other.own.visitor for other in students if other.is_following}),
+            "tally": [tally[choice] for choice in range(MOST_CHOICES)],
+            "wall": [
+                {"id": visitor.number, "name": other.wall_name, "sketch": other.own.board.sketch}
+                for visitor, other in shown.items()
+            ],
+        }
+
+    def _require_teacher(self, viewer: Viewer) -> None:
+        if not self.members[viewer].is_teacher:
+            raise InputError("only the teacher can do that")
+
+    def _seat_all(self) -> None:
+        for viewer in self.members:
+            self._seat(viewer)
+
+    def _seat(self, viewer: Viewer) -> None:
+        member, stage, teaching = self.members[viewer], self._stage, self._teaching
+        session = stage if stage and member.wishes.follows else viewer.own
+        news = pack(
+            "room",
+            is_teacher=member.is_teacher,
+            leads=viewer is self._leader,
+            following=session is not viewer.own,
+            stage="open" if stage else "private" if self._leader else "empty",
+            assignment=teaching.assignment,
+        )
+        viewer.look_at(session, session is viewer.own or teaching.shares_data, news)
+        self._count(viewer, member.wishes.prediction)
+
+    def _count(self, viewer: Viewer, prediction: Prediction | None) -> None:
+        """A visitor's first prediction stands, since the answer is shown soon after."""
+        assignment = self._teaching.assignment
+        is_current = prediction and assignment and prediction.assignment == assignment.id
+        if prediction and is_current and len(self._predictions) < MOST_PREDICTIONS:
+            self._predictions.setdefault(viewer.own.visitor.key, prediction.choice)

@@ -1,0 +1,173 @@
+"""A visitor who speaks the page's protocol without a browser, for tests and benchmarks."""
+
+import itertools
+import json
+import secrets
+import struct
+from urllib.parse import urlsplit
+
+import httpx
+import numpy as np
+from websockets.sync.client import connect
+
+PATIENCE = 90
+ACK = '{"type":"ack"}'
+BOUNDARY = '["boundary",{"axes":null,"neuron":null}]'
+FIRST_SCREEN = [BOUNDARY, '["points",{"axes":null}]', '["readings",{}]']
+
+
+class Refused(Exception):
+    def __init__(self, answer):
+        super().__init__(answer["error"])
+        self.cause = answer["cause"]
+
+
+def headers_of(frame):
+    """Each part's JSON header, unparsed, and its arrays' bytes."""
+    start = 0
+    while start < len(frame):
+        header, body = struct.unpack_from("<II", frame, start)
+        start += 8 + header + body
+        yield frame[start - body - header : start - body], frame[start - body : start]
+
+
+def parts_of(frame):
+    for header, body in headers_of(frame):
+
+        def array(value, body=body):
+            if "$array" not in value:
+                return value
+            count = int(np.prod(value["shape"]))
+            return np.frombuffer(body, value["$array"], count, value["offset"]).reshape(value["shape"])
+
+        yield json.loads(header, object_hook=array)
+
+
+class Visitor:
+    """One browser: it opens a link and keeps the cookies."""
+
+    def __init__(self, link, **options):
+        self.http = httpx.Client(follow_redirects=True, trust_env=False, timeout=PATIENCE, **options)
+        self.tls = options.get("verify")
+        self.landing = self.http.get(link)
+        self.http.base_url = self.landing.url.copy_with(query=None)
+        self.pages = []
+
+    def cookies(self):
+        return {"Cookie": self.http.build_request("GET", "socket").headers.get("cookie", "")}
+
+    def socket_url(self, bench):
+        return f"{self.http.base_url}socket?bench={bench}".replace("http", "ws", 1)
+
+    def page(self, bench=None, **options):
+        self.pages.append(Page(self, bench or secrets.token_hex(16), **options))
+        return self.pages[-1]
+
+    def close(self):
+        for page in self.pages:
+            page.close()
+        self.http.close()
+
+
+class Page:
+    """One tab. It reads only while it waits for something."""
+
+    def __init__(self, visitor, bench, views=FIRST_SCREEN, memento=None, **options):
+        self.visitor, self.bench, self._ids = visitor, bench, itertools.count(1)
+        self.outline = self.clock = self.room = None
+        self.views, self.answers, self.notices, self.frames = {}, {}, [], 0
+        self.socket = connect(
+            visitor.socket_url(bench),
+            additional_headers=visitor.cookies(),
+            proxy=None,
+            ssl=visitor.tls,
+            max_size=None,
+            open_timeout=PATIENCE,
+            close_timeout=0.1,
+            **options,
+        ).__enter__()
+        self.restoring = memento and self.post("restore", **memento)
+        if views is not None:
+            self.watch(views)
+
+    def watch(self, views, visible=True):
+        self.socket.send(json.dumps({"type": "watch", "views": views, "visible": visible}))
+
+    def post(self, kind, /, **fields):
+        number = next(self._ids)
+        self.socket.send(json.dumps({"type": kind, "id": number, **fields}))
+        return number
+
+    def answer(self, number):
+        self.until(lambda: number in self.answers)
+        answer = self.answers.pop(number)
+        if "error" in answer:
+            raise Refused(answer)
+        return answer["result"]
+
+    def send(self, kind, /, **fields):
+        return self.answer(self.post(kind, **fields))
+
+    def until(self, condition):
+        while not (found := condition()):
+            self.read()
+        return found
+
+    def read(self):
+        for part in parts_of(self.socket.recv(PATIENCE)):
+            match part:
+                case {"kind": "outline" | "clock" | "room"}:
+                    setattr(self, part["kind"], part)
+                case {"kind": "view"}:
+                    self.views[part["key"]] = part
+                case {"kind": "answer", "id": None, "error": words}:
+                    self.notices.append(words)
+                case {"kind": "answer"}:
+                    self.answers[part["id"]] = part
+        self.frames += 1
+        self.socket.send(ACK)
+
+    @property
+    def step(self):
+        return self.clock["step"] if self.clock else -1
+
+    def open(self, recipe, step=1):
+        """Put a recipe on screen, paused at a step."""
+        self.send("open", recipe=recipe, step=step)
+        self.send("arrive")
+
+    def go_to(self, step):
+        self.send("seek", step=step)
+        self.send("arrive")
+
+    def view(self, key):
+        """A fresh look through one more view."""
+        self.views.pop(key, None)
+        self.watch([])
+        self.watch([key])
+        return self.until(lambda: self.views.get(key))
+
+    def memento(self):
+        """As static/js/core/resume.js makes it."""
+        runs = [
+            {key: value for key, value in run.items() if key not in ("differences", "comparable")}
+            | {key: self.clock["places"][str(run["id"])][key] for key in ("step", "furthest")}
+            for run in self.outline["runs"]
+        ]
+        return {"runs": runs, "active": self.outline["active"]} | {
+            key: self.clock[key] for key in ("playing", "speed", "until")
+        }
+
+    def reopened(self):
+        """The page's next connection, which starts with its memento."""
+        self.close()
+        return self.visitor.page(self.bench, memento=self.memento())
+
+    def close(self):
+        self.socket.close()
+
+
+def through_loopback(link):
+    """A server that listens everywhere is still reached only through loopback."""
+    parts = urlsplit(link)
+    return parts._replace(netloc=f"127.0.0.1:{parts.port}").geturl()
