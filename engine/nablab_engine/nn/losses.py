@@ -48,6 +48,8 @@ class CrossEntropy(Loss):
 class Distance(Loss):
     """A penalty on the error p − y, averaged over the outputs."""
 
+    rules: ClassVar[tuple[str, str]]  # the penalty and its slope as the page shows them, with {} for the error
+
     @abstractmethod
     def penalty(self, error: Floats) -> Floats: ...
 
@@ -65,6 +67,7 @@ class Distance(Loss):
 
 class MSE(Distance):
     label = "MSE"
+    rules = ("({})²", "2 × ({})")
 
     def penalty(self, error: Floats) -> Floats:
         return error * error
@@ -75,6 +78,7 @@ class MSE(Distance):
 
 class HalfMSE(Distance):
     label = "Half MSE"
+    rules = ("½ × ({})²", "({})")
 
     def penalty(self, error: Floats) -> Floats:
         return error * error / 2
@@ -85,6 +89,7 @@ class HalfMSE(Distance):
 
 class MAE(Distance):
     label = "MAE"
+    rules = ("abs({})", "sign({})")
     power = 1
 
     def penalty(self, error: Floats) -> Floats:
@@ -98,6 +103,7 @@ class Huber(Distance):
     """Half MSE for errors up to 1, and a straight line beyond."""
 
     label = "Huber"
+    rules = ("huber({})", "clip({}, −1, 1)")
 
     def penalty(self, error: Floats) -> Floats:
         capped = self.slope(error)

@@ -11,7 +11,7 @@ from nablab_engine.nn.blueprint import Blueprint, LayerPlan, NormPlan, Slot
 from nablab_engine.nn.convolution import Convolution
 from nablab_engine.nn.layer import Layer, Parameter, Signal
 from nablab_engine.nn.layers import Dense, Dropout, Residual
-from nablab_engine.nn.norms import BatchNorm, LayerNorm
+from nablab_engine.nn.norms import BatchNorm, LayerNorm, Norm
 from nablab_engine.nn.pooling import POOLS
 
 if TYPE_CHECKING:
@@ -39,6 +39,7 @@ class Stage:
     plan: LayerPlan
     x: Signal  # what it is given
     sums: Signal  # weights × x + bias
+    norm: Norm | None
     activation: Activation | None  # its x is the pre-activation, after any norm; the output layer has none
     y: Signal  # what it hands on, after any pooling, dropout and residual connection
 
@@ -70,7 +71,7 @@ class Network:
         self.layers: list[Layer] = []
         self.stages: list[Stage] = []
         if blueprint.input_norm:
-            self._add(self._batch_norm(blueprint.input_norm))
+            self._add(self._norm(blueprint.input_norm, "batch"))
         for number, plan in enumerate(blueprint.layers, 1):
             self._add_stage(number, plan, hidden=number < len(blueprint.layers))
 
@@ -96,12 +97,11 @@ class Network:
         x, first = self.output, len(self.layers)
         weighted = Convolution if plan.is_conv else Dense
         sums = self._add(weighted(x, self._vectors.parameter(plan.slot)))
-        activation = None
+        norm = activation = None
         if hidden:
-            if plan.norm and model.norm == "batch":
-                self._add(self._batch_norm(plan.norm))
-            elif plan.norm:
-                self._add(LayerNorm(sums, self._vectors.parameter(plan.norm.parameters)))
+            if plan.norm:
+                norm = self._norm(plan.norm, model.norm)
+                self._add(norm)
             activation = activation_of(model, number)(self.output)
             self._add(activation)
             if plan.is_conv and model.pool != "none":
@@ -113,13 +113,13 @@ class Network:
             if model.residual and number > 1 and not plan.is_conv and x.shape == self.output.shape:
                 branch, self.layers = self.layers[first:], self.layers[:first]
                 self._add(Residual(branch, model.residual))
-        self.stages.append(Stage(plan, x, sums, activation, self.output))
+        self.stages.append(Stage(plan, x, sums, norm, activation, self.output))
 
-    def _batch_norm(self, plan: NormPlan) -> BatchNorm:
-        parameters, running = (
-            self._vectors.parameter(plan.parameters),
-            plan.running.of(self._vectors.statistics),
-        )
+    def _norm(self, plan: NormPlan, kind: str) -> Norm:
+        parameters = self._vectors.parameter(plan.parameters)
+        if kind == "layer":
+            return LayerNorm(self.output, parameters)
+        running = plan.running.of(self._vectors.statistics)
         return BatchNorm(self.output, parameters, running, training=self._dropout is not None)
 
     def _add(self, layer: Layer) -> Signal:

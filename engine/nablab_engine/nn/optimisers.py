@@ -1,7 +1,7 @@
 """Optimisers: from the gradient g to the step that is subtracted from the weights.
 
 All work on one flat vector and follow PyTorch's formulas. Their memory, the moments, belongs to the
-run's state; they only write to it.
+run's state; they only write to it. Each states its `rules`, which the page shows with numbers put in.
 """
 
 from abc import ABC, abstractmethod
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 class Optimiser(ABC):
     label: ClassVar[str]
+    rules: ClassVar[tuple[tuple[str, str], ...]]  # what each symbol becomes, in order
     moment_names: ClassVar[tuple[str, ...]] = ()
     uses: ClassVar[tuple[str, ...]] = ()  # its own settings
 
@@ -29,6 +30,10 @@ class Optimiser(ABC):
     @abstractmethod
     def step(self, g: Floats, rate: float, t: int) -> Floats:
         """The step of this optimiser's t-th update, counted from 1."""
+
+    def derived(self, moments: Floats, t: int) -> dict[str, float]:
+        """For one weight, any symbols of the rules that are neither moments nor the step."""
+        return {}
 
     def blend(self, average: Floats, newest: Floats, keep: float) -> None:
         """average ← keep × average + (1 − keep) × newest"""
@@ -45,18 +50,18 @@ class Optimiser(ABC):
 
 
 class SGD(Optimiser):
-    """step = rate × g"""
-
     label = "SGD"
+    rules = (("step", "rate × g"),)
 
     def step(self, g: Floats, rate: float, t: int) -> Floats:
         return np.multiply(g, rate, self.out)
 
 
 class Momentum(Optimiser):
-    """v ← βv + g; step = rate × v. Keras puts the rate inside v, which differs once the rate changes."""
+    """Keras puts the rate inside v, which differs once the rate changes."""
 
     label = "Momentum"
+    rules = (("v", "β × v + g"), ("step", "rate × v"))
     moment_names = ("v",)
     uses = ("momentum",)
 
@@ -68,9 +73,10 @@ class Momentum(Optimiser):
 
 
 class Nesterov(Optimiser):
-    """v ← βv + g; step = rate × (g + βv), which looks one step ahead."""
+    """Momentum that looks one step ahead."""
 
     label = "Nesterov"
+    rules = (("v", "β × v + g"), ("step", "rate × (g + β × v)"))
     moment_names = ("v",)
     uses = ("momentum",)
 
@@ -84,9 +90,10 @@ class Nesterov(Optimiser):
 
 
 class Adagrad(Optimiser):
-    """s ← s + g²; step = rate × g / (√s + ε). PyTorch's default ε here is 1e-10."""
+    """PyTorch's default ε here is 1e-10."""
 
     label = "Adagrad"
+    rules = (("s", "s + g²"), ("step", "rate × g / (√s + ε)"))
     moment_names = ("s",)
     uses = ("epsilon",)
 
@@ -97,9 +104,10 @@ class Adagrad(Optimiser):
 
 
 class RMSProp(Optimiser):
-    """s ← ρs + (1 − ρ)g²; step = rate × g / (√s + ε). Keras puts ε under the root."""
+    """Keras puts ε under the root."""
 
     label = "RMSProp"
+    rules = (("s", "ρ × s + (1 − ρ) × g²"), ("step", "rate × g / (√s + ε)"))
     moment_names = ("s",)
     uses = ("rho", "epsilon")
 
@@ -110,12 +118,16 @@ class RMSProp(Optimiser):
 
 
 class Adam(Optimiser):
-    """m ← β₁m + (1 − β₁)g; v ← β₂v + (1 − β₂)g²; step = rate × m̂ / (√v̂ + ε).
-
-    m̂ = m / (1 − β₁ᵗ) and v̂ = v / (1 − β₂ᵗ) make up for m and v starting at zero.
-    """
+    """Averages of the gradient and of its square. m̂ and v̂ make up for m and v starting at zero."""
 
     label = "Adam"
+    rules = (
+        ("m", "β₁ × m + (1 − β₁) × g"),
+        ("v", "β₂ × v + (1 − β₂) × g²"),
+        ("m̂", "m / (1 − β₁^t)"),
+        ("v̂", "v / (1 − β₂^t)"),
+        ("step", "rate × m̂ / (√v̂ + ε)"),
+    )
     moment_names = ("m", "v")
     uses: ClassVar[tuple[str, ...]] = ("beta1", "beta2", "epsilon")
 
@@ -127,6 +139,10 @@ class Adam(Optimiser):
         # Correcting the rate and ε gives the same step as correcting every m and v.
         root = sqrt(1 - beta2**t)
         return self.over_root(m, v, rate * root / (1 - beta1**t), self.settings.epsilon * root)
+
+    def derived(self, moments: Floats, t: int) -> dict[str, float]:
+        m, v = moments.tolist()
+        return {"m̂": m / (1 - self.settings.beta1**t), "v̂": v / (1 - self.settings.beta2**t)}
 
 
 class AdamW(Adam):

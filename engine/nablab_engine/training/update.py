@@ -30,10 +30,7 @@ class Updater:
         """Take one step. The gradient is left as it came, so that it can be measured."""
         state, w = self.state, self.state.weights
         rate = rate_at(self.train, state.step - state.drawn_at)
-        if self.l2:
-            gradient = gradient + 2 * self.l2 * self.penalised * w
-        if self.frozen:
-            gradient = gradient * self.trainable
+        gradient = self.whole_gradient(gradient, w)
         if self.clip_norm:
             gradient = clipped(gradient, self.clip_norm)
         state.updates += 1
@@ -48,9 +45,20 @@ class Updater:
             w -= np.minimum(np.maximum(w, -pull), pull)
         state.step += 1
 
+    def whole_gradient(self, gradient: Floats, w: Floats) -> Floats:
+        """The data loss's gradient with that of the L2 penalty, for the weights that may move."""
+        if self.l2:
+            gradient = gradient + 2 * self.l2 * self.penalised * w
+        return gradient * self.trainable if self.frozen else gradient
+
 
 def clipped(gradient: Floats, limit: float) -> Floats:
-    """The gradient, shrunk if its norm is past the limit. In float32 a norm of 1e20 would overflow."""
-    wide = gradient.astype(np.float64)
-    norm = sqrt(wide.dot(wide))
-    return gradient if norm <= limit else (wide * (limit / norm)).astype(gradient.dtype)
+    """The gradient, shrunk if its norm is past the limit."""
+    norm = norm_of(gradient)
+    return gradient if norm <= limit else (gradient * np.float64(limit / norm)).astype(gradient.dtype)
+
+
+def norm_of(values: Floats) -> float:
+    """In float32 a norm of 1e20 would overflow."""
+    wide = values.astype(np.float64)
+    return sqrt(wide.dot(wide))

@@ -1,0 +1,1 @@
+"""The backprop microscope: one example and one weight, number by number."""

@@ -1,0 +1,105 @@
+"""One training example, sent forward and back through the run's own layers."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from nablab_engine.changes import Change
+from nablab_engine.errors import InputError
+from nablab_engine.nn.layer import Signal
+from nablab_engine.nn.network import Network, Vectors
+from nablab_engine.training.actions import position_of_weight
+from nablab_engine.training.run import Run
+from nablab_engine.training.setup import Setup
+
+
+class Weight(NamedTuple):
+    """All count from 1, and input 0 is the unit's bias."""
+
+    layer: int
+    unit: int
+    input: int
+
+    def position(self, setup: Setup) -> int:
+        """Where it lies in the flat vector."""
+        named = {"layer": self.layer, "unit": self.unit, "input": self.input or None}
+        return position_of_weight(setup, Change.check({"step": 0, "action": "weight", "value": 0, **named}))
+
+
+@dataclass(frozen=True)
+class Nudge:
+    """What follows when one weight is raised by `size`."""
+
+    size: float
+    weight: float
+    sum: float | None  # of the weight's unit; a filter has one for every pixel
+    output: float | None  # the last layer's sum, where there is only one
+    loss: float
+    one_sided: float  # (L(w + size) − L(w)) / size
+    central: float  # (L(w + size) − L(w − size)) / 2 size
+
+
+class Example:
+    """In float64, so that a small nudge shows; and in evaluation mode, so that no other example matters."""
+
+    def __init__(self, run: Run, number: int = 1) -> None:
+        self.setup = setup = run.setup
+        train = setup.dataset.train
+        if not 1 <= number <= len(train):
+            raise InputError(f"a training example is from 1 to {len(train):,}; got {number}")
+        self.x, y = train.x[number - 1 : number], train.y[number - 1 : number]
+        self.label = float(y[0])
+        self.targets = setup.objective.targets(y).astype(np.float64)
+        self.importance = float(setup.objective.importance(y)[0])
+
+        self.weights = run.state.weights.astype(np.float64)
+        self.gradient = np.zeros_like(self.weights)
+        vectors = Vectors(self.weights, self.gradient, run.state.statistics.astype(np.float64))
+        self.network = Network(setup.blueprint, setup.settings.model, vectors, batch=1)
+        self.loss = self._forward()
+        self._backward()
+
+    def steepest(self, layer: int) -> Weight:
+        """The weight of a layer that the loss depends on most."""
+        sizes = np.abs(self.setup.blueprint.layers[layer - 1].weights(self.gradient))
+        row, unit = divmod(int(sizes.argmax()), sizes.shape[1])
+        return Weight(layer, unit + 1, row + 1)
+
+    def slopes(
+        self, of: Signal, indices: list[int], by: Signal, at: int, backward: Callable[[], None]
+    ) -> list[float]:
+        """How some values of a later signal move with one of an earlier: send back a gradient of 1 from each."""
+        found = []
+        for index in indices:
+            of.grad.fill(0)
+            of.grad[index] = 1
+            backward()
+            found.append(by.grad.item(at))
+        self._backward()
+        return found
+
+    def nudge(self, weight: Weight, size: float) -> Nudge:
+        """Estimate the gradient from forward passes alone."""
+        position, network = weight.position(self.setup), self.network
+        stage, before = network.stages[weight.layer - 1], self.weights.item(position)
+        self.weights[position] = before - size
+        below = self._forward()
+        self.weights[position] = before + size
+        above = self._forward()
+        total = None if stage.plan.is_conv else stage.sums.value.item(weight.unit - 1)
+        output = network.output.value.item() if network.output.value.size == 1 else None
+        self.weights[position] = before
+        self._forward()
+        one_sided, central = (above - self.loss) / size, (above - below) / (2 * size)
+        return Nudge(size, before + size, total, output, above, one_sided, central)
+
+    def _forward(self) -> float:
+        return self.importance * self.setup.objective.loss.value(self.network.forward(self.x), self.targets).item()
+
+    def _backward(self) -> None:
+        output = self.network.output
+        gradient = self.setup.objective.loss.gradient(output.value, self.targets, output.grad)
+        output.grad[...] = self.importance * gradient
+        self.network.backward()

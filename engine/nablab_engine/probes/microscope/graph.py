@@ -1,0 +1,207 @@
+"""An example's computation graph: all of a small network, or the way from one weight to the loss."""
+
+from itertools import count
+
+import numpy as np
+
+from nablab_engine.arrays import Floats
+from nablab_engine.nn.blueprint import KERNEL
+from nablab_engine.nn.layer import Signal
+from nablab_engine.nn.losses import Distance
+from nablab_engine.nn.network import Stage
+from nablab_engine.probes.microscope.example import Example, Weight
+from nablab_engine.probes.microscope.wires import Wire, indexed
+
+WHOLE_LAYERS, WHOLE_WEIGHTS = 4, 20  # the most that are drawn whole; the weights are those of one layer
+OUTPUTS_SHOWN = 6
+
+
+class Graph:
+    """Columns of wires in the order of the forward pass. `given` has the other symbols that their rules use."""
+
+    def __init__(self, example: Example, weight: Weight) -> None:
+        weight.position(example.setup)  # refuses one that the network lacks
+        self._example, self._stages = example, example.network.stages
+        self.columns: list[list[Wire]] = []
+        self.given = {"c": example.importance}
+        blueprint, model = example.setup.blueprint, example.setup.settings.model
+        small = len(blueprint.layers) <= WHOLE_LAYERS and all(
+            p.slot.size <= WHOLE_WEIGHTS for p in blueprint.layers
+        )
+        self.whole = small and not (model.conv or model.residual or blueprint.norms)
+        self._add_loss(self._add_everything() if self.whole else self._follow(weight))
+
+    def __getitem__(self, name: str) -> Wire:
+        return {wire.name: wire for column in self.columns for wire in column}[name]
+
+    def _add_everything(self) -> dict[int, Wire]:
+        """Weights, biases and hidden units are each numbered straight through, from the input."""
+        values = self._stages[0].x.value[:, 0].tolist()
+        inputs = [Wire(indexed("x", number), value) for number, value in enumerate(values, 1)]
+        self.columns.append(inputs)
+        weights, biases, units = count(1), count(1), count(1)
+        for layer, stage in enumerate(self._stages, 1):
+            ports, sums, outputs = [], [], []
+            for unit in range(stage.plan.units):
+                own = [
+                    self._weight(indexed("w", next(weights)), Weight(layer, unit + 1, n + 1))
+                    for n in range(len(inputs))
+                ]
+                bias = self._weight(indexed("b", next(biases)), Weight(layer, unit + 1, 0))
+                number = next(units)
+                total = read(indexed("z", number) if stage.activation else self._output(unit), stage.sums, unit)
+                add_up(total, list(zip(own, inputs, strict=True)), bias)
+                ports += [*own, bias]
+                sums.append(total)
+                if stage.activation:
+                    outputs.append(activated(indexed("h", number), stage, unit, total))
+            self.columns += [ports, sums, outputs] if outputs else [ports, sums]
+            inputs = outputs
+        return dict(enumerate(sums))
+
+    def _follow(self, weight: Weight) -> dict[int, Wire]:
+        stage, example = self._stages[weight.layer - 1], self._example
+        at, x = busiest_use(stage, weight)
+        total = read("z" if stage.activation else self._output(at), stage.sums, at)
+        own = self._weight("w" if weight.input else "b", weight)
+        own.elsewhere = "the other pixels" if stage.plan.is_conv else ""
+        rest = Wire("rest", total.value - own.value * x, rule="the unit's other terms")
+        if weight.input:
+            self.columns.append([Wire("x", x)])
+            add_up(total, [(own, self["x"])], rest)
+        else:
+            add_up(total, [], own, rest)
+        self.columns.append([own, rest])
+
+        network, shown = example.network, self._outputs_shown(None if stage.activation else at)
+        outputs = {k: read(self._output(k), network.output, k, "Σ") for k in shown}
+        if stage.activation:
+            hidden = self._add_unit(stage, at, total)
+            hidden.elsewhere = "the other outputs" if len(shown) < len(network.output.value) else ""
+            slopes = example.slopes(network.output, shown, stage.activation.y, at, network.backward)
+            for output, slope in zip(outputs.values(), slopes, strict=True):
+                output.node, output.sources = "later layers", ["h"]
+                hidden.feeds(output, slope, f"∂{output.name}/∂h")
+        else:
+            outputs[at] = total
+        self.columns.append(list(outputs.values()))
+        return outputs
+
+    def _add_unit(self, stage: Stage, at: int, total: Wire) -> Wire:
+        """A hidden unit's sum, its norm if it has one, and its activation."""
+        self.columns.append([total])
+        if norm := stage.norm:
+            normed = read("n", norm.y, at, "norm", "norm(z)", ["z"])
+            (slope,) = self._example.slopes(norm.y, [at], norm.x, at, norm.backward)
+            total.feeds(normed, slope, "∂n/∂z")
+            total.elsewhere = "the layer's mean and spread" if norm.measured else ""
+            self.columns.append([normed])
+        self.columns.append([activated("h", stage, at, self.columns[-1][0])])
+        return self["h"]
+
+    def _add_loss(self, outputs: dict[int, Wire]) -> None:
+        """The head and the loss. Cross-entropy's gradient goes straight to the logits, as it does in training."""
+        example, loss = self._example, self._example.setup.objective.loss
+        classes, weighted = len(example.targets), "" if example.importance == 1 else "c × "
+        predictions = outputs if loss.head.label == "linear" else self._add_head(outputs)
+        y = {k: indexed("y", k) if classes > 1 else "y" for k in outputs}
+        self.given |= {name: example.targets.item(k) for k, name in y.items()}
+        errors = {k: f"{predictions[k].name} − {y[k]}" for k in outputs}
+        end = Wire("L", example.loss, 1, loss.label, sources=[wire.name for wire in predictions.values()])
+        self.columns.append([end])
+
+        if not isinstance(loss, Distance):
+            right = predictions[int(example.label)].name if classes > 1 else "p" if example.label else "1 − p"
+            end.rule = f"{weighted}−ln({right})"
+            for k, output in outputs.items():
+                error = predictions[k].value - self.given[y[k]]
+                output.feeds(end, example.importance * error, f"{weighted}({errors[k]})")
+            return
+        penalty, slope = loss.rules
+        penalties = " + ".join([penalty.format(error) for error in errors.values()] + ["…"] * (len(y) < classes))
+        end.rule = weighted + (f"({penalties}) / {classes}" if classes > 1 else penalties)
+        for k, p in predictions.items():
+            local = example.importance * float(loss.slope(np.array(p.value - self.given[y[k]]))) / classes
+            p.feeds(end, local, weighted + slope.format(errors[k]) + f" / {classes}" * (classes > 1))
+            if p is not outputs[k]:
+                p.gradient = local
+                self._link_head(outputs, k, p)
+
+    def _add_head(self, outputs: dict[int, Wire]) -> dict[int, Wire]:
+        head, z = self._example.setup.objective.head, self._example.network.output.value
+        self._p = head.forward(z, np.empty_like(z))
+        names = [wire.name for wire in outputs.values()]
+        total = " + ".join([f"exp({name})" for name in names] + ["…"] * (len(names) < len(z)))
+        predictions = {}
+        for k, output in outputs.items():
+            rule = f"exp({output.name}) / ({total})" if len(z) > 1 else f"{head.label}(o)"
+            predictions[k] = Wire("p" + output.name[1:], self._p.item(k), None, head.label, rule, names)
+        self.columns.append(list(predictions.values()))
+        return predictions
+
+    def _link_head(self, outputs: dict[int, Wire], k: int, p: Wire) -> None:
+        """Under softmax each probability moves with every logit."""
+        slopes = self._example.setup.objective.head.backward(self._p, np.eye(len(self._p))[:, [k]])
+        for j, output in outputs.items():
+            output.feeds(p, slopes.item(j), f"∂{p.name}/∂{output.name}")
+            output.elsewhere = "the other classes" if len(outputs) < len(self._p) else ""
+
+    def _outputs_shown(self, followed: int | None) -> list[int]:
+        """Of many classes: the followed one, the right one and the likeliest."""
+        z = self._example.network.output.value[:, 0]
+        wanted = (followed, int(self._example.label))
+        return sorted(sorted(range(len(z)), key=lambda k: (k not in wanted, -z[k]))[:OUTPUTS_SHOWN])
+
+    def _output(self, unit: int) -> str:
+        task = self._example.setup.dataset.task
+        return "ŷ" if task == "regression" else "o" if task == "binary" else indexed("o", unit)
+
+    def _weight(self, name: str, weight: Weight) -> Wire:
+        example, slot = self._example, self._stages[weight.layer - 1].plan.slot
+        at = weight.input - 1, weight.unit - 1
+        return Wire(name, slot.of(example.weights).item(at), slot.of(example.gradient).item(at), weight=weight)
+
+
+def read(
+    name: str, signal: Signal, at: int, node: str = "", rule: str = "", sources: list[str] | None = None
+) -> Wire:
+    return Wire(name, signal.value.item(at), signal.grad.item(at), node, rule, sources or [])
+
+
+def add_up(total: Wire, products: list[tuple[Wire, Wire]], *addends: Wire) -> None:
+    """A product gives each factor the other as its slope. A sum hands the gradient on unchanged."""
+    total.node = "Σ"
+    total.rule = " + ".join([f"{w.name} × {x.name}" for w, x in products] + [wire.name for wire in addends])
+    total.sources = [w.name for w, _ in products] + [wire.name for wire in addends]
+    for w, x in products:
+        w.sources = [x.name]
+        w.feeds(total, x.value, x.name)
+        if x.gradient is not None:
+            x.feeds(total, w.value, w.name)
+    for wire in addends:
+        if wire.gradient is not None:
+            wire.feeds(total, 1, "1")
+
+
+def activated(name: str, stage: Stage, at: int, z: Wire) -> Wire:
+    activation = stage.activation
+    assert activation
+    output = read(name, activation.y, at, activation.label, f"{activation.label}({z.name})", [z.name])
+    z.feeds(output, activation.slope(np.empty_like(activation.z)).item(at), f"{activation.label}′({z.name})")
+    return output
+
+
+def busiest_use(stage: Stage, weight: Weight) -> tuple[int, float]:
+    """Which of the layer's sums a weight is followed into, and what it is multiplied by there.
+
+    A filter's weight is used at every pixel, so this is the pixel that adds most to its gradient.
+    """
+    if not stage.plan.is_conv:
+        return weight.unit - 1, stage.x.with_ones.item(weight.input - 1)
+    _, height, width = stage.plan.shape
+    x: Floats = np.ones((height, width))
+    if weight.input:
+        channel, row, column = np.unravel_index(weight.input - 1, (stage.x.shape[0], KERNEL, KERNEL))
+        x = np.pad(stage.x.images(stage.x.value)[channel, ..., 0], 1)[row : row + height, column : column + width]
+    pixel = int(np.abs(x * stage.sums.images(stage.sums.grad)[weight.unit - 1, ..., 0]).argmax())
+    return (weight.unit - 1) * x.size + pixel, x.item(pixel)

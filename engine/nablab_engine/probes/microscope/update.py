@@ -1,0 +1,93 @@
+"""The run's next update: its arithmetic for one weight, and the loss along its direction."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from nablab_engine.arrays import Floats
+from nablab_engine.probes.microscope.example import Weight
+from nablab_engine.training.run import Run
+from nablab_engine.training.update import norm_of
+
+SYMBOLS = {"β": "momentum", "ρ": "rho", "β₁": "beta1", "β₂": "beta2", "ε": "epsilon"}
+SYMBOLS |= {"λ₁": "l1", "λ₂": "l2", "decay": "weight_decay", "limit": "clip_norm"}
+OCTAVES = 5  # the rate is halved and doubled this many times
+AFFORDABLE = 200_000_000  # multiplications for the whole curve: a few hundredths of a second
+
+
+@dataclass(frozen=True)
+class Line:
+    """`name` becomes `value`, by a rule in the symbols as they stand before it."""
+
+    name: str
+    rule: str
+    value: float
+
+
+@dataclass(frozen=True)
+class Update:
+    examples: int  # in the batch, whose mean gradient is the g that is given
+    given: dict[str, float]
+    lines: list[Line]  # none for a frozen weight
+    weights: Floats  # all of them, afterwards
+
+
+@dataclass(frozen=True)
+class Valley:
+    """The next batch's loss now, and after the same step at other rates."""
+
+    before: float
+    after: float
+    rate: float
+    rates: list[float]
+    losses: list[float]
+
+
+def next_update(run: Run, weight: Weight) -> Update:
+    """Every value is read from a real step, taken on a copy of the state."""
+    at, state, train = weight.position(run.setup), run.state, run.settings.train
+    rate, trainer = run.machine.next_step().rate, run.machine.rehearsal.trainer
+    updater, optimiser, after = trainer.updater, trainer.updater.optimiser, trainer.state
+    given = {symbol: getattr(train, setting) for symbol, setting in SYMBOLS.items()}
+    given |= {"w": state.weights.item(at), "g": trainer.gradient.item(at), "rate": rate, "t": after.updates}
+    given |= dict(zip(optimiser.moment_names, state.moments[:, at].tolist(), strict=True))
+
+    lines, penalised = [], updater.penalised[at] > 0
+    gradient = updater.whole_gradient(trainer.gradient, state.weights)
+    if train.l2 and penalised:
+        lines.append(Line("g", "g + 2 × λ₂ × w", gradient.item(at)))
+    if train.clip_norm and (norm := norm_of(gradient)) > train.clip_norm:
+        given["norm"] = norm
+        lines.append(Line("g", "g × limit / norm", gradient.item(at) * train.clip_norm / norm))
+
+    moments = after.moments[:, at]
+    results = dict(zip(optimiser.moment_names, moments.tolist(), strict=True))
+    results |= {"step": optimiser.out.item(at), **optimiser.derived(moments, after.updates)}
+    lines += [Line(name, rule, results[name]) for name, rule in optimiser.rules]
+
+    rule = "w − rate × decay × w − step" if train.weight_decay and penalised else "w − step"
+    lines.append(
+        Line("w", f"shrink({rule}, rate × λ₁)" if train.l1 and penalised else rule, after.weights.item(at))
+    )
+    examples = trainer.network.input.value.shape[1]
+    return Update(examples, given, lines if updater.trainable[at] else [], after.weights.copy())
+
+
+def valley(run: Run) -> Valley:
+    """Each point is the loss that training would report for this batch, with the same units dropped."""
+    state, blueprint = run.state, run.setup.blueprint
+    rate, trainer = run.machine.next_step().rate, run.machine.rehearsal.trainer
+    step = trainer.state.weights - state.weights
+
+    def loss_at(multiple: float) -> float:
+        trainer.state.become(state)
+        if multiple:  # none of a step that has overflowed would still not be a number
+            trainer.state.weights += multiple * step
+        return trainer.steps(1).item()
+
+    # The passes of an update cost about as much as thirty more examples.
+    points = AFFORDABLE // (blueprint.multiplications * run.setup.batch_size + 30 * blueprint.parameters)
+    each_side = int(np.clip(points // 2, 2, 4 * OCTAVES))
+    multiples = [2 ** (OCTAVES * n / each_side) for n in range(-each_side, each_side + 1)]
+    losses = [loss_at(multiple) for multiple in multiples]
+    return Valley(loss_at(0), losses[each_side], rate, [rate * multiple for multiple in multiples], losses)

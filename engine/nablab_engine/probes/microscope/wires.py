@@ -1,0 +1,38 @@
+"""The parts of a computation graph."""
+
+from dataclasses import dataclass, field
+
+from nablab_engine.probes.microscope.example import Weight
+
+SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
+
+
+@dataclass(frozen=True)
+class Path:
+    """One way in which a wire affects the loss: the gradient that arrives from `via`, times a local slope."""
+
+    via: str
+    slope: float
+    rule: str
+
+
+@dataclass
+class Wire:
+    """One number of the graph. Its value and gradient are read from the layers, never worked out from its paths."""
+
+    name: str
+    value: float
+    gradient: float | None = None
+    node: str = ""  # the operation that makes it
+    rule: str = ""  # in the names of other wires
+    sources: list[str] = field(default_factory=list)
+    paths: list[Path] = field(default_factory=list)
+    elsewhere: str = ""  # the paths that are not drawn, if there are any
+    weight: Weight | None = None
+
+    def feeds(self, later: "Wire", slope: float, rule: str) -> None:
+        self.paths.append(Path(later.name, slope, rule))
+
+
+def indexed(symbol: str, index: int) -> str:
+    return symbol + str(index).translate(SUBSCRIPTS)

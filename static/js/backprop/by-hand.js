@@ -1,0 +1,156 @@
+/** "Do it by hand": the learner types every number of a fresh problem, and hears of the first wrong one. */
+
+import { button, dialog, h, setText } from "../core/dom.js";
+import { readNumber } from "../core/format.js";
+import { Watch } from "../core/watch.js";
+import { drawGraph } from "./graph.js";
+import { idea, movesOf, shown, wiresOf, working } from "./working.js";
+
+const TOLERANCE = 0.00501; // two decimal places are enough
+const GROUPS = { Forward: ["Forward", "Loss"], Backward: ["Backward"], Update: ["Update"] };
+
+/** @type {Trace & {loss_after: number}} */
+let problem;
+/** @type {{move: Move, box: HTMLInputElement}[]} */
+let questions = [];
+let seed = 0;
+let posed = "";
+
+const units = h(
+  "select",
+  { id: "by-hand-units", onchange: pose },
+  h("option", { value: 1 }, "One hidden unit"),
+  h("option", { value: 2 }, "Two hidden units"),
+);
+const statement = h("p", { "data-testid": "problem" });
+const drawing = h("div", { class: "graph scrolls", tabIndex: 0, role: "img", "aria-label": "The problem's graph" });
+const boxes = h("div", { class: "stack" });
+const verdict = h("div", { class: "telling", role: "status", "data-testid": "verdict" });
+const form = h(
+  "form",
+  { class: "stack", onsubmit: check },
+  boxes,
+  h(
+    "div",
+    { class: "row" },
+    h("button", { class: "primary" }, "Check"),
+    button("New problem", pose),
+    h("label", { for: units.id, class: "unseen" }, "Size of the problem"),
+    units,
+  ),
+);
+const sheet = dialog("Do it by hand", statement, drawing, form, verdict);
+sheet.classList.add("wide", "backprop");
+const watch = new Watch(sheet, "by_hand", () => ({ seed, units: Number(units.value) }), show);
+
+/** An unfinished problem is still there when the dialog is opened again. */
+export function openByHand() {
+  if (!posed) pose();
+  sheet.showModal();
+}
+
+function pose() {
+  seed = Math.floor(Math.random() * 2 ** 32);
+  watch.refresh();
+}
+
+/** @param {typeof problem} trace */
+function show(trace) {
+  if (posed === watch.key) return;
+  [problem, posed] = [trace, watch.key];
+  const wires = trace.columns.flat();
+  const known = wires.filter((wire) => !wire.node).map(({ name, value }) => `${name} = ${shown(value)}`);
+  setText(
+    statement,
+    `Given ${known.join(", ")}, the target y = ${shown(trace.given.y)} and L = ${wiresOf(trace).L.rule}, take one ` +
+      `step of gradient descent at a rate of ${trace.update.given.rate}. Two decimal places are enough; Enter checks.`,
+  );
+  questions = movesOf(trace).map((move) => ({ move, box: h("input", { type: "text", autocomplete: "off" }) }));
+  boxes.replaceChildren(
+    ...Object.entries(GROUPS).map(([title, phases]) => {
+      const own = questions.filter(({ move }) => phases.includes(move.phase));
+      return h(
+        "fieldset",
+        {},
+        h("legend", {}, title),
+        ...own.map(({ move, box }) => h("label", {}, move.symbol, box)),
+      );
+    }),
+  );
+  verdict.replaceChildren();
+  turnTo(0);
+}
+
+/** The graph shows what has been got right so far. @param {number} index */
+function turnTo(index) {
+  const moves = questions.map(({ move }) => move);
+  drawing.replaceChildren(drawGraph(problem, moves.slice(0, index), moves[Math.min(index, moves.length - 1)]));
+  questions.forEach(({ box }, at) => {
+    box.classList.toggle("right", at < index);
+    box.ariaInvalid = String(at === index && box.value.trim() !== "");
+  });
+  questions[index]?.box.focus();
+  questions[index]?.box.select();
+}
+
+/** @param {HTMLInputElement} box */
+function typed(box) {
+  try {
+    return readNumber(box.value);
+  } catch {
+    return Number.NaN;
+  }
+}
+
+/** @param {number} a @param {number} b */
+const near = (a, b) => Math.abs(a - b) <= TOLERANCE;
+
+/** @param {Event} event */
+function check(event) {
+  event.preventDefault();
+  if (!questions.length) return;
+  const wrong = questions.findIndex(({ move, box }) => !near(typed(box), move.value));
+  turnTo(wrong < 0 ? questions.length : wrong);
+  verdict.replaceChildren(...(wrong < 0 ? [outcome()] : correction(wrong)));
+}
+
+function outcome() {
+  const [before, after] = [wiresOf(problem).L.value, problem.loss_after];
+  const why = after > before ? " The direction was right, but the step was too long." : "";
+  return `All ${questions.length} are right. The step takes the loss from ${shown(before)} to ${shown(after)}.${why}`;
+}
+
+/** @param {number} index */
+function correction(index) {
+  const { move, box } = questions[index];
+  if (!box.value.trim()) return [`${index} of ${questions.length} are right. Next is ${move.symbol}.`];
+  if (Number.isNaN(typed(box))) return [`${move.symbol} should be a number, such as −1.25.`];
+  const [, slip = ""] = slips(move).find(([value]) => near(value, typed(box))) ?? [];
+  return [
+    h("p", {}, h("b", {}, `The first wrong number is ${move.symbol}. `), slip),
+    h("p", {}, working(move, problem)),
+    h("p", { class: "note" }, idea(move, problem)),
+  ];
+}
+
+/** The usual mistakes, each with the number that it leads to. @param {Move} move @returns {[number, string][]} */
+function slips({ phase, wire, value }) {
+  const wires = wiresOf(problem);
+  /** @type {[number, string][]} */
+  const found = [];
+  if (phase === "Loss") found.push([2 * value, "The ½ is missing."]);
+  else if (phase === "Update") {
+    found.push([2 * wire.value - value, "That goes uphill: the step is subtracted."]);
+    found.push([wire.value - wire.gradient, "The rate is missing."]);
+  } else if (phase === "Backward") {
+    const [{ via, slope }] = wire.paths;
+    found.push([wires[via].gradient, "That is the arriving gradient, without the local slope."]);
+    found.push([slope, "That is the local slope, without the arriving gradient."]);
+  } else {
+    const last = wires[wire.sources[wire.sources.length - 1]].value;
+    found.push(
+      wire.node === "Σ" ? [value - last, "The bias is missing."] : [last, "ReLU turns a negative sum into 0."],
+    );
+  }
+  return [...found, [-value, "The sign is wrong."]];
+}

@@ -1,0 +1,101 @@
+/** The computation graph as a drawing: values above the edges, and gradients below. */
+
+import { short } from "../core/format.js";
+import { followed, gradientOf, shown } from "./working.js";
+
+const [ROW, LOOSEST_ROW, EDGE, MARGIN] = [35, 150, 84, 4];
+const SMALLEST_SCALE = 0.85; // below this the text is hard to read, so the graph scrolls instead
+
+/** @typedef {{left: number, start: number, end: number, y: number}} Place a node, then its edge */
+
+/** @param {string} tag @param {Record<string, string | number>} attributes @param {(Node | string)[]} children */
+function svg(tag, attributes, ...children) {
+  const element = document.createElementNS("http://www.w3.org/2000/svg", tag);
+  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, String(value));
+  element.append(...children);
+  return element;
+}
+
+/** @param {Wire[][]} columns @param {(wire: Wire) => string} nodeOf */
+function layOut(columns, nodeOf) {
+  const height = ROW * Math.max(3, ...columns.map((column) => column.length));
+  /** @type {Record<string, Place>} */
+  const places = {};
+  let width = MARGIN;
+  columns.forEach((column, index) => {
+    const straight =
+      column.length === columns[index - 1]?.length && column.every((wire) => wire.sources.length < 2);
+    const left = width + (index === 0 || straight ? 0 : 20 + 2 * column.length);
+    const letters = Math.max(...column.map((wire) => nodeOf(wire).length));
+    const start = left + (letters && 16 + 6.2 * letters);
+    const spacing = Math.min(height / column.length, LOOSEST_ROW);
+    width = start + EDGE;
+    column.forEach(({ name }, row) => {
+      places[name] = { left, start, end: width, y: height / 2 + (row - (column.length - 1) / 2) * spacing };
+    });
+  });
+  return { places, width: width + MARGIN, height };
+}
+
+/** The graph once some moves are made. The `current` one stands out.
+ * @param {Trace} trace @param {Move[]} made @param {Move} current */
+export function drawGraph(trace, made, current) {
+  const wires = trace.columns.flat();
+  /** An input is labelled with the data's own name for it. @param {Wire} wire */
+  const nodeOf = (wire) => {
+    const name = trace.inputs[trace.columns[0].indexOf(wire)];
+    return name && name !== wire.name ? name.replace(/^(.{13}).{2,}/u, "$1…") : wire.node;
+  };
+  const { places, width, height } = layOut(trace.columns, nodeOf);
+  const found = new Set(made.map((move) => move.symbol));
+  const lit = new Set([current.wire.name, ...current.uses]);
+
+  const links = wires.flatMap(({ name, sources }) =>
+    sources.map((source) => {
+      const [from, to] = [places[source], places[name]];
+      const middle = (from.end + to.left) / 2;
+      const d = `M${from.end},${from.y}C${middle},${from.y} ${middle},${to.y} ${to.left},${to.y}`;
+      return svg("path", { d, class: lit.has(name) && lit.has(source) ? "lit" : "" });
+    }),
+  );
+
+  /** @param {Wire} wire */
+  const edge = (wire) => {
+    const { name, value, node, weight } = wire;
+    const { left, start, end, y } = places[name];
+    const updated = weight && found.has(`new ${name}`);
+    const above = `${name} = ${node && !found.has(name) ? "?" : short(value)}`;
+    const hasGradient = name === "L" ? found.has("L") : found.has(gradientOf(name));
+    const below = updated ? `→ ${shown(trace.updated[name])}` : hasGradient ? short(wire.gradient) : "";
+    const x = (start + end) / 2;
+    const kinds = {
+      lit: lit.has(name),
+      current: wire === current.wire,
+      followed: wire === followed(trace),
+      updated,
+    };
+    const classes = Object.entries(kinds).flatMap(([kind, holds]) => (holds ? [kind] : []));
+    const group = svg(
+      "g",
+      { "data-wire": name, class: classes.join(" ") },
+      svg("rect", { class: "pad", x: start + 2, y: y - 16, width: EDGE - 4, height: 32, rx: 4 }),
+      svg("path", { d: `M${left},${y}H${end}` }),
+      svg("text", { class: "value", x, y: y - 4 }, above),
+      svg("text", { class: "gradient", x, y: y + 12 }, below),
+    );
+    if (nodeOf(wire)) {
+      const box = svg("rect", { class: "node", x: left, y: y - 11, width: start - left, height: 22, rx: 11 });
+      group.append(box, svg("text", { x: (left + start) / 2, y: y + 4 }, nodeOf(wire)));
+    }
+    return group;
+  };
+
+  const drawing = svg(
+    "svg",
+    { viewBox: `0 0 ${width} ${height}`, "aria-hidden": "true" },
+    ...links,
+    ...wires.map(edge),
+  );
+  Object.assign(drawing.style, { minWidth: `${SMALLEST_SCALE * width}px`, maxWidth: `${1.25 * width}px` });
+  return drawing;
+}

@@ -1,0 +1,62 @@
+/** The loss along the next step's direction. */
+
+import { setText } from "../core/dom.js";
+import { short } from "../core/format.js";
+import { colour } from "../core/palette.js";
+import { Watch } from "../core/watch.js";
+import { Chart } from "../plots/chart.js";
+
+/** @typedef {{before: number, after: number, rate: number, rates: number[], losses: number[]}} Valley */
+
+export const valleyChart = new Chart("Loss along the step", figure, "valley-chart");
+/** @type {Watch<Valley>} */
+const valley = new Watch(valleyChart.element, "step_valley", () => ({}), update);
+
+/** @param {Valley} data */
+function update(data) {
+  setText(valleyChart.note, verdict(data));
+  valleyChart.update();
+}
+
+/** @param {Valley} data */
+function verdict({ before, after, rate, rates, losses }) {
+  if (!rate) return "The rate is 0, so there is no step.";
+  if (before === null || after === null) return "The loss overflows.";
+  const change = `${short(before)} → ${short(after)}`;
+  const shorter = Math.min(...losses.filter((loss, at) => loss !== null && rates[at] < rate));
+  if (after === before) return `${change}: no change`;
+  if (shorter < Math.min(before, after))
+    return `${change}: ${after > before ? "overshoots" : "past the lowest point"}`;
+  return `${change}: ${after > before ? "uphill for this batch" : "downhill"}`;
+}
+
+function figure() {
+  if (!valley.data) return null;
+  const { before, after, rate, rates, losses } = valley.data;
+  const top = 1.3 * Math.max(1.5 * before, after) || 1;
+  const look = { type: "scatter", hoverinfo: "x+y" };
+  const traces = [
+    { ...look, x: rates, y: losses, mode: "lines", line: { color: colour("train"), width: 2 } },
+    {
+      ...look,
+      x: [rate],
+      y: [after],
+      mode: "markers+text",
+      text: [`rate ${short(rate)}`],
+      textposition: after > before ? "top left" : after > before / 4 ? "bottom center" : "top right",
+      textfont: { color: colour("ink") },
+      marker: { size: 9, color: colour(after > before ? "bad" : "ink") },
+    },
+  ];
+  const level = { xref: "paper", x0: 0, x1: 1, y0: before, y1: before };
+  const label = { xref: "paper", x: 0, xanchor: "left", y: before, yanchor: "bottom", showarrow: false };
+  return {
+    traces: rate ? traces : [],
+    layout: {
+      xaxis: { title: "learning rate", type: "log", dtick: 1, showline: true },
+      yaxis: { title: "the batch's loss after the step", range: [0, top] },
+      shapes: [{ type: "line", ...level, line: { color: colour("edge"), width: 1, dash: "3px,3px" } }],
+      annotations: [{ ...label, text: "before the step" }],
+    },
+  };
+}

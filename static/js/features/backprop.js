@@ -1,0 +1,108 @@
+/** The Backprop tab: one example and one weight under the microscope. */
+
+import { openByHand } from "../backprop/by-hand.js";
+import { nudgePanel, softmaxPanel, updatePanel } from "../backprop/details.js";
+import { stepper } from "../backprop/stepper.js";
+import { valleyChart } from "../backprop/valley.js";
+import { shown } from "../backprop/working.js";
+import { send } from "../core/connection.js";
+import { button, h, setText } from "../core/dom.js";
+import { sentence } from "../core/format.js";
+import { on, state } from "../core/state.js";
+import { addTab } from "../core/tabs.js";
+import { Watch } from "../core/watch.js";
+
+/** With no unit, the server picks the layer's steepest weight. */
+const START = { example: 1, layer: 1, unit: /** @type {number | null} */ (null), input: 1 };
+const chosen = { ...START, nudge: 0.001 };
+
+const boxes = { example: box("example", 1), layer: box("layer", 1), unit: box("unit", 1), input: box("input", 0) };
+const toolbar = h(
+  "div",
+  { class: "row" },
+  h("label", {}, "Training example", boxes.example),
+  h("label", {}, "Weight in layer", boxes.layer),
+  h("label", {}, "to unit", boxes.unit),
+  h("label", {}, "from input (0 is the bias)", boxes.input),
+  button("Steepest", () => pick({ unit: null }), { title: "Follow this layer's weight with the largest gradient" }),
+  h("span", { class: "spacer" }),
+  button("Smallest network", () => send("open_worked_step"), { title: "Open a run with one unit and one example" }),
+  button("Do it by hand", openByHand),
+);
+const remarks = h("p", { class: "note" });
+const graph = stepper(([layer, unit, input]) => choose({ layer, unit, input }));
+const [softmax, nudge, update] = [softmaxPanel(), nudgePanel((size) => choose({ nudge: size })), updatePanel()];
+graph.element.append(remarks);
+
+const tab = addTab({ name: "backprop", label: "Backprop", order: 40 });
+tab.classList.add("backprop");
+const details = h("div", { class: "panels" }, nudge.element, update.element, valleyChart.element);
+tab.append(toolbar, graph.element, softmax.element, details);
+
+const fields = () => ({ ...chosen });
+const watch = new Watch(tab, "microscope", fields, show, (message) => setText(remarks, sentence(message)));
+
+let run = -1;
+on("outline", () => {
+  if (run !== state.outline.active) pick(START);
+  run = state.outline.active;
+});
+
+/** @param {keyof typeof START} name @param {number} min */
+function box(name, min) {
+  const onchange = () => {
+    const number = Math.min(Math.max(Math.round(Number(input.value)), min), Number(input.max) || min);
+    input.value = String(number);
+    pick(name === "layer" ? { layer: number, unit: null } : { [name]: number });
+  };
+  const input = h("input", { type: "number", min, onchange });
+  return input;
+}
+
+/** @param {Partial<typeof chosen>} choices */
+function choose(choices) {
+  Object.assign(chosen, choices);
+  watch.refresh();
+}
+
+/** Choose, and leave any stepping behind. @param {Partial<typeof chosen>} choices */
+function pick(choices) {
+  graph.showEverything();
+  choose(choices);
+}
+
+/** @param {Trace} trace */
+function show(trace) {
+  const [layer, unit, input] = trace.weight;
+  const { layers, data } = state.outline;
+  const values = { example: trace.example, layer, unit, input };
+  const most = {
+    example: data.rows.train,
+    layer: layers.length,
+    unit: layers[layer - 1]?.units,
+    input: trace.fan_in,
+  };
+  for (const name of /** @type {(keyof typeof boxes)[]} */ (Object.keys(boxes))) {
+    boxes[name].max = String(most[name]);
+    if (document.activeElement !== boxes[name]) boxes[name].value = String(values[name]);
+  }
+  for (const part of [graph, softmax, nudge, update]) part.show(trace);
+  setText(remarks, remarksOn(trace).join(" "));
+  // The steepest weight changes as the run goes on, so keep to the one that was picked.
+  if (chosen.unit === null) choose({ unit, input });
+}
+
+/** What the drawing alone does not say. @param {Trace} trace */
+function remarksOn({ label, given, scaled_target, whole, weight }) {
+  const { settings, data, layers } = state.outline;
+  const target = data.classes.length ? `Its class is ${data.classes[label]}` : `Its target is ${shown(label)}`;
+  const batchNorm = settings["model.norm"] === "batch" || settings["model.input_norm"];
+  return [
+    "y" in given ? `${target}, so y = ${shown(given.y)}${scaled_target ? " after scaling" : ""}.` : `${target}.`,
+    given.c !== 1 && `Its class has the weight c = ${shown(given.c)}.`,
+    !whole && "Only the way from the followed weight to the loss is drawn; rest is the unit's other terms.",
+    layers[weight[0] - 1]?.conv && "Of all the pixels that use this weight, this one adds most to its gradient.",
+    settings["model.dropout"] > 0 && "Dropout is off for this example.",
+    batchNorm && "Batch norm uses its running statistics here.",
+  ].filter(Boolean);
+}
