@@ -2,6 +2,7 @@
 
 import asyncio
 import hashlib
+import multiprocessing
 import shutil
 import sys
 from collections.abc import AsyncIterator, Callable
@@ -14,7 +15,7 @@ from starlette.requests import ClientDisconnect, Request
 
 from nablab.bench.bench import Bench, Snapshot
 from nablab.store import Locker, renew
-from nablab.workers import BACKGROUND_NICENESS, Worker, WorkerLost
+from nablab.workers import Worker, WorkerLost
 from nablab_engine import InputError, limits
 from nablab_engine.data.images.summary import contact_sheet
 from nablab_engine.data.loading import read_file, resolve
@@ -30,7 +31,7 @@ RENEW_SECONDS = 300  # what a run is using is renewed this often
 LOCKER_FILES = 5  # a visitor's quota, in files of the largest size
 SPARE_DISK_BYTES = 200_000_000
 READER_BYTES = 6 * limits.IMAGE_BYTES
-READ_SECONDS = 120
+REAP_SECONDS = 0.5
 LISTED_SKIPS = 500
 READERS = asyncio.Semaphore(2)
 
@@ -75,10 +76,13 @@ def keep_upload(locker: Locker, path: Path) -> str:
     return digest
 
 
-async def isolated(function: Callable[..., Result], *arguments: Any, seconds: float = READ_SECONDS) -> Result:
+async def isolated(
+    function: Callable[..., Result], *arguments: Any, seconds: float = limits.READ_SECONDS
+) -> Result:
     """Run a function in a process of its own, which ends with it, and is ended if it takes too long."""
     async with READERS:
-        worker = Worker(BACKGROUND_NICENESS)
+        worker = Worker()
+        worker.start()  # now, so that a cancelled reading has a process to stop
         try:
             return await asyncio.wait_for(worker.call(confined, function, *arguments), seconds)
         except TimeoutError:
@@ -87,6 +91,7 @@ async def isolated(function: Callable[..., Result], *arguments: Any, seconds: fl
             raise InputError("the file could not be read: it is damaged, or needs too much memory") from None
         finally:
             worker.close()
+            asyncio.get_running_loop().call_later(REAP_SECONDS, multiprocessing.active_children)  # which reaps it
 
 
 def confined(function: Callable[..., Result], *arguments: Any) -> Result:

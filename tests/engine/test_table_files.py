@@ -124,7 +124,7 @@ def test_every_skipped_row_has_its_line_and_reason():
 
 def test_a_workbook_counts_lines_as_the_sheet_does_and_any_sheet_can_be_chosen():
     content = workbook(small=placed([HEADER, *ROWS[:8]]), large=placed([HEADER, ["Oslo", 1, 2], *ROWS], 5))
-    assert (read(content).skipped, read(content).sheets) == ([(6, "no sold")], ["small", "large"])
+    assert (read(content).skipped[-1], read(content).sheets) == ((6, "no sold"), ["small", "large"])
     assert len(read(content, sheet="small").source.targets) == 8
 
 

@@ -14,7 +14,7 @@ from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler, OneHotEncoder, StandardScaler
 
-from nablab_engine import InputError, Run
+from nablab_engine import InputError, Run, limits
 from nablab_engine.data.source import Source
 from nablab_engine.data.summary import summarise
 from nablab_engine.data.tables.new_rows import predictions_csv, rows_in_file
@@ -51,6 +51,12 @@ def test_a_category_seen_only_outside_training_has_no_input():
     dataset = Run({"data": {"time": 0}}, (x, np.arange(20) % 2)).dataset
     assert dataset.encoder.describe()["columns"][1]["categories"] == ["a", "b"]
     assert_array_equal(dataset.test.x[:, 1:], 0)
+
+
+def test_one_hot_encoding_past_the_limit_is_refused(monkeypatch):
+    monkeypatch.setattr(limits, "TABLE_VALUES", 1000)
+    with pytest.raises(InputError, match="makes 51 inputs for each of 500 rows"):
+        Run({"data": {"kinds": {"0": "category"}}}, (np.c_[np.arange(500) % 50, np.arange(500)], np.arange(500)))
 
 
 def test_the_course_network_reaches_its_error_on_the_signal_table():

@@ -29,7 +29,7 @@ from nablab_engine.recipe import Data
 
 async def expire_unused(lab: Lab) -> None:
     while True:
-        for session in list(lab.sessions.values()):
+        for session in [session for session in lab.sessions.values() if session.worker]:
             with suppress(InputError):  # its worker is being replaced, and renews what it opens
                 await session.call(renew_in_use)
         for locker in lab.store.lockers():
@@ -50,22 +50,30 @@ router = APIRouter(prefix="/uploads", lifespan=expiring)
 @router.post("/room")
 def room(size: Annotated[int, Body(embed=True)], locker: OwnLocker, lab: TheLab) -> None:
     """Asked first, since a browser hears no refusal until it has sent the whole file."""
-    make_room(locker, size, limits.IMAGE_BYTES)
+    make_room(locker, size, lab.config.upload_bytes)
 
 
 @router.post("/file")
 async def upload(request: Request, locker: OwnLocker, lab: TheLab) -> dict[str, str]:
-    async with received(request, locker, limits.IMAGE_BYTES) as path:
+    async with received(request, locker, lab.config.upload_bytes) as path:
         return {"digest": await asyncio.to_thread(keep_upload, locker, path)}
 
 
 @router.post("/reading")
-async def read(settings: Annotated[dict[str, Any], Body()], locker: OwnLocker) -> Response:
+async def read(request: Request, settings: Annotated[dict[str, Any], Body()], locker: OwnLocker) -> Response:
     """How an upload is understood with these data settings."""
     data = Data.check(settings)
     if not locker.has_upload(data):
         raise MissingUpload("the server does not have this file of yours: upload it again")
-    return Response(await isolated(preview, locker, data), media_type="application/json")
+    reading = asyncio.create_task(isolated(preview, locker, data))
+    # The page hangs up when a newer correction makes this reading pointless.
+    hung_up = asyncio.ensure_future(request.receive())
+    try:
+        await asyncio.wait([reading, hung_up], return_when=asyncio.FIRST_COMPLETED)
+        return Response(reading.result() if reading.done() else None, media_type="application/json")
+    finally:
+        reading.cancel()
+        hung_up.cancel()
 
 
 @router.post("/link")
@@ -79,6 +87,6 @@ async def read_for_link(link: Annotated[str, Body(embed=True)], locker: OwnLocke
 
 @router.post("/predictions")
 async def predictions(request: Request, session: OwnSession, locker: OwnLocker, lab: TheLab) -> Response:
-    async with received(request, locker, min(limits.IMAGE_BYTES, limits.TABLE_BYTES)) as path:
+    async with received(request, locker, min(lab.config.upload_bytes, limits.TABLE_BYTES)) as path:
         answer = await isolated(predict, await session.call(Bench.snapshot), path)
     return Response(answer, media_type="application/json")

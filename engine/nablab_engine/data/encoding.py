@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from nablab_engine import limits
 from nablab_engine.arrays import Floats, Integers
 from nablab_engine.data.features import FEATURES
 from nablab_engine.data.source import Source
@@ -15,7 +16,6 @@ if TYPE_CHECKING:
     from nablab_engine.recipe import Data
 
 NOT_A_CATEGORY = -1
-CATEGORIES, TABLE_VALUES = 100, 250_000_000
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ class Encoder:
             values = source.inputs[training_rows, position].astype(float)
             present = values[~np.isnan(values)]
             if name in source.categories:
-                seen = by_frequency(present)[:CATEGORIES]
+                seen = by_frequency(present)[: limits.CATEGORIES]
                 fills.append(seen[0] if seen else NOT_A_CATEGORY)
                 inputs += [(position, category) for category in sorted(seen)]
                 scalings += [(0.0, 1.0)] * len(seen)
@@ -128,8 +128,8 @@ def scaling_of(values: Floats, data: "Data") -> tuple[float, float]:
 def check_size(rows: int, inputs: int) -> None:
     if not inputs:
         raise InputError("the training rows have no value in any input column")
-    if rows * inputs > TABLE_VALUES:
+    if rows * inputs > limits.TABLE_VALUES:
         raise InputError(
             f"one-hot encoding makes {inputs:,} inputs for each of {rows:,} rows, and the limit is "
-            f"{TABLE_VALUES:,} values: leave out a column that has many categories"
+            f"{limits.TABLE_VALUES:,} values: leave out a column that has many categories"
         )

@@ -114,13 +114,17 @@ def fault_in_shapes(source: Source) -> str | None:
             return f"its {name} are not one to a row"
     if source.is_images and (inputs.shape[1] not in (1, 3) or source.pixel_range[0] >= source.pixel_range[1]):
         return "images have one channel or three, and black below white"
+    if source.is_images and inputs.dtype != np.uint8:
+        return "images have a byte for each pixel"
     if not (source.is_images or len(source.columns) == len(columns) == inputs.shape[1]):
         return "its columns do not each have a name of their own"
     if not columns >= {*source.categories, *source.dates} or (source.is_images and columns):
         return "it describes a column that it does not have"
     if not {"regression": classes == 0, "binary": classes == 2, "multiclass": classes >= 2}[source.task]:
         return f"a {source.task} task cannot have {classes} classes"
-    return "it names a file" if "file" in source.resolved else None
+    if "file" in source.resolved or not isinstance(source.resolved.get("kinds", {}), dict):
+        return "its settings are not those of reading a file"
+    return None
 
 
 def fault_in_values(source: Source) -> str | None:

@@ -5,7 +5,7 @@ import { percent, short, whole } from "../core/format.js";
 import { classColour, colour, css, signedColour } from "../core/palette.js";
 import { plain } from "../plots/chart.js";
 
-const LONGEST_TICK = 14;
+const LONGEST_TICK = 16;
 const SPLITS = { train: "Train", validation: "Validation", test: "Test" };
 
 /** @param {string[]} headings @param {HTMLElement[]} rows */
@@ -61,14 +61,14 @@ function histogram({ kind, counts, labels }) {
 /** @param {DataSummary} summary */
 export function balanceTable({ classes, balance, splits }) {
   const names = Object.keys(SPLITS);
-  const total = row("Rows", [...(classes.length ? [""] : []), ...names.map((name) => whole(splits[name]))]);
+  const total = row("All", ["", ...names.map((name) => whole(splits[name]))]);
   const rows = classes.map((label, at) => {
     const share = balance.train[at] / splits.train;
     const bar = h("span", { class: "share", style: `--share: ${100 * share}%; --colour: ${classColour(at)}` });
     bar.append(percent(share, share < 0.1 ? 1 : 0));
     return row([swatch(classColour(at)), " ", label], [bar, ...names.map((name) => whole(balance[name][at]))]);
   });
-  return table([...(classes.length ? ["Class", "Share"] : ["Split"]), ...Object.values(SPLITS)], [...rows, total]);
+  return table(["Class", "Share", ...Object.values(SPLITS)], [...rows, total]);
 }
 
 /** @param {NonNullable<DataSummary["correlations"]>} correlations */
@@ -76,13 +76,11 @@ export function correlationFigure({ names, r }) {
   const ticks = names.map((name) =>
     plain(name.length > LONGEST_TICK ? `${name.slice(0, LONGEST_TICK - 1)}…` : name),
   );
-  const axis = {
-    tickvals: [...names.keys()],
-    ticktext: ticks,
-    automargin: true,
-    showgrid: false,
-    fixedrange: true,
-  };
+  // Many names cannot stand side by side, so then the columns are numbered like the rows.
+  const numbered = names.length > 4 || names.some((name) => name.length > 8);
+  const axis = { tickvals: [...names.keys()], ticks: "", automargin: true, showgrid: false, fixedrange: true };
+  const xaxis = { ...axis, tickangle: 0, ticktext: numbered ? names.map((_, at) => String(at + 1)) : ticks };
+  const ticktext = numbered ? ticks.map((tick, at) => `${tick} · ${at + 1}`) : ticks;
   const trace = {
     type: "heatmap",
     z: r,
@@ -98,15 +96,17 @@ export function correlationFigure({ names, r }) {
       values.map((value, b) => plain(`${names[a]} and ${names[b]}: ${value?.toFixed(2)}`)),
     ),
     texttemplate: names.length <= 6 ? "%{z:.2f}" : "",
-    textfont: { color: colour("ink"), size: 11 },
+    textfont: { color: colour("ink"), size: 10 },
   };
-  const xaxis = { ...axis, tickangle: names.length > 3 ? -40 : 0 };
-  return { traces: [trace], layout: { xaxis, yaxis: { ...axis, autorange: "reversed" }, margin: { l: 8, b: 8 } } };
+  const yaxis = { ...axis, ticktext, autorange: "reversed" };
+  return { traces: [trace], layout: { xaxis, yaxis, margin: { l: 8, b: 20 } } };
 }
 
 /** The pair of columns that is most alike, in words. @param {NonNullable<DataSummary["correlations"]>} correlations */
 export function strongestPair({ names, r }) {
   const pairs = r.flatMap((values, a) => values.slice(0, a).map((value, b) => ({ a, b, value: value ?? 0 })));
   const [top] = pairs.sort((one, other) => Math.abs(other.value) - Math.abs(one.value));
-  return top ? `strongest: ${names[top.b]} and ${names[top.a]}, ${short(top.value, 2)}` : "";
+  return top
+    ? `The strongest correlation shown is ${short(top.value, 2)}, of ${names[top.b]} and ${names[top.a]}.`
+    : "";
 }

@@ -4,6 +4,7 @@ import { bench, Refusal } from "../core/connection.js";
 import { button, h } from "../core/dom.js";
 import { counted, percent, sentence, whole } from "../core/format.js";
 import { notify } from "../core/notices.js";
+import { download } from "../files/download.js";
 import { sendFile } from "./transfer.js";
 
 const LABEL = "Predict on a file…";
@@ -21,9 +22,7 @@ async function predict() {
   const progress = (share) => start.replaceChildren(share < 1 ? `Uploading ${percent(share)}` : "Predicting…");
   try {
     const { rows, step, notes, csv } = await sendFile(`predictions?bench=${bench}`, file, { progress });
-    const href = URL.createObjectURL(new Blob([csv], { type: "text/csv" }));
-    h("a", { href, download: `${file.name.replace(/\.\w+$/, "")}-predictions.csv` }).click();
-    setTimeout(() => URL.revokeObjectURL(href), 60_000);
+    download(new Blob([csv], { type: "text/csv" }), `${file.name.replace(/\.\w+$/, "")}-predictions.csv`);
     notify([`Predicted ${counted(rows, "row")} with the weights at step ${whole(step)}.`, ...notes].join(" "));
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;

@@ -11,7 +11,7 @@ import { counted, whole } from "../core/format.js";
 export const TASKS = [
   ["binary", "Two classes"],
   ["multiclass", "Several classes"],
-  ["regression", "A number (regression)"],
+  ["regression", "Regression"],
 ];
 /** @type {Options} */
 const KINDS = [
@@ -26,7 +26,7 @@ const FORMAT = [
     "header",
     "Header",
     [
-      [true, "Names the columns"],
+      [true, "First row"],
       [false, "None"],
     ],
   ],

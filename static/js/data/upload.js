@@ -23,6 +23,8 @@ const chooser = h("input", { type: "file", hidden: true, onchange: takeChosen })
 const choose = button("Choose a file", () => chooser.click(), { class: "primary" });
 const request = h("p", { class: "request" });
 const pasted = h("textarea", { rows: 3, "aria-label": "Paste a table", placeholder: "…or paste a table here" });
+const readTyped = button("Read this table", () => take(new Blob([pasted.value])), { hidden: true });
+pasted.addEventListener("input", () => Object.assign(readTyped, { hidden: !pasted.value.trim() }));
 const intake = h(
   "div",
   { class: "stack" },
@@ -38,6 +40,7 @@ const intake = h(
     ),
   ),
   pasted,
+  readTyped,
   h("p", { class: "note" }, "Only you can open what you upload. It is deleted after a day without use."),
 );
 const understood = h("div", { class: "stack understood" });
@@ -71,6 +74,7 @@ export function openUpload(link = null) {
   );
   setText(problem, "");
   pasted.value = "";
+  readTyped.hidden = true;
   show(false);
   choose.focus();
 }
@@ -181,7 +185,13 @@ function start() {
   return attempt(async () => {
     const settings = Object.entries({ digest: file.digest, ...file.report?.settings });
     report("Preparing…");
-    await send("set", { values: Object.fromEntries(settings.map(([key, value]) => [`data.${key}`, value])) });
+    const values = Object.fromEntries(settings.map(([key, value]) => [`data.${key}`, value]));
+    await send("set", { values }).catch(async (error) => {
+      if (error.reason !== "MissingUpload") throw error;
+      // Another tab's preview of the same file has taken this one's place.
+      await post("reading", Object.fromEntries(settings));
+      await send("set", { values });
+    });
     await send("play");
     sheet.close();
   });

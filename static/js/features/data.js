@@ -17,7 +17,7 @@ const headline = h("p", { "data-testid": "data-summary" });
 const shipped = h("span", { class: "row" });
 const review = button("Change how it is read…", reviewUpload);
 const columnsBox = scrolling("Columns", h("div"));
-const balanceBox = scrolling("Rows in each split", h("div"));
+const balanceBox = scrolling("Rows of each class", h("div"));
 const columns = panel("Columns", columnsBox);
 const balance = panel("Class balance", balanceBox);
 const remarks = h("div");
@@ -40,30 +40,33 @@ const watch = new Watch(tab, "data_summary", () => ({}), draw);
 function draw(summary) {
   const { rows, column_count, target, classes, correlations: found } = summary;
   const size = column_count
-    ? `${counted(rows, "row")} of ${counted(column_count, "input")}`
+    ? `${counted(rows, "row")} of ${counted(column_count, "input column")}`
     : counted(rows, "image");
-  setText(headline, `${size}. Predicting ${target}: ${classes.length ? `${classes.length} classes` : "a number"}.`);
+  const { train, validation, test } = summary.splits;
+  const split = state.outline.data.held_out
+    ? `${whole(train)} train, ${whole(validation)} validation, ${whole(test)} test`
+    : "all used for training and for validation";
+  setText(headline, `${size}: ${split}. Predicting ${target}.`);
 
   const shown = summary.columns.length - Number(!classes.length);
   columns.element.hidden = !summary.columns.length;
   columnsBox.replaceChildren(columnsTable(summary));
-  setText(columns.note, shown < column_count ? `the first ${shown} inputs` : "all rows, in their own units");
+  setText(columns.note, shown < column_count ? `the first ${shown} input columns` : "all rows, in their own units");
 
   correlations.element.hidden = !found || found.names.length < 2;
   if (found) {
     const part = [
-      found.left_off && `${found.left_off} columns not shown`,
-      found.rows < rows && `${whole(found.rows)} rows`,
+      found.left_off && `${found.left_off} left off`,
+      found.rows < rows && `on ${whole(found.rows)} rows`,
     ];
-    correlations.note.title = [strongestPair(found), ...part].filter(Boolean).join(" · ");
-    setText(correlations.note, correlations.note.title);
+    setText(correlations.note, ["Pearson’s r", ...part].filter(Boolean).join(" · "));
+    correlations.element.style.setProperty("--rows", String(found.names.length));
     correlations.update();
   }
 
-  setText(balance.heading, classes.length ? "Class balance" : "Split");
-  setText(balance.note, state.outline.data.held_out ? "" : "validated on the training rows");
+  balance.element.hidden = !classes.length;
   balanceBox.replaceChildren(balanceTable(summary));
-  remarks.replaceChildren(noteList(summary.notes));
+  remarks.replaceChildren(noteList([found ? strongestPair(found) : "", ...summary.notes].filter(Boolean)));
 }
 
 /** A shipped table has no file to review, so its target and task are chosen here. @param {DataOutline} data */

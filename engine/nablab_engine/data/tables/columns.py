@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Literal, Self
 
 import numpy as np
 
+from nablab_engine import limits
 from nablab_engine.arrays import Floats, Integers
-from nablab_engine.data.tables import caps
 from nablab_engine.data.tables.cells import MISSING, Cells, has_value, read_labels, tidy
 from nablab_engine.data.tables.dates import evident_order, format_date, is_date, read_dates
 from nablab_engine.data.tables.numbers import Mark, evident_mark, is_ambiguous, read_numbers, readings
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from nablab_engine.recipe import ColumnKind
 
 FEW = 10  # distinct values
-MOST_LABELS = 10 * caps.CATEGORIES
+MOST_LABELS = 10 * limits.CATEGORIES
 
 
 @dataclass(frozen=True)
@@ -119,7 +119,7 @@ def guess_column(name: str, cells: Cells, style: Style) -> Column:
         return read_column(name, cells, "ignored", style).ignored("free text or ids")
     column = read_column(name, cells, "category", style)
     labels, rows = len(column.labels), len(column.present)
-    most = max(min(rows - 1, FEW), min(rows / 2, caps.CATEGORIES), min(rows / 10, MOST_LABELS), 1)
+    most = max(min(rows - 1, FEW), min(rows / 2, limits.CATEGORIES), min(rows / 10, MOST_LABELS), 1)
     return column if labels <= most else column.ignored("free text or ids")
 
 
@@ -158,7 +158,7 @@ def reason_to_ignore(column: Column, is_first: bool) -> str | None:
     if column.kind == "date" or (present % 1).any():
         return None
     distinct = len(np.unique(present))
-    if {"id", "uuid", "guid"} & {*words[:1], *words[-1:]} and distinct > min(len(present) / 2, caps.CATEGORIES):
+    if {"id", "uuid", "guid"} & {*words[:1], *words[-1:]} and distinct > min(len(present) / 2, limits.CATEGORIES):
         return "an id"
     if column.kind == "category":
         return None

@@ -9,7 +9,7 @@ from typing import IO
 
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
-from nablab_engine.data.tables import caps
+from nablab_engine import limits
 from nablab_engine.data.tables.text import Record
 from nablab_engine.errors import InputError
 
@@ -56,8 +56,8 @@ def text_of(cell: object) -> str:
 def check_archive(content: bytes) -> None:
     """Refuse a workbook that would take far more memory than its size suggests."""
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
-        if sum(member.file_size for member in archive.infolist()) > caps.WORKBOOK_BYTES:
-            raise InputError(f"a workbook is limited to {caps.WORKBOOK_BYTES // 10**6} MB unpacked")
+        if sum(member.file_size for member in archive.infolist()) > limits.WORKBOOK_BYTES:
+            raise InputError(f"a workbook is limited to {limits.WORKBOOK_BYTES // 10**6} MB unpacked")
         for member in archive.infolist():
             # Python stops unpacking at the declared size, and calamine does not: ask for one byte more.
             declared = member.file_size
@@ -78,9 +78,9 @@ def check_extent(part: IO[bytes]) -> int:
             letters, numbers = map(set, zip(*addresses, strict=True))
             rows, columns = max(rows, *map(int, numbers)), max(columns, *map(column_number, letters))
         tail = block[-OVERLAP:]
-        if rows * columns > caps.WORKBOOK_CELLS:
+        if rows * columns > limits.WORKBOOK_CELLS:
             raise InputError(
-                f"a sheet spans {rows:,} rows and {columns:,} columns; the limit is {caps.WORKBOOK_CELLS:,} cells"
+                f"a sheet spans {rows:,} rows and {columns:,} columns; the limit is {limits.WORKBOOK_CELLS:,} cells"
             )
     return size
 

@@ -1,0 +1,117 @@
+"""Uploads are private, capped, read in a process of their own, and expire once unused."""
+
+import asyncio
+import hashlib
+import http.client
+import os
+import time
+from contextlib import closing
+
+import httpx
+import psutil
+import pytest
+
+from nablab.bench.bench import Bench
+from nablab.store import MissingUpload, Store
+from nablab.uploads import KEEP_SECONDS, isolated, keep_upload, make_room, preview, renew_in_use
+from nablab_engine import InputError, Run, limits
+from nablab_engine.data.loading import read_file
+from nablab_engine.links import fragment_of
+from nablab_engine.recipe import Data
+from tests.engine.tables import CLEAN
+
+CONTENT = CLEAN.encode()
+DIGEST = hashlib.sha256(CONTENT).hexdigest()
+
+
+def visitor(server):
+    return httpx.Client(base_url=f"{server.url}uploads/", timeout=60, trust_env=False)
+
+
+@pytest.fixture
+def locker(tmp_path):
+    locker = Store(tmp_path / "store").locker("someone")
+    (path := locker.scratch()).write_bytes(CONTENT)
+    keep_upload(locker, path)
+    return locker
+
+
+def recipe_for(locker, **settings):
+    data = Data(digest=DIGEST, **settings)
+    recipe = Run({"data": data}, read_file(locker.upload(DIGEST), data).source).recipe
+    preview(locker, data)
+    return recipe
+
+
+def test_an_upload_is_read_with_corrections_and_only_by_its_owner(server, locker):
+    link = {"link": fragment_of(recipe_for(locker, target="price"))}
+    with visitor(server) as owner, visitor(server) as stranger:
+        assert owner.post("file", content=CONTENT).json() == {"digest": DIGEST}
+        report = owner.post("reading", json={"digest": DIGEST, "target": "city"}).json()
+        assert (report["rows"], report["classes"]) == (24, {"Lima": 8, "Oslo": 8, "Zürich": 8})
+        assert owner.post("link", json=link).json() == {"found": True}
+        assert stranger.post("reading", json={"digest": DIGEST}).json()["cause"] == "MissingUpload"
+        assert stranger.post("link", json=link).json() == {"found": False}
+        assert "data.target" in owner.post("reading", json={"digest": DIGEST, "target": "prize"}).json()["error"]
+        assert owner.post("reading", json={"digest": "../secret"}).status_code == 400
+
+
+def test_a_file_past_the_limit_is_refused_before_it_is_sent(server):
+    with visitor(server) as client:
+        assert "files of up to" in client.post("room", json={"size": limits.IMAGE_BYTES + 1}).json()["error"]
+        assert "declare its size" in client.post("file", content=iter([CONTENT])).json()["error"]
+    with closing(http.client.HTTPConnection("127.0.0.1", server.port, timeout=60)) as connection:
+        connection.request("POST", "/uploads/file", headers={"Content-Length": str(limits.IMAGE_BYTES + 1)})
+        assert connection.getresponse().status in (400, 413)
+
+
+def test_a_reader_that_overruns_or_dies_is_one_message_and_leaves_no_process():
+    async def read():
+        reader = await isolated(os.getpid)
+        with pytest.raises(InputError, match="damaged"):
+            await isolated(os._exit, 1)
+        with pytest.raises(InputError, match="so it was stopped"):
+            await isolated(time.sleep, 600, seconds=0.5)
+        return reader
+
+    assert not psutil.pid_exists(asyncio.run(read()))
+
+
+def test_only_the_last_preview_is_kept_unless_a_run_uses_an_earlier_one(locker):
+    used = recipe_for(locker)
+    source = locker.find_source(used.data)
+    passed_over, last = recipe_for(locker, target="city"), recipe_for(locker, target="price")
+    assert locker.find_source(used.data) is source
+    assert locker.find_source(last.data).target == "price"
+    with pytest.raises(MissingUpload):
+        locker.find_source(passed_over.data)
+
+
+def age(locker):
+    for path in locker.folder.glob("*/*"):
+        os.utime(path, (0, time.time() - KEEP_SECONDS - 60))
+
+
+def test_what_a_run_uses_stays_and_the_rest_expires(locker):
+    bench, recipe = Bench("bench", locker), recipe_for(locker)
+    bench.replace(bench.new_run(recipe))
+    unused = recipe_for(locker, target="city")
+    age(locker)
+    renew_in_use(bench)
+    locker.expire(KEEP_SECONDS)
+    assert locker.has_upload(recipe.data)
+    assert locker.find_source(recipe.data).target == "sold"
+    with pytest.raises(MissingUpload):
+        locker.find_source(unused.data)
+    age(locker)
+    locker.expire(KEEP_SECONDS)
+    assert not list(locker.folder.glob("*/*"))
+
+
+def test_a_full_locker_gives_up_what_is_unused_and_otherwise_refuses(locker):
+    locker.scratch().write_bytes(bytes(500_000))
+    with pytest.raises(InputError, match="fill your share"):
+        make_room(locker, 1000, most=100_000)
+    age(locker)
+    make_room(locker, 1000, most=100_000)
+    assert locker.size() < 100_000
