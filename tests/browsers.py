@@ -24,9 +24,11 @@ def launched():
 class Tab:
     """One visitor's page. It collects console errors and requests to other origins in `problems`."""
 
-    def __init__(self, browser, url, width=1440, height=900, **options):
+    def __init__(self, browser, url, width=1440, height=900, script=None, **options):
         self.context = browser.new_context(viewport={"width": width, "height": height}, **options)
         self.context.set_default_timeout(PATIENCE_MS)
+        if script:
+            self.context.add_init_script(script)
         self.page = page = self.context.new_page()
         self.problems = []
         origin = "/".join(url.split("/")[:3])

@@ -18,10 +18,12 @@ def plotted(tab, chart, expression):
     )
 
 
-def train_to(tab, step):
+def train_on(tab, steps):
+    tab.send("pause")
+    step = tab.step + steps
     tab.control("Speed").select_option("max")
     tab.send("play", until=step)
-    tab.until(f"state.clock.step === {step} && curve('validation_loss').steps.at(-1) > {step} - 40")
+    tab.until(f"state.clock.step === {step} && !state.clock.playing")
 
 
 def last(tab, name):
@@ -36,10 +38,11 @@ def engine_twin(tab):
 
 def test_it_opens_training_with_everything_on_one_screen(tab):
     tab.until("state.clock.step > 5")
+    assert tab.read("state.clock.playing")
     for name in ("boundary", "loss-chart", "gradient-chart", "dead-chart", "status", "step"):
         expect(tab.page.get_by_test_id(name)).to_be_in_viewport(ratio=0.99)
-    train_to(tab, 700)
-    expect(tab.page.get_by_test_id("step")).to_have_text("700")
+    train_on(tab, 700)
+    expect(tab.page.get_by_test_id("step")).to_have_text(f"{tab.step:,}")
     assert last(tab, "validation_accuracy") > 0.95
 
 
@@ -158,13 +161,13 @@ def test_depth_width_and_every_data_set(tab):
 def test_vanishing_gradients_and_their_cure(tab):
     tab.button("Vanishing gradients").click()
     tab.until("state.outline.layers.length === 11")
-    train_to(tab, tab.step + 200)
+    train_on(tab, 200)
     plotted(tab, "gradient-chart", "data[0].y[0] / data[0].y[10] < 1e-5")
     assert last(tab, "validation_accuracy") < 0.6
 
     tab.control("Activation").select_option("relu")
     tab.until("state.outline.applied === 1")
-    train_to(tab, tab.step + 800)
+    train_on(tab, 800)
     assert last(tab, "validation_accuracy") > 0.95
     plotted(tab, "gradient-chart", "data[0].y[0] / data[0].y[10] > 1e-2")
 
@@ -185,7 +188,7 @@ def test_exploding_gradients_and_their_cure(tab):
 
     tab.control("Initialisation").select_option("he")
     tab.until("state.clock.step > 10")
-    train_to(tab, 2000)
+    train_on(tab, 2000)
     assert last(tab, "validation_loss") < 0.06
 
 
@@ -195,13 +198,13 @@ def test_dying_relus_and_their_cure(tab):
 
     tab.button("Dying ReLUs").click()
     tab.until("state.outline.flags.length === 2")
-    train_to(tab, 900)
+    train_on(tab, 900)
     assert dead_share() > 0.5
     assert last(tab, "validation_accuracy") < 0.75
 
     tab.button("Redraw weights").click()
     tab.until("state.outline.applied === 3")
-    train_to(tab, 1800)
+    train_on(tab, 900)
     assert dead_share() < 0.3
     assert last(tab, "validation_accuracy") > 0.95
 
@@ -282,6 +285,7 @@ def test_early_stopping_offers_the_best_weights(tab):
 
 def test_a_reload_keeps_the_run_and_another_visitor_has_their_own(visit):
     mine, theirs = visit(), visit()
+    mine.go_to(20)
     mine.type("Learning rate", "0.07")
     mine.until("state.outline.applied === 1")
     mine.go_to(321)

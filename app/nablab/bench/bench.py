@@ -46,10 +46,14 @@ class Bench:
             self.locker.keep_source(run.recipe.data, run.dataset.source)
         return run
 
+    @property
+    def spare(self) -> list[Entry]:
+        """The runs that nobody asked to keep, in the order that they make way: long or loaded ones last."""
+        unwanted = [entry for entry in self.entries if not entry.label.wanted and entry is not self.active]
+        return sorted(unwanted, key=lambda entry: entry.stored)
+
     def make_room(self, count: int) -> None:
-        """Drop the oldest runs that nobody asked to keep."""
-        spare = [entry for entry in self.entries if not entry.label.wanted and entry is not self.active]
-        excess = max(0, len(self.entries) + count - MOST_RUNS)
+        spare, excess = self.spare, max(0, len(self.entries) + count - MOST_RUNS)
         if excess > len(spare):
             raise InputError(f"{MOST_RUNS} runs is the most that can be kept: remove some under Compare")
         for entry in spare[:excess]:

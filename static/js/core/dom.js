@@ -89,12 +89,23 @@ export function dialog(title, ...children) {
   return document.body.appendChild(element);
 }
 
+/** Select an element's text and copy it. @param {HTMLElement} element */
+export async function copyText(element) {
+  const isBox = element instanceof HTMLInputElement;
+  if (isBox) element.select();
+  else getSelection()?.selectAllChildren(element);
+  // A page served over plain HTTP to another machine has no clipboard object.
+  if (navigator.clipboard) await navigator.clipboard.writeText(isBox ? element.value : element.textContent);
+  else document.execCommand("copy");
+}
+
 /** Size a canvas to its box in device pixels, and return its context scaled to CSS pixels.
  * @param {HTMLCanvasElement} canvas */
 export function sharpContext(canvas) {
-  canvas.width = canvas.clientWidth * devicePixelRatio;
-  canvas.height = canvas.clientHeight * devicePixelRatio;
+  const scale = devicePixelRatio * (canvas.currentCSSZoom ?? 1);
+  canvas.width = canvas.clientWidth * scale;
+  canvas.height = canvas.clientHeight * scale;
   const context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
-  context.scale(devicePixelRatio, devicePixelRatio);
+  context.scale(scale, scale);
   return context;
 }

@@ -1,7 +1,7 @@
 /** Sharing the run as a link, and opening someone else's. */
 
 import { Refusal } from "../core/connection.js";
-import { button, dialog, h, insert, setText, slot } from "../core/dom.js";
+import { button, copyText, dialog, h, insert, setText, slot } from "../core/dom.js";
 import { sentence, whole } from "../core/format.js";
 import { openLink, presentLink } from "../core/resume.js";
 import { state } from "../core/state.js";
@@ -36,10 +36,7 @@ function share() {
 }
 
 async function copyLink() {
-  link.select();
-  // A page served over plain HTTP to another machine has no clipboard object.
-  if (navigator.clipboard) await navigator.clipboard.writeText(link.value);
-  else document.execCommand("copy");
+  await copyText(link);
   setText(copy, "Copied");
 }
 

@@ -11,8 +11,7 @@ from nablab.bench.pace import Speed
 from nablab.bench.recovery import Remembered, Step, recall
 from nablab.lessons.library import lesson_recipe
 from nablab_engine import InputError
-from nablab_engine.links import read_link
-from nablab_engine.playground import is_playground_link, read_playground_link
+from nablab_engine.opening import read_any_link
 
 
 class Open(Command):
@@ -37,13 +36,9 @@ class OpenLink(Command):
 
     def apply(self, bench: Bench) -> list[str]:
         """Returns notes on how the run differs from what the link described."""
-        if is_playground_link(self.link):
-            recipe, notes = read_playground_link(self.link)
-            Open(recipe=dict(recipe), name="From Playground").apply(bench)
-            return list(notes)
-        recipe, step = read_link(self.link)
+        recipe, step, notes = read_any_link(self.link)
         Open(recipe=dict(recipe), step=step).apply(bench)
-        return []
+        return notes
 
 
 class OpenSetUp(Command):

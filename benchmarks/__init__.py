@@ -1,0 +1,1 @@
+"""Benchmarks. Each module runs on its own, and prints Markdown tables."""
