@@ -10,8 +10,9 @@ export const OVERFLOW = 3.4e38;
 
 /** The last step on the time axis. It grows in jumps, so that curves hold still between them. */
 export function lastStep() {
-  const { furthest, status } = state.clock;
-  const needed = Math.max(furthest * 1.02, status === "diverged" ? furthest + 2 : 100, 5);
+  const { furthest, status, playing, speed } = state.clock;
+  const slow = status === "diverged" || !playing || Number(speed) <= 5;
+  const needed = Math.max(furthest * 1.02, slow ? furthest + 2 : 100, 5);
   const unit = 10 ** Math.floor(Math.log10(needed));
   return unit * ([1, 1.5, 2, 3, 4, 5, 6, 8].find((multiple) => multiple * unit >= needed) ?? 10);
 }
