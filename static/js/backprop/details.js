@@ -12,13 +12,10 @@ const NUDGES = [1, 0.1, 0.01, 0.001, 1e-6];
 const row = ([heading, ...cells]) =>
   h("tr", {}, h("th", { scope: "row" }, heading), ...cells.map((cell) => h("td", {}, cell)));
 
-/** @param {HTMLElement} table @param {string} name */
-const scrolling = (table, name) =>
-  h("div", { class: "scrolls", tabIndex: 0, role: "group", "aria-label": name }, table);
-
 export function softmaxPanel() {
   const table = h("table", { "data-testid": "softmax" });
-  const { element, note } = panel("From logits to probabilities", scrolling(table, "Logits by class"));
+  const frame = h("div", { class: "scrolls", tabIndex: 0, role: "group", "aria-label": "Logits by class" }, table);
+  const { element, note } = panel("From logits to probabilities", frame);
   element.hidden = true;
 
   /** @param {Trace} trace */
@@ -47,7 +44,7 @@ export function nudgePanel(choose) {
   const size = h("select", { id: "nudge-size", onchange: () => choose(Number(size.value)) }, options);
   const table = h("table", { "data-testid": "nudge" });
   const control = h("div", { class: "row" }, h("label", { for: size.id }, "Nudge by"), size);
-  const hint = h("p", { class: "note" }, "A smaller nudge agrees better, until rounding takes over.");
+  const hint = h("p", { class: "note" }, "The last row is backprop's. A smaller nudge comes closer to it.");
   const { element, heading } = panel("Nudge a weight", control, table, hint);
 
   /** @param {Trace} trace */
@@ -63,9 +60,9 @@ export function nudgePanel(choose) {
       ...(nudge.sum === null ? [] : [change(sum, nudge.sum)]),
       ...(nudge.output === null || output === sum ? [] : [change(output, nudge.output)]),
       change(wires.L, nudge.loss),
-      row(["Change in L / nudge", short(nudge.one_sided, 6)]),
-      row(["Nudged both ways", short(nudge.central, 6)]),
-      row([`Backprop's ${gradientOf(weight.name)}`, h("b", {}, short(weight.gradient, 6))]),
+      row(["ΔL / nudge", short(nudge.one_sided, 6)]),
+      row(["Both ways", short(nudge.central, 6)]),
+      row([gradientOf(weight.name), h("b", {}, short(weight.gradient, 6))]),
     );
   }
   return { element, show };
@@ -75,8 +72,7 @@ export function updatePanel() {
   const table = h("table", { class: "arithmetic", "data-testid": "update" });
   const origin = h("p", { class: "note" });
   const take = button("Take this step", () => send("step_once"));
-  const parts = [origin, scrolling(table, "The update's arithmetic"), h("div", { class: "row" }, take)];
-  const { element, heading, note } = panel("The update", ...parts);
+  const { element, heading, note } = panel("The update", origin, table, h("div", { class: "row" }, take));
 
   /** @param {Trace} trace */
   function show(trace) {

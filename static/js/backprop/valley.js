@@ -49,7 +49,8 @@ function figure() {
     },
   ];
   const level = { xref: "paper", x0: 0, x1: 1, y0: before, y1: before };
-  const label = { xref: "paper", x: 0, xanchor: "left", y: before, yanchor: "bottom", showarrow: false };
+  const yanchor = losses[losses.length - 1] < before ? "bottom" : "top"; // the side that the curve is not on
+  const label = { xref: "paper", x: 1, xanchor: "right", y: before, yanchor, showarrow: false };
   return {
     traces: rate ? traces : [],
     layout: {

@@ -97,7 +97,7 @@ export function idea({ phase, wire }, trace) {
   if (phase === "Update") {
     if (isPlainDescent(trace))
       return "Each weight moves against its own gradient, by the rate times that gradient.";
-    return "The step comes from the whole batch, not this example alone. Its arithmetic is below.";
+    return "The step comes from the whole batch, not this example alone. The followed weight's is worked out below.";
   }
   if (phase === "Loss") return "One number says how wrong the output is. The way back starts here, with ∂L/∂L = 1.";
   if (phase === "Forward") {
