@@ -7,7 +7,7 @@ from pathlib import Path
 from nablab.bench.bench import Bench, Snapshot
 from nablab.bench.commands.opening import Open
 from nablab.store import Locker, MissingUpload
-from nablab_engine import Recipe, Run, load, save
+from nablab_engine import Recipe, Run, limits, load, save
 from nablab_engine.export import curves_csv, export_model
 from nablab_engine.recipe_files import recipe_in
 from nablab_engine.saves import is_save, saved_recipe
@@ -32,21 +32,21 @@ def shown_curves(bench: Bench) -> bytes:
     return curves_csv((entry.label.name, entry.run) for entry in shown)
 
 
-def loaded(locker: Locker, path: Path) -> Run:
+def loaded(locker: Locker, path: Path, most_bytes: int = limits.SAVE_BYTES) -> Run:
     """With the visitor's copy of its rows if there is one, or else the file's. No message names our path."""
     with path.open("rb") as file:
         data, source = saved_recipe(file).data, None
         with suppress(MissingUpload):
             source = locker.find_source(data) if data.digest else None
-        return load(file, source)
+        return load(file, source, most_bytes)
 
 
-def check_upload(locker: Locker, path: Path, name: str) -> Recipe | None:
+def check_upload(locker: Locker, path: Path, name: str, most_bytes: int) -> Recipe | None:
     """A recipe file's recipe. A saved run stays where it is, with any rows moved to the visitor's locker."""
     if not (name.lower().endswith(".nablab") or is_save(path)):
         with path.open("rb") as file:
             return recipe_in(file)
-    run = loaded(locker, path)
+    run = loaded(locker, path, most_bytes)
     if run.recipe.data.digest:
         locker.keep_source(run.recipe.data, run.dataset.source)
         save(run, path, rows=False)

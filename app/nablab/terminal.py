@@ -14,7 +14,7 @@ from typing import Any, Union, get_args, get_origin
 from pydantic_core import to_json
 
 from nablab_engine import InputError, Recipe, Run, open_run
-from nablab_engine.files import is_file
+from nablab_engine.files import from_home, is_file
 from nablab_engine.recipe import SETTINGS
 
 DEFAULT_PORT = 8000
@@ -49,6 +49,8 @@ def run_from(arguments: argparse.Namespace) -> Run:
     if what is None and arguments.recipe_required:
         raise InputError(f"RECIPE is required: {ABOUT_RECIPE}")
     settings = {key: typed(text, key) for key, text in map(split_pair, arguments.set)}
+    if settings.get("data.file"):
+        settings["data.file"] = from_home(settings["data.file"])  # a shell leaves the ~ after KEY= as it is
     return open_run(Recipe() if what is None else lesson_or(what), settings, note=tell)
 
 

@@ -31,6 +31,11 @@ def is_file(name: str | os.PathLike[str]) -> bool:
     return os.path.isfile(name)  # noqa: PTH113
 
 
+def from_home(name: str) -> str:
+    """With a leading ~ spelled out. `Path.expanduser` raises an error for a name such as ~$book.xlsx."""
+    return os.path.expanduser(name)  # noqa: PTH111
+
+
 def text_of(content: bytes) -> str:
     """A file's text, in any of the encodings that editors save in."""
     from charset_normalizer import from_bytes
@@ -83,6 +88,8 @@ def draft_of(path: Path) -> Path:
 
 @contextmanager
 def explaining(verb: str, file: object) -> Iterator[None]:
+    if "\0" in str(file):
+        raise InputError(f"cannot {verb} {file!r:.200}: no file's name holds a NUL")
     try:
         yield
     except OSError as error:

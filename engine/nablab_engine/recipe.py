@@ -21,6 +21,7 @@ from nablab_engine.schema import Checked, Effect, OneOf, setting, unknown
 
 REDRAWS, RESTARTS = Effect.REDRAWS, Effect.RESTARTS
 Share = Annotated[float, Field(ge=0, le=1)]
+Weight = Annotated[float, Field(ge=-1e30, le=1e30)]
 Units = Annotated[int, Field(ge=1, le=limits.UNITS)]
 Filters = Annotated[int, Field(ge=1, le=limits.FILTERS)]
 Pixels = Annotated[int, Field(ge=0, le=100_000)]
@@ -162,7 +163,7 @@ class Model(Checked):
         0.0, "Hidden bias", "Where the hidden biases start.", REDRAWS, ge=-1e6, le=1e6)
     output_bias: float = setting(
         0.0, "Output bias", "Where the output's bias starts.", REDRAWS, ge=-1e6, le=1e6)
-    weights: tuple[tuple[tuple[float, ...], ...], ...] | None = setting(
+    weights: tuple[tuple[tuple[Weight, ...], ...], ...] | None = setting(
         None, "Starting weights", "Per layer: a row for each input, then a row of biases.", REDRAWS)
     norm: Literal["none", "batch", "layer"] = setting(
         "none", "Normalisation", "Rescales each layer's sums, over the batch or over the layer.", RESTARTS)

@@ -9,7 +9,7 @@ from typing import IO, Any
 
 from nablab_engine import limits
 from nablab_engine.errors import InputError
-from nablab_engine.files import reading, text_of
+from nablab_engine.files import from_home, reading, text_of
 from nablab_engine.recipe import Recipe
 
 DATA_ENDINGS = (".csv", ".tsv", ".xlsx", ".npz", ".h5", ".hdf5", ".mat", ".zip")
@@ -23,8 +23,7 @@ def read_recipe(path: str | os.PathLike[str]) -> Recipe:
         recipe = recipe_in(file)
     if recipe.data.file is None:
         return recipe
-    named = os.path.expanduser(recipe.data.file)  # noqa: PTH111 (Path's raises an error for a name such as ~$a.xlsx)
-    return recipe.updated({"data.file": str(Path(path).absolute().parent / named)})
+    return recipe.updated({"data.file": str(Path(path).absolute().parent / from_home(recipe.data.file))})
 
 
 def recipe_in(file: IO[bytes]) -> Recipe:

@@ -1,6 +1,7 @@
 """What settings are declared with, and how their faults are put into words."""
 
 import difflib
+import re
 from collections.abc import Callable, Iterable
 from enum import StrEnum
 from typing import Any, Self
@@ -37,7 +38,8 @@ class OneOf:
 class Checked(BaseModel):
     """Frozen data from outside, which allows no unknown key and no NaN."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+    # Any bound on length makes pydantic refuse text that is not valid Unicode, which could not be written out.
+    model_config = ConfigDict(str_min_length=0, frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
 
     @field_validator("*", mode="wrap")
     @classmethod
@@ -62,7 +64,8 @@ def holds_bool(value: object) -> bool:
 
 def describe(error: ErrorDetails, model: type[BaseModel]) -> str:
     """One sentence on a validation error: where it is, what was expected and what came."""
-    where = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in error["loc"]).lstrip(".")
+    path = [part for part in error["loc"] if part not in ("int", "str")]  # pydantic names the type that it tried
+    where = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in path).lstrip(".")
     if error["type"] == "extra_forbidden":
         return unknown(where, keys_of(model))
     if error["type"] == "value_error":
@@ -71,6 +74,7 @@ def describe(error: ErrorDetails, model: type[BaseModel]) -> str:
         problem = "is required"
     else:
         expected = PLAIN_WORDS.get(error["type"], error["msg"].removeprefix("Input ").removeprefix("Tuple "))
+        expected = re.sub(r"[\d.]{16,}", lambda long: f"{float(long[0]):g}", expected)
         problem = f"{expected.replace(' after validation', '')}; got {error['input']!r:.60}"
     return f"{where}: {problem}" if where else problem
 
@@ -79,6 +83,7 @@ PLAIN_WORDS = {
     "tuple_type": "should be a list",
     "model_type": "should be a table of keys and values",
     "float_parsing": "should be a number",
+    "string_unicode": "should be valid Unicode text",
     "int_parsing": "should be a whole number",
     "int_from_float": "should be a whole number",
 }

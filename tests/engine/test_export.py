@@ -13,7 +13,7 @@ import numpy as np
 import pytest
 
 from nablab.cli import main
-from nablab_engine import Recipe, Run, save
+from nablab_engine import InputError, Recipe, Run, save
 from nablab_engine.data.features import FEATURES
 from nablab_engine.export import curves_csv, export_model, keras_code
 from nablab_engine.nn.activations import ACTIVATIONS
@@ -245,6 +245,11 @@ def test_the_command_replaces_nothing_but_a_zip(tmp_path, capsys):
     assert main(["export", str(path), str(path)]) == 2
     assert "is not a .zip file" in capsys.readouterr().err
     assert path.read_bytes() == before
+
+
+def test_a_network_that_overflows_is_not_exported():
+    with pytest.raises(InputError, match="outputs overflow"):
+        members_of(run_of({"data.name": "sine", "model.init_gain": 1e30}))
 
 
 def test_own_rows_go_in_only_by_choice_and_own_text_never_enters_code(table_run):

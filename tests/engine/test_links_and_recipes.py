@@ -51,6 +51,8 @@ def test_a_link_is_read_wherever_it_points(form):
         (link_to("[" * 100_000), "damaged"),
         (link_to('{"data": {"file": "table.csv"}}'), "cannot name a file"),
         (link_to('{"changes": [{"step": 1, "set": {"data.file": "table.csv"}}]}'), "data.file starts a new run"),
+        (link_to('{"data": {"sheet": "\\ud800"}}'), "data.sheet: should be valid Unicode"),
+        (link_to('{"data": {"target": 1.5}}'), "data.target: should be a whole number"),
         (link_to('{"train": {"lr": NaN}}'), "train.lr: should be a finite number"),
     ],
     ids=lambda value: value[:30],
@@ -116,6 +118,12 @@ def test_a_bad_recipe_is_refused_with_its_name_and_cause(tmp_path, text, message
     (tmp_path / "bad.toml").write_text(text)
     with pytest.raises(InputError, match=f"bad.toml: .*{message}"):
         open_run(tmp_path / "bad.toml")
+
+
+def test_a_data_file_that_cannot_exist_is_refused(tmp_path):
+    (tmp_path / "recipe.json").write_text('{"data": {"file": "a\\u0000.csv"}}')
+    with pytest.raises(InputError, match="cannot read"):
+        open_run(tmp_path / "recipe.json")
 
 
 @QUICK

@@ -108,6 +108,7 @@ def test_drawing_and_erasing_move_no_row_between_splits():
         ({"set": {"data.split": [0.5, 0.5, 0]}}, "data.split starts a new run"),
         ({"set": {"train.lr": -1}}, "train.lr: should be greater than or equal to 0"),
         ({"set": {"train.rate": 1}}, "unknown key"),
+        ({"set": {"model.weights": [[[1e300]]]}}, r"should be less than or equal to 1e\+30"),
         ({"set": {"train.frozen": [9]}}, "there is no layer 9"),
         ({"action": "weight", "layer": 1, "unit": 5, "value": 1}, "layer 1 has 4 units"),
         ({"action": "draw", "points": [(0, 0, 7)]}, "a class is a whole number from 0 to 1"),

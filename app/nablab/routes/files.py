@@ -14,6 +14,7 @@ from nablab.server.lab import OwnLocker, OwnSession, TheLab
 from nablab.uploads import isolated, received
 from nablab_engine import limits
 
+PACKING = 5  # a saved run may unpack to this many times the largest upload
 PRIVATE = {"Cache-Control": "no-store"}
 router = APIRouter()
 
@@ -49,8 +50,9 @@ async def curves(session: OwnSession) -> Response:
 
 
 @router.post("/uploads/run")
-async def open_file(request: Request, session: OwnSession, locker: OwnLocker, name: str = "") -> None:
+async def open_file(request: Request, session: OwnSession, locker: OwnLocker, lab: TheLab, name: str = "") -> None:
     """A saved run or a recipe. It is tried in a process of its own before it comes near the open run."""
-    async with received(request, locker, limits.IMAGE_BYTES) as path:
-        recipe = await isolated(run_files.check_upload, locker, path, name)
+    most_bytes = min(PACKING * lab.config.upload_bytes, limits.SAVE_BYTES)
+    async with received(request, locker, lab.config.upload_bytes) as path:
+        recipe = await isolated(run_files.check_upload, locker, path, name, most_bytes)
         await session.call(run_files.put_on_screen, path, name, recipe)

@@ -17,6 +17,7 @@ from nablab_engine.data.dataset import Dataset
 from nablab_engine.data.images import preparation
 from nablab_engine.data.images.encoding import ImageEncoder
 from nablab_engine.data.tables.cells import MISSING
+from nablab_engine.errors import InputError
 from nablab_engine.export import to_keras, to_torch
 from nablab_engine.export.blocks import blocks_of
 from nablab_engine.export.spreadsheet import curves_csv
@@ -31,6 +32,11 @@ MADE_UP_ROWS = 16
 def export_model(run: Run, file: File, rows: bool = False) -> None:
     """Write the network at this step as a zip. It holds the rows of your own data only if `rows` is true."""
     dataset, examples = run.dataset, made_up_rows(run.dataset)
+    predictions = run.predict(examples)
+    if not np.isfinite(predictions).all():
+        raise InputError(
+            "the network's outputs overflow, so there is no model to export: go back to an earlier step"
+        )
     with_data = rows or not run.recipe.data.digest
     members: dict[str, str | bytes] = {
         "README.md": render("README.md", run, with_data=with_data),
@@ -40,7 +46,7 @@ def export_model(run: Run, file: File, rows: bool = False) -> None:
         "torch_weights.npz": npz(to_torch.weights(run)),
         "processing.py": render("processing.py", run, missing=json.dumps(sorted(MISSING))),
         "model.json": json.dumps(description_of(run), indent=1),
-        "check.npz": npz({"rows": examples, "predictions": run.predict(examples)}),
+        "check.npz": npz({"rows": examples, "predictions": predictions}),
         "recipe.json": json.dumps(portable(run.recipe) | {"steps": run.step}, indent=1),
         "curves.csv": curves_csv([("run", run)]),
     }

@@ -33,7 +33,7 @@ const sheet = dialog(
   ),
   section(
     "The trained model",
-    "Keras and PyTorch scripts with the present weights and the preprocessing. They need no nablab.",
+    "Keras and PyTorch scripts with the present weights and the preprocessing.",
     h(
       "div",
       { class: "row" },
@@ -67,12 +67,13 @@ function section(title, about, ...children) {
   );
 }
 
-/** A button that downloads a file, named after the run and its step.
+/** A button that downloads a file, named after the run and, if it is paused, its step.
  * @param {string} label @param {string} ending @param {() => Promise<Blob>} make */
 function offer(label, ending, make, style = "") {
   const deliver = async () => {
     const run = state.outline.runs.find(({ id }) => id === state.outline.active);
-    const name = `${slug(run?.name ?? "").replace(/-step-\d+$/, "") || "run"}-step-${state.clock.step}${ending}`;
+    const step = state.clock.playing ? "" : `-step-${state.clock.step}`;
+    const name = `${slug(run?.name ?? "").replace(/-step-\d+$/, "") || "run"}${step}${ending}`;
     setText(progress, "Preparing the file…");
     download(await make(), name);
     setText(progress, `Downloaded ${name}.`);

@@ -5,9 +5,7 @@ import { sentence } from "../core/format.js";
 import { addTab } from "../core/tabs.js";
 import { Watch } from "../core/watch.js";
 
-const listings = ["network", "training"].map((part) =>
-  h("pre", { class: "code", tabIndex: 0, role: "group", "aria-label": `Keras code: the ${part}` }),
-);
+const listings = [h("pre", { class: "code" }), h("pre", { class: "code" })];
 const both = h("div", { class: "listings" }, listings);
 const { element, note } = panel("The same network in Keras", both);
 const copy = button("Copy the code", copyCode);
