@@ -292,6 +292,15 @@ def test_hdf5_that_points_at_another_file_is_refused(path, way):
     refused(path, "X (is a link|keeps its values in other files)")
 
 
+def test_compressed_hdf5_is_read_unless_it_unpacks_to_more_than_it_declares(path):
+    with h5py.File(hdf5(path, y=LABELS), "a") as file:
+        file.create_dataset("X", data=GREY, chunks=(16, 6, 8), compression="gzip", shuffle=True, fletcher32=True)
+    assert_array_equal(read_images(path).inputs[:, 0], GREY)
+    with h5py.File(path, "a") as file:
+        file["X"].id.write_direct_chunk((16, 0, 0), zlib.compress(bytes(10**7)))
+    refused(path, "X unpacks to far more than it declares")
+
+
 def test_hdf5_that_needs_a_plug_in_is_refused(path):
     with h5py.File(path, "w") as file:
         file.create_dataset("X", GREY.shape, "u1", compression=32015, allow_unknown_filter=True)

@@ -21,8 +21,9 @@ from nablab_engine.errors import InputError
 Arrays = dict[str, NDArray[Any]]
 
 HEADER_BYTES = 10_000  # more than the header of any array in these formats
+DEFLATE = 1
 # Deflate, shuffle, Fletcher-32, szip, n-bit, scale-offset and LZF. Any other would have HDF5 load a plug-in.
-BUILT_IN_FILTERS = {1, 2, 3, 4, 5, 6, 32000}
+BUILT_IN_FILTERS = {DEFLATE, 2, 3, 4, 5, 6, 32000}
 NAME_BYTES = 100
 MAT_HEADER_BYTES, MAT_COMPRESSED = 128, 15
 MAT_TYPES = {"single": "float32", "logical": "uint8", "char": "U1"} | {
@@ -79,14 +80,14 @@ def read_hdf5(path: Path) -> Arrays:
             if not isinstance(link, h5py.HardLink):
                 raise InputError(f"{name} is a link, which could lead to another file; store the array itself")
         datasets = {name: file[name] for name in links if isinstance(file[name], h5py.Dataset)}
-        for name, dataset in datasets.items():
-            check_storage(name, dataset)
         readable = {
             name: dataset.astype(f"S{NAME_BYTES}") if h5py.check_string_dtype(dataset.dtype) else dataset
             for name, dataset in datasets.items()
             if dataset.ndim and (dataset.dtype.kind in "buif" or h5py.check_string_dtype(dataset.dtype))
         }
         check_size(sum(prod(dataset.shape) * dataset.dtype.itemsize for dataset in readable.values()))
+        for name in readable:
+            check_storage(name, datasets[name])
         return {name: dataset[()] for name, dataset in readable.items()}
 
 
@@ -94,9 +95,22 @@ def check_storage(name: str, dataset: Any) -> None:
     if dataset.is_virtual or dataset.external:
         raise InputError(f"{name} keeps its values in other files, which are not read; store the array itself")
     storage = dataset.id.get_create_plist()
-    if any(storage.get_filter(index)[0] not in BUILT_IN_FILTERS for index in range(storage.get_nfilters())):
-        raise InputError(f"{name} is compressed by a plug-in; save it with gzip or LZF")
-    check_size(prod(dataset.chunks or ()) * dataset.dtype.itemsize)
+    filters = [storage.get_filter(index)[0] for index in range(storage.get_nfilters())]
+    if len(BUILT_IN_FILTERS.intersection(filters)) < len(filters):
+        raise InputError(f"{name} is compressed by a plug-in, or twice; save it with gzip or LZF")
+    check_size(chunk_bytes := prod(dataset.chunks or ()) * dataset.dtype.itemsize)
+    if DEFLATE in filters:
+        check_chunks(name, dataset, 1 << filters.index(DEFLATE), most=2 * chunk_bytes + HEADER_BYTES)
+
+
+def check_chunks(name: str, dataset: Any, skipped_bit: int, most: int) -> None:
+    """HDF5 unpacks all that a chunk holds, whatever its shape says."""
+    chunks: list[Any] = []
+    dataset.id.chunk_iter(chunks.append)
+    for chunk in chunks:
+        skipped, packed = dataset.id.read_direct_chunk(chunk.chunk_offset)
+        if not skipped & skipped_bit and len(zlib.decompressobj().decompress(packed, most)) == most:
+            raise InputError(f"{name} unpacks to far more than it declares")
 
 
 def read_mat(path: Path) -> Arrays:
