@@ -39,6 +39,7 @@ const threshold = h("span", { class: "row" }, h("label", { for: typed.id }, "Thr
 const roc = new Chart("ROC curve", () => curveFigure(rocFigure), "roc-chart");
 const precision = new Chart("Precision and recall", () => curveFigure(precisionFigure), "precision-chart");
 const fit = new Chart("Predicted against true", fitted, "fit-chart");
+fit.element.classList.add("fit");
 const panels = h(
   "div",
   { class: "panels" },

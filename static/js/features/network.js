@@ -20,12 +20,13 @@ const diagram = new Diagram(edges, scale);
 
 const depth = h("div");
 const meaning = h("p", { class: "note" });
+const crossed = h("span");
 const key = h(
   "p",
   { class: "legend" },
   h("span", {}, swatch(classColour(0)), "negative"),
   h("span", {}, swatch(classColour(1)), "positive"),
-  h("span", {}, h("b", { class: "cross" }, "×"), "dead or flat"),
+  crossed,
 );
 const sizes = h("table", { "data-testid": "parameters" });
 const scrolling = { class: "sizes", tabIndex: 0, role: "group", "aria-label": "Parameters by layer" };
@@ -48,6 +49,8 @@ on("outline", () => {
   const { data, layers, parameters } = state.outline;
   const where = { plane: "over the plane", table: "over the slice", images: "for the first validation image" };
   setText(meaning, `Each tile is a neuron's output ${where[data.kind]}. Choose one to see its weights.`);
+  const stuck = [...new Set(layers.map((layer) => layer.stuck).filter(Boolean))].join(" or ");
+  crossed.replaceChildren(stuck && h("b", { class: "cross" }, "×"), stuck);
   refill(depth, layerStepper());
   const ofInputs = parameters - layers.reduce((sum, layer) => sum + layer.parameters, 0);
   const rows = layers.map(({ units, conv, parameters }, at) =>

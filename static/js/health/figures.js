@@ -50,9 +50,12 @@ export function violins(histograms, warp = (/** @type {number} */ value) => valu
 }
 
 /** @param {Histograms} histograms */
-export function zerosNote({ zeros }) {
-  const share = [...zeros].reduce((a, b) => a + b, 0) / zeros.length;
-  return share ? `Not drawn: ${percent(share, share < 0.01 ? 1 : 0)} are exactly 0` : "";
+export function notDrawn({ shares, zeros }) {
+  const [drawn, zero] = [shares, zeros].map((parts) => [...parts].reduce((a, b) => a + b, 0) / zeros.length);
+  /** @param {number} share @param {string} why */
+  const words = (share, why) => share > 1e-6 && `${percent(share, share < 0.01 ? 1 : 0)} ${why}`;
+  const missing = [words(zero, "are exactly 0"), words(1 - drawn - zero, "overflow")].filter(Boolean);
+  return missing.length ? `Not drawn: ${missing.join(", ")}` : "";
 }
 
 /** A chart's figure for when there is nothing to draw. @param {string} text */

@@ -9,7 +9,7 @@ import { state } from "../core/state.js";
 import { Watch } from "../core/watch.js";
 import { line, logAxis, loggable } from "../plots/axes.js";
 import { Chart } from "../plots/chart.js";
-import { colourOf, instead, layerAxis, violins, zerosNote } from "./figures.js";
+import { colourOf, instead, layerAxis, notDrawn, violins } from "./figures.js";
 
 const spread = new Chart("Spread by depth", spreadFigure, "spread-chart");
 const values = new Chart("Activations by layer", valuesFigure, "activations-chart");
@@ -59,7 +59,7 @@ function spreadWords(spreads) {
 function valuesFigure() {
   const histograms = signal.data?.activations;
   if (!histograms) return null;
-  setText(values.note, zerosNote(histograms));
+  setText(values.note, notDrawn(histograms));
   if (!histograms.zeros.length) return instead("No hidden layers");
   const yaxis = { title: "activation", range: [histograms.low, histograms.high] };
   return { traces: violins(histograms), layout: { xaxis: layerAxis(histograms.zeros.length), yaxis } };

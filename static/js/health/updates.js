@@ -7,7 +7,7 @@ import { curve, on } from "../core/state.js";
 import { Watch } from "../core/watch.js";
 import { line, logAxis, loggable, stepAxis, timeShapes, upToNow } from "../plots/axes.js";
 import { Chart } from "../plots/chart.js";
-import { colourOf, layerAxis, violins, zerosNote } from "./figures.js";
+import { colourOf, layerAxis, notDrawn, violins } from "./figures.js";
 
 const USUAL_RATIO = 1e-3;
 
@@ -35,7 +35,7 @@ function update() {
 function sizesFigure() {
   if (!gradients.data) return null;
   const { low, high, zeros } = gradients.data;
-  setText(sizes.note, zerosNote(gradients.data));
+  setText(sizes.note, notDrawn(gradients.data));
   const yaxis = logAxis("size of a weight's gradient", [[10 ** low, 10 ** high]], [1e-6, 1]);
   return {
     traces: violins(gradients.data, (power) => 10 ** power),
@@ -46,11 +46,10 @@ function sizesFigure() {
 function ratiosFigure() {
   if (!readings.data) return null;
   const y = readings.data.layers.map((layer) => layer.update_ratio);
-  const [x, still] = [y.map((_, at) => at), y.filter((ratio) => ratio === 0).length];
-  setText(
-    ratios.note,
-    still ? `Exactly 0 in ${still} of ${y.length} layers` : "The next step's change of the weights",
-  );
+  const x = y.map((_, at) => at);
+  const [unbounded, still] = [null, 0].map((value) => y.filter((ratio) => ratio === value).length);
+  const odd = unbounded ? `Not finite in ${unbounded}` : still && `Exactly 0 in ${still}`;
+  setText(ratios.note, odd ? `${odd} of ${y.length} layers` : "The next step's change of the weights");
   const trace = { type: "bar", x, y: loggable(y), marker: { color: x.map(colourOf) }, hoverinfo: "y" };
   const guide = {
     type: "line",

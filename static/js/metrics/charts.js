@@ -20,6 +20,7 @@ const dot = (x, y) => ({
   type: "scatter",
   mode: "markers",
   name: "now",
+  cliponaxis: false,
   x: [x],
   y: [y],
   marker: { size: 9, color: colour("surface"), line: { color: colour("ink"), width: 2 } },

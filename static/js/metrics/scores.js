@@ -96,7 +96,7 @@ on("outline", () => {
   const { active, data } = state.outline;
   const about = {
     binary: `Positive: ${data.classes[1]}`,
-    multiclass: "Precision to F1: class means",
+    multiclass: "Class means; AUC of one class",
     regression: "",
   };
   setText(note, about[data.task]);

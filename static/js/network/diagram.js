@@ -13,7 +13,7 @@ import { drawNames, drawNeurons, drawRing } from "./tiles.js";
 /** @typedef {{columns: import("./tiles.js").Column[], inputs: string[]}} Sent */
 
 const CAPTION = 27; // the height of the captions above and below
-const ROOMY = 100; // from layer to layer; any closer, and a caption is only a number
+const [FOR_BUTTONS, FOR_WORDS] = [84, 132]; // the room from layer to layer that a caption needs
 const MOVES = { ArrowUp: [0, -1], ArrowDown: [0, 1], ArrowLeft: [-1, 0], ArrowRight: [1, 0] };
 
 export class Diagram {
@@ -131,11 +131,12 @@ const within = (number, most) => Math.min(Math.max(number, 1), most);
 
 /** What stands above and below a layer. @param {Layout} layout @param {number} layer @param {number} count */
 function caption({ blocks, width }, layer, count) {
-  const [{ left, right }, roomy] = [blocks[layer], width / blocks.length >= ROOMY];
+  const { left, right } = blocks[layer];
+  const [buttons, words] = [FOR_BUTTONS, FOR_WORDS].map((room) => width / blocks.length >= room);
   const end = layer === 0 ? ["in", "Inputs"] : layer === blocks.length - 1 && ["out", "Output"];
-  const head = end ? end[Number(roomy)] : roomy ? unitStepper(layer) : String(layer);
+  const head = end ? end[Number(buttons)] : buttons ? unitStepper(layer, !words) : String(layer);
   const title = end ? undefined : `Layer ${layer}: ${counted(count, "unit")}`;
-  const foot = h("span", { class: roomy ? "note" : "note brief" });
+  const foot = h("span", { class: words ? "note" : "note brief" });
   return h("div", { style: `left: ${(left + right) / 2}px`, title }, h("span", {}, head), foot);
 }
 

@@ -60,7 +60,7 @@ export function drawEdges(context, matrices, { blocks, gap, height }, focus) {
 function drawBars(context, matrices, blocks, height) {
   const sizes = matrices.map((matrix) => Math.hypot(...matrix) / Math.sqrt(matrix.length));
   const peak = largest(sizes);
-  context.fillStyle = colour("line");
+  context.fillStyle = colour("edge");
   sizes.forEach((size, layer) => {
     const [left, right] = [blocks[layer].right + 3, blocks[layer + 1].left - 3];
     const length = size && Math.max(Math.min(size / peak, 1) * height, 1);

@@ -25,8 +25,8 @@ export const inspector = h(
   { class: "inspector", hidden: true },
   h("div", { class: "row" }, heading, close),
   error,
-  h("table", {}, h("thead", {}, head), body),
   pager,
+  h("table", {}, h("thead", {}, head), body),
   size,
 );
 

@@ -17,13 +17,13 @@ function entryOf(layer) {
 }
 
 /** @param {number} layer */
-export function unitStepper(layer) {
+export function unitStepper(layer, brief = false) {
   const { key, index, noun } = entryOf(layer);
   /** @param {number[]} sizes @param {number} by */
   const resized = (sizes, by) => sizes.with(index, sizes[index] + by);
   const [count, most] = [state.outline.settings[key][index], boot.settings[key].items.maximum];
   const names = [`Remove a ${noun} from layer ${layer}`, `Add a ${noun} to layer ${layer}`];
-  return stepper(key, counted(count, noun), names, [count > 1, count < most], resized);
+  return stepper(key, brief ? String(count) : counted(count, noun), names, [count > 1, count < most], resized);
 }
 
 export function layerStepper() {

@@ -20,6 +20,8 @@ export function drawNeurons(context, columns, blocks) {
     const [, height, width] = pictures.shape;
     sheets[layer] ??= h("canvas");
     paintSheet(sheets[layer], pictures);
+    // Smoothing would blend a picture of a few pixels with its neighbours on the sheet.
+    context.imageSmoothingEnabled = Math.min(width, height) > 8;
     blocks[layer].tiles.forEach(({ x, y, size }, index) => {
       context.drawImage(sheets[layer], 0, index * height, width, height, x, y, size, size);
       frames.rect(x + 0.5, y + 0.5, size - 1, size - 1);

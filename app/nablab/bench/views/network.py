@@ -36,7 +36,10 @@ class Diagram(View):
         side = min(self.side, affordable_side(blueprint))
         x = dataset.validation.x[:1] if images else plane_of(dataset, self.axes).grid(side)
         outputs = unit_outputs(run, x, chosen)
-        pictures = [of_an_image(layer) if images else of_a_plane(layer, side) for layer in outputs[:-1]]
+        pictures = [
+            of_an_image(values) if images else of_a_plane(values, side, least=float(layer == 0))
+            for layer, values in enumerate(outputs[:-1])
+        ]
         pictures.append(levels(signed(outputs[-1], dataset).reshape(len(outputs[-1]), -1, 1 if images else side)))
 
         flat = run.state.weights if self.edges == "weights" else next_gradient(run)
@@ -60,10 +63,10 @@ class Diagram(View):
         return slice(start, start + room)
 
 
-def of_a_plane(outputs: Floats, side: int) -> NDArray[np.uint8]:
-    """Each unit on its own scale, so that its shape shows however faint it is."""
+def of_a_plane(outputs: Floats, side: int, least: float) -> NDArray[np.uint8]:
+    """Each unit on its own scale, so that its shape shows however faint it is. The scale reaches `least`."""
     pictures = outputs.reshape(len(outputs), -1, side)
-    return levels(pictures / np.abs(pictures).max(axis=(1, 2), keepdims=True))
+    return levels(pictures / np.abs(pictures).max(axis=(1, 2), keepdims=True, initial=least))
 
 
 def of_an_image(outputs: Floats) -> NDArray[np.uint8]:
