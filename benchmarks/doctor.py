@@ -69,7 +69,7 @@ def row(name: str, tally: Tally) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--pool", choices=POOLS, default="scoring")
-    parser.add_argument("--cases", type=int, default=416)
+    parser.add_argument("--cases", type=int, default=455)
     parser.add_argument(
         "--no-fixes", action="store_true", help="skip the search for fixes, which takes the longest"
     )

@@ -18,10 +18,14 @@ def axes_of(pairs: Iterable[tuple[str, str]]) -> Axes:
     for key, text in pairs:
         if key in axes:
             raise InputError(f"{key:.60} is varied twice; give all of its values at once")
-        axes[key] = (
-            span_of(key, text) if ".." in text else [typed(value.strip(), key) for value in VALUE.findall(text)]
-        )
+        axes[key] = span_of(key, text) if ".." in text else list_of(key, text)
     return axes
+
+
+def list_of(key: str, text: str) -> list[Any]:
+    if re.search(r"(?<![\d.])0,0\d+\b", text):
+        raise InputError(f"{key:.60}: commas separate the values here, so write 0.001 with a decimal point")
+    return [typed(value.strip(), key) for value in VALUE.findall(text)]
 
 
 def span_of(key: str, text: str) -> Span:

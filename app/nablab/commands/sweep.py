@@ -8,7 +8,6 @@ from typing import Any
 from nablab.pool import Pool
 from nablab.sweeping import axes_of
 from nablab.terminal import add_recipe_arguments, print_json, print_table, run_from, split_pair, tell
-from nablab_engine.doctor import Measure
 from nablab_engine.doctor.trials import own_data
 from nablab_engine.tuner import Point, plan_sweep, train_one
 
@@ -32,12 +31,10 @@ def run(arguments: argparse.Namespace) -> int:
     sweep = plan_sweep(base.recipe, axes_of(map(split_pair, arguments.vary)), arguments.seeds, arguments.random)
     with Pool(own_data(base)) as pool:
         points = sweep.results(pool.map(train_one, sweep.recipes))
-    ranked = sorted(points, key=lambda point: point.error)
+    ranked = sorted(points, key=lambda point: (point.score is None, point.measure, point.error))
     if arguments.json:
         best = ranked[0].settings if ranked[0].score is not None else None
-        print_json(
-            {"measure": Measure.of(base.dataset).name, "best": best, "results": [plain(point) for point in points]}
-        )
+        print_json({"best": best, "results": [plain(point) for point in points]})
     else:
         print_ranking(ranked)
     return 0
@@ -49,7 +46,13 @@ def plain(point: Point) -> dict[str, Any]:
         | (run.outcome.plain() if run.outcome else {})
         for run in point.runs
     ]
-    return {"settings": point.settings, "score": point.score, "spread": point.spread, "runs": runs}
+    return {
+        "settings": point.settings,
+        "measure": point.measure,
+        "score": point.score,
+        "spread": point.spread,
+        "runs": runs,
+    }
 
 
 def print_ranking(points: Sequence[Point]) -> None:

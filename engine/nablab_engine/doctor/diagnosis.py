@@ -16,7 +16,7 @@ def diagnose(run: Run) -> list[Finding]:
     ranked = [(Rank.LIKELY, found) for check in (imbalance, overfitting) if (found := check(examination))]
     if examination.is_failing:
         ranked += shown(SIGNS, examination)
-    elif examination.is_under_way and examination.is_behind:
+    elif examination.is_struggling:
         ranked += [(rank, found) for rank, found in shown(SET_UP_SIGNS, examination) if rank is Rank.CERTAIN]
     findings = worth_saying(sorted(ranked, key=lambda pair: pair[0]))
     if overflow := run.state.divergence:

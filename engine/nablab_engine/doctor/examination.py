@@ -131,6 +131,10 @@ class Examination:
         straight = all(activation_of(self.settings.model, layer).label == "Linear" for layer in hidden)
         return straight and not self.settings.model.conv and self.settings.model.norm != "layer"
 
+    @property
+    def is_narrow(self) -> bool:
+        return any(units <= 4 for units in self.settings.model.hidden)
+
     @cached_property
     def held_out(self) -> Outcome:
         return Outcome.of(self.run)
@@ -151,22 +155,28 @@ class Examination:
         """Whether it is old enough for a flagrant fault to be named."""
         return self.age >= min(4 * GRACE, max(self.run.recipe.steps, GRACE))
 
+    @property
+    def is_struggling(self) -> bool:
+        """Short of failing: behind, and not catching up quickly enough."""
+        return self.is_under_way and (self.progress < 0.3 or self.age >= self.run.recipe.steps) and self.is_behind
+
     @cached_property
     def is_behind(self) -> bool:
         """Whether it fits its own training rows worse than the baseline predicts them unseen."""
         if self.loss > 1.5 * self.chance > 0:
             return True
-        if self.measure.name != "RMSE" and self.error < 0.045:
-            return False
-        if self.run.machine.evaluation().train.loss > 1.5 * self.loss and self.loss < self.chance / 2:
-            return False  # a passing spike
-        base = self.baseline
-        gap, guess = self.error - base.train, self.measure.chance(self.sample.y)
+        now = self.run.machine.evaluation().train.loss
         if self.measure.name != "RMSE":
-            return gap > 0.045 + self.measure.luck(base.train, self.sample.y) / 2
-        return (
-            self.measure.shortfall(self.error, base.train) > 0.7 or gap > (guess - base.train) / 2
-        ) and gap > 0.025 * guess
+            is_spike = now > 1.5 * self.loss and self.loss < self.chance / 2
+            if self.error < 0.045 or is_spike:
+                return False
+            return (
+                self.error > self.baseline.train + 0.045 + self.measure.luck(self.baseline.train, self.sample.y) / 2
+            )
+        typical = self.error * (self.loss / now) ** (1 / self.run.setup.objective.loss.power) if now else 0.0
+        base, guess = self.baseline.train, self.measure.chance(self.sample.y)
+        is_far = self.measure.shortfall(typical, base) > 0.7 or typical > (base + guess) / 2
+        return is_far and typical > base + 0.025 * guess
 
     @property
     def had_time(self) -> bool:
@@ -213,9 +223,12 @@ class Examination:
             return True
         if self.age < 4 * GRACE or self.progress > 0.02:
             return False
+        if self.is_linear or self.loss > 1.5 * self.chance:
+            return True
         learned_nothing = self.loss > 0.97 * self.chance
-        is_over = self.age >= self.run.recipe.steps or (self.now.dead + self.now.saturated).max(initial=0) > 0.7
-        return self.is_linear or self.loss > 1.5 * self.chance or (learned_nothing and is_over)
+        if self.age >= self.run.recipe.steps:
+            return learned_nothing or self.is_narrow
+        return learned_nothing and (self.now.dead + self.now.saturated).max(initial=0) > 0.7
 
 
 def renews(change: Change) -> bool:

@@ -155,7 +155,8 @@ def makes_needless(simpler: Result, result: Result) -> bool:
     """Whether a trial does as well as another with fewer cures, or with the same cure at another strength."""
     ours, theirs = simpler.trial, result.trial
     if len(ours.cures) < len(theirs.cures):
-        return simpler.outcome.behind(result.outcome) <= CLOSE
+        is_alternative = len(theirs.cures) == 1 and ours.branch.way != theirs.branch.way
+        return not is_alternative and simpler.outcome.behind(result.outcome) <= CLOSE
     same = [(list(cure.set), cure.action) for cure in ours.cures] == [
         (list(cure.set), cure.action) for cure in theirs.cures
     ]

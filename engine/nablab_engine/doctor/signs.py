@@ -26,6 +26,7 @@ class Rank(IntEnum):
 
 Sign = tuple[Rank, str] | None
 Signs = dict[Kind, tuple[Callable[[Examination], Sign], Chart]]
+PLAIN = ("sgd", "momentum", "nesterov")  # the others rescale the gradient, which undoes its size
 UNREGULARISED = NO_PENALTIES | {"model.dropout": 0}
 
 
@@ -74,9 +75,7 @@ def input_scale(e: Examination) -> Sign:
 
 def over_regularized(e: Examination) -> Sign:
     train, dropout = e.settings.train, e.settings.model.dropout
-    # Adaptive optimisers rescale the L2 term, so only here is its effect a plain factor.
-    plain = train.optimizer in ("sgd", "momentum", "nesterov")
-    factor = 1 - e.rate * (train.weight_decay + 2 * train.l2 * plain)
+    factor = 1 - e.rate * (train.weight_decay + 2 * train.l2 * (train.optimizer in PLAIN))
     if factor < -1:
         return Rank.CERTAIN, (
             f"The penalty is too strong for this rate: by itself it multiplies every weight by {figure(factor)} "
@@ -125,7 +124,7 @@ def vanishing(e: Examination) -> Sign:
     if e.diverged or e.had_learned or len(now.sizes) < 2 or start.dead.max() > 0.9 or start.clones.max() == 1:
         return None
     was, left = (vitals.spreads[-1] / e.sample.x.std() for vitals in (start, now))
-    if not was < 0.01:
+    if not was < 0.01 or leap_of(e):
         return None
     rank = Rank.SYMPTOM if was > 0.002 else Rank.CERTAIN if left < 0.05 else Rank.LIKELY
     if 0 < (ratio := now.grad_norms[0] / now.grad_norms[-1]) < 0.01:
@@ -179,17 +178,15 @@ def lr_too_high(e: Examination) -> Sign:
     opening = f"The learning rate {figure(e.rate)} is too high"
     past = f"The learning rate was too high at {figure(highest)}" if highest > 3 * e.rate else opening
     leap = leap_of(e)
+    rank = Rank.CERTAIN if highest >= 30 * usual_rate(e.settings.train.optimizer) else Rank.LIKELY
     if e.diverged:
-        return Rank.LIKELY, f"{past}: {leap or 'the weights grew until they overflowed'}."
+        return rank, f"{past}: {leap or 'the weights grew until they overflowed'}."
     stride = np.median(e.curve("update_ratio", 0)[1], axis=1).max()
     damaged = np.max(e.now.dead + e.now.saturated - e.start.dead - e.start.saturated, initial=0) > 0.4
     if leap and (damaged or stride > 0.3):
-        return Rank.LIKELY, f"{past}: {leap}."
+        return rank, f"{past}: {leap}."
     if damaged and stride > 0.1:
-        return (
-            Rank.LIKELY,
-            f"{past}: single steps moved the weights by {stride:.0%} of their size, and left many units stuck.",
-        )
+        return rank, f"{past}: single steps moved the weights by {stride:.0%} and left many units stuck."
     if e.bounce > 0.05 * e.loss or e.loss > 1.02 * e.chance:
         calmer = loss_after(e.run, STEADY_RATE | {"train.lr": e.rate / 10}, e.burst_steps)
         if calmer < 0.93 * e.loss and (calmer < 0.95 * e.unchanged or e.bounce > 0.2 * e.loss):
@@ -214,14 +211,21 @@ def leap_of(e: Examination) -> str | None:
 def lr_too_low(e: Examination) -> Sign:
     if e.diverged:
         return None
-    usual = usual_rate(e.settings.train.optimizer)
+    train = e.settings.train
+    norm = float(np.linalg.norm(np.median(e.recent("grad_norm"), axis=0)))
+    if train.optimizer in PLAIN and 0 < train.clip_norm < norm / 10:
+        return (
+            Rank.LIKELY,
+            f"The steps are too small: clipping cuts the gradient from {figure(norm)} to {train.clip_norm:g}.",
+        )
+    usual = usual_rate(train.optimizer)
     faster = max(min(10 * e.rate, 3 * usual), usual)
     if faster < 2 * e.rate:
         return None
     loss = loss_after(e.run, STEADY_RATE | {"train.lr": faster}, e.burst_steps)
     slow = e.rate <= usual / 8
     if loss < 0.95 * min(e.unchanged, e.recent("train_loss").min()):
-        return Rank.LIKELY if slow else Rank.SYMPTOM, (
+        return Rank.CERTAIN if e.rate <= usual / 100 else Rank.LIKELY if slow else Rank.SYMPTOM, (
             f"The learning rate {figure(e.rate)} is too low: {e.burst_steps} steps at {figure(faster)} "
             f"bring the loss to {figure(loss)} instead of {figure(e.unchanged)}."
         )
@@ -239,13 +243,14 @@ def underfitting(e: Examination) -> Sign:
         return None
     base, words = e.baseline, e.measure.words
     evidence = f"it gets {words(e.error)} on its own training data, where {base.method} gets {words(base.train)}."
-    if e.is_linear and base.method != "a linear fit" and e.progress < 0.02:
+    if e.is_linear and base.method != "a linear fit" and e.progress < 0.05:
         return (
-            Rank.LIKELY,
+            Rank.CERTAIN,
             f"With no bend between its layers the network is linear, which is too simple: {evidence}",
         )
-    narrowest = min(e.settings.model.hidden, default=0)
-    rank = Rank.LIKELY if 0 < narrowest <= 4 else Rank.POSSIBLE if narrowest else Rank.SYMPTOM
+    if frozen := e.settings.train.frozen:
+        return Rank.LIKELY, f"With {len(frozen)} of its layers frozen the network underfits: {evidence}"
+    rank = Rank.LIKELY if e.is_narrow else Rank.POSSIBLE
     return rank, f"The network underfits{' so far' if e.progress > 0.1 else ''}: {evidence}"
 
 

@@ -49,6 +49,11 @@ class Point:
         return fmean(self.errors)
 
     @property
+    def measure(self) -> str:
+        """Its name. A sweep over data sets may have more than one."""
+        return next((run.outcome.measure.name for run in self.runs if run.outcome), "")
+
+    @property
     def score(self) -> float | None:
         outcome = self.runs[0].outcome
         return outcome.measure.score(self.error) if outcome and self.error < inf else None
@@ -72,4 +77,4 @@ class Point:
             return words
         if spread is None:
             return f"{words} in {self.errors.count(inf)} of {len(self.runs)}"
-        return f"{words} ± {spread:.2g}" if outcome.measure.name == "RMSE" else f"{words} ± {100 * spread:.1f}"
+        return f"{words} ± {spread:.2g}" if self.measure == "RMSE" else f"{words} ± {100 * spread:.1f}"

@@ -14,6 +14,7 @@ from nablab_engine.recipe import SETTINGS, Recipe
 from nablab_engine.tuner.results import Point, Trained
 
 Values = dict[str, Any]
+OF_THE_PROBLEM = ("data.file", "data.digest", "data.target", "data.task")
 
 
 @dataclass(frozen=True)
@@ -55,6 +56,8 @@ def plan_sweep(recipe: Recipe, axes: Axes, seeds: int = 1, draws: int | None = N
     listed = {key: values for key, values in axes.items() if not isinstance(values, Span)}
     if not axes or not all(listed.values()):
         raise InputError("a sweep needs a setting to vary, and at least one value for each")
+    if other_data := [key for key in axes if key in OF_THE_PROBLEM]:
+        raise InputError(f"{other_data[0]}: that makes a different problem; sweep each by itself")
     if seeds < 1 or (draws is not None and draws < 1):
         raise InputError("a sweep needs at least one seed and one draw")
     if draws is None and (spans := [key for key in axes if key not in listed]):

@@ -13,25 +13,34 @@ import { Chart } from "../plots/chart.js";
 
 /** @type {Moment[]} */
 let moments = [];
-const [story, reading] = [h("p"), h("output", { for: "slow-motion" })];
+const [story, reading] = [h("p", { role: "status" }), h("output", { for: "slow-motion" })];
 const slider = h("input", { type: "range", id: "slow-motion", min: 0, oninput: showMoment });
 const charts = [
   new Chart("Size of each layer's sums", () => figure("sums", "root mean square")),
   new Chart("Gradient norms", () => figure("grad_norms", "norm")),
   new Chart("Weight norms", () => figure("weight_norms", "norm")),
 ];
-const sheet = dialog(
-  "Post-mortem",
-  story,
+const replay = h(
+  "div",
+  { class: "stack" },
   h("div", { class: "row" }, h("label", { for: "slow-motion" }, "Slow motion"), slider, reading),
   h("div", { class: "panels" }, ...charts.map((chart) => chart.element)),
 );
+const sheet = dialog("Post-mortem", story, replay);
 sheet.classList.add("wide", "post-mortem");
 
 /** @param {string} cause the doctor's sentence */
 export async function openPostMortem(cause) {
-  const found = await startJob("post_mortem", {}).result;
-  if (!found) return;
+  setText(story, "Going through the last steps again…");
+  replay.hidden = true;
+  sheet.showModal();
+  const job = startJob("post_mortem", {});
+  sheet.onclose = job.cancel;
+  const found = await job.result.catch((error) => {
+    sheet.close();
+    throw error;
+  });
+  if (!found) return sheet.close();
   const { change } = found;
   const before = change
     ? `The last change before it was at step ${whole(change.step)}: ${change.label}.`
@@ -40,8 +49,8 @@ export async function openPostMortem(cause) {
   moments = found.moments;
   slider.max = slider.value = String(moments.length - 1);
   slider.disabled = moments.length === 1;
+  replay.hidden = false;
   showMoment();
-  sheet.showModal();
 }
 
 function showMoment() {

@@ -10,7 +10,7 @@ import { Chart } from "../plots/chart.js";
 
 /** @typedef {{step: number, steps: number, start: number | null, rates: number[], losses: (number | null)[], suggested: number | null}} Test */
 
-const INVITATION = "Takes a few steps at each rate from 1e-6 to 50, on a copy of the present weights.";
+const INVITATION = "Takes a few steps at each of 24 rates, on a copy of the present weights, and suggests one.";
 
 /** @type {Test | null} */
 let test = null;
@@ -38,7 +38,7 @@ function show(result) {
   use.hidden = !test?.suggested;
   if (!test) return setText(words, INVITATION);
   setText(use, `Use ${short(test.suggested)}`);
-  const advice = test.suggested ? "The suggestion stays clear of the edge." : "No rate lowers the loss from here.";
+  const advice = test.suggested ? "The dot is the best with room to spare." : "No rate lowers the loss from here.";
   setText(words, `${test.steps} steps at each rate, from step ${whole(test.step)}. ${advice}`);
   chart.update();
 }
