@@ -11,6 +11,9 @@ const ICONS = {
   images: "M2 3h12v10H2zM2 11l4-4 3 3 2-2 3 3M11 5.5h.1",
 };
 
+/** The place, after the thumbnails, for the button that takes a user's file. */
+export const ownData = h("div", { class: "own-data" });
+
 /** @type {import("./widgets.js").Maker} */
 export function dataSets({ commit }) {
   const buttons = boot.dataSets.map(({ name, label, kind, points }) =>
@@ -19,7 +22,7 @@ export function dataSets({ commit }) {
     }),
   );
   return {
-    input: h("div", { class: "data-sets", role: "group" }, buttons),
+    input: h("div", { class: "data-sets", role: "group" }, buttons, ownData),
     show(name) {
       const own = state.outline.settings["data.digest"];
       for (const each of buttons) each.ariaPressed = String(!own && each.value === name);

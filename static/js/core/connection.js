@@ -1,5 +1,6 @@
 /** The socket: commands out, frames in, and a new connection whenever it drops. */
 
+import { sentence } from "./format.js";
 import { partsOf, takeCurves } from "./frames.js";
 import { emit, state } from "./state.js";
 
@@ -13,7 +14,13 @@ export class Refusal extends Error {
 }
 
 const LARGEST_MESSAGE = 1_900_000;
-const randomName = () =>
+const PULSE_MS = 5000;
+const SILENT_PULSES = 3; // after which a socket is taken for dead
+const TURNED_AWAY = 1013; // the close code that comes with a reason
+const TURNED_AWAY_MS = 4000;
+
+/** 128 random bits. A page on plain HTTP has no `crypto.randomUUID`. */
+export const randomName = () =>
   Array.from(crypto.getRandomValues(new Uint8Array(16)), (byte) => byte.toString(16).padStart(2, "0")).join("");
 
 /** This tab's bench on the server. A reload keeps it. */
@@ -23,6 +30,9 @@ sessionStorage.setItem("bench", bench);
 /** @type {WebSocket} */
 let socket;
 let lastId = 0;
+let silentPulses = 0;
+/** The latest news of the class; a server for one person sends none. @type {RoomNews | null} */
+export let room = null;
 /** @type {Map<number, {resolve: (result: Json) => void, reject: (error: Refusal) => void, progress?: (report: Json) => void}>} */
 const waiting = new Map();
 
@@ -32,23 +42,60 @@ export function connect(greet, attempt = 0) {
   url.protocol = url.protocol.replace("http", "ws");
   socket = new WebSocket(url);
   socket.binaryType = "arraybuffer";
+  silentPulses = 0;
   socket.onopen = () => {
-    attempt = 0;
     state.connection = "open";
     greet();
     emit("connection");
   };
-  socket.onmessage = ({ data }) => receive(data);
-  socket.onclose = () => {
+  socket.onmessage = ({ data }) => {
+    [attempt, silentPulses, state.turnedAway] = [0, 0, ""];
+    receive(data);
+  };
+  socket.onclose = ({ code, reason }) => {
     state.connection = "lost";
+    if (code === TURNED_AWAY) state.turnedAway = `${sentence(reason)} Trying again…`;
+    else if (attempt % 5 === 4) askWhy();
     for (const { reject } of waiting.values()) reject(disconnected());
     waiting.clear();
     emit("connection");
-    setTimeout(connect, Math.min(200 * 1.5 ** attempt, 3000), greet, attempt + 1);
+    const wait = code === TURNED_AWAY ? TURNED_AWAY_MS : Math.min(200 * 1.5 ** attempt, 3000);
+    // At random, so that a whole class does not come back in the same instant.
+    setTimeout(connect, wait * (0.5 + Math.random()), greet, attempt + 1);
   };
 }
 
 const disconnected = () => new Refusal("the server cannot be reached; trying again", "Disconnected");
+
+/** A browser does not tell a page why its socket was refused, but a request for the page is told. */
+async function askWhy() {
+  const response = await fetch("./").catch(() => null);
+  state.turnedAway = response?.status === 403 ? await response.text() : "";
+  if (state.connection === "lost") emit("connection");
+}
+
+/** Give the socket up at once, without waiting for the other end to agree. */
+function abandon() {
+  const { onclose } = socket;
+  if (socket.readyState > WebSocket.OPEN) return;
+  socket.onclose = socket.onmessage = socket.onopen = null;
+  socket.close();
+  onclose?.call(socket, new CloseEvent("close"));
+}
+
+// After a laptop has slept or changed network, a dead socket can look open for minutes.
+setInterval(() => {
+  silentPulses++;
+  if (silentPulses === 2) tell({ type: "ping", id: ++lastId });
+  if (silentPulses > SILENT_PULSES) abandon();
+}, PULSE_MS);
+
+// When a failed server returns, a proxy gives it its rooms back. Sockets must go too, or a class would be split.
+setInterval(async () => {
+  const ours = state.connection === "open" && room?.server;
+  const response = ours && (await fetch("health").catch(() => null));
+  if (response && response.ok && (await response.json()).server !== ours && room?.server === ours) abandon();
+}, 3 * PULSE_MS);
 
 /** Send a message that needs no answer. @param {object} message */
 export function tell(message) {
@@ -103,6 +150,7 @@ function receive(frame) {
     if (part.kind === "outline") state.outline = part;
     else if (part.kind === "clock") state.clock = part;
     else if (part.kind === "curves") takeCurves(part);
+    else if (part.kind === "room") [room, state.following] = [part, part.following];
   }
   for (const part of parts) {
     if (part.kind === "answer") settle(part);

@@ -50,7 +50,10 @@ function figure() {
     line(points("train_loss", now?.train.loss), "train", { color: colour("train"), width: 2 }),
     line(points("validation_loss", now?.validation.loss), "validation", { color: colour("validation"), width: 2 }),
   ];
-  const batches = line(points("batch_loss"), "batch", { color: css(rgb(colour("train")), 0.2), width: 1 });
+  // Update n's batch loss is that of the weights after n − 1 updates.
+  const { x, y } = points("batch_loss");
+  const faint = { color: css(rgb(colour("train")), 0.2), width: 1 };
+  const batches = line({ x: x.map((step) => step - 1), y }, "batch", faint);
   const level = line({ x: [0, lastStep()], y: [chance, chance] }, "chance", {
     color: colour("muted"),
     width: 1,
@@ -72,7 +75,7 @@ function figure() {
   const margin = { ...MARGIN, r: Math.max(MARGIN.r, ...named.map(({ name }) => 6 * name.length + 8)) };
   const labels = endLabels(named, yaxis, chart.plot.clientHeight - 54);
   return {
-    traces: [batches, ...band, ...others, level, ...own, bestMark(now?.best), labels],
+    traces: [batches, ...band, ...others, { ...level, mode: "lines" }, ...own, bestMark(now?.best), labels],
     layout: {
       xaxis: stepAxis(),
       yaxis,
@@ -103,7 +106,7 @@ function lossAxis(title, own, others, chance) {
 /** @param {Readings["best"] | undefined} best */
 function bestMark(best) {
   // While the best step is the present one, the end of the line says so already.
-  const shown = best && best.loss > 0 && best.step < 0.9 * state.clock.step ? [best] : [];
+  const shown = best && best.loss > 0 && best.step > 0 && best.step < 0.9 * state.clock.step ? [best] : [];
   return {
     type: "scatter",
     mode: "markers+text",

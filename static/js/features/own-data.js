@@ -1,6 +1,7 @@
 /** The ways in for a visitor's own data: a button, a drop, a paste, and a link that needs a file. */
 
-import { button, h, icon, slot } from "../core/dom.js";
+import { ownData } from "../controls/data-sets.js";
+import { button, h, icon } from "../core/dom.js";
 import { emit, on, state } from "../core/state.js";
 import { openOwnLink, openUpload, sheet, take } from "../data/upload.js";
 
@@ -9,7 +10,7 @@ const ARROW_UP = "M8 11V3M5 6l3-3 3 3M3 13h10";
 const ABOUT = "Train on a table or images of your own. It starts a new run.";
 
 const own = button([icon(ARROW_UP), "Your own data"], () => openUpload(), { "data-about": ABOUT });
-slot("problem-controls").append(own);
+ownData.append(own);
 on("outline", () => own.classList.toggle("in-use", Boolean(state.outline.settings["data.digest"])));
 
 on("linkRefused", ({ link, error }) => {

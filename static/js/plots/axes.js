@@ -5,8 +5,8 @@ import { state } from "../core/state.js";
 import { plain } from "./chart.js";
 
 const MOST_FLAG_LABELS = 9;
-/** The largest float32. What has overflowed is drawn here, so that its line leaves the chart. */
-export const OVERFLOW = 3.4e38;
+/** Stands for a value that has overflowed. A chart draws it just past the top of its axis. */
+export const OVERFLOW = Infinity;
 
 /** The last step on the time axis. It grows in jumps, so that curves hold still between them. */
 export function lastStep() {
@@ -41,7 +41,7 @@ export function logAxis(title, series, least) {
 export function extent(series, [low, high]) {
   for (const values of series) {
     for (const value of values) {
-      if (!value || !Number.isFinite(value) || value === OVERFLOW) continue;
+      if (!value || !Number.isFinite(value)) continue;
       low = Math.min(low, value);
       high = Math.max(high, value);
     }

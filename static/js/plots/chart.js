@@ -94,7 +94,7 @@ export class Chart {
       layout[axis] = { ...layout[axis], range, autorange: false, dtick: undefined };
     }
     const first = !("on" in this.plot);
-    Plotly.react(this.plot, figure.traces, layout, CONFIG);
+    Plotly.react(this.plot, leaving(figure.traces, layout.yaxis), layout, CONFIG);
     if (first) /** @type {Json} */ (this.plot).on("plotly_relayout", this.#zoomed);
   };
 
@@ -107,6 +107,16 @@ export class Chart {
     }
     this.#setZoom(zoom);
   };
+}
+
+/** Plotly leaves a silent gap for infinity. On a log axis, it is seen to leave the chart instead.
+ * @param {Json[]} traces @param {{type?: string, range?: number[]}} axis */
+function leaving(traces, { type, range }) {
+  if (type !== "log" || !range) return traces;
+  const beyond = 10 ** (range[1] + (range[1] - range[0]) / 20);
+  /** @param {number | null} value */
+  const placed = (value) => (value === Infinity ? beyond : value);
+  return traces.map((trace) => (trace.y?.includes(Infinity) ? { ...trace, y: trace.y.map(placed) } : trace));
 }
 
 /** @param {Json} layout */
