@@ -52,7 +52,8 @@ class Quote:
 
     @property
     def label(self) -> str:
-        return self.reading.label.format(f"{self.argument or 0:g}")
+        whose = {"start": ", at the start", "twin": ", in the twin"}.get(self.of, "")
+        return self.reading.label.format(f"{self.argument or 0:g}") + whose
 
     @steady_arithmetic()
     def take(self, run: Run) -> float:

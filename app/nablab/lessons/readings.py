@@ -127,8 +127,8 @@ def best(run: Run, what: str) -> float:
 
 # Losses, accuracy and errors are on the validation set unless the name says otherwise.
 READINGS = {
-    "step": Reading("Step", "count", lambda run: run.step),
-    "epoch": Reading("Epoch", "count", lambda run: run.state.epoch),
+    "step": Reading("Steps taken", "count", lambda run: run.step),
+    "epoch": Reading("Epochs finished", "count", lambda run: run.state.epoch),
     "parameters": Reading("Parameters", "count", lambda run: run.setup.blueprint.parameters),
     "diverged": Reading("Overflowed (1 is yes)", "count", lambda run: run.status == "diverged"),
     "stopped": Reading("Stopped early (1 is yes)", "count", lambda run: run.status == "stopped_early"),

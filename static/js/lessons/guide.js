@@ -43,6 +43,7 @@ export function showGuide({ phase, title, question, body, actions }) {
     h("div", { class: "lesson-bottom" }, said, h("div", { class: "lesson-actions" }, actions)),
   );
   setPhase(phase);
+  emit("phase", phase);
   announcer.textContent = [...said.querySelectorAll("p")].map((part) => part.textContent).join(" ");
   const next = [...strip.querySelectorAll("button")].find((other) => other.matches(".primary:enabled"));
   if (hadFocus) (phase === "predict" ? heading : (next ?? heading)).focus({ preventScroll: true });

@@ -110,7 +110,7 @@ function finish(at) {
 
 /** The learner has the controls too, so the lesson goes by what the run does. */
 function follow() {
-  if (busy || !place) return;
+  if (busy || !place || state.following) return;
   const { playing, step, status, replay } = state.clock;
   const resumed = playing && !wasPlaying;
   wasPlaying = playing;

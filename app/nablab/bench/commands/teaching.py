@@ -55,7 +55,7 @@ class OpenScene(SceneCommand):
 
     def apply(self, bench: Bench) -> None:
         run = bench.new_run(self.lesson.recipe_of(self.scene))
-        for twin in [entry for entry in bench.entries if entry.label.name == TWIN and entry is not bench.active]:
+        for twin in twins(bench):
             bench.remove(twin)
         entry = bench.replace(run, self.scene.button if self.position else self.lesson.title, compare=False)
         entry.goals, bench.pace.playing = [self.scene.at or 0], False
@@ -73,7 +73,7 @@ class ReadScene(SceneCommand):
         lesson, scene, run = self.lesson, self.scene, bench.run
         twin = None
         if recipe := self.twin_recipe:
-            twin = find_run(bench, recipe) or add_twin(bench, recipe)
+            twin = find_twin(bench, recipe) or add_twin(bench, recipe)
             if not twin.has_reached(last := max(run.step, scene.steps)):
                 twin.label.linked, twin.goals = False, [last]
                 return None
@@ -87,7 +87,7 @@ class ReadScene(SceneCommand):
             "figure": {"label": figure.label, "value": figure.shown(values)},
             "text": filled(scene.text, scene.name, values),
             "unmet": [claim.text for claim in scene.parsed_claims if not claim.holds(values)],
-            "altered": find_run(bench, lesson.recipe_of(scene)) is not bench.active or run.step > scene.steps,
+            "altered": run.recipe != bench.new_run(lesson.recipe_of(scene)).recipe or run.step > scene.steps,
             "closing": [filled(text, scene.name, values) for text in (lesson.answer, lesson.caveat) if is_last],
         }
 
@@ -96,10 +96,14 @@ def add_twin(bench: Bench, recipe: Recipe) -> Entry:
     return accompany(bench, [(TWIN, bench.new_run(recipe))])[0]
 
 
-def find_run(bench: Bench, recipe: Recipe) -> Entry | None:
-    """The newest run of a recipe, among those on the charts."""
+def find_twin(bench: Bench, recipe: Recipe) -> Entry | None:
+    """The learner may have removed it, or altered it."""
     resolved = bench.new_run(recipe).recipe
-    return next((e for e in reversed(bench.entries) if e.label.shown and e.run.recipe == resolved), None)
+    return next((entry for entry in twins(bench) if entry.run.recipe == resolved), None)
+
+
+def twins(bench: Bench) -> list[Entry]:
+    return [entry for entry in bench.entries if entry.label.name == TWIN and entry is not bench.active]
 
 
 class OpenDrill(Command):
