@@ -34,7 +34,9 @@ function setAttribute(name, value) {
  * @param {{phase: string, title: string, question: string, body: (Child | Child[])[], actions: Child[]}} content
  */
 export function showGuide({ phase, title, question, body, actions }) {
-  const hadFocus = strip.contains(document.activeElement) || document.activeElement === document.body;
+  // A learner who is busy with a control keeps the focus, unless this is a new start.
+  const focused = document.activeElement;
+  const takesFocus = !strip.hasChildNodes() || strip.contains(focused) || focused === document.body;
   const said = h("div", { class: "lesson-body" }, ...body);
   const leave = iconButton("Leave", CROSS, () => claimGuide(null));
   const heading = h("h2", { tabIndex: -1 }, question);
@@ -46,7 +48,7 @@ export function showGuide({ phase, title, question, body, actions }) {
   emit("phase", phase);
   announcer.textContent = [...said.querySelectorAll("p")].map((part) => part.textContent).join(" ");
   const next = [...strip.querySelectorAll("button")].find((other) => other.matches(".primary:enabled"));
-  if (hadFocus) (phase === "predict" ? heading : (next ?? heading)).focus({ preventScroll: true });
+  if (takesFocus) (phase === "predict" ? heading : (next ?? heading)).focus({ preventScroll: true });
 }
 
 /** @param {string} label @param {() => unknown} act */

@@ -1,7 +1,7 @@
 /** What the browser remembers: progress for good, and the learner's place until the tab closes. */
 
 /** @template T @param {Storage} storage @param {string} key @param {T} blank */
-function kept(storage, key, blank) {
+export function kept(storage, key, blank) {
   return {
     /** @returns {T} */
     get: () => JSON.parse(storage.getItem(key) ?? "null") ?? blank,
