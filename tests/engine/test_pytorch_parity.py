@@ -14,6 +14,7 @@ from tests.engine.networks import MODELS, Specimen, every_layer
 
 torch = pytest.importorskip("torch")
 F, optim, schedulers = torch.nn.functional, torch.optim, torch.optim.lr_scheduler
+torch.set_num_threads(1)  # more only spin, on tensors this small
 
 ACTIVATIONS = {
     "linear": torch.nn.Identity(),
