@@ -8,7 +8,7 @@ from nablab_engine.changes import Action
 from nablab_engine.doctor.burst import STEADY_RATE
 from nablab_engine.doctor.findings import Kind
 from nablab_engine.nn.activations import ACTIVATIONS
-from nablab_engine.recipe import Settings
+from nablab_engine.recipe import SETTINGS, Settings
 from nablab_engine.training.setup import Setup
 
 # Rates that suit most small networks. They only say where to start looking.
@@ -16,9 +16,8 @@ USUAL_RATES = {"sgd": 0.1, "momentum": 0.03, "nesterov": 0.03, "adagrad": 0.1, "
 ADAM_RATE = 0.01
 NO_PENALTIES = {"train.l1": 0, "train.l2": 0, "train.weight_decay": 0}
 SOUND_START = {"model.init_gain": 1, "model.bias": 0, "model.output_bias": 0, "model.weights": None}
-USUAL_MEMORY = {
-    f"train.{name}": Settings().get(f"train.{name}") for name in ("momentum", "rho", "beta1", "beta2", "epsilon")
-}
+MEMORY = ("train.momentum", "train.rho", "train.beta1", "train.beta2", "train.epsilon")
+SMALL_BATCH = 16
 
 
 @dataclass(frozen=True)
@@ -35,11 +34,42 @@ class Cure:
         return bool(self.action) or any(settings.get(key) != value for key, value in self.set.items())
 
 
+RELU = Cure(
+    "use ReLU with He weights",
+    {"model.activation": "relu", "model.activations": {}, "model.init": "he", **SOUND_START},
+)
+ROOMY = Cure(
+    "use 2 hidden layers of 64",
+    {"model.hidden": (64, 64), "model.activations": {}, "model.weights": None, "train.frozen": ()},
+)
+RESIDUAL = Cure("use residual connections of 0.25", {"model.residual": 0.25})
+BATCH_NORM = Cure("add batch norm", {"model.norm": "batch"})
+LAYER_NORM = Cure("use layer norm", {"model.norm": "layer"})
+REVIVE = Cure("revive the dead units", action="revive")
+UNPENALISE = Cure("remove the penalty", NO_PENALTIES)
+UNDROP = Cure("turn dropout off", {"model.dropout": 0})
+DROPOUT = Cure("add dropout of 0.3", {"model.dropout": 0.3})
+BEST = Cure("go back to the best weights and stop", action="restore_best")
+STEADY = Cure("keep the rate constant", STEADY_RATE)
+DECAY = Cure("let the rate decay", {"train.schedule": "cosine"})
+CLIP = Cure("clip the gradient at 1", {"train.clip_norm": 1})
+UNCLIP = Cure("stop clipping", {"train.clip_norm": 0})
+USUAL_MEMORY = Cure("reset the optimiser's own settings", {key: SETTINGS[key].default for key in MEMORY})
+BATCHES = Cure("use batches of 32", {"train.batch_size": 32})
+UNFREEZE = Cure("unfreeze every layer", {"train.frozen": ()})
+GO_ON = Cure("turn early stopping off", {"train.patience": 0})
+ENTROPY = Cure("use cross-entropy", {"train.loss": "auto"})
+ROBUST = Cure("use MAE, which outliers pull less", {"train.loss": "mae"})
+BALANCE = Cure("balance the classes", {"train.balance_classes": True, "train.class_weights": ()})
+SCALE = Cure("scale the inputs", {"data.standardize": True})
+SCALE_PIXELS = Cure("scale the pixels", {"data.pixels": "unit"})
+
+
 def usual_rate(optimiser: str) -> float:
     return USUAL_RATES.get(optimiser, ADAM_RATE)
 
 
-def rates(verb: str, values: Iterable[float]) -> list[Cure]:
+def rates(verb: str, *values: float) -> list[Cure]:
     rounded = [float(f"{value:.0e}") for value in values if value < 1000]
     return [Cure(f"{verb} the rate to {rate:g}", {"train.lr": rate}) for rate in rounded]
 
@@ -48,99 +78,75 @@ def adam(rate: float) -> Cure:
     return Cure(f"use Adam at {rate:g}", {"train.optimizer": "adam", "train.lr": rate})
 
 
+def cures_by_kind(settings: Settings) -> dict[Kind, list[Cure]]:
+    """The likeliest first. Leaky ReLU is not among them: it seldom revives a dead net."""
+    train, usual = settings.train, usual_rate(settings.train.optimizer)
+    lower, higher = min(train.lr / 3, usual), max(train.lr * 3, usual / 3)
+    init = "he" if ACTIVATIONS[settings.model.activation].can_die else "xavier"
+    redraw = Cure(f"start from {init.title()} weights", {"model.init": init, **SOUND_START})
+    penalties = [Cure(f"add L2 of {l2:g}", {"train.l2": l2}) for l2 in (0.01, 0.001) if l2 > train.l2]
+    return {
+        "diverged": [],
+        "lr_too_high": [*rates("lower", lower, lower / 3, lower / 10), BATCHES, USUAL_MEMORY, LAYER_NORM, CLIP],
+        "lr_too_low": [*rates("raise", 3 * higher, higher, 10 * higher), STEADY, UNCLIP, adam(ADAM_RATE)],
+        "exploding": [redraw, RESIDUAL, BATCH_NORM],
+        "vanishing": [redraw, RELU, RESIDUAL, BATCH_NORM],
+        "dead_units": [redraw, REVIVE],
+        "saturated": [redraw, ENTROPY, RELU],
+        "symmetry": [redraw],
+        "input_scale": [SCALE, SCALE_PIXELS],
+        "over_regularized": [UNPENALISE, UNDROP],
+        "underfitting": [ROOMY, RELU, adam(ADAM_RATE), UNFREEZE, UNCLIP, GO_ON, BATCHES, LAYER_NORM, ROBUST],
+        "overfitting": [*penalties, BEST, DROPOUT],
+        "imbalance": [BALANCE],
+    }
+
+
+def pointless(setup: Setup) -> list[Cure]:
+    """The cures that make no sense for this network or its data."""
+    model, train, dataset = setup.settings.model, setup.settings.train, setup.dataset
+    small_batches = setup.batch_size < SMALL_BATCH
+    conditions = [
+        (SCALE, not dataset.source.is_images),
+        (SCALE_PIXELS, dataset.source.is_images),
+        (ENTROPY, dataset.classes and model.output == "auto" and setup.objective.loss_name != "cross_entropy"),
+        (ROBUST, not dataset.classes),
+        (ROOMY, len(model.hidden) != 2 or min(model.hidden) < 64),
+        (RESIDUAL, len(model.hidden) > 4),
+        (BATCH_NORM, model.hidden and not small_batches),
+        (LAYER_NORM, model.norm == "batch" and small_batches),
+        (DROPOUT, model.hidden and model.dropout < 0.3),
+        (BATCHES, train.batch_size < SMALL_BATCH),
+        (STEADY, train.schedule != "constant" or train.warmup > 200),
+        (UNCLIP, train.clip_norm < 1),
+    ]
+    return [cure for cure, makes_sense in conditions if not makes_sense]
+
+
 class Cures:
-    """Those that make sense for one set-up. A cure never changes which rows are validated on."""
+    """Those for one set-up. No cure changes which rows are validated on."""
 
     def __init__(self, setup: Setup) -> None:
-        self.settings = setup.settings
-        model, train, dataset = setup.settings.model, setup.settings.train, setup.dataset
-        usual, hidden, classes = usual_rate(train.optimizer), model.hidden, bool(dataset.classes)
-        lower, higher = min(train.lr / 3, usual), max(train.lr * 3, usual / 3)
-        init = "he" if ACTIVATIONS[model.activation].can_die else "xavier"
-
-        def only(condition: object, label: str, values: dict[str, Any]) -> Cure:
-            return Cure(label, values if condition else {})
-
-        def layers(verb: str, sizes: tuple[int, ...]) -> Cure:
-            values: dict[str, Any] = {
-                "model.hidden": sizes,
-                "model.activations": {},
-                "model.weights": None,
-                "train.frozen": (),
-            }
-            return only(sizes != hidden, f"{verb} {len(sizes)} hidden layers of {sizes[0]}", values)
-
-        redraw = Cure(f"start from {init.title()} weights", {"model.init": init, **SOUND_START})
-        relu = Cure(
-            "use ReLU with He weights",
-            {"model.activation": "relu", "model.activations": {}, "model.init": "he", **SOUND_START},
-        )
-        scale = Cure(
-            "scale the inputs", {"data.pixels": "unit"} if dataset.source.is_images else {"data.standardize": True}
-        )
-        unpenalise = Cure("remove the penalty", NO_PENALTIES)
-        undrop = Cure("turn dropout off", {"model.dropout": 0})
-        steady = only(train.schedule != "constant" or train.warmup > 200, "keep the rate constant", STEADY_RATE)
-        unclip = only(0 < train.clip_norm < 1, "stop clipping", {"train.clip_norm": 0})
-        memory = Cure("reset the optimiser's own settings", USUAL_MEMORY)
-        batch = only(train.batch_size < 16, "use batches of 32", {"train.batch_size": 32})
-        unfreeze = Cure("unfreeze every layer", {"train.frozen": ()})
-        go_on = Cure("turn early stopping off", {"train.patience": 0})
-        entropy = only(
-            classes and model.output == "auto" and setup.objective.loss_name != "cross_entropy",
-            "use cross-entropy",
-            {"train.loss": "auto"},
-        )
-        robust = only(not classes, "use MAE, which outliers pull less", {"train.loss": "mae"})
-        balance = only(classes, "balance the classes", {"train.balance_classes": True, "train.class_weights": ()})
-        batch_norm = only(hidden and setup.batch_size >= 16, "add batch norm", {"model.norm": "batch"})
-        layer_norm = only(
-            model.norm == "batch" and setup.batch_size < 16, "use layer norm", {"model.norm": "layer"}
-        )
-        residual = only(len(hidden) > 4, "use residual connections of 0.25", {"model.residual": 0.25})
-        roomy = layers("use", (64, 64)) if min(hidden, default=0) < 64 or len(hidden) != 2 else Cure("")
-        decay = Cure("let the rate decay", {"train.schedule": "cosine"})
-
-        self.by_kind: dict[Kind, list[Cure]] = {
-            "diverged": [],
-            "lr_too_high": [
-                *rates("lower", [lower, lower / 3, lower / 10]),
-                *(batch, memory, layer_norm),
-                Cure("clip the gradient at 1", {"train.clip_norm": 1}),
-            ],
-            "lr_too_low": [*rates("raise", [3 * higher, higher, 10 * higher]), steady, unclip, adam(ADAM_RATE)],
-            "exploding": [redraw, residual, batch_norm],
-            "vanishing": [redraw, relu, residual, batch_norm],
-            "dead_units": [redraw, Cure("revive the dead units", action="revive")],
-            "saturated": [redraw, entropy, relu],
-            "symmetry": [redraw],
-            "input_scale": [scale],
-            "over_regularized": [unpenalise, undrop],
-            "underfitting": [roomy, relu, adam(ADAM_RATE), unfreeze, unclip, go_on, batch, layer_norm, robust],
-            "overfitting": [
-                *(Cure(f"add L2 of {l2:g}", {"train.l2": l2}) for l2 in (0.01, 0.001) if l2 > train.l2),
-                Cure("go back to the best weights and stop", action="restore_best"),
-                only(hidden and model.dropout < 0.3, "add dropout of 0.3", {"model.dropout": 0.3}),
-            ],
-            "imbalance": [balance],
-        }
-        self.polish = [decay, robust, *rates("lower", [train.lr / 3]), *rates("raise", [train.lr * 3])]
-        self._sound = [scale, relu, unpenalise, undrop, steady, unclip, memory, batch, unfreeze, go_on, entropy]
-        self._sound += [residual] if model.residual > 0.5 else []
-        self._roomy = roomy
+        self._settings, self._pointless = setup.settings, pointless(setup)
+        self._by_kind = cures_by_kind(setup.settings)
 
     def useful(self, cures: Iterable[Cure]) -> list[Cure]:
         """Without repeats, and without those that would change nothing."""
-        return list({cure.label: cure for cure in cures if cure.alters(self.settings)}.values())
+        kept = (cure for cure in cures if cure.alters(self._settings) and cure not in self._pointless)
+        return list({cure.label: cure for cure in kept}.values())
 
     def of(self, kinds: Iterable[Kind]) -> list[Cure]:
-        return self.useful(cure for kind in kinds for cure in self.by_kind[kind])
+        return self.useful(cure for kind in kinds for cure in self._by_kind[kind])
+
+    def polish(self) -> list[Cure]:
+        """What may improve a run that has no fault to name."""
+        rate = self._settings.train.lr
+        return self.useful([DECAY, ROBUST, *rates("lower", rate / 3), *rates("raise", rate * 3)])
 
     def overhauls(self, kinds: list[Kind]) -> list[list[Cure]]:
         """Everything set as usual at once, for a run with more wrong than its findings say."""
-        sound = self._sound + [
-            self.by_kind[kind][0] for kind in ("imbalance", "overfitting") if kind in kinds and self.by_kind[kind]
-        ]
-        return [
-            self.useful([*sound, *more]) for more in ([adam(0.003)], [adam(ADAM_RATE)], [self._roomy, adam(0.005)])
-        ]
+        usual = [SCALE, SCALE_PIXELS, RELU, UNPENALISE, UNDROP, STEADY, UNCLIP, USUAL_MEMORY, BATCHES]
+        usual += [UNFREEZE, GO_ON, ENTROPY, *[RESIDUAL] * (self._settings.model.residual > 0.5)]
+        usual += [self._by_kind[kind][0] for kind in kinds if kind in ("imbalance", "overfitting")]
+        usual = [cure for cure in usual if not cure.action]
+        return [self.useful([*usual, *more]) for more in ([adam(0.003)], [adam(ADAM_RATE)], [ROOMY, adam(0.005)])]

@@ -1,23 +1,45 @@
 """From a run to its findings, the likeliest cause first."""
 
+from collections.abc import Callable
+
 from nablab_engine.doctor.examination import Examination
-from nablab_engine.doctor.findings import Finding
-from nablab_engine.doctor.generalisation import imbalance, overfitting
+from nablab_engine.doctor.findings import Chart, Finding, Kind
 from nablab_engine.doctor.postmortem import overflow_in_words
-from nablab_engine.doctor.signs import SET_UP_SIGNS, SIGNS, Rank, Signs
+from nablab_engine.doctor.signs import Rank, Sign, generalisation, pace, set_up
 from nablab_engine.training.arithmetic import steady_arithmetic
 from nablab_engine.training.run import Run
+
+Signs = dict[Kind, tuple[Callable[[Examination], Sign], Chart]]
+# Among signs of equal rank, the earlier here is the likelier.
+OF_ANY_RUN: Signs = {
+    "imbalance": (generalisation.imbalance, "boundary"),
+    "overfitting": (generalisation.overfitting, "loss"),
+}
+OF_THE_SET_UP: Signs = {
+    "symmetry": (set_up.symmetry, "gradient"),
+    "input_scale": (set_up.input_scale, "gradient"),
+    "over_regularized": (set_up.over_regularized, "loss"),
+    "saturated": (set_up.saturated, "dead"),
+    "exploding": (set_up.exploding, "gradient"),
+    "dead_units": (set_up.dead_units, "dead"),
+    "vanishing": (set_up.vanishing, "gradient"),
+}
+OF_THE_PACE: Signs = {
+    "lr_too_high": (pace.lr_too_high, "loss"),
+    "lr_too_low": (pace.lr_too_low, "loss"),
+    "underfitting": (pace.underfitting, "loss"),
+}
 
 
 @steady_arithmetic()
 def diagnose(run: Run) -> list[Finding]:
     """What is wrong with a run at its present step. A healthy or merely young run has no findings."""
     examination = Examination(run)
-    ranked = [(Rank.LIKELY, found) for check in (imbalance, overfitting) if (found := check(examination))]
+    ranked = shown(OF_ANY_RUN, examination)
     if examination.is_failing:
-        ranked += shown(SIGNS, examination)
+        ranked += shown(OF_THE_SET_UP | OF_THE_PACE, examination)
     elif examination.is_struggling:
-        ranked += [(rank, found) for rank, found in shown(SET_UP_SIGNS, examination) if rank is Rank.CERTAIN]
+        ranked += [(rank, found) for rank, found in shown(OF_THE_SET_UP, examination) if rank is Rank.CERTAIN]
     findings = worth_saying(sorted(ranked, key=lambda pair: pair[0]))
     if overflow := run.state.divergence:
         # An overflow is never its own cause, so it comes second.

@@ -1,146 +1,23 @@
-"""The evidence about a run at its present step, each piece gathered only if it is asked for.
+"""Whether anything is wrong at all.
 
-It also settles whether anything is wrong at all. That is judged by results, not by thresholds on
-gradients or dead units, since plenty of networks with odd insides learn perfectly well.
+That is judged by results, not by thresholds on gradients or dead units, since plenty of networks with
+odd insides learn perfectly well. Losses are judged against the chance loss, which has their units.
 """
 
-from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 
-from nablab_engine.arrays import Floats, Integers
-from nablab_engine.changes import Change
-from nablab_engine.doctor.baseline import Baseline, baseline_of
-from nablab_engine.doctor.burst import affordable_steps, loss_after
-from nablab_engine.doctor.measure import Measure, Outcome
-from nablab_engine.doctor.vitals import Vitals
-from nablab_engine.nn.network import activation_of
-from nablab_engine.nn.schedules import rate_at
-from nablab_engine.training.actions import NEW_YARDSTICK
-from nablab_engine.training.machine import Machine
-from nablab_engine.training.run import Run
-from nablab_engine.training.weights import draw_weights, first_state
+from nablab_engine.doctor.evidence import Evidence
+from nablab_engine.doctor.measure import POINTS
 
-GRACE = 50  # steps after a start or a change in which only an overflow is reported
+# Steps since the start or the last change.
+GRACE = 50  # before this, only an overflow or a gradient of exactly 0 is reported
+SETTLED = 200  # from here a flat or bouncing loss means something
 SHORTEST_WAIT, LONGEST_WAIT = 500, 4000  # a slow run gets the recipe's steps, within these
-RECENT_ROWS = 24
 
 
-class Examination:
-    def __init__(self, run: Run) -> None:
-        self.run, self.settings, self.state = run, run.settings, run.state
-        self.measure = Measure.of(run.dataset)
-        self.sample = run.machine.evaluator.sample
-        self.age = run.step - run.state.changed_at
-        self.diverged = run.status == "diverged"
-        self.rate = rate_at(self.settings.train, run.step - run.state.drawn_at)
-        self.wait = min(max(run.recipe.steps, SHORTEST_WAIT), LONGEST_WAIT)
-
-    # The record
-
-    @property
-    def changes(self) -> tuple[Change, ...]:
-        """Those made so far."""
-        return self.run.recipe.changes[: self.state.applied]
-
-    @cached_property
-    def since(self) -> int:
-        """The step from which losses compare with the present one."""
-        altering = (change for change in self.changes if change.action in ("draw", "erase") or renews(change))
-        return max([self.state.drawn_at, *(change.step for change in altering)])
-
-    def curve(self, name: str, first: float) -> tuple[Integers, Floats]:
-        """The rows from a step up to now. A rewound run's history goes further, and that is left out."""
-        curve = self.run.history[name]
-        # Of several rows at one step, only the last follows all of that step's changes.
-        end = int(np.searchsorted(curve.steps, self.run.step, "right"))
-        start = max(int(np.searchsorted(curve.steps[:end], max(first, self.since), "right")) - 1, 0)
-        return curve.steps[start:end], np.nan_to_num(curve.values[start:end], nan=np.inf, posinf=np.inf)
-
-    def recent(self, name: str) -> Floats:
-        """Enough of the latest rows that one lucky or unlucky step decides nothing."""
-        return self.curve(name, self.run.step - self.age / 4)[1][-RECENT_ROWS:]
-
-    @cached_property
-    def loss(self) -> float:
-        """The typical training loss of late."""
-        return float(np.median(self.recent("train_loss")))
-
-    @cached_property
-    def lowest(self) -> tuple[int, float]:
-        """The step and value of the lowest training loss."""
-        steps, losses = self.curve("train_loss", 0)
-        return int(steps[losses.argmin()]), float(losses.min())
-
-    @cached_property
-    def progress(self) -> float:
-        """The share of the training loss that went in the latter half of the time since the last change."""
-        losses = self.curve("train_loss", self.run.step - self.age / 2)[1]
-        third = max(len(losses) // 3, 1)
-        return float(1 - np.median(losses[-third:]) / np.median(losses[:third]))
-
-    @cached_property
-    def bounce(self) -> float:
-        """How far the training loss often stands above its recent low. A steady fall or one spike gives 0."""
-        losses = self.recent("train_loss")
-        return float(np.quantile(losses - np.minimum.accumulate(losses), 0.7, method="nearest"))
-
-    @cached_property
-    def chance(self) -> float:
-        return self.run.setup.objective.chance()
-
-    # Probes
-
-    @cached_property
-    def predictions(self) -> Floats:
-        return self.run.machine.evaluator.predict(self.sample.x)
-
-    @cached_property
-    def error(self) -> float:
-        return self.measure.error(self.predictions, self.sample.y)
-
-    @cached_property
-    def baseline(self) -> Baseline:
-        return baseline_of(self.run.dataset, self.sample)
-
-    @cached_property
-    def now(self) -> Vitals:
-        return Vitals.of(self.run.machine)
-
-    @cached_property
-    def start(self) -> Vitals:
-        """Of the weights as they were drawn, which tells a bad start from damage done since."""
-        setup = self.run.setup
-        return Vitals.of(
-            Machine(setup, replace(first_state(setup), weights=draw_weights(setup, "weights", self.state.draws)))
-        )
-
-    @cached_property
-    def burst_steps(self) -> int:
-        return affordable_steps(self.run.setup, 3e8, least=8, most=150)
-
-    @cached_property
-    def unchanged(self) -> float:
-        """The training loss after a burst of steps as things are."""
-        return loss_after(self.run, {}, self.burst_steps)
-
-    @cached_property
-    def is_linear(self) -> bool:
-        hidden = range(1, len(self.run.setup.blueprint.layers))
-        straight = all(activation_of(self.settings.model, layer).label == "Linear" for layer in hidden)
-        return straight and not self.settings.model.conv and self.settings.model.norm != "layer"
-
-    @property
-    def is_narrow(self) -> bool:
-        return any(units <= 4 for units in self.settings.model.hidden)
-
-    @cached_property
-    def held_out(self) -> Outcome:
-        return Outcome.of(self.run)
-
-    # The verdict
-
+class Examination(Evidence):
     @cached_property
     def is_failing(self) -> bool:
         """Whether training goes badly, and more time is no excuse."""
@@ -151,13 +28,8 @@ class Examination:
         return self.is_bouncing or ((self.had_time or self.has_relapsed or self.is_hopeless) and self.is_behind)
 
     @property
-    def is_under_way(self) -> bool:
-        """Whether it is old enough for a flagrant fault to be named."""
-        return self.age >= min(4 * GRACE, max(self.run.recipe.steps, GRACE))
-
-    @property
     def is_struggling(self) -> bool:
-        """Short of failing: behind, and not catching up quickly enough."""
+        """Short of failing: behind, and not catching up quickly."""
         return self.is_under_way and (self.progress < 0.3 or self.age >= self.run.recipe.steps) and self.is_behind
 
     @cached_property
@@ -166,17 +38,31 @@ class Examination:
         if self.loss > 1.5 * self.chance > 0:
             return True
         now = self.run.machine.evaluation().train.loss
-        if self.measure.name != "RMSE":
-            is_spike = now > 1.5 * self.loss and self.loss < self.chance / 2
-            if self.error < 0.045 or is_spike:
-                return False
-            return (
-                self.error > self.baseline.train + 0.045 + self.measure.luck(self.baseline.train, self.sample.y) / 2
-            )
-        typical = self.error * (self.loss / now) ** (1 / self.run.setup.objective.loss.power) if now else 0.0
+        return self._regresses_badly(now) if self.measure.name == "RMSE" else self._classifies_badly(now)
+
+    def _classifies_badly(self, loss_now: float) -> bool:
+        is_spike = loss_now > 1.5 * self.loss and self.loss < self.chance / 2
+        if self.error < POINTS or is_spike:
+            return False
+        base = self.baseline.train
+        return self.error > base + POINTS + self.measure.luck(base, self.sample.y) / 2
+
+    def _regresses_badly(self, loss_now: float) -> bool:
+        power = self.run.setup.objective.loss.power
+        typical = self.error * (self.loss / loss_now) ** (1 / power) if loss_now else 0.0
         base, guess = self.baseline.train, self.measure.chance(self.sample.y)
-        is_far = self.measure.shortfall(typical, base) > 0.7 or typical > (base + guess) / 2
+        # Noisy data leaves little room between a guess and the best, and clean data makes any error look large.
+        is_far = self.measure.shortfall(typical, base) > 0.85 or typical > (base + guess) / 2
         return is_far and typical > base + 0.025 * guess
+
+    @property
+    def wait(self) -> int:
+        return min(max(self.run.recipe.steps, SHORTEST_WAIT), LONGEST_WAIT)
+
+    @property
+    def is_under_way(self) -> bool:
+        """Whether it is old enough for a flagrant fault to be named."""
+        return self.age >= min(SETTLED, max(self.run.recipe.steps, GRACE))
 
     @property
     def had_time(self) -> bool:
@@ -193,11 +79,8 @@ class Examination:
     @property
     def has_relapsed(self) -> bool:
         """Whether it once did far better, and is not on its way back."""
-        return (
-            self.had_learned
-            and self.recent("train_loss").min() > self.lowest[1] + 0.2 * self.chance
-            and self.progress < 0.1
-        )
+        lost = self.recent("train_loss").min() - self.lowest[1]
+        return self.had_learned and lost > 0.2 * self.chance and self.progress < 0.1
 
     @property
     def is_bouncing(self) -> bool:
@@ -218,10 +101,11 @@ class Examination:
             return True
         if self.age < 2 * GRACE:
             return False
+        # How far each layer's weights could get in all that time, as a share of their size.
         travel = np.median(self.recent("update_ratio"), axis=0) * self.wait
         if travel.max() < 0.05 or (travel[0] < 0.002 and not self.settings.train.frozen):
             return True
-        if self.age < 4 * GRACE or self.progress > 0.02:
+        if self.age < SETTLED or self.progress > 0.02:
             return False
         if self.is_linear or self.loss > 1.5 * self.chance:
             return True
@@ -229,7 +113,3 @@ class Examination:
         if self.age >= self.run.recipe.steps:
             return learned_nothing or self.is_narrow
         return learned_nothing and (self.now.dead + self.now.saturated).max(initial=0) > 0.7
-
-
-def renews(change: Change) -> bool:
-    return any(key.startswith(NEW_YARDSTICK) for key in change.set)

@@ -4,14 +4,12 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from nablab_engine.changes import Change
 from nablab_engine.doctor.burst import affordable_steps
 from nablab_engine.doctor.cures import Cure, Cures
 from nablab_engine.doctor.diagnosis import diagnose
-from nablab_engine.doctor.examination import Examination
 from nablab_engine.doctor.findings import Finding
 from nablab_engine.doctor.measure import Measure, Outcome
-from nablab_engine.doctor.trials import Branch, Trial, fresh_recipe, own_data, run_trial
+from nablab_engine.doctor.trials import Branch, Trial, fresh_recipe, own_data, rewinds, run_trial
 from nablab_engine.training.run import Run
 
 ROUNDS = 3
@@ -46,7 +44,7 @@ class Search:
         self._chance = Measure.of(run.dataset).chance(run.dataset.validation.y)
         self._cures = Cures(run.setup)
         self._can_go_on = run.status != "diverged"
-        self._round, self._tried = 0, set[tuple[str, frozenset[str]]]()
+        self._round, self._tried = 0, set[object]()
 
         steps = affordable_steps(run.setup, 3e10, least=100, most=2000)
 
@@ -66,23 +64,17 @@ class Search:
             trials = self._combinations()
         else:
             return []
-        fresh = {
-            (trial.branch.label + trial.branch.way, frozenset(cure.label for cure in trial.cures)): trial
-            for trial in trials
-        }
-        trials = [trial for key, trial in fresh.items() if key not in self._tried]
+        fresh = {trial.identity: trial for trial in trials if trial.identity not in self._tried}
         self._tried |= set(fresh)
-        return trials
+        return list(fresh.values())
 
     def record(self, trials: Sequence[Trial], outcomes: Iterable[Outcome | None]) -> None:
-        for trial, outcome in zip(trials, outcomes, strict=True):
-            treated = (
-                i
-                for i, kind in enumerate(self._kinds)
-                if any(cure in self._cures.by_kind[kind] for cure in trial.cures)
-            )
-            if outcome:
-                self.results.append(Result(trial, outcome, next(treated, len(self._kinds))))
+        trained = zip(trials, outcomes, strict=True)
+        self.results += [Result(trial, outcome, self._aim(trial)) for trial, outcome in trained if outcome]
+
+    def _aim(self, trial: Trial) -> int:
+        treats = [any(cure in trial.cures for cure in self._cures.of([kind])) for kind in self._kinds]
+        return [*treats, True].index(True)
 
     @property
     def twin(self) -> Outcome:
@@ -110,19 +102,18 @@ class Search:
         return outcome.error <= (worst + best) / 2 or outcome.measure.shortfall(outcome.error, best) <= 1
 
     def _singles(self) -> list[Trial]:
-        cures = self._cures.of(self._kinds[:3]) if self.findings else self._cures.useful(self._cures.polish)
+        cures = self._cures.of(self._kinds[:3]) if self.findings else self._cures.polish()
         trials = [self._live.trial(), *(branch.trial() for branch in self._rewinds)]
         trials += [self._restart.trial()] if self._live.recipe.changes else []
         for cure in cures:
             is_live = self._can_go_on and self._live.allows(cure)
             trials += [self._live.trial(cure)] if is_live else []
             # A cure that redraws the weights is a new start already.
-            trials += (
-                [self._restart.trial(cure)] if self._restart.allows(cure) and not (is_live and cure.redraws) else []
-            )
-        return trials + [
-            branch.trial(cure) for branch in self._rewinds for cure in cures[:2] if branch.allows(cure)
-        ]
+            if self._restart.allows(cure) and not (is_live and cure.redraws):
+                trials.append(self._restart.trial(cure))
+        for branch in self._rewinds:
+            trials += [branch.trial(cure) for cure in cures[:2] if branch.allows(cure)]
+        return trials
 
     def _overhauls(self) -> list[Trial]:
         overhauls = self._cures.overhauls(self._kinds) if self.findings else []
@@ -139,16 +130,15 @@ class Search:
         lists = [result.trial.cures for result in restarts]
         short = next((cures for cures in lists if len(cures) < self._round), ())
         long = next((cures for cures in lists if len(cures) > self._round), ())
-        extras = self._cures.useful([*long, *self._cures.of(self._kinds), *self._cures.polish])
+        extras = self._cures.useful([*long, *self._cures.of(self._kinds), *self._cures.polish()])
         grown = [(*short, cure) for cure in extras if not cure.action and not clashes(cure, short)]
         pruned = [tuple(cure for cure in long if cure is not left_out) for left_out in long]
         return [self._restart.trial(*cures) for cures in grown[:8] + pruned]
 
 
-def clashes(cure: Cure, others: Iterable[Cure]) -> bool:
-    return any(
-        other.set.get(key, value) != value or other == cure for other in others for key, value in cure.set.items()
-    )
+def clashes(cure: Cure, others: Sequence[Cure]) -> bool:
+    made = {key: value for other in others for key, value in other.set.items()}
+    return cure in others or any(made.get(key, value) != value for key, value in cure.set.items())
 
 
 def makes_needless(simpler: Result, result: Result) -> bool:
@@ -157,38 +147,7 @@ def makes_needless(simpler: Result, result: Result) -> bool:
     if len(ours.cures) < len(theirs.cures):
         is_alternative = len(theirs.cures) == 1 and ours.branch.way != theirs.branch.way
         return not is_alternative and simpler.outcome.behind(result.outcome) <= CLOSE
-    same = [(list(cure.set), cure.action) for cure in ours.cures] == [
-        (list(cure.set), cure.action) for cure in theirs.cures
-    ]
-    return same and ours.branch.way == theirs.branch.way and simpler.order < result.order
-
-
-def rewinds(run: Run, end: Callable[[int], int]) -> list[Branch]:
-    """Back to before the changes that came just before the trouble, and to before the last one."""
-    examination = Examination(run)
-    suspects = [change.step for change in examination.changes if not alters_rows(change)]
-    best = examination.lowest[0]
-    steps = {*suspects[-1:], *[step for step in suspects if step >= 0.75 * best][:1]}
-    branches = []
-    for step in sorted(steps):
-        kept = [change for change in examination.changes if change.step < step or alters_rows(change)]
-        past = run.with_changes(kept).seek(step)
-        label = (
-            f"undo the changes from step {step:,} on"
-            if step < suspects[-1]
-            else f"undo the change at step {step:,}"
-        )
-        recipe = past.recipe.updated({"steps": max([end(step), *(change.step for change in kept)])})
-        branches.append(Branch("rewind", recipe, past.state.copy(), label))
-    return branches
-
-
-def alters_rows(change: Change) -> bool:
-    """Such a change is never undone, since trials must be judged on the rows that the run has now."""
-    scaling = ("data.standardize", "data.scaling", "data.pixels")
-    return change.action in ("draw", "erase") or any(
-        key.startswith("data.") and key not in scaling for key in change.set
-    )
+    return ours.touches == theirs.touches and simpler.order < result.order
 
 
 def try_fixes(

@@ -1,11 +1,13 @@
 """One candidate fix as plain data, so that any process can train it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Literal
 
 from nablab_engine.changes import Change
 from nablab_engine.data.source import Source
 from nablab_engine.doctor.cures import Cure
+from nablab_engine.doctor.evidence import Evidence
 from nablab_engine.doctor.measure import Outcome
 from nablab_engine.errors import InputError
 from nablab_engine.recipe import RESTARTS, Recipe, Settings, effect_of
@@ -13,6 +15,7 @@ from nablab_engine.training.run import Run
 from nablab_engine.training.state import State
 
 Way = Literal["live", "rewind", "restart"]
+SCALING = ("data.standardize", "data.scaling", "data.pixels")
 
 
 @dataclass(frozen=True)
@@ -53,10 +56,41 @@ class Trial:
     recipe: Recipe  # whole: trained from step 0, it ends in the same bits
 
     @property
+    def identity(self) -> object:
+        """Equal for the same cures in any order."""
+        return self.branch.way, self.branch.step, frozenset(cure.label for cure in self.cures)
+
+    @property
+    def touches(self) -> object:
+        """Equal for the same cures at any strength."""
+        return self.branch.way, [(list(cure.set), cure.action) for cure in self.cures]
+
+    @property
     def label(self) -> str:
         *rest, last = [*filter(None, [self.branch.label]), *(cure.label for cure in self.cures)] or ["no change"]
         text = f"{', '.join(rest)} and {last}" if rest else last
         return text[0].upper() + text[1:]
+
+
+def rewinds(run: Run, end: Callable[[int], int]) -> list[Branch]:
+    """Back to before the last change, and to before the first one that came near the run's best step or later."""
+    evidence = Evidence(run)
+    suspects = [change.step for change in evidence.changes if not alters_rows(change)]
+    near_the_trouble = [step for step in suspects if step >= 0.75 * evidence.lowest[0]]
+    branches = []
+    for step in sorted({*near_the_trouble[:1], *suspects[-1:]}):
+        kept = [change for change in evidence.changes if change.step < step or alters_rows(change)]
+        past = run.with_changes(kept).seek(step)
+        undone = f"changes from step {step:,} on" if step < suspects[-1] else f"change at step {step:,}"
+        recipe = past.recipe.updated({"steps": max([end(step), *(change.step for change in kept)])})
+        branches.append(Branch("rewind", recipe, past.state.copy(), f"undo the {undone}"))
+    return branches
+
+
+def alters_rows(change: Change) -> bool:
+    """Such a change is never undone, since trials must be judged on the rows that the run has now."""
+    keys = (key for key in change.set if key not in SCALING)
+    return change.action in ("draw", "erase") or any(key.startswith("data.") for key in keys)
 
 
 def run_trial(trial: Trial, data: Source | None = None) -> Outcome | None:

@@ -2,14 +2,15 @@
 
 import numpy as np
 
-from nablab_engine.doctor.examination import GRACE, Examination
-from nablab_engine.doctor.findings import Finding, figure
+from nablab_engine.doctor.examination import GRACE, SETTLED, Examination
+from nablab_engine.doctor.findings import figure
 from nablab_engine.doctor.measure import POINTS, likeliest
+from nablab_engine.doctor.signs import Rank, Sign
 
 RARE = 3  # the commonest class over a rare one
 
 
-def overfitting(e: Examination) -> Finding | None:
+def overfitting(e: Examination) -> Sign:
     if e.diverged or e.age < 2 * GRACE or e.loss > 0.7 * e.chance:
         return None
     steps, losses = e.curve("validation_loss", 0)
@@ -21,24 +22,23 @@ def overfitting(e: Examination) -> Finding | None:
         # A classifier's loss also grows with confidence alone, so a modest rise needs a second witness.
         has_risen = (rise > 3 and lately > e.chance and e.loss < e.chance / 5) or (rise > 1.3 and predicts_badly(e))
     if has_risen:
-        message = (
+        return Rank.LIKELY, (
             f"The network is overfitting: its validation loss has risen from {figure(losses[best])} at step "
             f"{steps[best]:,} to {figure(lately)}, while its training loss is down to {figure(e.loss)}."
         )
-        return Finding("overfitting", int(steps[best]), message, "loss")
     if not e.had_time:
         return None
-    is_gulf = e.measure.name != "RMSE" and e.held_out.error - e.error > 0.3 + e.measure.luck(
-        e.held_out.error, e.run.dataset.validation.y
-    )
-    if is_gulf or (predicts_badly(e) and e.error < e.baseline.train):
-        words, base = e.measure.words, e.baseline
-        message = (
-            f"The network is overfitting: it gets {words(e.error)} in training but {e.held_out.words} "
-            f"in validation, where {base.method} gets {words(base.validation)}."
-        )
-        return Finding("overfitting", e.run.step, message, "loss")
-    return None
+    words, base, error = e.measure.words, e.baseline, e.held_out.error
+    gap = f"The network is overfitting: it gets {words(e.error)} in training but {words(error)} in validation"
+    if predicts_badly(e) and e.error < base.train:
+        return Rank.LIKELY, f"{gap}, where {base.method} gets {words(base.validation)}."
+    is_gulf = e.measure.name != "RMSE" and error - luck(e) > e.error + 0.3
+    return (Rank.LIKELY, f"{gap}.") if is_gulf else None
+
+
+def luck(e: Examination) -> float:
+    """How much of the validation error may be bad luck."""
+    return 1.5 * e.measure.luck(e.held_out.error, e.run.dataset.validation.y)
 
 
 def predicts_badly(e: Examination) -> bool:
@@ -46,14 +46,13 @@ def predicts_badly(e: Examination) -> bool:
     error = e.held_out.error
     if e.measure.name != "RMSE" and error < POINTS:
         return False
-    luck = e.measure.luck(error, e.run.dataset.validation.y)
-    return e.measure.shortfall(error - luck, e.baseline.validation) > 0.9
+    return e.measure.shortfall(error - luck(e), e.baseline.validation) > 0.8
 
 
-def imbalance(e: Examination) -> Finding | None:
+def imbalance(e: Examination) -> Sign:
     if e.measure.name != "balanced accuracy" or e.settings.train.balance_classes or e.diverged:
         return None
-    if not (e.had_time or (e.age >= 4 * GRACE and e.progress < 0.03)) or e.loss > 1.05 * e.chance:
+    if not (e.had_time or (e.age >= SETTLED and e.progress < 0.03)) or e.loss > 1.05 * e.chance:
         return None
     dataset = e.run.dataset
     counts = np.bincount(dataset.train.y.astype(int))
@@ -66,8 +65,7 @@ def imbalance(e: Examination) -> Finding | None:
     recall, missed = min(((right[split.y == c].mean(), c) for c in rare if c in split.y), default=(1, 0))
     if recall > min(0.7, right.mean() - 0.2):
         return None
-    message = (
+    return Rank.LIKELY, (
         f"The classes are unbalanced: accuracy is {right.mean():.0%}, but the network finds only {recall:.0%} "
         f"of class {dataset.classes[missed]}, which is {counts[missed] / counts.sum():.1%} of the rows."
     )
-    return Finding("imbalance", e.run.step, message, "boundary")

@@ -1,0 +1,144 @@
+"""Faults of the start, the inputs and the penalties. They are looked for only in a run that is doing badly."""
+
+import numpy as np
+
+from nablab_engine.doctor.burst import loss_after
+from nablab_engine.doctor.cures import NO_PENALTIES
+from nablab_engine.doctor.examination import Examination
+from nablab_engine.doctor.findings import figure
+from nablab_engine.doctor.measure import by_class, likeliest
+from nablab_engine.doctor.signs import PLAIN, Rank, Sign
+from nablab_engine.doctor.signs.pace import leap_of
+
+UNREGULARISED = NO_PENALTIES | {"model.dropout": 0}
+
+
+def symmetry(e: Examination) -> Sign:
+    if e.had_learned or e.start.clones.max(initial=0) < 1:
+        return None
+    if not e.now.weight_norms.any():
+        return Rank.CERTAIN, "Every weight started at 0, so no gradient reaches any of them and they stay there."
+    layer = int(e.start.clones.argmax())
+    units = e.run.setup.blueprint.layers[layer].units
+    return Rank.CERTAIN, (
+        f"All {units} units of layer {layer + 1} started with the same weights, "
+        "so they get the same gradient and do the work of one."
+    )
+
+
+def input_scale(e: Examination) -> Sign:
+    if e.settings.data.standardize or e.settings.model.input_norm:
+        return None
+    x = e.sample.x.astype(np.float64)
+    if e.run.dataset.source.is_images:
+        top = np.abs(x).max()
+        message = f"The pixels reach {figure(top)}, where the network expects about 1."
+        return (Rank.CERTAIN, message) if top > 30 else None
+    sizes, spreads, names = np.sqrt(np.square(x).mean(axis=0)), x.std(axis=0), e.run.dataset.encoder.names
+    # Flags for a category are small when it is rare, and that does no harm.
+    varied = np.flatnonzero((spreads > 0) & ~np.isin(x, (0, 1)).all(axis=0))
+    if not len(varied):
+        return None
+    large, small = varied[sizes[varied].argmax()], varied[spreads[varied].argmin()]
+    opening = f"The inputs are not scaled: {names[large]} is about {figure(sizes[large])} in size"
+    if large != small and (ratio := sizes[large] / spreads[small]) > 15:
+        rank = Rank.CERTAIN if ratio > 30 else Rank.LIKELY
+        return rank, f"{opening}, while {names[small]} varies by only {figure(spreads[small])}."
+    if 0.05 < sizes[large] < 10:
+        return None
+    rank = Rank.LIKELY if 0.02 < sizes[large] < 30 else Rank.CERTAIN
+    return rank, f"{opening}, where the network expects about 1."
+
+
+def over_regularized(e: Examination) -> Sign:
+    train, dropout = e.settings.train, e.settings.model.dropout
+    factor = 1 - e.rate * (train.weight_decay + 2 * train.l2 * (train.optimizer in PLAIN))
+    if factor < -1:
+        return Rank.CERTAIN, (
+            f"The penalty is too strong for this rate: by itself it multiplies every weight by {figure(factor)} "
+            "at each step."
+        )
+    if e.diverged or not any(e.settings.get(key) for key in UNREGULARISED):
+        return None
+    penalties = {"L2": train.l2, "L1": train.l1, "weight decay": train.weight_decay}
+    named = " with ".join(f"{name} {value:g}" for name, value in penalties.items() if value)
+    left = float(np.linalg.norm(e.now.weight_norms) / np.linalg.norm(e.start.weight_norms))
+    shrunk = f"{named} has shrunk the weights to {figure(left)} of their first size."
+    if named and left < 0.4:
+        return Rank.CERTAIN, f"The penalty is too strong: {shrunk}"
+    freed = loss_after(e.run, UNREGULARISED, e.burst_steps)
+    is_suspect = (named and left < 0.8) or dropout >= 0.6
+    if freed < (0.97 if is_suspect else 0.9) * e.unchanged:
+        named = " with ".join(filter(None, [named, f"dropout {dropout:g}" if dropout else ""]))
+        return Rank.LIKELY, (
+            f"Regularisation holds the network back: without {named}, {e.burst_steps} more steps "
+            f"give a training loss of {figure(freed)} instead of {figure(e.unchanged)}."
+        )
+    if dropout >= 0.6:
+        return Rank.LIKELY, f"Dropout is too strong: each step drops {dropout:.0%} of the units."
+    return (Rank.POSSIBLE, f"The penalty may be too strong: {shrunk}") if is_suspect else None
+
+
+def exploding(e: Examination) -> Sign:
+    if e.had_learned:
+        return None
+    start = e.start
+    growth = start.spreads[-1] / max(e.sample.x.std(), 1)
+    if not growth < 12:
+        return Rank.CERTAIN if not growth < 50 else Rank.LIKELY, (
+            f"The starting weights are too large: the signal grows {figure(growth)}-fold on its way through, "
+            f"and gradient norms start at up to {figure(start.grad_norms.max())}."
+        )
+    if (ratio := start.grad_norms[0] / start.grad_norms[-1]) > 30 and len(start.grad_norms) > 4:
+        return Rank.LIKELY, f"The gradient explodes on its way back: layer 1 gets {figure(ratio)} times the last's."
+    return None
+
+
+def vanishing(e: Examination) -> Sign:
+    start, now = e.start, e.now
+    if e.diverged or e.had_learned or len(now.sizes) < 2 or start.dead.max() > 0.9 or start.clones.max() == 1:
+        return None
+    was, left = (vitals.spreads[-1] / e.sample.x.std() for vitals in (start, now))
+    if not was < 0.01 or leap_of(e):
+        return None
+    rank = Rank.SYMPTOM if was > 0.002 else Rank.CERTAIN if left < 0.05 else Rank.LIKELY
+    if 0 < (ratio := now.grad_norms[0] / now.grad_norms[-1]) < 0.01:
+        return rank, f"The gradient vanishes on its way back: layer 1 gets {figure(ratio)} of the last layer's."
+    return rank, (
+        f"The signal fades on its way through: at the start only {figure(was)} of the inputs' spread reached "
+        f"the output, and no gradient norm was above {figure(start.grad_norms.max())}."
+    )
+
+
+def dead_units(e: Examination) -> Sign:
+    dead, at_first = e.now.dead, e.start.dead
+    if e.diverged or not len(dead) or not (dead.max() >= 0.7 or dead.mean() >= 0.45):
+        return None
+    layer = int(dead.argmax())
+    from_birth = at_first.max() >= 0.7 and e.start.clones.max() < 1
+    return Rank.CERTAIN if from_birth else Rank.SYMPTOM, (
+        f"{dead[layer]:.0%} of layer {layer + 1}'s units are dead, with no positive input on any training example; "
+        f"{at_first[layer]:.0%} were at the start."
+    )
+
+
+def saturated(e: Examination) -> Sign:
+    if e.diverged:
+        return None
+    objective = e.run.setup.objective
+    if e.run.dataset.classes and objective.loss_name != "cross_entropy":
+        top = by_class(e.predictions).max(axis=1)
+        if (stuck := np.mean((top > 0.99) & (likeliest(e.predictions) != e.sample.y))) > 0.1:
+            return Rank.CERTAIN if e.start.sizes[-1] > 3 else Rank.SYMPTOM, (
+                f"The output is saturated: it is sure and wrong on {stuck:.0%} of the examples, "
+                f"and there {objective.loss.label} gives almost no gradient."
+            )
+    shares = np.maximum(e.now.saturated, 0 if e.had_learned else e.start.saturated)
+    if shares.max(initial=0) < 0.3:
+        return None
+    layer = int(shares.argmax())
+    are = "are" if e.now.saturated[layer] == shares[layer] else "started"
+    return Rank.CERTAIN if e.start.saturated.max() >= 0.3 else Rank.SYMPTOM, (
+        f"{shares[layer]:.0%} of layer {layer + 1}'s units {are} saturated, "
+        "on the flat part of their activation, where little gradient passes."
+    )
