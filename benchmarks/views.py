@@ -14,7 +14,7 @@ VIEWS = [
     ("Health", "Signal by depth", "signal"),
     ("Health", "Gradients and updates", "gradient_sizes"),
     ("Health", "Slopes and saturation", "slopes"),
-    ("Health", "Neuron life", "readings"),
+    ("Health", "Neuron life", "readings"),  # the chart itself grows only when the run is evaluated
 ]
 COUNT = """async ([view, seconds]) => {
     const counts = { frames: 0, fresh: 0, charts: 0 };

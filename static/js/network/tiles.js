@@ -23,16 +23,18 @@ export function drawNeurons(context, columns, blocks) {
     // Smoothing would blend a picture of a few pixels with its neighbours on the sheet.
     context.imageSmoothingEnabled = Math.min(width, height) > 8;
     blocks[layer].tiles.forEach(({ x, y, size }, index) => {
+      const isStuck = stuck?.[first - 1 + index];
+      context.globalAlpha = isStuck ? 0.3 : 1;
       context.drawImage(sheets[layer], 0, index * height, width, height, x, y, size, size);
       frames.rect(x + 0.5, y + 0.5, size - 1, size - 1);
-      if (!stuck?.[first - 1 + index]) return;
+      if (!isStuck) return;
       const [near, far] = [0.25 * size, 0.75 * size];
       crosses.addPath(
         new Path2D(`M${x + near},${y + near}L${x + far},${y + far}M${x + far},${y + near}L${x + near},${y + far}`),
       );
     });
   });
-  Object.assign(context, { lineWidth: 1, strokeStyle: colour("edge") }).stroke(frames);
+  Object.assign(context, { globalAlpha: 1, lineWidth: 1, strokeStyle: colour("edge") }).stroke(frames);
   Object.assign(context, { lineWidth: blocks[1].tiles[0].size > 20 ? 1.5 : 1, strokeStyle: colour("bad") }).stroke(
     crosses,
   );
