@@ -3,5 +3,5 @@
 import subprocess
 import sys
 
-for name in sys.argv[1:] or ["headless", "page", "views", "files"]:
+for name in sys.argv[1:] or ["headless", "page", "views", "features"]:
     subprocess.run([sys.executable, "-m", f"benchmarks.{name}"], check=True)

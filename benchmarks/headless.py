@@ -1,10 +1,9 @@
-"""Training steps a second without a browser: beside other frameworks, and for each kind of layer.
+"""Training steps a second without a browser, beside other frameworks.
 
 nablab goes through `Run.advance`, so shuffling, validation, history and checkpoints all count.
 Everything runs on one core, in turns, and the best turn counts, by the processor time that it took.
 """
 
-import argparse
 import os
 import time
 from contextlib import suppress
@@ -13,9 +12,8 @@ from typing import Any
 from threadpoolctl import threadpool_info
 
 from benchmarks.peers import PEERS, Train
+from benchmarks.tables import print_header, print_row
 from nablab_engine import Recipe, Run
-from nablab_engine.nn.activations import ACTIVATIONS
-from nablab_engine.nn.optimisers import OPTIMISERS
 
 TURNS, TURN_SECONDS = 5, 0.4
 FASHION = {"data.name": "fashion"}
@@ -38,22 +36,6 @@ NETS = {
     "784-128-10, 64, Adam": net([128], 64, "adam", FASHION),
     "1024-256-128-10, 100, SGD": net([256, 128], 100, "sgd", {**FASHION, "data.pad": 2}),
     "28×28, conv 8, conv 16, 32, SGD": net([], 32, "sgd", {**FASHION, "model.conv": [8, 16]}),
-}
-FEATURE_NETS = ("2-32×3-1, 32, Adam", "784-128-10, 64, Adam", "28×28, conv 8, conv 16, 32, SGD")
-FEATURES: dict[str, dict[str, Any]] = {
-    **{kind.label: {"train.optimizer": name, "train.lr": 1e-3} for name, kind in OPTIMISERS.items()},
-    **{kind.label: {"model.activation": name} for name, kind in ACTIVATIONS.items()},
-    "Batch norm": {"model.norm": "batch"},
-    "Layer norm": {"model.norm": "layer"},
-    "Input norm": {"model.input_norm": True},
-    "Dropout": {"model.dropout": 0.2},
-    "Residual": {"model.residual": 0.5},
-    "Clipping": {"train.clip_norm": 0.1},
-    "L1": {"train.l1": 1e-4},
-    "L2": {"train.l2": 1e-4},
-    "Weight decay": {"train.weight_decay": 0.01},
-    "A frozen layer": {"train.frozen": [1]},
-    "Early stopping": {"train.patience": 10**6},
 }
 
 
@@ -88,16 +70,6 @@ def best_rates(trainers: dict[str, Train], turns: int, seconds: float) -> dict[s
     return best
 
 
-def print_row(*cells: str) -> None:
-    print("|", " | ".join(cells), "|", flush=True)
-
-
-def print_header(*cells: str) -> None:
-    print()
-    print_row(*cells)
-    print_row("---", *["---:"] * (len(cells) - 1))
-
-
 def compare_with_peers() -> None:
     print_header("Net, batch, optimiser", "nablab", *(f"{name} (nablab ÷ it)" for name in PEERS))
     for label, settings in NETS.items():
@@ -111,29 +83,14 @@ def compare_with_peers() -> None:
         print_row(label, f"{rates['nablab']:,.0f}", *(cells.get(name, "not installed") for name in PEERS))
 
 
-def compare_features() -> None:
-    print_header("With", *FEATURE_NETS)
-    plain = [start(NETS[name]) for name in FEATURE_NETS]  # while these live, later runs share their data
-    for label, feature in FEATURES.items():
-        trainers = {str(index): nablab(run.restarted(feature)) for index, run in enumerate(plain)}
-        print_row(label, *(f"{rate:,.0f}" for rate in best_rates(trainers, 3, TURN_SECONDS / 4).values()))
-
-
 def main() -> None:
-    tables = {"peers": compare_with_peers, "features": compare_features}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("table", nargs="?", choices=tables, help="print only this table")
-    chosen = parser.parse_args().table
-
     os.environ.setdefault("KERAS_BACKEND", "jax")
     os.environ["JAX_PLATFORMS"] = "cpu"
     if hasattr(os, "sched_setaffinity"):  # JAX takes a thread for every core that it may use
         os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
     kernels = {pool.get("architecture", pool["internal_api"]) for pool in threadpool_info()}
     print(f"Training steps a second on one thread. NumPy's BLAS kernel: {', '.join(sorted(kernels))}.")
-    for name, table in tables.items():
-        if chosen in (None, name):
-            table()
+    compare_with_peers()
 
 
 if __name__ == "__main__":

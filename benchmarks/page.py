@@ -7,13 +7,13 @@ import time
 
 import psutil
 
-from benchmarks.headless import NETS, nablab, print_header, print_row, start
+from benchmarks.headless import NETS, nablab, start
+from benchmarks.tables import print_header, print_row
 from nablab_engine import Recipe
 from nablab_engine.links import portable
 from tests.browsers import Tab, launched
 from tests.servers import Server
 
-SMALL, DEEP = "2-8×6-1, 10, SGD", "2-64×20-1, 64, Adam"
 WINDOW_SECONDS = 3
 
 # A picture counts when the boundary is drawn for a step that it did not show before.
@@ -97,7 +97,7 @@ def first_screen(browser, store):
         tab.send("set_speed", speed="max")
         print_row("The same at Max", delays(tab, rate_box, [value / 10 for value in values], "change", "change"))
 
-        for name in ("2-4-2-1, 10, SGD", SMALL):
+        for name in ("2-4-2-1, 10, SGD", "2-8×6-1, 10, SGD"):
             play(tab, NETS[name], "max")
             pictures, steps = rates(tab)
             tab.send("pause")
@@ -107,22 +107,6 @@ def first_screen(browser, store):
         tab.open({}, step=100_000)
         steps = [(7919 * index**2) % 100_000 for index in range(1, 21)]
         print_row("A scrub within 100,000 steps", delays(tab, ".track input", steps, "input", "step"))
-        tab.context.close()
-
-
-def views(browser, store):
-    print_header("Frames/s with this tab open", SMALL, DEEP)
-    with Server(store) as server:
-        tab = watched(browser, server.url)
-        for name in tab.page.get_by_role("tab").all_inner_texts():
-            tab.show(name)
-            for fold in tab.page.locator("#views details:not([open]) > summary:visible").all()[::-1]:
-                fold.click()
-            cells = []
-            for net in (SMALL, DEEP):
-                play(tab, NETS[net], 60)
-                cells.append(f"{rates(tab)[0]:.0f}")
-            print_row(name, *cells)
         tab.context.close()
 
 
@@ -144,13 +128,11 @@ def endurance(browser, store):
 
 
 def main():
-    tables = {"first-screen": first_screen, "views": views, "endurance": endurance}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("table", nargs="?", choices=tables, help="by default all but endurance, which is long")
-    chosen = parser.parse_args().table
+    parser.add_argument("--endurance", action="store_true", help="watch memory and speed for a quarter of an hour")
+    table = endurance if parser.parse_args().endurance else first_screen
     with launched() as browser, tempfile.TemporaryDirectory() as store:
-        for name in [chosen] if chosen else ["first-screen", "views"]:
-            tables[name](browser, store)
+        table(browser, store)
 
 
 if __name__ == "__main__":

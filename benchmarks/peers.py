@@ -1,4 +1,4 @@
-"""The same training step in PyTorch, JAX and Keras, for ReLU networks with cross-entropy.
+"""The same training step in PyTorch, JAX and Keras, with cross-entropy. JAX and Keras use only ReLU.
 
 Each function takes a run's set-up and returns a function that trains for about a given number of
 steps and says how many it took. PyTorch and JAX are given the easier job: their batches are cut and
@@ -6,11 +6,13 @@ converted beforehand, and they neither shuffle, validate nor keep a loss.
 """
 
 from collections.abc import Callable
+from functools import partial
 from itertools import cycle, islice
 from typing import Any
 
 import numpy as np
 
+from nablab_engine.nn.activations import ACTIVATIONS
 from nablab_engine.training.setup import Setup
 from nablab_engine.training.weights import first_state
 
@@ -28,26 +30,44 @@ def whole_batches(setup: Setup, channels_last: bool = False) -> tuple[Any, Any]:
     return x, y.astype(np.int64) if setup.dataset.outputs > 1 else y[..., None].astype(np.float32)
 
 
+def pytorch_model(setup: Setup) -> Any:
+    from torch import nn
+
+    model, layers = setup.settings.model, []
+    norm = {"batch": nn.BatchNorm1d, "layer": nn.LayerNorm}.get(model.norm)
+    names = {"linear": "Identity", "leaky_relu": "LeakyReLU"}
+    activation = getattr(nn, names.get(model.activation) or ACTIVATIONS[model.activation].label)
+    for plan in setup.blueprint.layers:
+        if plan.is_conv:
+            layers += [nn.Conv2d(plan.fan_in // 9, plan.units, 3, padding=1), activation(), nn.MaxPool2d(2)]
+            continue
+        if layers and isinstance(layers[-1], nn.MaxPool2d):
+            layers.append(nn.Flatten())
+        layers.append(nn.Linear(plan.fan_in, plan.units))
+        if plan is not setup.blueprint.layers[-1]:
+            layers += [norm(plan.units)] if norm else []
+            layers += [activation(), nn.Dropout(model.dropout)] if model.dropout else [activation()]
+    for layer in layers:
+        if isinstance(layer, nn.Linear | nn.Conv2d):
+            nn.init.kaiming_normal_(layer.weight)
+    return nn.Sequential(*layers)
+
+
 def pytorch_eager(setup: Setup) -> Train:
     import torch
     from torch import nn
 
     torch.set_num_threads(1)
-    layers: list[nn.Module] = []
-    for plan in setup.blueprint.layers:
-        if plan.is_conv:
-            layers += [nn.Conv2d(plan.fan_in // 9, plan.units, 3, padding=1), nn.ReLU(), nn.MaxPool2d(2)]
-        else:
-            flatten = [nn.Flatten()] if layers and isinstance(layers[-1], nn.MaxPool2d) else []
-            layers += [*flatten, nn.Linear(plan.fan_in, plan.units), nn.ReLU()]
-    model, settings = nn.Sequential(*layers[:-1]), setup.settings.train
-    for weights in model.parameters():
-        if weights.ndim > 1:
-            nn.init.kaiming_normal_(weights)
-    if settings.optimizer == "adam":
-        optimiser: torch.optim.Optimizer = torch.optim.Adam(model.parameters(), settings.lr, fused=True)
-    else:
-        optimiser = torch.optim.SGD(model.parameters(), settings.lr)
+    model, settings = pytorch_model(setup), setup.settings.train
+    optimiser = {
+        "sgd": torch.optim.SGD,
+        "momentum": partial(torch.optim.SGD, momentum=0.9),
+        "nesterov": partial(torch.optim.SGD, momentum=0.9, nesterov=True),
+        "adagrad": partial(torch.optim.Adagrad, fused=True),
+        "rmsprop": torch.optim.RMSprop,
+        "adam": partial(torch.optim.Adam, fused=True),
+        "adamw": partial(torch.optim.AdamW, fused=True, weight_decay=0),
+    }[settings.optimizer](model.parameters(), settings.lr)
     loss = nn.CrossEntropyLoss() if setup.dataset.outputs > 1 else nn.BCEWithLogitsLoss()
     batches = cycle(zip(*map(torch.from_numpy, whole_batches(setup)), strict=True))
 
@@ -55,6 +75,8 @@ def pytorch_eager(setup: Setup) -> Train:
         for x, y in islice(batches, steps):
             optimiser.zero_grad()
             loss(model(x), y).backward()
+            if settings.clip_norm:
+                nn.utils.clip_grad_norm_(model.parameters(), settings.clip_norm)
             optimiser.step()
         return steps
 

@@ -3,7 +3,6 @@
 import numpy as np
 
 from nablab_engine.arrays import Floats
-from nablab_engine.errors import InputError
 from nablab_engine.nn.initialisers import INITIALISERS
 from nablab_engine.nn.optimisers import OPTIMISERS
 from nablab_engine.randomness import Stream
@@ -30,8 +29,6 @@ def draw_weights(setup: Setup, purpose: str, draw: int) -> Floats:
         layer.biases(flat).fill(model.output_bias if layer is layers[-1] else model.bias)
     for norm in setup.blueprint.norms:
         norm.parameters.of(flat)[0] = 1
-    if not np.isfinite(flat).all():
-        raise InputError("model.weights: some are too large for float32")
     return flat
 
 
