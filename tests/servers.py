@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 import tempfile
+import time
 from contextlib import suppress
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -12,27 +13,47 @@ from urllib.parse import urlsplit
 import httpx
 import psutil
 
+TOKEN = "the-teachers-token"
+
+
+def eventually(condition, seconds=90):
+    deadline = time.monotonic() + seconds
+    while not (found := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.05)
+    return found
+
 
 class Server:
-    def __init__(self, store, *options, port=0, command=(sys.executable, "-m", "nablab"), cwd=None):
+    def __init__(self, store, *options, port=0, command=(sys.executable, "-m", "nablab"), **how):
         self.store, self.options = Path(store), options
-        self.errors = tempfile.TemporaryFile("w+")  # noqa: SIM115 (closed in __exit__)
+        self.errors = tempfile.TemporaryFile("a+")  # noqa: SIM115 (closed in __exit__)
         words = [*command, "serve", "--no-browser", "--port", str(port), "--store", str(store), *options]
-        self.process = subprocess.Popen(words, stdout=subprocess.PIPE, stderr=self.errors, text=True, cwd=cwd)
-        found = re.search(r"http://\S+", self.process.stdout.readline())
+        self.process = subprocess.Popen(words, stdout=subprocess.PIPE, stderr=self.errors, text=True, **how)
+        found = re.search(r"https?://\S+", self.process.stdout.readline())
         assert found, self.log()
         self.link = found.group()
-        self.port = urlsplit(self.link).port
+        self.port = port or urlsplit(self.link).port
         self.url = f"http://127.0.0.1:{self.port}/"
-        httpx.get(f"{self.url}health", timeout=60, trust_env=False).raise_for_status()
+        self.health()
+
+    def students_link(self):
+        """The second line that a class's server prints."""
+        return re.search(r"http\S+", self.process.stdout.readline()).group()
+
+    def health(self):
+        return httpx.get(f"{self.url}health", timeout=60, trust_env=False).raise_for_status().json()
 
     def log(self):
         self.errors.seek(0)
         return self.errors.read()
 
     def workers(self):
-        children = psutil.Process(self.process.pid).children(recursive=True)
-        return [child for child in children if "spawn_main" in " ".join(child.cmdline())]
+        found = []
+        for child in psutil.Process(self.process.pid).children(recursive=True):
+            with suppress(psutil.NoSuchProcess):
+                found += [child] * ("spawn_main" in " ".join(child.cmdline()))
+        return found
 
     def kill(self):
         self.process.kill()

@@ -1,5 +1,6 @@
 """A visitor who speaks the page's protocol without a browser, for tests and benchmarks."""
 
+import io
 import itertools
 import json
 import secrets
@@ -10,9 +11,12 @@ import httpx
 import numpy as np
 from websockets.sync.client import connect
 
+from nablab_engine import Run, load
+
 PATIENCE = 90
 ACK = '{"type":"ack"}'
 BOUNDARY = '["boundary",{"axes":null,"neuron":null}]'
+TABLE = "height,secret_weight,kind\n" + "".join(f"{row},{row * 7 % 31},{'ab'[row % 2]}\n" for row in range(60))
 FIRST_SCREEN = [BOUNDARY, '["points",{"axes":null}]', '["readings",{}]']
 
 
@@ -62,6 +66,18 @@ class Visitor:
     def page(self, bench=None, **options):
         self.pages.append(Page(self, bench or secrets.token_hex(16), **options))
         return self.pages[-1]
+
+    def upload(self, table):
+        """The data settings that name an uploaded table."""
+        data = self.http.post("uploads/file", content=table).raise_for_status().json()
+        report = self.http.post("uploads/reading", json=data).raise_for_status().json()
+        return data | report["settings"]
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.close()
 
     def close(self):
         for page in self.pages:
@@ -147,6 +163,12 @@ class Page:
         self.watch([key])
         return self.until(lambda: self.views.get(key))
 
+    def saved(self):
+        """The run on screen, as Save gives it."""
+        response = self.visitor.http.post("downloads/run", params={"bench": self.bench})
+        assert response.is_success, response.text
+        return load(io.BytesIO(response.content))
+
     def memento(self):
         """As static/js/core/resume.js makes it."""
         runs = [
@@ -165,6 +187,16 @@ class Page:
 
     def close(self):
         self.socket.close()
+
+
+def assert_undisturbed(page, recipe, step):
+    """The page's run, taken to a step, has the bits of one that never met a server."""
+    page.go_to(step)
+    ours, theirs = page.saved(), Run(recipe).seek(step)
+    assert ours.step == step
+    assert ours.state.weights.tobytes() == theirs.state.weights.tobytes()
+    losses = [run.history["validation_loss"].until(step).values.tobytes() for run in (ours, theirs)]
+    assert losses[0] == losses[1]
 
 
 def through_loopback(link):

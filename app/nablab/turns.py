@@ -47,19 +47,19 @@ class Turns:
         self._note(claim.asker)
         self._waiting.append(claim)
         self._grant()
-        started = None
         try:
             await asyncio.shield(claim.granted)
-            started = time.perf_counter()
             yield
         finally:
             if claim.granted.done():
-                spent = time.perf_counter() - started if started else 0.0
-                self._used[claim.asker] = self._standing(claim.asker) + spent
                 self._holding -= Counter([claim.asker])
                 self._grant()
             else:
                 self._waiting.remove(claim)
+
+    def charge(self, seconds: float) -> None:
+        """Count time against the present asker."""
+        self._used[ASKER.get()] = self._standing(ASKER.get()) + seconds
 
     def _grant(self) -> None:
         while self._holding.total() < self._places:

@@ -15,6 +15,7 @@ from starlette.requests import ClientDisconnect, Request
 
 from nablab.bench.bench import Bench, Snapshot
 from nablab.store import Locker, renew
+from nablab.turns import Turns
 from nablab.workers import Worker, WorkerLost
 from nablab_engine import InputError, limits
 from nablab_engine.data.images.summary import contact_sheet
@@ -33,7 +34,7 @@ SPARE_DISK_BYTES = 200_000_000
 READER_BYTES = 6 * limits.IMAGE_BYTES
 REAP_SECONDS = 0.5
 LISTED_SKIPS = 500
-READERS = asyncio.Semaphore(2)
+READERS = Turns(places=2, places_each=1)
 
 
 def make_room(locker: Locker, size: int, most: int) -> None:
@@ -80,7 +81,7 @@ async def isolated(
     function: Callable[..., Result], *arguments: Any, seconds: float = limits.READ_SECONDS
 ) -> Result:
     """Run a function in a process of its own, which ends with it, and is ended if it takes too long."""
-    async with READERS:
+    async with READERS.take():
         worker = Worker()
         worker.start()  # now, so that a cancelled reading has a process to stop
         try:

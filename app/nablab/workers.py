@@ -13,6 +13,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from dataclasses import dataclass
 from multiprocessing import resource_tracker
 from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
@@ -36,6 +37,13 @@ class Signal(Exception):
     """Raised in a worker to tell its caller something. It is neither bad input nor a fault."""
 
 
+@dataclass
+class Outcome:
+    result: Any = None
+    error: Exception | None = None
+    seconds: float = 0.0  # of processor time, so that nobody pays for a start-up or a busy machine
+
+
 class Worker:
     """One process, whose callers take turns by visitor. If it dies, the next call starts another."""
 
@@ -56,7 +64,11 @@ class Worker:
     async def call_now(self, function: Callable[..., Result], *arguments: Any) -> Result:
         """For a caller who holds the turn."""
         self.used_at = time.monotonic()
-        return await asyncio.wrap_future(self._thread.submit(self._exchange, function, arguments))
+        outcome = await asyncio.wrap_future(self._thread.submit(self._exchange, function, arguments))
+        self.turns.charge(outcome.seconds)
+        if outcome.error:
+            raise outcome.error
+        return outcome.result
 
     def start(self) -> Connection:
         if not self._running:
@@ -95,7 +107,7 @@ class Worker:
             running[0].join()
             running[1].close()
 
-    def _exchange(self, function: Callable[..., Result], arguments: tuple[Any, ...]) -> Result:
+    def _exchange(self, function: Callable[..., Any], arguments: tuple[Any, ...]) -> Outcome:
         try:
             pipe = self.start()
             if self._is_closed:  # while it was starting
@@ -103,15 +115,12 @@ class Worker:
             pipe.send((function, arguments))
             if self._patience and not pipe.poll(self._patience):
                 raise TimeoutError
-            result, error = pipe.recv()
+            return pipe.recv()
         except (EOFError, OSError) as cause:
             if not self._is_closed:
                 log.warning("A worker was lost (%s); another will take its place", type(cause).__name__)
             self._bury()
             raise WorkerLost("the process that was working on this stopped; try again") from None
-        if error:
-            raise error
-        return result
 
 
 @contextmanager
@@ -135,18 +144,21 @@ def serve_calls(pipe: Connection, niceness: int) -> None:
     threading.Thread(target=die_with_parent, daemon=True).start()
     try:
         while True:
-            pipe.send(outcome(*pipe.recv()))
+            pipe.send(attempt(*pipe.recv()))
     except (EOFError, OSError):
         return
 
 
-def outcome(function: Callable[..., Any], arguments: tuple[Any, ...]) -> tuple[Any, Exception | None]:
+def attempt(function: Callable[..., Any], arguments: tuple[Any, ...]) -> Outcome:
+    started, outcome = time.process_time(), Outcome()
     try:
-        return function(*arguments), None
+        outcome.result = function(*arguments)
     except (InputError, Signal) as error:
-        return None, error
+        outcome.error = error.with_traceback(None)  # whose frames would keep a refused run alive
     except Exception:
-        return None, RuntimeError(traceback.format_exc())
+        outcome.error = RuntimeError(traceback.format_exc())
+    outcome.seconds = time.process_time() - started
+    return outcome
 
 
 def give_way(niceness: int) -> None:
@@ -189,6 +201,7 @@ class Workers:
         async with self._job_turns.take():
             worker = self._spare.pop() if self._spare else Worker(BACKGROUND_NICENESS)
             self._busy.add(worker)
+            started = time.monotonic()
             try:
                 return await worker.call_now(function, *arguments)
             except asyncio.CancelledError:
@@ -196,6 +209,7 @@ class Workers:
                 worker.close()
                 raise
             finally:
+                self._job_turns.charge(time.monotonic() - started)
                 if worker in self._busy:
                     self._busy.remove(worker)
                     self._spare.append(worker)

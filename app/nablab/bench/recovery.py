@@ -70,10 +70,8 @@ class Saver:
                     path.unlink()
             if not was_failing:
                 log.warning("A run could not be stored: %s", error)
-                return (
-                    "the server cannot store your run, and its disk may be full. "
-                    "The run goes on; to be sure of keeping it, save it under Export"
-                )
+                cost = "it would have to be replayed" if entry.link else "it would be lost"
+                return f"the server's disk may be full. Your run goes on, but if the server stopped {cost}"
         finally:
             self._recipes[entry.label.id] = entry.run.recipe
             entry.unsaved_seconds = min(0.0, REPLAY_SECONDS - (time.perf_counter() - started) / SAVING_SHARE)

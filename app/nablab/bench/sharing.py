@@ -67,8 +67,7 @@ class SharedBench(Bench):
         if footprint([run]) > psutil.virtual_memory().available - SPARE_BYTES:
             raise InputError("the server is too short of memory for this run; try a smaller one")
         runs = {run, *self._made, *(entry.run for entry in self.entries)}
-        spare = [entry for entry in self.entries if not entry.label.wanted and entry is not self.active]
-        dropped = []
+        spare, dropped = self.spare, []
         while footprint(runs) > self.memory:
             if not spare:
                 raise InputError(

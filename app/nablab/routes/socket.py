@@ -33,6 +33,7 @@ async def connect(socket: WebSocket, lab: TheLab, address: OwnAddress) -> None:
 async def health(lab: TheLab) -> dict[str, object]:
     return {
         "status": "ok",
+        "server": lab.name,
         "visitors": sum(bool(visitor.tabs) for visitor in lab.visitors.values()),
         "benches": sum(bool(session.worker) for session in lab.sessions.values()),
     }

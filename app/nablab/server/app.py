@@ -1,5 +1,7 @@
 """The web application."""
 
+import errno
+
 from fastapi import FastAPI, HTTPException, Request
 from fastapi.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -22,6 +24,7 @@ def create_app(lab: Lab) -> FastAPI:
     app.add_middleware(Access, config=lab.config)
     app.add_exception_handler(InputError, refuse)
     app.add_exception_handler(TooLarge, refuse_size)
+    app.add_exception_handler(OSError, refuse_for_disk)
     for module in modules_in("nablab.routes"):
         app.include_router(module.router)
     app.mount("/static", Assets(directory=asset_folder("static")))
@@ -55,6 +58,12 @@ class BodyLimit:
 
 async def refuse(request: Request, error: Exception) -> JSONResponse:
     return JSONResponse(failure(error), 429 if isinstance(error, Flood) else 400)
+
+
+async def refuse_for_disk(request: Request, error: Exception) -> JSONResponse:
+    if getattr(error, "errno", None) not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        raise error
+    return JSONResponse(failure(InputError("the server's disk is full")), 507)
 
 
 async def refuse_size(request: Request, error: Exception) -> JSONResponse:

@@ -1,6 +1,7 @@
 """Everything that one server holds."""
 
 import asyncio
+import secrets
 import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -29,6 +30,8 @@ class Lab:
     def __init__(self, config: Config, workers: Workers) -> None:
         self.config, self.workers = config, workers
         self.store = Store(config.store)
+        # Behind a proxy, a page tells by this whether its room has moved to another server.
+        self.name = secrets.token_hex(4) if config.url else None
         self.visitors: dict[str, Visitor] = {}
         self.sessions: dict[Address, Session] = {}
         self.rooms: dict[str, Room] = {}
@@ -39,13 +42,13 @@ class Lab:
         return self.visitors[key]
 
     def room(self, name: str | None) -> Room | None:
-        return None if name is None else self.rooms.setdefault(name, Room())
+        return None if name is None else self.rooms.setdefault(name, Room(self.name))
 
     def admit(self, visitor: Visitor, address: Address, is_teacher: bool) -> Session:
         """The session for a new socket, if the quotas allow one."""
         if quota := self.config.quota:
             if visitor.tabs >= quota.tabs:
-                raise InputError(f"this server allows each visitor {quota.tabs} tabs: close one")
+                raise InputError(f"you have too many tabs open, and the limit is {quota.tabs}: close one")
             if not (is_teacher or has_place(visitor)):
                 self._make_place(quota.visitors)
             self._close_oldest(visitor, address, keep=quota.tabs - 1)

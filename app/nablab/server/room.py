@@ -20,6 +20,7 @@ WallName = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1,
 
 class Assignment(Checked):
     id: str = Field(max_length=40)  # new each time that a lesson is sent
+    name: str = Field(max_length=200)
     lesson: dict[str, Any]  # each student's bench checks it
 
 
@@ -50,7 +51,8 @@ class Member:
 
 
 class Room:
-    def __init__(self) -> None:
+    def __init__(self, server: str | None) -> None:
+        self._server = server
         self.members: dict[Viewer, Member] = {}
         self._leader: Viewer | None = None
         self._teaching = Teach()
@@ -124,6 +126,7 @@ class Room:
         session = stage if stage and member.wishes.follows else viewer.own
         news = pack(
             "room",
+            server=self._server,
             is_teacher=member.is_teacher,
             leads=viewer is self._leader,
             following=session is not viewer.own,
@@ -134,8 +137,8 @@ class Room:
         self._count(viewer, member.wishes.prediction)
 
     def _count(self, viewer: Viewer, prediction: Prediction | None) -> None:
-        """A visitor's first prediction stands, since the answer is shown soon after."""
+        """Each visitor has one vote, and may change it."""
         assignment = self._teaching.assignment
         is_current = prediction and assignment and prediction.assignment == assignment.id
         if prediction and is_current and len(self._predictions) < MOST_PREDICTIONS:
-            self._predictions.setdefault(viewer.own.visitor.key, prediction.choice)
+            self._predictions[viewer.own.visitor.key] = prediction.choice

@@ -92,9 +92,10 @@ setInterval(() => {
 
 // When a failed server returns, a proxy gives it its rooms back. Sockets must go too, or a class would be split.
 setInterval(async () => {
-  const ours = state.connection === "open" && room?.server;
-  const response = ours && (await fetch("health").catch(() => null));
-  if (response && response.ok && (await response.json()).server !== ours && room?.server === ours) abandon();
+  const ours = room?.server;
+  if (!ours || state.connection !== "open") return;
+  const response = await fetch("health").catch(() => null);
+  if (response?.ok && (await response.json()).server !== ours && room?.server === ours) abandon();
 }, 3 * PULSE_MS);
 
 /** Send a message that needs no answer. @param {object} message */

@@ -1,0 +1,33 @@
+// The Python side is in app/nablab/server/room.py and app/nablab/bench/lending.py.
+
+interface Assignment {
+  id: string;
+  name: string;
+  lesson: Lesson;
+}
+
+interface RoomNews {
+  server: string | null;
+  is_teacher: boolean;
+  leads: boolean;
+  following: boolean;
+  stage: "open" | "private" | "empty";
+  assignment: Assignment | null;
+}
+
+interface Sketch {
+  picture: Picture | null;
+  classes: number;
+  range: [number, number];
+  step: number;
+  status: Status;
+  losses: NumberArray;
+  validation: { loss: number | null; accuracy: number | null };
+}
+
+interface Overview {
+  students: number;
+  following: number;
+  tally: number[];
+  wall: { id: number; name: string; sketch: Sketch }[];
+}
