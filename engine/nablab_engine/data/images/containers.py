@@ -80,6 +80,11 @@ def read_hdf5(path: Path) -> Arrays:
             if not isinstance(link, h5py.HardLink):
                 raise InputError(f"{name} is a link, which could lead to another file; store the array itself")
         datasets = {name: file[name] for name in links if isinstance(file[name], h5py.Dataset)}
+        for name, dataset in datasets.items():
+            if dataset.is_virtual or dataset.external:
+                raise InputError(
+                    f"{name} keeps its values in other files, which are not read; store them in this one"
+                )
         readable = {
             name: dataset.astype(f"S{NAME_BYTES}") if h5py.check_string_dtype(dataset.dtype) else dataset
             for name, dataset in datasets.items()
@@ -87,13 +92,11 @@ def read_hdf5(path: Path) -> Arrays:
         }
         check_size(sum(prod(dataset.shape) * dataset.dtype.itemsize for dataset in readable.values()))
         for name in readable:
-            check_storage(name, datasets[name])
+            check_compression(name, datasets[name])
         return {name: dataset[()] for name, dataset in readable.items()}
 
 
-def check_storage(name: str, dataset: Any) -> None:
-    if dataset.is_virtual or dataset.external:
-        raise InputError(f"{name} keeps its values in other files, which are not read; store the array itself")
+def check_compression(name: str, dataset: Any) -> None:
     storage = dataset.id.get_create_plist()
     filters = [storage.get_filter(index)[0] for index in range(storage.get_nfilters())]
     if len(BUILT_IN_FILTERS.intersection(filters)) < len(filters):
