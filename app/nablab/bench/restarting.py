@@ -1,6 +1,7 @@
 """Starting again with other settings, and dropping those that only made sense for the old run."""
 
 from collections.abc import Mapping
+from math import prod
 from typing import Any
 
 from nablab.bench.bench import Bench
@@ -8,6 +9,7 @@ from nablab_engine import Run
 from nablab_engine.data.catalogue import DATA_SETS
 from nablab_engine.recipe import SETTINGS, Settings
 
+MANY_INPUTS = 256
 OF_THE_POINTS = ("data.points", "data.erased", "data.task", "data.group")
 OF_THE_TASK = ("train.loss", "train.class_weights", "model.output")
 OF_THE_SHAPE = ("model.weights",)
@@ -18,17 +20,25 @@ def restarted(bench: Bench, values: Mapping[str, Any]) -> Run:
     old, now = bench.run, bench.run.settings
     new = now.updated(values)
 
-    def start(dropped: list[str]) -> Run:
-        settings = now.updated({key: SETTINGS[key].default for key in dropped} | dict(values))
+    def start(dropped: list[str], rate: float = now.train.lr) -> Run:
+        defaults = {key: SETTINGS[key].default for key in dropped}
+        settings = now.updated({**defaults, "train.lr": rate, **values})
         return bench.new_run({**dict(settings), "steps": old.recipe.steps})
 
     dropped = stale_keys(now, new, values)
     if new.data == now.data:
         return start(dropped)
-    # Whether the task is the same is known only once the new data is there.
+    # The task and the number of inputs are known only once the new data is there.
     run = start([*dropped, *OF_THE_TASK])
-    same_task = len(run.dataset.classes) == len(old.dataset.classes)
-    return start(dropped) if same_task else run
+    if len(run.dataset.classes) != len(old.dataset.classes):
+        dropped += OF_THE_TASK
+    untouched = now.train.optimizer == "adam" and now.train.lr == usual_rate(old)
+    return start(dropped, usual_rate(run) if untouched else now.train.lr)
+
+
+def usual_rate(run: Run) -> float:
+    """Adam moves every weight by about the rate, and over hundreds of inputs that kills a unit in a few steps."""
+    return 0.001 if prod(run.dataset.encoder.shape) > MANY_INPUTS else SETTINGS["train.lr"].default
 
 
 def stale_keys(now: Settings, new: Settings, values: Mapping[str, Any]) -> list[str]:

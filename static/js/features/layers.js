@@ -2,11 +2,12 @@
 
 import { h, insert, setText } from "../core/dom.js";
 import { counted, percent, short, whole } from "../core/format.js";
-import { colour, css, layerColour, rgb } from "../core/palette.js";
+import { colour, css, rgb } from "../core/palette.js";
 import { curve, on, state } from "../core/state.js";
 import { addTab } from "../core/tabs.js";
 import { Watch } from "../core/watch.js";
 import { endLabels, line, logAxis, loggable, OVERFLOW, stepAxis, timeShapes, upToNow } from "../plots/axes.js";
+import { colourOf, layerAxis, nameOf, some } from "../plots/by-layer.js";
 import { Chart } from "../plots/chart.js";
 
 const MOST_LINES = 12; // a deeper network shows evenly spaced layers over time
@@ -35,22 +36,9 @@ function update() {
 /** The present readings, unless they are still those of a network of another shape. */
 const layersNow = () => (readings.data?.layers.length === state.outline.layers.length ? readings.data.layers : []);
 
-/** @param {number} index */
-const colourOf = (index) => layerColour(index, state.outline.layers.length);
-
-/** @param {number} index */
-const nameOf = (index) => (index === state.outline.layers.length - 1 ? "out" : String(index + 1));
-
-/** Evenly spaced positions below `count`, with the first and the last. @param {number} count @param {number} most */
-function some(count, most) {
-  const length = Math.min(count, most);
-  return Array.from({ length }, (_, at) => Math.round((at * (count - 1)) / Math.max(length - 1, 1)));
-}
-
 /** @param {(number | null)[]} y @param {string[]} text */
 function bars(y, text) {
   const x = y.map((_, index) => index);
-  const ticks = some(y.length, y.length <= 9 ? 9 : 6);
   const labels =
     y.length <= 4 && !y.includes(OVERFLOW)
       ? { text, textposition: "outside", cliponaxis: false, constraintext: "none" }
@@ -64,8 +52,7 @@ function bars(y, text) {
     hoverinfo: "text",
     ...labels,
   };
-  const xaxis = { title: "layer", tickvals: ticks, ticktext: ticks.map(nameOf), tickangle: 0, fixedrange: true };
-  return { traces: [trace], xaxis: { ...xaxis, range: [-0.6, y.length - 0.4], showline: true, showgrid: false } };
+  return { traces: [trace], xaxis: layerAxis(y.length) };
 }
 
 /** @param {number} count @param {(layer: number) => {x: number[], y: (number | null)[]}} pointsOf @param {Json} yaxis

@@ -1,23 +1,12 @@
 /** What the deeper Health panels share: charts by layer. */
 
 import { percent } from "../core/format.js";
-import { css, layerColour, rgb } from "../core/palette.js";
-import { state } from "../core/state.js";
+import { css, rgb } from "../core/palette.js";
+import { colourOf } from "../plots/by-layer.js";
 
 /** @typedef {{low: number, high: number, shares: NumberArray, zeros: NumberArray}} Histograms */
 
 const MOST_TRACES = 8; // Plotly's time goes by the trace, so neighbouring layers share one
-
-/** @param {number} index */
-export const colourOf = (index) => layerColour(index, state.outline.layers.length);
-
-/** @param {number} count */
-export function layerAxis(count) {
-  const every = Math.ceil(count / 8);
-  const tickvals = Array.from({ length: Math.ceil(count / every) }, (_, at) => at * every);
-  const ticktext = tickvals.map((at) => (at + 1 < state.outline.layers.length ? String(at + 1) : "out"));
-  return { title: "layer", tickvals, ticktext, range: [-0.6, count - 0.4], showgrid: false, showline: true };
-}
 
 /** A histogram as the corners of its steps, each a share of its peak and a value, between its empty ends.
  * @param {Histograms} histograms @param {number} layer */

@@ -6,8 +6,9 @@ import { colour } from "../core/palette.js";
 import { on, state } from "../core/state.js";
 import { Watch } from "../core/watch.js";
 import { flagLabels, stepAxis, timeShapes } from "../plots/axes.js";
+import { layerAxis } from "../plots/by-layer.js";
 import { Chart } from "../plots/chart.js";
-import { instead, layerAxis } from "./figures.js";
+import { instead } from "./figures.js";
 
 const MARGIN = { t: 20, r: 16 };
 

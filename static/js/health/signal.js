@@ -8,8 +8,9 @@ import { colour } from "../core/palette.js";
 import { state } from "../core/state.js";
 import { Watch } from "../core/watch.js";
 import { line, logAxis, loggable } from "../plots/axes.js";
+import { colourOf, layerAxis } from "../plots/by-layer.js";
 import { Chart } from "../plots/chart.js";
-import { colourOf, instead, layerAxis, notDrawn, violins } from "./figures.js";
+import { instead, notDrawn, violins } from "./figures.js";
 
 const spread = new Chart("Spread by depth", spreadFigure, "spread-chart");
 const values = new Chart("Activations by layer", valuesFigure, "activations-chart");

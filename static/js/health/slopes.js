@@ -6,8 +6,9 @@ import { colour, css, rgb } from "../core/palette.js";
 import { on, state } from "../core/state.js";
 import { Watch } from "../core/watch.js";
 import { line } from "../plots/axes.js";
+import { colourOf, layerAxis } from "../plots/by-layer.js";
 import { Chart } from "../plots/chart.js";
-import { colourOf, instead, layerAxis, stepsOf } from "./figures.js";
+import { instead, stepsOf } from "./figures.js";
 
 const layer = h("select", { "aria-label": "Whose activation to draw", onchange: () => slopes.refresh() });
 const bend = new Chart("Activation and slope", bendFigure, "slope-chart");

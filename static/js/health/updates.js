@@ -6,8 +6,9 @@ import { colour } from "../core/palette.js";
 import { curve, on } from "../core/state.js";
 import { Watch } from "../core/watch.js";
 import { line, logAxis, loggable, stepAxis, timeShapes, upToNow } from "../plots/axes.js";
+import { colourOf, layerAxis } from "../plots/by-layer.js";
 import { Chart } from "../plots/chart.js";
-import { colourOf, layerAxis, notDrawn, violins } from "./figures.js";
+import { notDrawn, violins } from "./figures.js";
 
 const USUAL_RATIO = 1e-3;
 

@@ -1,0 +1,23 @@
+/** What charts by layer share: each layer's colour and name, and the axis that they stand on. */
+
+import { layerColour } from "../core/palette.js";
+import { state } from "../core/state.js";
+
+/** @param {number} index */
+export const colourOf = (index) => layerColour(index, state.outline.layers.length);
+
+/** @param {number} index */
+export const nameOf = (index) => (index === state.outline.layers.length - 1 ? "out" : String(index + 1));
+
+/** Evenly spaced positions below `count`, with the first and the last. @param {number} count @param {number} most */
+export function some(count, most) {
+  const length = Math.min(count, most);
+  return Array.from({ length }, (_, at) => Math.round((at * (count - 1)) / Math.max(length - 1, 1)));
+}
+
+/** @param {number} count */
+export function layerAxis(count) {
+  const tickvals = some(count, count <= 9 ? 9 : 6);
+  const ticks = { tickvals, ticktext: tickvals.map(nameOf), tickangle: 0 };
+  return { title: "layer", ...ticks, range: [-0.6, count - 0.4], showgrid: false, showline: true };
+}
