@@ -90,6 +90,19 @@ def test_a_healthy_run_is_offered_nothing():
     assert search.fixes == []
 
 
+def test_a_run_too_young_for_a_finding_can_still_be_helped():
+    search = try_fixes(Run(Recipe().updated({"train.lr": 1e-4})).seek(20), 600)
+    assert search.findings == []
+    assert search.fixes[0].outcome.score > 0.95 > 0.8 > search.twin.score
+
+
+def test_a_linear_network_is_not_blamed_where_a_line_would_do():
+    assert (
+        kinds(start({"data.name": "gauss", "model.hidden": [], "train.lr": 1e-7, "seed": 1}).finish())[0]
+        == "lr_too_low"
+    )
+
+
 def test_when_nothing_helps_nothing_is_offered():
     run = start({"data.name": "circles", "model.init": "zeros"}).finish()
     search = Search(run, 600)

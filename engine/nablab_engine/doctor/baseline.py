@@ -26,6 +26,7 @@ class Baseline:
     method: str
     train: float  # each training row is predicted from the others
     validation: float
+    linear: float  # the linear fit's, on the training rows
 
 
 BASELINES: WeakKeyDictionary[Dataset, Baseline] = WeakKeyDictionary()
@@ -43,7 +44,7 @@ def best_method(dataset: Dataset, sample: Split) -> Baseline:
     targets = 1.0 * (y[:, None] == np.arange(len(dataset.classes))) if dataset.classes else y
     weights = measure.importance(y) / measure.importance(y).mean()
     if dataset.validation is dataset.train or rows < 2:
-        return Baseline("a look-up table", 0.0, 0.0)
+        return Baseline("a look-up table", 0.0, 0.0, np.inf)
 
     held_out = slice(None, None, 1 + len(dataset.validation) // SAMPLE_ROWS)
     x = comparable(np.concatenate([sample.x, dataset.validation.x[held_out]]), rows, dataset.source.is_images)
@@ -51,7 +52,9 @@ def best_method(dataset: Dataset, sample: Split) -> Baseline:
     methods += [("a nearest-neighbour rule", found) for found in nearest_neighbours(x, targets, weights)]
     method, predictions = min(methods, key=lambda pair: measure.error(pair[1][:rows], y))
     validation = measure.error(predictions[rows:], dataset.validation.y[held_out])
-    return Baseline(method, measure.error(predictions[:rows], y), validation)
+    return Baseline(
+        method, measure.error(predictions[:rows], y), validation, measure.error(methods[0][1][:rows], y)
+    )
 
 
 def comparable(x: Floats, rows: int, is_images: bool) -> Floats:

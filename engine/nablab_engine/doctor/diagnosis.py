@@ -15,7 +15,7 @@ OF_ANY_RUN: Signs = {
     "imbalance": (generalisation.imbalance, "boundary"),
     "overfitting": (generalisation.overfitting, "loss"),
 }
-OF_THE_SET_UP: Signs = {
+OF_A_BAD_RUN: Signs = {
     "symmetry": (set_up.symmetry, "gradient"),
     "input_scale": (set_up.input_scale, "gradient"),
     "over_regularized": (set_up.over_regularized, "loss"),
@@ -23,8 +23,6 @@ OF_THE_SET_UP: Signs = {
     "exploding": (set_up.exploding, "gradient"),
     "dead_units": (set_up.dead_units, "dead"),
     "vanishing": (set_up.vanishing, "gradient"),
-}
-OF_THE_PACE: Signs = {
     "lr_too_high": (pace.lr_too_high, "loss"),
     "lr_too_low": (pace.lr_too_low, "loss"),
     "underfitting": (pace.underfitting, "loss"),
@@ -37,9 +35,9 @@ def diagnose(run: Run) -> list[Finding]:
     examination = Examination(run)
     ranked = shown(OF_ANY_RUN, examination)
     if examination.is_failing:
-        ranked += shown(OF_THE_SET_UP | OF_THE_PACE, examination)
+        ranked += shown(OF_A_BAD_RUN, examination)
     elif examination.is_struggling:
-        ranked += [(rank, found) for rank, found in shown(OF_THE_SET_UP, examination) if rank is Rank.CERTAIN]
+        ranked += [(rank, found) for rank, found in shown(OF_A_BAD_RUN, examination) if rank is Rank.CERTAIN]
     findings = worth_saying(sorted(ranked, key=lambda pair: pair[0]))
     if overflow := run.state.divergence:
         # An overflow is never its own cause, so it comes second.

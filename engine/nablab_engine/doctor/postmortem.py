@@ -33,8 +33,8 @@ class PostMortem:
 
 
 def overflow_in_words(overflow: Divergence) -> str:
-    what = "the loss" if overflow.quantity == "loss" else f"the {overflow.quantity} of layer {overflow.layer}"
-    return f"Diverged at step {overflow.step:,}: {what} overflowed first."
+    what = "the loss after" if overflow.quantity == "loss" else f"the {overflow.quantity} of"
+    return f"Diverged at step {overflow.step:,}: {what} layer {overflow.layer} overflowed first."
 
 
 @steady_arithmetic()

@@ -7,9 +7,11 @@ from functools import partial
 from nablab_engine.doctor.burst import affordable_steps
 from nablab_engine.doctor.cures import Cure, Cures
 from nablab_engine.doctor.diagnosis import diagnose
-from nablab_engine.doctor.findings import Finding
+from nablab_engine.doctor.examination import Examination
+from nablab_engine.doctor.findings import Finding, Kind
 from nablab_engine.doctor.measure import Measure, Outcome
 from nablab_engine.doctor.trials import Branch, Trial, fresh_recipe, own_data, rewinds, run_trial
+from nablab_engine.training.arithmetic import steady_arithmetic
 from nablab_engine.training.run import Run
 
 ROUNDS = 3
@@ -40,7 +42,7 @@ class Search:
     def __init__(self, run: Run, last_step: int | None = None) -> None:
         self.findings: list[Finding] = diagnose(run)
         self.results: list[Result] = []
-        self._kinds = [finding.kind for finding in self.findings]
+        self._kinds = [finding.kind for finding in self.findings] or hunches(run)
         self._chance = Measure.of(run.dataset).chance(run.dataset.validation.y)
         self._cures = Cures(run.setup)
         self._can_go_on = run.status != "diverged"
@@ -54,13 +56,13 @@ class Search:
         made = run.recipe.changes[: run.state.applied]
         self._live = Branch("live", run.recipe.updated({"steps": end(run.step), "changes": made}), run.state.copy())
         self._restart = Branch("restart", fresh_recipe(run.settings, end(0)), label="start again" if made else "")
-        self._rewinds = rewinds(run, end) if self.findings else []
+        self._rewinds = rewinds(run, end) if self._kinds else []
 
     def next_trials(self) -> list[Trial]:
         self._round += 1
         if self._round == 1:
             trials = self._singles() + self._overhauls()
-        elif self._round <= ROUNDS and self.findings and not self._one_is_enough():
+        elif self._round <= ROUNDS and self._kinds and not self._one_is_enough():
             trials = self._combinations()
         else:
             return []
@@ -102,7 +104,7 @@ class Search:
         return outcome.error <= (worst + best) / 2 or outcome.measure.shortfall(outcome.error, best) <= 1
 
     def _singles(self) -> list[Trial]:
-        cures = self._cures.of(self._kinds[:3]) if self.findings else self._cures.polish()
+        cures = self._cures.of(self._kinds[:3]) if self._kinds else self._cures.polish()
         trials = [self._live.trial(), *(branch.trial() for branch in self._rewinds)]
         trials += [self._restart.trial()] if self._live.recipe.changes else []
         for cure in cures:
@@ -116,7 +118,7 @@ class Search:
         return trials
 
     def _overhauls(self) -> list[Trial]:
-        overhauls = self._cures.overhauls(self._kinds) if self.findings else []
+        overhauls = self._cures.overhauls(self._kinds) if self._kinds else []
         return [self._restart.trial(*cures) for cures in overhauls if cures]
 
     def _one_is_enough(self) -> bool:
@@ -134,6 +136,12 @@ class Search:
         grown = [(*short, cure) for cure in extras if not cure.action and not clashes(cure, short)]
         pruned = [tuple(cure for cure in long if cure is not left_out) for left_out in long]
         return [self._restart.trial(*cures) for cures in grown[:8] + pruned]
+
+
+@steady_arithmetic()
+def hunches(run: Run) -> list[Kind]:
+    """What to try on a run that is behind, but too young to be accused of anything."""
+    return ["lr_too_low", "underfitting"] if Examination(run).is_behind else []
 
 
 def clashes(cure: Cure, others: Sequence[Cure]) -> bool:

@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 from nablab_engine.data.source import Source
 from nablab_engine.doctor import Finding, Outcome, diagnose
-from nablab_engine.doctor.findings import Kind
+from nablab_engine.doctor.findings import Kind, figure
 from nablab_engine.errors import InputError
 from nablab_engine.recipe import Recipe
 from nablab_engine.training.run import Run
@@ -77,4 +77,4 @@ class Point:
             return words
         if spread is None:
             return f"{words} in {self.errors.count(inf)} of {len(self.runs)}"
-        return f"{words} ± {spread:.2g}" if self.measure == "RMSE" else f"{words} ± {100 * spread:.1f}"
+        return f"{words} ± {figure(spread)}" if self.measure == "RMSE" else f"{words} ± {100 * spread:.1f}"

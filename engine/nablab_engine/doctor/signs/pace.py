@@ -77,7 +77,7 @@ def underfitting(e: Examination) -> Sign:
         return None
     base, words = e.baseline, e.measure.words
     evidence = f"it gets {words(e.error)} on its own training data, where {base.method} gets {words(base.train)}."
-    if e.is_linear and base.method != "a linear fit" and e.progress < 0.05:
+    if e.is_linear and e.measure.shortfall(base.linear, base.train) > 1 and e.progress < 0.05:
         return Rank.CERTAIN, f"The network is linear, which is too simple: {evidence}"
     if frozen := e.settings.train.frozen:
         return Rank.LIKELY, f"With {len(frozen)} of its layers frozen the network underfits: {evidence}"
