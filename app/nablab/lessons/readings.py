@@ -15,6 +15,7 @@ from nablab_engine.probes.signals import spreads, watch
 
 Unit = Literal["number", "share", "count"]
 JITTER_STEPS = 100
+JITTER_MULTIPLICATIONS = 100_000  # it evaluates at every one of those steps, and cannot be interrupted
 
 
 @dataclass(frozen=True)
@@ -72,6 +73,8 @@ def steps_to(run: Run, accuracy: float) -> float:
 
 def jitter(run: Run) -> float:
     """The mean change of the training loss from one step to the next, over the latest steps."""
+    if run.setup.blueprint.multiplications > JITTER_MULTIPLICATIONS:
+        raise InputError(f"jitter is for networks of up to {JITTER_MULTIPLICATIONS:,} multiplications an example")
     replay = run.fork().seek(max(run.step - JITTER_STEPS, 0))
     losses = [replay.seek(step).machine.evaluation().train.loss for step in range(replay.step, run.step + 1)]
     return np.abs(np.diff(losses)).sum() / max(len(losses) - 1, 1)
