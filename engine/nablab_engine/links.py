@@ -1,4 +1,4 @@
-"""A recipe as a URL fragment: `recipe=<version>.<base64url of zlib of JSON>`, then `&step=<n>`."""
+"""A recipe as a URL fragment: `step=<n>&recipe=<version>.<base64url of zlib of JSON>`."""
 
 import base64
 import json
@@ -35,7 +35,8 @@ def fragment_of(recipe: Recipe, step: int | None = None) -> str:
     text = json.dumps(portable(recipe), separators=(",", ":")).encode()
     if len(text) > limits.RECIPE_BYTES or len(packed := pack(text)) > limits.LINK_CHARACTERS:
         raise InputError("this recipe is too large for a link; save the run as a file instead")
-    return f"recipe={VERSION}.{packed}" + ("" if step is None else f"&step={step}")
+    # The recipe goes last, so that its checksum notices a link that is cut off anywhere.
+    return ("" if step is None else f"step={step}&") + f"recipe={VERSION}.{packed}"
 
 
 def read_link(link: str) -> tuple[Recipe, int | None]:
@@ -46,7 +47,7 @@ def read_link(link: str) -> tuple[Recipe, int | None]:
     parts = dict(parse_qsl("".join(link.split()).rpartition("#")[2].rstrip(".,;)>\"'")))
     version, _, packed = parts.get("recipe", "").partition(".")
     if not (version.isdecimal() and len(version) < 6 and int(version)):
-        raise InputError("this is not a nablab link: it should hold #recipe=")
+        raise InputError("this is not a nablab link, or it is cut off: it should hold recipe=")
     if int(version) > VERSION:
         raise InputError(f"the link is in format {version}, from a newer nablab; this one reads format {VERSION}")
     recipe = read_portable(unpack(packed))

@@ -121,7 +121,7 @@ def test_the_address_is_a_link_that_a_second_browser_replays(visit):
     mine.open(SPIKED, step=150)
     mine.send("act", change={"action": "draw", "points": [[1, 1, 0]]})
     mine.go_to(222)
-    mine.page.wait_for_url("**&step=222")
+    mine.page.wait_for_url("**/#step=222&*")
     mine.button("Share").click()
     expect(mine.control("Link to this run")).to_have_value(mine.page.url)
 
@@ -133,10 +133,10 @@ def test_the_address_is_a_link_that_a_second_browser_replays(visit):
 
 def test_a_bad_link_is_explained_and_leaves_the_run_alone(tab):
     tab.open(SPIKED, step=120)
-    tab.page.wait_for_url("**&step=120")
+    tab.page.wait_for_url("**/#step=120&*")
     link = tab.page.url
     tab.button("Share").click()
-    for bad, words in [(link[:200], "cut off"), (link.replace("recipe=1.", "recipe=9."), "newer")]:
+    for bad, words in [(link[:-3], "cut off"), (link.replace("recipe=1.", "recipe=9."), "newer")]:
         tab.page.get_by_label("Open a link").fill(bad)
         tab.page.get_by_label("Open a link").press("Enter")
         expect(tab.page.get_by_role("dialog")).to_contain_text(words)

@@ -4,7 +4,10 @@ import { Refusal, send } from "./connection.js";
 import { notify } from "./notices.js";
 import { emit, on, state } from "./state.js";
 
-let written = sessionStorage.getItem("hash") ?? "";
+// The address moves on while a reload begins, so after one it may be a little older than the one noted.
+const [arrival] = /** @type {PerformanceNavigationTiming[]} */ (performance.getEntriesByType("navigation"));
+const noted = sessionStorage.getItem("hash");
+let written = noted !== null && arrival?.type === "reload" ? location.hash : (noted ?? "");
 let writtenAt = -Infinity;
 let timer = 0;
 
@@ -24,7 +27,7 @@ async function restore(memento) {
     const lost = memento.runs.find((run) => run.id === memento.active);
     const isBack = state.outline?.runs.some((run) => run.link === lost?.link);
     if (!lost || isBack) throw error;
-    refused(`#${lost.link}&step=${lost.step}`, error);
+    refused(`#step=${lost.step}&${lost.link}`, error);
   }
 }
 
@@ -54,7 +57,7 @@ export async function openLink(link) {
 export function presentLink() {
   const link = state.outline.runs.find((run) => run.id === state.outline.active)?.link;
   const { step } = state.clock.places[state.outline.active];
-  return link ? new URL(`#${link}&step=${step}`, location.href) : null;
+  return link ? new URL(`#step=${step}&${link}`, location.href) : null;
 }
 
 function remember() {
