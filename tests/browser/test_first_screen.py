@@ -290,11 +290,12 @@ def test_a_reload_keeps_the_run_and_another_visitor_has_their_own(visit):
     mine.type("Learning rate", "0.07")
     mine.until("state.outline.applied === 1")
     mine.go_to(321)
+    runs = mine.read("state.outline.runs")
     mine.page.reload()
     mine.ready()
     expect(mine.page.get_by_test_id("step")).to_have_text("321")
     expect(mine.control("Learning rate")).to_have_value("0.07")
-    assert mine.read("state.outline.runs.length") == 1
+    assert mine.read("state.outline.runs") == runs
     expect(theirs.control("Learning rate")).to_have_value("0.01")
 
 
