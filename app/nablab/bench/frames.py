@@ -14,8 +14,6 @@ from nablab_engine import InputError
 from nablab_engine.training.arithmetic import steady_arithmetic
 from nablab_engine.training.curves import Curve
 
-FREE_SECONDS = 0.004  # a view as quick as this is in every frame
-REST = 5  # a slower one rests this many times as long as it took
 CURVE_SECONDS = 0.1
 OF_OTHER_RUNS = ("train_loss", "validation_loss", "validation_accuracy", "grad_norm")
 NEVER_STREAMED = ("stuck_units",)
@@ -44,13 +42,12 @@ class Views:
                 view = view_of(key)
                 run = view.subject(bench)
                 stamp: object = (Same(run), Same(run.settings), view.stamp(run))
-                if stamp == look.stamp or (started < look.due and not hurry):
+                if stamp == look.stamp or (time.monotonic() < look.due and not hurry):
                     continue
                 data = view.look(run)
-                seconds = time.perf_counter() - started
-                rest = REST * seconds if seconds > FREE_SECONDS else 0.0
+                rest = view.rest(time.perf_counter() - started)
                 parts[key] = pack("view", key=key, rest=rest, data=data)
-                look.stamp, look.due = stamp, started + seconds + rest
+                look.stamp, look.due = stamp, time.monotonic() + rest
             except Exception as error:
                 if look.stamp != str(error):
                     parts[key], look.stamp = pack("view", key=key, **failure(error)), str(error)

@@ -1,20 +1,31 @@
-/** Shares out each animation frame: canvases and text every time, and charts in turn as time allows. */
+/** Shares out each animation frame: canvases every time, numbers now and then, and charts in turn. */
 
 import { safely } from "./state.js";
 
+const CALM_MS = 90;
 const CHART_SHARE = 0.22; // of the page's time; one Plotly chart takes most of a frame
 
 /** @type {Set<() => void>} */
 const quick = new Set();
 /** @type {Set<() => void>} */
+const calm = new Set();
+/** @type {Set<() => void>} */
 const slow = new Set();
 let requested = false;
+let calmUntil = 0;
 let restUntil = 0;
 let hurryUntil = 0;
 
 /** Run a quick drawing in the next frame, once however often it is asked for. @param {() => void} draw */
 export function paint(draw) {
   quick.add(draw);
+  request();
+}
+
+/** For numbers that tick. Nobody reads 60 a second, and each one makes the browser lay out and repaint the page.
+ * @param {() => void} draw */
+export function paintCalmly(draw) {
+  calm.add(draw);
   request();
 }
 
@@ -35,17 +46,27 @@ function request() {
 }
 
 function frame() {
-  const due = [...quick];
-  quick.clear();
-  due.forEach(safely);
-
-  const started = performance.now();
+  drawAll(quick);
+  const now = performance.now();
   const [next] = slow;
-  if (next && (started >= restUntil || started < hurryUntil)) {
+  const chartIsDue = next && (now >= restUntil || now < hurryUntil);
+  // A frame that draws a chart is laid out anyway.
+  if (calm.size && (chartIsDue || now >= calmUntil || now < hurryUntil)) {
+    drawAll(calm);
+    calmUntil = now + CALM_MS;
+  }
+  if (chartIsDue) {
     slow.delete(next);
     safely(next);
-    restUntil = started + Math.min((performance.now() - started) / CHART_SHARE, 250);
+    restUntil = now + Math.min((performance.now() - now) / CHART_SHARE, 250);
   }
   requested = false;
-  if (quick.size || slow.size) request();
+  if (quick.size || calm.size || slow.size) request();
+}
+
+/** @param {Set<() => void>} drawings */
+function drawAll(drawings) {
+  const due = [...drawings];
+  drawings.clear();
+  due.forEach(safely);
 }

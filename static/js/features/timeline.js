@@ -3,7 +3,7 @@
 import { send } from "../core/connection.js";
 import { button, dialog, h, iconButton, setText, slot } from "../core/dom.js";
 import { whole } from "../core/format.js";
-import { paint } from "../core/painter.js";
+import { paintCalmly } from "../core/painter.js";
 import { on, state } from "../core/state.js";
 
 const FLAG = "M4 15V2h8l-2.5 3 2.5 3H4";
@@ -76,9 +76,9 @@ on("outline", () => {
   flags.replaceChildren(...marks.slice(-MOST_FLAGS));
   const previous = outline.runs.find((run) => run.id === outline.active)?.previous;
   undo.disabled = !outline.applied && !outline.runs.some((run) => run.id === previous);
-  paint(show);
+  paintCalmly(show);
 });
-on("clock", () => paint(show));
+on("clock", () => paintCalmly(show));
 
 function show() {
   const { step, furthest } = state.clock.places[state.outline.active];

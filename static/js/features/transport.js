@@ -3,7 +3,7 @@
 import { send } from "../core/connection.js";
 import { button, h, icon, iconButton, setText, slot } from "../core/dom.js";
 import { whole } from "../core/format.js";
-import { hurry, paint } from "../core/painter.js";
+import { hurry, paintCalmly } from "../core/painter.js";
 import { on, state } from "../core/state.js";
 
 const ICONS = {
@@ -51,8 +51,8 @@ function show() {
 }
 
 on("clock", () => {
-  paint(show);
-  if (!state.clock.playing) hurry();
+  paintCalmly(show);
+  if (!state.clock.playing || play.textContent === "Play") hurry();
 });
 on("outline", hurry);
 

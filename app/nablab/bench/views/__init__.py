@@ -7,6 +7,9 @@ from nablab.bench.entry import RunId
 from nablab_engine import Run
 from nablab_engine.schema import Checked
 
+FREE_SECONDS = 0.004  # a view as quick as this is in every frame
+REST = 5  # a slower one rests this many times as long as it took
+
 
 class View(Checked):
     """Its fields are what the page may choose. Its name is the class's, in snake case."""
@@ -20,6 +23,10 @@ class View(Checked):
     def stamp(self, run: Run) -> object:
         """It is computed again only when this, or the run's settings, have changed."""
         return run.state.moment, run.status
+
+    def rest(self, seconds: float) -> float:
+        """While the run moves, how long to wait after a look that took this long."""
+        return REST * seconds if seconds > FREE_SECONDS else 0.0
 
     def subject(self, bench: Bench) -> Run:
         return bench.run if self.run is None else bench.find(self.run).run
