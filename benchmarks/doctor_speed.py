@@ -21,7 +21,7 @@ FAULTS = {
     },
 }
 WATCHED = {"healthy": {}, "healthy, on noisy data": {"data": {"name": "gauss"}}, "ailing": FAULTS["rate 1e-6"]}
-VIEW = '["diagnosis", {"moving": true}]'
+VIEW = '["diagnosis", {}]'
 WATCH_SECONDS, SLICE_SECONDS = 4, 0.03
 
 
@@ -50,11 +50,12 @@ def cost_of_watching(recipe: dict[str, object], store: Store) -> float:
     bench, views, watching = Bench("", store.locker("")), Views(), 0.0
     bench.replace(Run(Recipe.check(recipe)))
     bench.pace.speed = "max"
-    started = time.perf_counter()
-    while (elapsed := time.perf_counter() - started) < WATCH_SECONDS:
-        watching += seconds_of(lambda: views.refresh(bench, [VIEW], hurry=False), lambda: None)
+    started = time.process_time()
+    while (before := time.process_time()) < started + WATCH_SECONDS:
+        views.refresh(bench, [VIEW], hurry=False)
+        watching += time.process_time() - before
         bench.advance(SLICE_SECONDS)
-    return watching / elapsed
+    return watching / WATCH_SECONDS
 
 
 def main() -> None:

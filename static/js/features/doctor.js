@@ -2,7 +2,6 @@
 
 import { button, insert, slot } from "../core/dom.js";
 import { RANK, setStatus } from "../core/notices.js";
-import { on, state } from "../core/state.js";
 import { Watch } from "../core/watch.js";
 import { tryFixes } from "../doctor/fixes.js";
 import { openPostMortem } from "../doctor/post-mortem.js";
@@ -24,13 +23,7 @@ const fixes = button("Try fixes", () => tryFixes(findings), { title: "Train poss
 insert(slot("status-actions"), postMortem, 20);
 insert(slot("status-actions"), fixes, 30);
 
-const isMoving = () => state.clock.playing || state.clock.replay !== null;
-const watch = new Watch(slot("status-line"), "diagnosis", () => (silenced ? null : { moving: isMoving() }), show);
-let wasMoving = true;
-on("clock", () => {
-  if (wasMoving !== isMoving()) watch.refresh();
-  wasMoving = isMoving();
-});
+const watch = new Watch(slot("status-line"), "diagnosis", () => (silenced ? null : {}), show);
 
 /** @param {Finding[]} found */
 function show(found) {
