@@ -11,6 +11,8 @@ from nablab_engine.errors import InputError
 
 # A path, or a file that is already open, such as an upload.
 File = str | os.PathLike[str] | IO[bytes]
+ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+GARBLED = 0.5
 
 
 @contextmanager
@@ -36,15 +38,21 @@ def from_home(name: str) -> str:
     return os.path.expanduser(name)  # noqa: PTH111
 
 
-def text_of(content: bytes) -> str:
-    """A file's text, in any of the encodings that editors save in."""
+def encoding_of(content: bytes) -> str:
+    """Which of the encodings that editors and spreadsheets save in a file is in."""
     from charset_normalizer import from_bytes
 
     # Left to itself, it would take a setting such as encoding = "cp1252" to be about this very file.
-    text = from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"], preemptive_behaviour=False).best()
-    if text is None:
-        raise InputError("this is not a text file")
-    return str(text)
+    matches = from_bytes(content, threshold=1, cp_isolation=ENCODINGS, preemptive_behaviour=False)
+    # It can rank "âˆ’5" above "−5", but bytes are not valid UTF-8 by chance.
+    match = next((match for match in matches if match.encoding == "utf_8"), matches.best())
+    if match is None or (match.encoding == "cp1252" and match.chaos > GARBLED):
+        raise InputError("this is not text in UTF-8, UTF-16 or Windows-1252")
+    return match.encoding
+
+
+def text_of(content: bytes) -> str:
+    return content.decode(encoding_of(content)).removeprefix("\ufeff")
 
 
 def check_destination(file: str, ending: str) -> None:

@@ -148,3 +148,9 @@ def test_any_value_of_any_setting_gives_a_message_or_a_run_that_trains_and_saves
     except InputError:
         return
     assert bits(reloaded(run.advance(2))) == bits(run)
+
+
+@pytest.mark.parametrize("target", ["°C", "−5", "0.1 → 0.01 × 3"])
+def test_utf_8_is_never_taken_for_another_encoding(tmp_path, target):
+    (tmp_path / "recipe.toml").write_text(f'[data]\ntarget = "{target}"\n', "utf-8")
+    assert read_recipe(tmp_path / "recipe.toml").data.target == target

@@ -15,6 +15,7 @@ from nablab_engine.data.tables.columns import Column, Style, listed, matching, r
 from nablab_engine.data.tables.grid import Grid, read_grid
 from nablab_engine.data.tables.numbers import readings
 from nablab_engine.errors import InputError
+from nablab_engine.files import ENCODINGS
 
 if TYPE_CHECKING:
     from nablab_engine.recipe import Data
@@ -45,7 +46,7 @@ def rows_given(rows: Any, source: Source) -> Floats:
 def rows_in_file(content: bytes, source: Source, data: "Data") -> tuple[Floats, Grid, list[str]]:
     """The rows of a table file, the file as it was cut up, and what the user should know about it."""
     # It may have been saved another way than the training table was, unless in an encoding that cannot be guessed.
-    named = None if data.encoding in ("utf_8", "utf_16", "cp1252") else data.encoding
+    named = None if data.encoding in ENCODINGS else data.encoding
     grid = read_grid(content, type(data)(encoding=named))
     if not grid.settings["header"] and len(grid.columns) == len(source.columns):
         grid = replace(grid, columns=dict(zip(source.columns, grid.columns.values(), strict=True)))

@@ -8,37 +8,27 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
 from nablab_engine.errors import InputError
+from nablab_engine.files import encoding_of
 
 # A row's line in the file, counted from 1, and its cells, none of which holds a NUL.
 Record = tuple[int, list[str]]
 
 # The likelier to stand inside a cell, the later.
 SEPARATORS = "\t;|, "
-GARBLED = 0.5
 LONGEST_LINE = 1_000_000
 SAMPLE_LINES, SAMPLE_CHARACTERS = 200, 500_000
 
 
 def text_records(content: bytes, encoding: str | None, separator: str | None) -> tuple[Iterator[Record], str, str]:
     """The records, and the encoding and separator that they are read with."""
-    encoding = encoding or guess_encoding(content)
+    try:
+        encoding = encoding or encoding_of(content)
+    except InputError as error:
+        raise InputError(f"{error}: if it is a table, set data.encoding") from None
     if separator in ('"', "\r", "\n", "\0"):
         raise InputError(f"data.separator: {separator!r} cannot separate cells")
     separator = separator or guess_separator(first_lines(lines_of(content, encoding)))
     return split(lines_of(content, encoding), separator), encoding, separator
-
-
-def guess_encoding(content: bytes) -> str:
-    from charset_normalizer import from_bytes
-
-    matches = from_bytes(
-        content, threshold=1, cp_isolation=["utf_8", "utf_16", "cp1252"], preemptive_behaviour=False
-    )
-    # It can rank "âˆ’5" above "−5", but bytes are not valid UTF-8 by chance.
-    match = next((match for match in matches if match.encoding == "utf_8"), matches.best())
-    if match is None or (match.encoding == "cp1252" and match.chaos > GARBLED):
-        raise InputError("this is not text in UTF-8, UTF-16 or Windows-1252: if it is a table, set data.encoding")
-    return match.encoding
 
 
 def lines_of(content: bytes, encoding: str) -> Iterator[str]:
