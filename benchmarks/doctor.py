@@ -16,7 +16,7 @@ from nablab_engine import Recipe, Run
 from nablab_engine.doctor import Outcome, diagnose, try_fixes
 
 WATCH_EVERY = 10
-NONE_PLANTED = "none planted"
+NONE_PLANTED, ALL = "none planted", "**all runs**"
 Tally = Counter[str]
 
 
@@ -58,7 +58,7 @@ def score(one: Case, tallies: dict[str, Tally], fixing: bool) -> None:
 
 def row(name: str, tally: Tally) -> str:
     def share(key: str, of: str) -> str:
-        unknown = name == NONE_PLANTED and key in ("named", "first")
+        unknown = name in (NONE_PLANTED, ALL) and key in ("named", "first")
         return "–" if unknown or not tally[of] else f"{tally[key] / tally[of]:.1%}"
 
     shares = [share(key, "faulty") for key in ("noticed", "named", "first", "repaired")]
@@ -78,14 +78,17 @@ def main() -> None:
     for number in tqdm(range(arguments.cases), unit=" cases", leave=False, disable=None):
         score(case(POOLS[arguments.pool], number), tallies, not arguments.no_fixes)
 
+    print_table(tallies)
+
+
+def print_table(tallies: dict[str, Tally]) -> None:
     unplanted = tallies.pop(NONE_PLANTED)
+    planted = sum(tallies.values(), Counter())
     print("| Planted | Faulty | Noticed | Cause in first two | Cause first | Repaired | Healthy | Ever alarmed |")
     print("|---|--:|--:|--:|--:|--:|--:|--:|")
-    for name, tally in [
-        *tallies.items(),
-        ("**all planted**", sum(tallies.values(), Counter())),
-        (NONE_PLANTED, unplanted),
-    ]:
+    for name, tally in (
+        tallies | {"**all planted**": planted, NONE_PLANTED: unplanted, ALL: planted + unplanted}
+    ).items():
         print(row(name, tally))
 
 

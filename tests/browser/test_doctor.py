@@ -4,6 +4,8 @@ import re
 
 from playwright.sync_api import expect
 
+from tests.browser.test_own_data import choose, train
+
 SMALL = {"data": {"name": "circles", "samples": 300}, "model": {"hidden": [8]}}
 BLOWN = {
     "data": {"name": "sine", "samples": 300},
@@ -58,6 +60,23 @@ def test_an_overflow_gets_its_cause_a_post_mortem_and_a_rewind(tab):
     undo.get_by_role("button", name="Apply").click()
     tab.until("state.clock.step > 120 && state.clock.status === 'running'")
     assert tab.setting("train.lr") < 5
+
+
+def test_fixes_and_sweeps_reach_a_visitors_own_data(tab, tmp_path):
+    rows = [f"{n % 17 / 17:.2f},{n % 13 / 13:.2f},{'high' if n % 13 > 6 else 'low'}" for n in range(200)]
+    (tmp_path / "own.csv").write_text("\n".join(["size,share,kind", *rows]))
+    tab.button("Your own data").click()
+    choose(tab, "Choose a file", tmp_path / "own.csv")
+    train(tab)
+    tab.send("reset", values={"model.init": "zeros"})
+    tab.button("Try fixes").click()
+    tab.button("Apply").first.click()
+    tab.until("state.outline.settings['model.init'] === 'he' && state.outline.data.target === 'kind'")
+
+    tab.show("Sweep")
+    tab.button("Stop varying this").first.click()
+    tab.type("Values to try", "0.01")
+    expect(tab.page.get_by_test_id("sweep-ranking")).to_contain_text("100% accuracy")
 
 
 def test_a_healthy_run_is_offered_nothing_and_plays_on(tab):

@@ -7,7 +7,7 @@ from nablab.bench.commands import Command
 from nablab.bench.flags import describe_values
 from nablab.bench.recovery import Step
 from nablab_engine import Recipe
-from nablab_engine.opening import overridden
+from nablab_engine.overrides import overridden
 from nablab_engine.recipe import SETTINGS
 
 

@@ -14,19 +14,20 @@ def lr_too_high(e: Examination) -> Sign:
     opening = f"The learning rate {figure(e.rate)} is too high"
     past = f"The learning rate was too high at {figure(highest)}" if highest > 3 * e.rate else opening
     leap = leap_of(e)
-    rank = Rank.CERTAIN if highest >= 30 * usual_rate(e.settings.train.optimizer) else Rank.LIKELY
+    usual = usual_rate(e.settings.train.optimizer)
+    rank = Rank.CERTAIN if highest >= 30 * usual else Rank.LIKELY
     if e.diverged:
         return rank, f"{past}: {leap or 'the weights grew until they overflowed'}."
     stride = np.median(e.curve("update_ratio", 0)[1], axis=1).max()
     damaged = np.max(e.now.dead + e.now.saturated - e.start.dead - e.start.saturated, initial=0) > 0.4
     if leap and (damaged or stride > 0.3):
         return rank, f"{past}: {leap}."
-    if damaged and stride > 0.1:
-        return rank, f"{past}: single steps moved the weights by {stride:.0%} and left many units stuck."
+    if damaged and (stride > 0.1 or highest >= 8 * usual):
+        return rank, f"{past}: steps moved the weights by up to {stride:.1%}, and left many units stuck."
     if e.bounce > 0.05 * e.loss or e.loss > 1.02 * e.chance:
         calmer = loss_after(e.run, STEADY_RATE | {"train.lr": e.rate / 10}, e.burst_steps)
         if calmer < 0.93 * e.loss and (calmer < 0.95 * e.unchanged or e.bounce > 0.2 * e.loss):
-            return Rank.LIKELY if e.rate > usual_rate(e.settings.train.optimizer) else Rank.SYMPTOM, (
+            return Rank.LIKELY if e.rate > usual else Rank.SYMPTOM, (
                 f"{opening}: the loss bounces around {figure(e.loss)}, "
                 f"and a tenth of the rate brings it to {figure(calmer)} in {e.burst_steps} steps."
             )
