@@ -7,22 +7,27 @@ import argparse
 import asyncio
 import itertools
 import json
+import os
 import random
 import secrets
 import tempfile
 import time
-from contextlib import AsyncExitStack, suppress
+from contextlib import AsyncExitStack
+from pathlib import Path
 
 import numpy as np
 import psutil
 from websockets.asyncio.client import connect
 
-from tests.servers import Server
+from benchmarks.tables import print_header, print_row
+from tests.servers import Server, eventually
 from tests.sockets import ACK, FIRST_SCREEN, Visitor, headers_of
 
 SETTLING_SECONDS = 4
 CHANGE_SECONDS = 2
 CNN = {"data": {"name": "fashion"}, "model": {"conv": [16, 32], "hidden": [64]}}
+SWEEP = {"vary": [["train.lr", "0.001,0.003,0.01"]], "seeds": 5, "steps": 100_000}
+PASSERS_BY, AT_ONCE = 1000, 50
 
 
 class Client:
@@ -80,9 +85,9 @@ class Hall(AsyncExitStack):
         self.callback(self.teacher.close)
         self.tasks = []
 
-    async def enter(self, views=FIRST_SCREEN, reads=True):
-        """Everyone comes by the teacher's link, as a visitor of their own."""
-        cookies = f"{self.teacher.cookies()['Cookie']}; nablab_visitor={secrets.token_hex(16)}"
+    async def enter(self, views=FIRST_SCREEN, reads=True, visitor=None):
+        """Everyone comes by the teacher's link, and as a new visitor unless one is named."""
+        cookies = f"{self.teacher.cookies()['Cookie']}; nablab_visitor={visitor or secrets.token_hex(16)}"
         url = self.teacher.socket_url(secrets.token_hex(16))
         socket = await connect(url, additional_headers={"Cookie": cookies}, proxy=None, max_size=None)
         self.callback(socket.transport.abort)
@@ -100,9 +105,9 @@ class Hall(AsyncExitStack):
         await asyncio.sleep(SETTLING_SECONDS)
         for client in clients:
             client.start_counting()
-        before, started = self.usage()[0], time.perf_counter()
+        before, started = usage(self.server)[0], time.perf_counter()
         await asyncio.sleep(seconds)
-        (cpu, memory), took = self.usage(), time.perf_counter() - started
+        (cpu, memory), took = usage(self.server), time.perf_counter() - started
         for task in self.tasks:
             if task.done():
                 task.result()
@@ -118,13 +123,14 @@ class Hall(AsyncExitStack):
             f"{1000 * (cpu - before) / took / sum(rates):.2f} ms",
             f"{memory / 1e6:.0f} MB",
         ]
-        print(f"| {' | '.join(cells)} |", flush=True)
+        print_row(*cells)
 
-    def usage(self):
-        """The CPU seconds and the memory of the server and its workers."""
-        processes = [psutil.Process(self.server.process.pid), *self.server.workers()]
-        cpu = sum(sum(process.cpu_times()[:2]) for process in processes)
-        return cpu, sum(process.memory_info().rss for process in processes)
+
+def usage(server):
+    """The CPU seconds and the memory of a server and its workers."""
+    processes = [psutil.Process(server.process.pid), *server.workers()]
+    cpu = sum(sum(process.cpu_times()[:2]) for process in processes)
+    return cpu, sum(process.memory_info().rss for process in processes)
 
 
 async def trainers(hall, count, seconds, label=""):
@@ -144,6 +150,15 @@ async def with_nuisances(hall, count, seconds):
     assert greedy.step > 0
 
 
+async def with_a_hog(hall, count, seconds):
+    hog = secrets.token_hex(16)
+    for _ in range(20):
+        tab = await hall.enter(visitor=hog)
+        await tab.send("set_speed", speed="max")
+    hall.start(tab.send("job", name="sweep", fields=SWEEP))
+    await trainers(hall, count, seconds, ", one with 20 tabs at Max and a sweep")
+
+
 async def followers(hall, count, seconds):
     await (await hall.enter()).send("teach")
     clients = [await hall.enter() for _ in range(count)]
@@ -151,7 +166,7 @@ async def followers(hall, count, seconds):
     await hall.measure(f"{count} followers of one run", clients, seconds)
 
 
-CASES = [(trainers, 30), (with_nuisances, 30), (trainers, 60), (trainers, 100), (followers, 300)]
+CASES = [(trainers, 30), (with_nuisances, 30), (with_a_hog, 30), (trainers, 60), (trainers, 100), (followers, 300)]
 
 
 async def measure(case, count, seconds):
@@ -160,19 +175,46 @@ async def measure(case, count, seconds):
             await case(hall, count, seconds)
 
 
+async def come_and_go():
+    """Everyone trains a step or more and changes a setting; one in a hundred opens images, and so a worker."""
+    with tempfile.TemporaryDirectory() as folder:
+        options = ["--token", secrets.token_hex(16), "--idle-seconds", "2"]
+        with Server(Path(folder, "store"), *options, env=os.environ | {"TMPDIR": folder}) as server:
+
+            async def report(label):
+                await asyncio.sleep(SETTLING_SECONDS)
+                files = sum(path.is_file() for path in Path(folder).rglob("*"))
+                counts = [1 + len(server.workers()), files, psutil.Process(server.process.pid).num_fds()]
+                print_row(label, f"{usage(server)[1] / 1e6:.0f} MB", *map(str, counts))
+
+            async def visit(hall, number):
+                client = await hall.enter()
+                await client.send("step_once")
+                await client.send("set", values={"train.lr": 0.1} if number % 100 else {"data.name": "digits"})
+
+            print_header("When", "Memory", "Processes", "Files", "Open descriptors")
+            await report("Before any visitor")
+            for start in range(0, PASSERS_BY, AT_ONCE):
+                async with Hall(server) as hall, asyncio.timeout(120):
+                    await asyncio.gather(*(visit(hall, start + number) for number in range(AT_ONCE)))
+            eventually(lambda: server.health()["benches"] == 0)
+            await asyncio.sleep(SETTLING_SECONDS)
+            await report(f"After {PASSERS_BY:,} have come and gone")
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seconds", type=float, default=15, help="how long each case is measured for")
-    parser.add_argument("--case", type=int, choices=range(1, len(CASES) + 1), help="only this row of the table")
+    parser.add_argument("--seconds", type=float, default=10, help="how long each case is measured for")
+    parser.add_argument("--case", type=int, choices=range(1, len(CASES) + 2), help="only this one")
     arguments = parser.parse_args()
     columns = ["Visitors", "Frames/s: median (least)", "Steps/s, least", "95% of changes within"]
-    columns += ["Each receives", "Cores used", "CPU a frame", "Memory"]
-    print(f"| {' | '.join(columns)} |\n|{'---|' * len(columns)}")
+    print_header(*columns, "Each receives", "Cores used", "CPU a frame", "Memory")
     for number, (case, count) in enumerate(CASES, 1):
         if arguments.case in (None, number):
             asyncio.run(measure(case, count, arguments.seconds))
+    if arguments.case in (None, len(CASES) + 1):
+        asyncio.run(come_and_go())
 
 
 if __name__ == "__main__":
-    with suppress(KeyboardInterrupt):
-        main()
+    main()

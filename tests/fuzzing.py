@@ -18,7 +18,10 @@ from functools import cache, partial
 from pathlib import Path
 from random import Random
 
+import h5py
 import numpy as np
+from PIL import Image
+from scipy.io import savemat
 
 from nablab.bench.commands import Command
 from nablab.bench.views import View
@@ -28,6 +31,7 @@ from nablab_engine import InputError, Recipe, Run, links, load, save
 from nablab_engine.opening import read_any_link
 from nablab_engine.recipe import SETTINGS
 from nablab_engine.recipe_files import recipe_in
+from tests.engine.tables import workbook
 from tests.servers import TOKEN, Server
 from tests.sockets import TABLE, Refused, Visitor
 
@@ -156,9 +160,6 @@ def fuzz_saves(random, folder):
 
 @cache
 def data_files():
-    from PIL import Image
-    from scipy.io import savemat
-
     images, labels = np.random.default_rng(0).integers(0, 255, (20, 6, 6), np.uint8), np.arange(20) % 2
 
     def folders(file):
@@ -167,12 +168,20 @@ def data_files():
                 png = written(partial(Image.fromarray(image).save, format="png"))
                 archive.writestr(f"{label}/{number}.png", png)
 
+    def hdf5(file):
+        with h5py.File(file, "w") as arrays:
+            arrays.create_dataset("X", data=images, compression="gzip")
+            arrays["y"] = labels
+
     dated = "day;price;town\n" + "".join(f'{1 + n % 28}/02/2024;{n},5;"St. {n % 3}"\r\n' for n in range(40))
     return [
         *(TABLE.encode(), TABLE.encode("utf-16"), dated.encode(), TABLE.replace(",", "\t").encode()),
         written(lambda file: np.savez(file, X=images, y=labels)),
         written(lambda file: savemat(file, {"X": images, "y": labels})),
+        written(lambda file: savemat(file, {"X": images, "y": labels}, do_compression=True)),
         written(folders),
+        written(hdf5),
+        workbook(sheet={row: {"A": row, "B": row % 7, "C": "ab"[row % 2]} for row in range(1, 40)}),
     ]
 
 

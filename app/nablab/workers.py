@@ -193,7 +193,7 @@ class Workers:
         """A worker for a bench. On a shared server a visitor's benches stay together, and so get one share."""
         pool = self._apart if heavy else self._live
         known = [worker for worker in pool if self._shared and visitor in worker.tenants]
-        worker = min(known or pool, key=lambda worker: worker.tenants.total())
+        worker = min(known or pool, key=lambda worker: (len(worker.tenants), worker.tenants.total()))
         worker.tenants[visitor] += 1
         return worker
 

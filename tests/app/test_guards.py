@@ -74,6 +74,7 @@ def test_a_token_becomes_a_cookie_and_leaves_the_address(school):
             assert re.fullmatch(r"/room/\w+/", visitor.landing.url.raw_path.decode())
             assert link.partition("token=")[2] not in visitor.cookies()["Cookie"] + visitor.landing.text
             assert "default-src 'self'" in visitor.landing.headers["content-security-policy"]
+    assert get(f"{school.link}&lesson=units").headers["location"] == "./?lesson=units"
     assert all("HttpOnly" in cookie for cookie in get(school.link).headers.get_list("set-cookie"))
 
 

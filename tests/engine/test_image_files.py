@@ -324,3 +324,13 @@ def test_a_changed_byte_is_refused_or_alters_no_pixel(tmp_path_factory, is_npz, 
     with suppress(InputError):
         images = read_images(path).inputs.transpose(0, 2, 3, 1)
         assert {image.tobytes() for image in images} <= {image.tobytes() for image in COLOUR[:6]}
+
+
+@pytest.mark.parametrize(("offset", "value"), [(184, 0xA2), (145, 0x08)], ids=["unknown type", "no imaginary part"])
+def test_a_matlab_file_that_would_crash_scipy_is_refused(path, offset, value):
+    savemat(path, {"X": GREY, "y": LABELS}, appendmat=False)
+    content = bytearray(path.read_bytes())
+    content[offset] = value
+    path.write_bytes(content)
+    with pytest.raises(InputError, match="X is damaged"):
+        read_images(path)

@@ -78,7 +78,7 @@ def borrow(bench: Bench, loan: Loan) -> None:
 def sketch(run: Run) -> dict[str, Any]:
     """A small boundary and loss curve. It holds no row of the data."""
     curve, score = run.history["validation_loss"], run.measure().validation
-    past = np.searchsorted(curve.steps, run.step, side="right")
+    past = max(np.count_nonzero(curve.steps <= run.step), 1)
     wanted = np.linspace(0, run.step, SKETCH_POINTS)
     return {
         **Thumbnail().look(run),

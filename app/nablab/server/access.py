@@ -5,7 +5,7 @@ import logging
 import re
 import secrets
 import socket
-from urllib.parse import urlsplit
+from urllib.parse import urlencode, urlsplit
 
 from starlette.datastructures import MutableHeaders
 from starlette.requests import HTTPConnection
@@ -83,7 +83,9 @@ class Access:
             return None
 
         # Every request of a page must name its room, for a proxy to send them all to one server.
-        is_page, page = scope["type"] == "http" and scope["path"] == "/", "./" if named else f"room/{room}/"
+        is_page = scope["type"] == "http" and scope["path"] == "/"
+        query = urlencode({key: value for key, value in connection.query_params.items() if key != "token"})
+        page = f"{'.' if named else f'room/{room}'}/?{query}".rstrip("?")
         # A token is swapped for a cookie, so that it leaves the address bar and never enters a link.
         token = connection.query_params.get("token", "") if is_page else ""
         if same(token, keys.teacher_token):

@@ -12,13 +12,17 @@ const howTo = dialog(
   h("pre", {}, "nablab serve --host 0.0.0.0"),
   h("p", {}, "Students scan a code, then train their own runs, follow yours, and answer a lesson's question."),
 );
-const open = button("Class", () => (room ? openClass() : howTo.showModal()), { class: "quiet" });
+const open = button("Class", () => (room ? openClass() : howTo.showModal()), {
+  class: "quiet",
+  id: "class-button",
+});
 insert(slot("actions"), open, 40);
 
 let isFirst = true;
 function takeSeat() {
   if (!room) return;
   open.hidden = !room.is_teacher;
+  document.body.classList.toggle("teaching", room.is_teacher);
   (room.is_teacher ? seatTeacher : seatStudent)(room, isFirst);
   isFirst = false;
 }

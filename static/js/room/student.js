@@ -4,6 +4,7 @@ import { room, send } from "../core/connection.js";
 import { button, h, insert, setText, slot } from "../core/dom.js";
 import { notify } from "../core/notices.js";
 import { on, state } from "../core/state.js";
+import { silenceDoctor } from "../features/doctor.js";
 import { claimGuide } from "../lessons/guide.js";
 import { kept } from "../lessons/memory.js";
 import { startLesson } from "../lessons/player.js";
@@ -92,6 +93,8 @@ export function seatStudent({ following, stage, assignment }, isFirst) {
   fork.disabled = stage !== "open";
   fork.classList.toggle("primary", following);
   bar.hidden = false;
+  if (following === document.body.classList.contains("following")) return;
   document.body.classList.toggle("following", following);
-  for (const part of ["timeline", "status-actions"]) slot(part).inert = following;
+  slot("timeline").inert = following;
+  silenceDoctor(following); // it would give the teacher's answer away
 }

@@ -6,6 +6,7 @@ A few kilobytes of any of these can declare terabytes, so sizes are checked befo
 import io
 import struct
 import zlib
+from collections.abc import Iterator
 from math import prod
 from pathlib import Path
 from typing import Any
@@ -26,6 +27,8 @@ DEFLATE = 1
 BUILT_IN_FILTERS = {DEFLATE, 2, 3, 4, 5, 6, 32000}
 NAME_BYTES = 100
 MAT_HEADER_BYTES, MAT_COMPRESSED = 128, 15
+MAT_COMPLEX, MAT_FULL_CLASSES = 0x800, (4, *range(6, 16))  # text, and each kind of number
+MAT_NUMBER_TYPES = (*range(1, 8), 9, 12, 13, 16, 17, 18)
 MAT_TYPES = {"single": "float32", "logical": "uint8", "char": "U1"} | {
     name: name for name in ("double", "int8", "uint8", "int16", "uint16", "int32", "uint32", "int64", "uint64")
 }
@@ -120,23 +123,41 @@ def read_mat(path: Path) -> Arrays:
     from scipy.io import loadmat, whosmat
 
     # Cells and structs declare no size, so they are passed over.
-    plain = {name: (shape, MAT_TYPES[kind]) for name, shape, kind in whosmat(path) if kind in MAT_TYPES}
+    listed = whosmat(path)
+    plain = {name: (shape, MAT_TYPES[kind]) for name, shape, kind in listed if kind in MAT_TYPES}
     declared = sum(prod(shape) * np.dtype(kind).itemsize for shape, kind in plain.values())
     check_size(declared)
-    check_inflation(path, declared + HEADER_BYTES * 100)
+    for (name, *_), is_sound in zip(listed, survey_mat(path, declared + HEADER_BYTES * 100), strict=True):
+        if name in plain and not is_sound:
+            raise InputError(f"{name:.60} is damaged, or is not a full array of real numbers")
     arrays = loadmat(path, variable_names=list(plain))
     return {name: arrays[name] for name in plain}
 
 
-def check_inflation(path: Path, most: int) -> None:
-    """SciPy unpacks all that a MATLAB array holds, whatever its shape says, so count the bytes first."""
+def survey_mat(path: Path, most: int) -> Iterator[bool]:
+    """Whether SciPy can safely read each variable. It unpacks all that one holds, whatever its shape says."""
     with path.open("rb") as file:
         order = "<" if file.read(MAT_HEADER_BYTES).endswith(b"IM") else ">"
         while tag := file.read(8):
             kind, size = struct.unpack(f"{order}II", tag)
             end, inflater = file.tell() + size, zlib.decompressobj()
+            head = b"" if kind == MAT_COMPRESSED else tag + file.read(min(size, HEADER_BYTES))
             while kind == MAT_COMPRESSED and (packed := file.read(min(end - file.tell(), 2**14))):
-                most -= len(inflater.decompress(packed))
+                most -= len(unpacked := inflater.decompress(packed))
+                head += unpacked[: HEADER_BYTES - len(head)]
                 if most < 0:
                     raise InputError("the file unpacks to far more than its arrays declare")
+            yield holds_real_numbers(head, order)
             file.seek(end)
+
+
+def holds_real_numbers(head: bytes, order: str) -> bool:
+    """SciPy looks an element's type up without checking it, and an unknown one crashes the process."""
+    (flags,) = struct.unpack_from(f"{order}I", head, 16)
+    if flags & MAT_COMPLEX or flags & 0xFF not in MAT_FULL_CLASSES:
+        return False
+    start = 24
+    for _ in ("shape", "name"):
+        kind, size = struct.unpack_from(f"{order}II", head, start)
+        start += 8 if kind >> 16 else 8 + size + -size % 8  # a small element fits in its tag
+    return struct.unpack_from(f"{order}I", head, start)[0] & 0xFFFF in MAT_NUMBER_TYPES
