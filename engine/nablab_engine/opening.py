@@ -5,18 +5,15 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
-from nablab_engine.data.loading import READING
 from nablab_engine.errors import InputError
 from nablab_engine.files import is_file
 from nablab_engine.links import read_link
+from nablab_engine.overrides import overridden
 from nablab_engine.playground import is_playground_link, read_playground_link
-from nablab_engine.recipe import REDRAWS, SETTINGS, Data, Recipe, effect_of
-from nablab_engine.recipe_files import check_one_source, read_recipe
+from nablab_engine.recipe import Recipe
+from nablab_engine.recipe_files import read_recipe
 from nablab_engine.saves import is_save, load
 from nablab_engine.training.run import Run
-
-# These describe one data set's file and columns, so they mean nothing for another.
-OF_ONE_DATA_SET = {"file", "digest", *READING}
 
 
 def open_run(
@@ -52,19 +49,6 @@ def read_any_link(link: str) -> tuple[Recipe, int | None, list[str]]:
         recipe, notes = read_playground_link(link)
         return recipe, None, notes
     return *read_link(link), []
-
-
-def overridden(recipe: Recipe, settings: Mapping[str, Any]) -> Recipe:
-    """The recipe with other starting settings. Whatever they replace is dropped, so that they take effect."""
-    check_one_source(settings.get("data.name"), settings.get("data.file"))
-    replaced: dict[str, Any] = {}
-    if "data.name" in settings and (
-        settings["data.name"] != recipe.data.name or recipe.data.file or recipe.data.digest
-    ):
-        replaced |= {f"data.{name}": Data.model_fields[name].default for name in OF_ONE_DATA_SET}
-    if any(key in SETTINGS and effect_of(key) is REDRAWS for key in settings):
-        replaced["model.weights"] = None
-    return recipe.updated(replaced | dict(settings))
 
 
 def continued(run: Run, settings: Mapping[str, Any]) -> Run:

@@ -10,6 +10,7 @@ from typing import IO, Any
 from nablab_engine import limits
 from nablab_engine.errors import InputError
 from nablab_engine.files import from_home, reading, text_of
+from nablab_engine.overrides import check_one_source
 from nablab_engine.recipe import Recipe
 
 DATA_ENDINGS = (".csv", ".tsv", ".xlsx", ".npz", ".h5", ".hdf5", ".mat", ".zip")
@@ -36,11 +37,6 @@ def recipe_in(file: IO[bytes]) -> Recipe:
     if "name" in data.model_fields_set and not data.digest:
         check_one_source(data.name, data.file)
     return recipe
-
-
-def check_one_source(name: object, file: object) -> None:
-    if name is not None and file is not None:
-        raise InputError("data.name and data.file are both given; keep one of them")
 
 
 def parse(text: str) -> dict[str, Any]:

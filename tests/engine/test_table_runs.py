@@ -190,3 +190,14 @@ def test_the_summary_agrees_with_scipy_where_values_are_missing():
     assert np.sum(list(summary["balance"].values()), axis=0).tolist() == [152, 68, 124]
     length, year = dataset.source.inputs[:, [1, -1]][~np.isnan(dataset.source.inputs[:, 1])].T
     assert summary["correlations"]["r"][0][-1] == pytest.approx(pearsonr(length, year).statistic)
+
+
+def test_a_restart_on_other_data_never_keeps_the_old_rows(tmp_path):
+    (tmp_path / "all.csv").write_text(CLEAN, "utf-8")
+    (tmp_path / "fewer.csv").write_text("\n".join(CLEAN.splitlines()[:-2]), "utf-8")
+    run, fewer = Run({"data": {"file": str(tmp_path / "all.csv")}}), {"data.file": str(tmp_path / "fewer.csv")}
+    assert run.restarted({"seed": 1}).dataset.source is run.dataset.source
+    assert run.restarted({"data.name": "moons"}).dataset.source.generated
+    assert len(run.restarted(fewer | {"data.digest": None}).dataset.source.inputs) == 22
+    with pytest.raises(InputError, match="not the data that the run was made on"):
+        run.restarted(fewer)

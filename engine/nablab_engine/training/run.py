@@ -17,6 +17,7 @@ from nablab_engine.changes import Action, Change
 from nablab_engine.data.dataset import Dataset
 from nablab_engine.data.loading import GivenData, NewRows, encode_new, resolve, source_for
 from nablab_engine.errors import InputError
+from nablab_engine.overrides import overridden
 from nablab_engine.probes.measurements import Measurements, measure
 from nablab_engine.recipe import Recipe, Settings
 from nablab_engine.training.actions import check_change, state_after
@@ -175,9 +176,10 @@ class Run:
 
     def restarted(self, settings: Mapping[str, Any] | None = None) -> Self:
         """A new run at step 0 with an empty log, from the present settings and any given."""
-        start = self.settings.updated(settings or {})
-        own = self.dataset.source if start.data.digest and start.data.digest == self.settings.data.digest else None
-        return type(self)({**dict(start), "steps": self.recipe.steps}, own, self.setup.dtype)
+        now = Recipe.check({**dict(self.settings), "steps": self.recipe.steps})
+        new = overridden(now, settings or {})
+        same_rows = now.data.digest and (new.data.digest, new.data.file) == (now.data.digest, now.data.file)
+        return type(self)(new, self.dataset.source if same_rows else None, self.setup.dtype)
 
     @steady_arithmetic()
     def resume(

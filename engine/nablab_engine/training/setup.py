@@ -30,7 +30,7 @@ class Setup:
     @classmethod
     def build(cls, settings: Settings, source: Source, dtype: DTypeLike) -> Self:
         """Prepare the data and plan the network, or say why the settings do not fit together."""
-        key = (source.digest and id(source), settings.data.model_dump_json(), settings.seed, np.dtype(dtype))
+        key = (source.generated or id(source), settings.data.model_dump_json(), settings.seed, np.dtype(dtype))
         dataset = DATASETS.get(key)
         if dataset is None:
             dataset = DATASETS[key] = Dataset(source, settings.data, settings.seed, dtype)
