@@ -10,6 +10,7 @@ from importlib.metadata import version
 from typing import NoReturn
 
 from nablab import commands
+from nablab.terminal import tell
 from nablab_engine import InputError
 
 BAD_INPUT, INTERRUPTED, PIPE_CLOSED = 2, 130, 141
@@ -28,7 +29,7 @@ def main(words: list[str] | None = None) -> int:
         status = int(arguments.run(arguments))
         sys.stdout.flush()
     except InputError as error:
-        print(f"nablab: {error}", file=sys.stderr)
+        tell(f"nablab: {error}")
         return BAD_INPUT
     except KeyboardInterrupt:
         return INTERRUPTED

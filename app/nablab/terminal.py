@@ -15,6 +15,7 @@ from pydantic_core import to_json
 
 from nablab_engine import InputError, Recipe, Run, open_run
 from nablab_engine.files import from_home, is_file
+from nablab_engine.links import fragment_of
 from nablab_engine.recipe import SETTINGS
 
 DEFAULT_PORT = 8000
@@ -48,20 +49,24 @@ def run_from(arguments: argparse.Namespace) -> Run:
     what = arguments.recipe
     if what is None and arguments.recipe_required:
         raise InputError(f"RECIPE is required: {ABOUT_RECIPE}")
-    settings = {key: typed(text, key) for key, text in map(split_pair, arguments.set)}
+    return open_run(Recipe() if what is None else lesson_or(what), settings_in(arguments.set), note=tell)
+
+
+def settings_in(pairs: Sequence[str]) -> dict[str, Any]:
+    settings = {key: typed(text, key) for key, text in map(split_pair, pairs)}
     if settings.get("data.file"):
         settings["data.file"] = from_home(settings["data.file"])  # a shell leaves the ~ after KEY= as it is
-    return open_run(Recipe() if what is None else lesson_or(what), settings, note=tell)
+    return settings
 
 
 def lesson_or(what: str) -> Recipe | str:
     """A bare word that names no file is taken as a lesson's name."""
     if is_file(what) or not re.fullmatch(r"[\w -]*", what):
         return what
-    from nablab.lessons.library import FILES, lesson_recipe
+    from nablab.lessons.library import FILES, lesson_named
 
-    if recipe := lesson_recipe(what):
-        return recipe
+    if what in FILES:
+        return lesson_named(what).broken
     near = difflib.get_close_matches(what.lower(), FILES, n=1)
     hint = f"did you mean {near[0]}?" if near else "see nablab --help"
     raise InputError(f"there is no file, lesson or command named {what!r:.60}; {hint}")
@@ -102,9 +107,21 @@ def literal(text: str) -> Any:
     return text
 
 
+def link_to(recipe: Recipe, step: int | None = None) -> str | None:
+    """For a server on its usual port. None if the recipe is too large for a link."""
+    with suppress(InputError):
+        return f"http://127.0.0.1:{DEFAULT_PORT}/#{fragment_of(recipe, step)}"
+    return None
+
+
+def printable(line: str) -> str:
+    """A file's text must not steer the terminal."""
+    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in line)
+
+
 def tell(text: str) -> None:
     """Say something beside the result, where it does not disturb a pipe."""
-    print(text, file=sys.stderr)
+    print(printable(text), file=sys.stderr)
 
 
 def print_json(result: object) -> None:

@@ -28,3 +28,20 @@ def test_the_plain_report_keeps_a_file_s_control_codes_off_the_terminal(tmp_path
 def test_a_missing_file_is_one_message_and_status_2(tmp_path, capsys):
     assert main(["data", str(tmp_path / "absent.csv")]) == 2
     assert capsys.readouterr().err.startswith(f"nablab: cannot read {tmp_path}")
+
+
+def test_set_takes_a_value_as_train_does(tmp_path, capsys):
+    (path := tmp_path / "homes.csv").write_text(CLEAN.replace("price", "1.5"), "utf-8")
+    assert (
+        main(["data", str(path), "--json", "--set", "data.target=1.5", "data.header=true", "data.time=none"]) == 0
+    )
+    assert json.loads(capsys.readouterr().out)["target"] == "1.5"
+
+
+def test_train_keeps_a_file_s_control_codes_off_the_terminal_too(tmp_path, capsys):
+    (path := tmp_path / "homes.csv").write_text(CLEAN.replace("sold", "\x1b[2Jsold"), "utf-8")
+    assert main(["train", "--set", f"data.file={path}", "steps=1", "data.target=3"]) == 0
+    assert main(["train", "--set", f"data.file={path}", "data.target=absent"]) == 2
+    for printed in capsys.readouterr():
+        assert "[2Jsold" in printed
+        assert "\x1b" not in printed

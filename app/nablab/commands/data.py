@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 from typing import Any
 
-from nablab.terminal import print_json, split_pair, typed
+from nablab.terminal import print_json, printable, settings_in
 from nablab_engine import Recipe
 from nablab_engine.data.loading import read_file
 from nablab_engine.data.report import report_on
@@ -27,8 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    settings = {key: typed(text) for key, text in map(split_pair, arguments.set)}
-    data = Recipe().updated({"data.target": arguments.target} | settings).data
+    data = Recipe().updated({"data.target": arguments.target} | settings_in(arguments.set)).data
     with reading(arguments.file):
         report = report_on(read_file(arguments.file, data))
     if arguments.json:
@@ -58,8 +57,3 @@ def lines_of(report: dict[str, Any]) -> list[str]:
     if len(skipped) > SHOWN_SKIPS:
         remarks.append(f"  and {len(skipped) - SHOWN_SKIPS:,} more, which --json lists")
     return [*lines, "", *remarks] if remarks else lines
-
-
-def printable(line: str) -> str:
-    """A file's text must not steer the terminal."""
-    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in line)

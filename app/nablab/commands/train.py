@@ -12,10 +12,9 @@ from typing import Any
 
 from tqdm import tqdm
 
-from nablab.terminal import DEFAULT_PORT, add_recipe_arguments, print_json, print_table, run_from, tell
-from nablab_engine import InputError, Run, save
+from nablab.terminal import add_recipe_arguments, link_to, print_json, print_table, printable, run_from, tell
+from nablab_engine import Run, save
 from nablab_engine.files import check_destination
-from nablab_engine.links import fragment_of
 
 SLICE_SECONDS = 0.1
 
@@ -78,10 +77,6 @@ def train(trained: Run, interrupted: Event) -> float:
 
 
 def result_of(trained: Run, seconds: float) -> dict[str, Any]:
-    try:
-        link = f"http://127.0.0.1:{DEFAULT_PORT}/#{fragment_of(trained.recipe, trained.recipe.steps)}"
-    except InputError:
-        link = None
     return {
         "step": trained.step,
         "status": "finished" if trained.status == "running" else trained.status,
@@ -91,14 +86,16 @@ def result_of(trained: Run, seconds: float) -> dict[str, Any]:
         "parameters": trained.setup.blueprint.parameters,
         "seconds": seconds,
         **asdict(trained.measure(whole=True)),
-        "link": link,
+        "link": link_to(trained.recipe, trained.recipe.steps),
     }
 
 
 def print_summary(trained: Run, result: dict[str, Any]) -> None:
     dataset, data, blueprint = trained.dataset, trained.settings.data, trained.setup.blueprint
     task = f"{len(dataset.classes)} classes" if dataset.classes else "regression"
-    target = "" if dataset.source.generated or dataset.source.is_images else f" ({dataset.source.target})"
+    target = (
+        "" if dataset.source.generated or dataset.source.is_images else printable(f" ({dataset.source.target})")
+    )
     print(
         f"Data     {'your own' if data.digest else data.name}, {len(dataset.train):,} training rows, {task}{target}"
     )

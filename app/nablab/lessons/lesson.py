@@ -30,7 +30,7 @@ class Scene(Checked):
     action: Action | None = None
     steps: int = Field(ge=1, le=100_000)
     show: Chart = "loss"
-    threshold: float = Field(0.5, ge=0, le=1)  # where the metrics are cut
+    threshold: float = Field(0.5, gt=0, lt=1)  # where the metrics are cut
     figure: Line = "loss"
     text: Prose
     claims: tuple[Line, ...] = Field((), max_length=20)

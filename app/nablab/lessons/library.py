@@ -5,7 +5,7 @@ from functools import cache
 from pathlib import Path
 
 from nablab.lessons.lesson import Lesson
-from nablab_engine import InputError, Recipe
+from nablab_engine import InputError
 from nablab_engine.files import reading, text_of
 
 LESSON_BYTES = 100_000
@@ -33,8 +33,3 @@ def lesson_named(name: str) -> Lesson:
     if name not in FILES:
         raise InputError(f"there is no lesson named {name!r:.60}; `nablab lessons` lists them")
     return read_lesson(FILES[name])
-
-
-def lesson_recipe(name: str) -> Recipe | None:
-    """A shipped lesson's broken recipe, if there is a lesson of that name."""
-    return lesson_named(name).broken if name in FILES else None

@@ -91,7 +91,7 @@ def distinct_units(run: Run) -> int:
 
 
 def zero_weights(run: Run) -> float:
-    return np.mean(run.state.weights[run.setup.blueprint.weight_mask() > 0] == 0)
+    return np.mean(run.state.weights[run.setup.blueprint.weight_mask()] == 0)
 
 
 def with_bias(x: Any) -> Any:

@@ -9,7 +9,7 @@ from nablab.bench.commands import Command
 from nablab.bench.entry import Name, RunId
 from nablab.bench.pace import Speed
 from nablab.bench.recovery import Remembered, Step, recall
-from nablab.lessons.library import lesson_recipe
+from nablab.lessons.library import lesson_named
 from nablab_engine import InputError
 from nablab_engine.opening import read_any_link
 
@@ -48,9 +48,7 @@ class OpenSetUp(Command):
     lesson: str
 
     def apply(self, bench: Bench) -> None:
-        recipe = lesson_recipe(self.lesson)
-        if recipe is None:
-            raise InputError(f"there is no lesson named {self.lesson!r:.40}")
+        recipe = lesson_named(self.lesson).broken
         Open(recipe=dict(recipe), name=self.lesson.replace("-", " ").capitalize()).apply(bench)
 
 
