@@ -22,7 +22,8 @@ from nablab_engine.data.images.summary import contact_sheet
 from nablab_engine.data.loading import read_file, resolve
 from nablab_engine.data.report import report_on
 from nablab_engine.data.tables.grid import content_of
-from nablab_engine.data.tables.new_rows import predictions_csv, rows_in_file
+from nablab_engine.data.tables.new_rows import rows_in_file
+from nablab_engine.data.tables.writing import predictions_csv
 from nablab_engine.recipe import Data
 from nablab_engine.training.arithmetic import steady_arithmetic
 

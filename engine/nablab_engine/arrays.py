@@ -1,5 +1,6 @@
-"""Names for the kinds of array that the engine passes around."""
+"""The kinds of array that the engine passes around, and two common ways to handle them."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -8,3 +9,16 @@ from numpy.typing import NDArray
 Floats = NDArray[np.floating[Any]]
 Integers = NDArray[np.integer[Any]]
 Booleans = NDArray[np.bool_]
+
+CHUNK_VALUES = 250_000  # about what fits in the processor's cache
+
+
+def chunks(rows: int, values_per_row: int, fewest: int = 1) -> Iterator[slice]:
+    """Work through a large array a few rows at a time, so that no step needs a second copy of it."""
+    size = max(CHUNK_VALUES // values_per_row, fewest)
+    return (slice(start, start + size) for start in range(0, rows, size))
+
+
+def by_class(predictions: Floats) -> Floats:
+    """A column of chances for each class, even where there are only two."""
+    return predictions if predictions.ndim == 2 else np.column_stack([1 - predictions, predictions])

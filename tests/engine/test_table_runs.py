@@ -17,7 +17,8 @@ from sklearn.preprocessing import MinMaxScaler, OneHotEncoder, StandardScaler
 from nablab_engine import InputError, Run, limits
 from nablab_engine.data.source import Source
 from nablab_engine.data.summary import summarise
-from nablab_engine.data.tables.new_rows import predictions_csv, rows_in_file
+from nablab_engine.data.tables.new_rows import rows_in_file
+from nablab_engine.data.tables.writing import predictions_csv
 from nablab_engine.links import fragment_of, read_link
 from tests.engine.tables import CLEAN, HEADER, REAL_TABLES, ROWS, as_text
 

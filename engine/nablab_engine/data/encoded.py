@@ -7,8 +7,7 @@ from typing import Any, cast
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from nablab_engine.arrays import Floats, Integers
-from nablab_engine.data.images.chunks import chunks
+from nablab_engine.arrays import Floats, Integers, chunks
 from nablab_engine.data.source import Source
 
 Encode = Callable[[NDArray[Any]], Floats]

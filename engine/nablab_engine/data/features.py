@@ -15,3 +15,8 @@ FEATURES: dict[str, tuple[str, Callable[[Floats, Floats], Floats]]] = {
     "sin_x1": ("sin x₁", lambda x1, x2: np.sin(x1)),
     "sin_x2": ("sin x₂", lambda x1, x2: np.sin(x2)),
 }
+SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
+
+
+def indexed(symbol: str, index: int) -> str:
+    return symbol + str(index).translate(SUBSCRIPTS)

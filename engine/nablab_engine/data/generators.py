@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from nablab_engine.arrays import Floats, Integers
+from nablab_engine.data.features import indexed
 from nablab_engine.data.source import TRAIN, Source, task_for
 from nablab_engine.data.splitting import deal
 from nablab_engine.errors import InputError
@@ -142,12 +143,11 @@ def on_the_plane(
         if classes and point[-1] not in range(classes):
             raise InputError(f"data.points: a class is a whole number from 0 to {classes - 1}; got {point[-1]:g}")
     drawn = np.reshape(data.points, (-1, inputs + 1))
-    subscripts = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
     return Source(
         inputs=np.concatenate([points[kept], drawn[:, :-1]]),
         targets=np.concatenate([targets[kept], drawn[:, -1]]),
         task=task_for(classes),
-        columns=[f"x{number + 1}".translate(subscripts) for number in range(inputs)],
+        columns=[indexed("x", number + 1) for number in range(inputs)],
         classes=[str(number) for number in range(classes)],
         splits=np.concatenate([splits[kept], np.full(len(drawn), TRAIN)]),
         generated=True,

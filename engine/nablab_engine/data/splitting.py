@@ -6,14 +6,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from nablab_engine.arrays import Floats, Integers
+from nablab_engine.arrays import Floats, Integers, chunks
 from nablab_engine.data.source import TRAIN, VALIDATION, Source
 from nablab_engine.errors import InputError
 from nablab_engine.randomness import Stream
 
 QUANTILES = 10
 LARGE_GROUP = 0.005  # of its stratum's rows
-CHUNK_VALUES = 250_000
 
 
 def deal(labels: Integers, shares: Sequence[float]) -> Integers:
@@ -48,9 +47,8 @@ def assign_splits(source: Source, shares: Sequence[float], seed: int) -> Integer
     labels = source.targets.astype(int) if source.classes else np.zeros(len(group), int)
     train_every_class(splits, group, labels)
     if VALIDATION not in splits:
-        splits[spare_group(splits, group, labels, "distinct rows" if source.groups is None else "groups")] = (
-            VALIDATION
-        )
+        what = "distinct rows" if source.groups is None else "groups"
+        splits[spare_group(splits, group, labels, what)] = VALIDATION
     return splits[group]
 
 
@@ -68,11 +66,10 @@ def split_by_time(times: Floats, shares: Sequence[float]) -> Integers:
 
 def fingerprints(inputs: NDArray[Any]) -> Integers:
     """A number for each row, the same for identical rows: its words times random numbers, modulo 2⁶⁴."""
-    chunk = CHUNK_VALUES // inputs[0].size + 1
     word = np.uint32 if inputs.itemsize >= 4 else np.uint8
     factors = Stream(0, "fingerprint").at().integers(2**64, size=inputs[0].nbytes // word().nbytes, dtype=np.uint64)
     # Adding 0 makes −0 into 0.
-    parts = (np.add(inputs[start : start + chunk], 0, order="C") for start in range(0, len(inputs), chunk))
+    parts = (np.add(inputs[chunk], 0, order="C") for chunk in chunks(len(inputs), inputs[0].size))
     return np.concatenate([part.reshape(len(part), -1).view(word) @ factors for part in parts])
 
 

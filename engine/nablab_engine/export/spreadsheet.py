@@ -6,7 +6,7 @@ import json
 from collections import defaultdict
 from collections.abc import Iterable
 
-from nablab_engine.data.tables.new_rows import as_text
+from nablab_engine.data.tables.writing import as_text
 from nablab_engine.training.run import Run
 
 SINGLE = ("batch_loss", "train_loss", "validation_loss", "train_accuracy", "validation_accuracy", "rate")

@@ -64,8 +64,13 @@ class LayerPlan:
         return self.units * KERNEL**2 if self.is_conv else self.units
 
     @property
+    def slots(self) -> list[Slot]:
+        """All that it learns, with a column for each unit."""
+        return [self.slot, self.norm.parameters] if self.norm else [self.slot]
+
+    @property
     def parameters(self) -> int:
-        return self.slot.size + (self.norm.parameters.size if self.norm else 0)
+        return sum(slot.size for slot in self.slots)
 
     def weights(self, flat: Floats) -> Floats:
         return self.slot.of(flat)[:-1]

@@ -15,6 +15,10 @@ from nablab_engine.arrays import Floats
 if TYPE_CHECKING:
     from nablab_engine.recipe import Train
 
+# The setting that each symbol of an update's rules stands for.
+SYMBOLS = {"β": "momentum", "ρ": "rho", "β₁": "beta1", "β₂": "beta2", "ε": "epsilon"}
+SYMBOLS |= {"λ₁": "l1", "λ₂": "l2", "decay": "weight_decay", "limit": "clip_norm"}
+
 
 class Optimiser(ABC):
     label: ClassVar[str]
@@ -29,7 +33,7 @@ class Optimiser(ABC):
 
     @abstractmethod
     def step(self, g: Floats, rate: float, t: int) -> Floats:
-        """The step of this optimiser's t-th update, counted from 1."""
+        """The step of this optimiser's t-th update, counted from 1. It is written to `self.out`."""
 
     def derived(self, moments: Floats, t: int) -> dict[str, float]:
         """For one weight, any symbols of the rules that are neither moments nor the step."""

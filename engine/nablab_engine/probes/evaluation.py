@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from nablab_engine.arrays import Booleans, Floats
+from nablab_engine.arrays import Booleans, Floats, chunks
 from nablab_engine.data.dataset import Split
 from nablab_engine.nn.activations import Activation
 from nablab_engine.nn.network import Network, Vectors
@@ -16,7 +16,6 @@ from nablab_engine.training.state import State
 
 SAMPLE_ROWS = 1024  # a larger training set is watched through a fixed sample of this size
 SATURATED_SHARE = 0.9
-CHUNK_VALUES = 250_000  # about what fits in the processor's cache
 SMALLEST_CHUNK, KEPT_NETWORKS = 32, 8
 
 
@@ -59,9 +58,8 @@ class Evaluator:
     def passes(self, x: Floats) -> Iterator[Network]:
         """Run encoded inputs forward in chunks, yielding the network while it holds each chunk's values."""
         blueprint = self.setup.blueprint
-        chunk = max(CHUNK_VALUES // blueprint.values, SMALLEST_CHUNK)
-        for start in range(0, len(x), chunk):
-            part = x[start : start + chunk]
+        for chunk in chunks(len(x), blueprint.values, SMALLEST_CHUNK):
+            part = x[chunk]
             if len(part) not in self._networks:
                 if len(self._networks) == KEPT_NETWORKS:
                     self._networks.clear()

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nablab_engine.arrays import Floats, Integers
+from nablab_engine.arrays import Floats, Integers, by_class
 from nablab_engine.errors import InputError
 from nablab_engine.nn.blueprint import KERNEL
 from nablab_engine.training.arithmetic import steady_arithmetic
@@ -31,11 +31,11 @@ def verdicts(run: Run, positions: Integers) -> Verdicts:
         order = np.argsort(-np.abs(predictions - true), kind="stable")
         return Verdicts(positions[order], true[order], predictions[order], None)
     if len(z) == 1:
-        z, predictions = np.stack([np.zeros_like(true), z[0]]), np.column_stack([1 - predictions, predictions])
+        z = np.stack([np.zeros_like(true), z[0]])
     named, is_true = z.argmax(axis=0), np.arange(len(z))[:, None] == true
     lead = np.where(is_true, -np.inf, z).max(axis=0) - z.T[is_true.T]
     order = np.lexsort((-lead, named == true))
-    return Verdicts(positions[order], true[order], named[order], predictions.max(axis=1)[order])
+    return Verdicts(positions[order], true[order], named[order], by_class(predictions).max(axis=1)[order])
 
 
 def first_filters(run: Run) -> Floats:

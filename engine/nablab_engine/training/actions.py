@@ -79,7 +79,7 @@ def revive(state: State, setup: Setup) -> None:
     for index, layer in enumerate(setup.blueprint.layers[:-1]):
         dead = Evaluator(setup, state).evaluate().dead[index]
         layer.biases(fresh).fill(0)
-        for slot in [layer.slot, layer.norm.parameters] if layer.norm else [layer.slot]:
+        for slot in layer.slots:
             np.copyto(slot.of(state.weights), slot.of(fresh), where=dead)
             for moments in state.moments:
                 np.copyto(slot.of(moments), 0, where=dead)

@@ -19,8 +19,7 @@ class Updater:
         # Both hold a 1 or a 0 for each parameter.
         self.trainable = np.ones_like(state.weights)
         for number in train.frozen:
-            layer = setup.blueprint.layers[number - 1]
-            for slot in [layer.slot, layer.norm.parameters] if layer.norm else [layer.slot]:
+            for slot in setup.blueprint.layers[number - 1].slots:
                 slot.of(self.trainable).fill(0)
         self.penalised = self.trainable * setup.blueprint.weight_mask()
         self.l2, self.l1, self.weight_decay = train.l2, train.l1, train.weight_decay

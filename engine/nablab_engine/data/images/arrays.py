@@ -8,8 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from nablab_engine import limits
-from nablab_engine.arrays import Integers
-from nablab_engine.data.images.chunks import chunks
+from nablab_engine.arrays import Integers, chunks
 from nablab_engine.data.images.labels import flat_labels, targets_of
 from nablab_engine.data.images.preparation import Images
 from nablab_engine.data.source import TRAIN, VALIDATION, Source, Task, task_for

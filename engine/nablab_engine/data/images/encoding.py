@@ -8,9 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from nablab_engine import limits
-from nablab_engine.arrays import Floats, Integers
+from nablab_engine.arrays import Floats, Integers, chunks
 from nablab_engine.data.images.arrays import channels_first, numbers
-from nablab_engine.data.images.chunks import chunks
 from nablab_engine.data.images.preparation import Images, Preparation
 from nablab_engine.data.source import Source
 from nablab_engine.errors import InputError

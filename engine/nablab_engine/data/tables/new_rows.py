@@ -1,7 +1,5 @@
-"""Rows that a network has never seen, read the way its training table was, and its predictions for them."""
+"""Rows that a network has never seen, read the way its training table was."""
 
-import csv
-import io
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
@@ -13,14 +11,11 @@ from nablab_engine.data.source import Source
 from nablab_engine.data.tables.cells import Cells, label_key
 from nablab_engine.data.tables.columns import Column, Style, listed, matching, read_column
 from nablab_engine.data.tables.grid import Grid, read_grid
-from nablab_engine.data.tables.numbers import readings
 from nablab_engine.errors import InputError
 from nablab_engine.files import ENCODINGS
 
 if TYPE_CHECKING:
     from nablab_engine.recipe import Data
-
-FORMULA_STARTS = tuple("=+-@＝＋－＠")
 
 
 def rows_given(rows: Any, source: Source) -> Floats:
@@ -77,32 +72,3 @@ def read_input(name: str, cells: Cells, source: Source, style: Style) -> Column:
     positions = np.array([*(known.get(label_key(label), len(known)) for label in column.labels), np.nan])
     notes = [f"not in the training table, so taken as none of its categories: {listed(unseen)}"] if unseen else []
     return replace(column, values=positions[np.nan_to_num(column.values, nan=-1).astype(int)], notes=notes)
-
-
-def predictions_csv(grid: Grid, predictions: Floats, source: Source) -> str:
-    """The file's rows with the predictions beside them, in its own separator and decimal mark."""
-    separator = grid.settings.get("separator", ",").replace(" ", ",")
-    mark = "." if separator == "," else grid.settings["decimal"]
-
-    def written(values: Floats) -> list[str]:
-        return [f"{value:.7g}".replace(".", mark) for value in values.tolist()]
-
-    answer = f"predicted {source.target}"
-    if source.classes:
-        chances = np.column_stack([1 - predictions, predictions]) if predictions.ndim == 1 else predictions
-        added = {answer: [source.classes[position] for position in chances.argmax(axis=1)]}
-        added |= {f"chance of {name}": written(each) for name, each in zip(source.classes, chances.T, strict=True)}
-    else:
-        added = {answer: written(predictions)}
-    columns = [[name, *cells.texts()] for name, cells in grid.columns.items()]
-    columns += [[name, *texts] for name, texts in added.items()]
-    text = io.StringIO()
-    csv.writer(text, delimiter=separator).writerows(zip(*(map(as_text, cells) for cells in columns), strict=True))
-    return "\ufeff" + text.getvalue()  # the mark tells Excel that it is UTF-8
-
-
-def as_text(cell: str) -> str:
-    """A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first."""
-    if cell.lstrip().startswith(FORMULA_STARTS) and not (readings(cell) and cell[-1].isdecimal()):
-        return f"'{cell}"
-    return cell

@@ -5,12 +5,13 @@ from itertools import count
 import numpy as np
 
 from nablab_engine.arrays import Floats
+from nablab_engine.data.features import indexed
 from nablab_engine.nn.blueprint import KERNEL
 from nablab_engine.nn.layer import Signal
 from nablab_engine.nn.losses import Distance
 from nablab_engine.nn.network import Stage
 from nablab_engine.probes.microscope.example import Example, Weight
-from nablab_engine.probes.microscope.wires import Wire, indexed
+from nablab_engine.probes.microscope.wires import Wire
 
 WHOLE_LAYERS, WHOLE_WEIGHTS = 4, 20  # the most that are drawn whole; the weights are those of one layer
 OUTPUTS_SHOWN = 6

@@ -5,12 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from nablab_engine.arrays import Floats
+from nablab_engine.nn.optimisers import SYMBOLS
 from nablab_engine.probes.microscope.example import Weight
 from nablab_engine.training.run import Run
 from nablab_engine.training.update import norm_of
 
-SYMBOLS = {"β": "momentum", "ρ": "rho", "β₁": "beta1", "β₂": "beta2", "ε": "epsilon"}
-SYMBOLS |= {"λ₁": "l1", "λ₂": "l2", "decay": "weight_decay", "limit": "clip_norm"}
 OCTAVES = 5  # the rate is halved and doubled this many times
 AFFORDABLE = 200_000_000  # multiplications for the whole curve: a few hundredths of a second
 

@@ -4,8 +4,6 @@ from dataclasses import dataclass, field
 
 from nablab_engine.probes.microscope.example import Weight
 
-SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
-
 
 @dataclass(frozen=True)
 class Path:
@@ -32,7 +30,3 @@ class Wire:
 
     def feeds(self, later: "Wire", slope: float, rule: str) -> None:
         self.paths.append(Path(later.name, slope, rule))
-
-
-def indexed(symbol: str, index: int) -> str:
-    return symbol + str(index).translate(SUBSCRIPTS)
