@@ -130,7 +130,7 @@ class Store:
     def secret(self) -> str:
         """Made once, so that links and cookies outlive a restart."""
         path = self.folder / "secret"
-        if not path.exists():
-            path.touch(mode=0o600)
+        path.touch(mode=0o600)
+        if not path.read_text().strip():  # a full disk leaves it empty, and an empty token would let anyone in
             path.write_text(secrets.token_urlsafe(24))
-        return path.read_text()
+        return path.read_text().strip()

@@ -115,3 +115,10 @@ def test_a_full_locker_gives_up_what_is_unused_and_otherwise_refuses(locker):
     age(locker)
     make_room(locker, 1000, most=100_000)
     assert locker.size() < 100_000
+
+
+def test_a_secret_that_was_left_empty_is_made_again(tmp_path):
+    (tmp_path / "secret").touch()
+    secret = Store(tmp_path).secret()
+    assert len(secret) >= 16
+    assert Store(tmp_path).secret() == secret
