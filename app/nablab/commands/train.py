@@ -93,12 +93,9 @@ def result_of(trained: Run, seconds: float) -> dict[str, Any]:
 def print_summary(trained: Run, result: dict[str, Any]) -> None:
     dataset, data, blueprint = trained.dataset, trained.settings.data, trained.setup.blueprint
     task = f"{len(dataset.classes)} classes" if dataset.classes else "regression"
-    target = (
-        "" if dataset.source.generated or dataset.source.is_images else printable(f" ({dataset.source.target})")
-    )
-    print(
-        f"Data     {'your own' if data.digest else data.name}, {len(dataset.train):,} training rows, {task}{target}"
-    )
+    target = "" if dataset.source.generated or dataset.source.is_images else f" ({dataset.source.target})"
+    name = "your own" if data.digest else data.name
+    print(printable(f"Data     {name}, {len(dataset.train):,} training rows, {task}{target}"))
     print(f"Network  {prod(blueprint.input_shape):,} inputs, {blueprint.parameters:,} parameters")
     print(f"Result   {outcome(trained)}, after {result['epoch']:,} epochs and {result['seconds']:.2f} s\n")
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from nablab_engine.arrays import Floats
 from nablab_engine.data.dataset import Dataset
+from nablab_engine.data.encoding import Encoder
 from nablab_engine.errors import InputError
 from nablab_engine.nn.blueprint import Blueprint
 
@@ -17,22 +18,21 @@ PICTURE_MULTIPLICATIONS = 60_000_000  # about two milliseconds
 
 
 class Plane:
-    """Two of the data's columns vary, in their own units. The others stay at their training median."""
+    """Two of the data's columns vary, in their own units. The others stay at their median or commonest category."""
 
     def __init__(self, dataset: Dataset, axes: tuple[int, ...] | None) -> None:
-        source = dataset.source
-        if source.is_images:
+        source, encoder = dataset.source, dataset.encoder
+        if not isinstance(encoder, Encoder):
             raise InputError("images have no plane to draw on")
-        self._encoder, self._dtype = dataset.encoder, dataset.train.x.dtype
+        self._encoder, self._dtype = encoder, dataset.train.x.dtype
         every = max(1, len(dataset.train) // SURVEYED_ROWS)
         rows = np.ma.masked_invalid(source.inputs[dataset.train.rows[::every]].astype(float))
         self._is_category = [name in source.categories for name in source.columns]
         self.axes = axes or self._telling_axes(dataset, rows, dataset.train.y[::every])
         if not all(0 <= axis < len(source.columns) for axis in self.axes):
             raise InputError(f"the data has {len(source.columns)} columns to slice through")
-        self._typical = np.nanmedian(np.where(rows.count(axis=0), rows.filled(np.nan), 0), axis=0)
         self.ranges = [span(rows[:, axis].compressed()) for axis in self.axes]
-        if dataset.encoder.on_plane:  # a square, which holds still as points are drawn and erased
+        if encoder.on_plane:  # a square, which holds still as points are drawn and erased
             low, high = span(rows.compressed())
             centre = 0.5 if low > -0.5 else 0.0
             reach = np.ceil(4 * max(high - centre, centre - low) + 0.4) / 4
@@ -44,7 +44,7 @@ class Plane:
         if side not in self._grids:
             ticks = [np.linspace(low, high, side) for low, high in self.ranges]
             coordinates = np.meshgrid(ticks[0], ticks[1][::-1]) if len(ticks) == 2 else ticks
-            rows = np.tile(self._typical, (coordinates[0].size, 1))
+            rows = np.tile(self._encoder.fills, (coordinates[0].size, 1))
             for axis, values in zip(self.axes, coordinates, strict=True):
                 rows[:, axis] = values.ravel()
             rows[:, self._is_category] = np.round(rows[:, self._is_category])

@@ -52,7 +52,8 @@ class Race(Command):
     rivals: list[dict[str, Any]] = Field(min_length=1, max_length=MOST_RUNS - 1)
 
     def apply(self, bench: Bench) -> None:
-        accompany(bench, [(describe_values(values), bench.run.fork().change(values)) for values in self.rivals])
+        runs = [bench.run.fork().change(values) for values in self.rivals]  # only checked values can be named
+        accompany(bench, list(zip(map(describe_values, self.rivals), runs, strict=True)))
         bench.pace.playing = True
 
 

@@ -4,6 +4,7 @@ from typing import Any
 
 from nablab.bench.bench import Bench
 from nablab.bench.commands import Command
+from nablab.bench.commands.comparing import Select
 from nablab.bench.restarting import restarted
 from nablab_engine import InputError
 from nablab_engine.recipe import RESTARTS, effect_of
@@ -56,8 +57,7 @@ class Undo(Command):
             undone = run.with_changes(run.recipe.changes[: made - 1])
             bench.replace(undone).goals = [last.step]
             bench.active.label.previous = previous
-        elif any(entry.label.id == previous for entry in bench.entries) and previous:
-            bench.active = bench.find(previous)
-            bench.active.label.shown = True
+        elif previous and any(entry.label.id == previous for entry in bench.entries):
+            Select(run=previous).apply(bench)
         else:
             raise InputError("there is nothing to undo")
