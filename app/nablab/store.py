@@ -130,7 +130,8 @@ class Store:
     def secret(self) -> str:
         """Made once, so that links and cookies outlive a restart."""
         path = self.folder / "secret"
-        path.touch(mode=0o600)
-        if not path.read_text().strip():  # a full disk leaves it empty, and an empty token would let anyone in
+        # A full disk leaves the file empty, and an empty token would let anyone in.
+        if not (path.exists() and path.read_text().strip()):
+            path.touch(mode=0o600)
             path.write_text(secrets.token_urlsafe(24))
         return path.read_text().strip()

@@ -61,7 +61,8 @@ def test_json_reports_the_run_and_its_link_repeats_it(train):
 def test_the_summary_is_readable_and_no_bar_is_drawn_off_a_terminal(capsys):
     assert main(["train", "recipe.toml"]) == 0
     out, err = capsys.readouterr()
-    assert all(words in out for words in ("finished at step 60", "1,185 parameters", "gradient norm", "#step=60&recipe="))
+    for words in ("finished at step 60", "1,185 parameters", "gradient norm", "#step=60&recipe="):
+        assert words in out
     assert err == ""
 
 
