@@ -221,3 +221,9 @@ def test_a_change_at_the_present_keeps_those_still_to_come():
 def test_a_restart_has_the_present_settings_and_an_empty_log():
     run = small().advance(9).change({"train.lr": 0.1}).restarted({"model.hidden": [3]})
     assert (run.recipe.changes, bits(run)) == ((), bits(small({"train.lr": 0.1, "model.hidden": [3]})))
+
+
+def test_class_weights_that_leave_no_row_to_learn_from_are_refused():
+    one_class = {"name": "points", "task": "binary", "points": [[1, 0], [2, 0]]}
+    with pytest.raises(InputError, match="classes with training rows"):
+        Run({"data": one_class, "train": {"class_weights": [0, 1]}})

@@ -69,12 +69,12 @@ def class_weights(settings: Settings, dataset: Dataset) -> Floats | None:
         raise InputError(
             f"train.class_weights: the data has {classes} classes; got {len(train.class_weights)} weights"
         )
-    if train.class_weights and not any(train.class_weights):
-        raise InputError("train.class_weights: at least one should be above 0")
     if not classes or not (train.class_weights or train.balance_classes):
         return None
     weights = np.array(train.class_weights or [1.0] * classes)
+    counts = np.bincount(dataset.train.y.astype(int), minlength=classes)
+    if not weights @ counts:
+        raise InputError("train.class_weights: at least one should be above 0, of the classes with training rows")
     if train.balance_classes:
-        counts = np.bincount(dataset.train.y.astype(int), minlength=classes)
         weights *= len(dataset.train) / (classes * np.maximum(counts, 1))
     return weights
