@@ -10,9 +10,9 @@ from nablab.pool import Pool
 from nablab.terminal import DEFAULT_PORT, add_recipe_arguments, print_json, print_table, run_from
 from nablab_engine import Recipe
 from nablab_engine.doctor import Search, post_mortem, try_fixes
-from nablab_engine.doctor.findings import figure
 from nablab_engine.doctor.postmortem import PostMortem
 from nablab_engine.doctor.trials import own_data, run_trial
+from nablab_engine.figures import figure
 from nablab_engine.links import fragment_of, portable
 
 

@@ -9,6 +9,7 @@ from typing import Any, Literal
 import numpy as np
 
 from nablab_engine import InputError, Run
+from nablab_engine.figures import figure
 from nablab_engine.probes.measurements import LayerReading
 from nablab_engine.probes.metrics import metrics
 from nablab_engine.probes.signals import spreads, watch
@@ -35,12 +36,7 @@ def in_words(value: float, unit: Unit) -> str:
         return "undefined" if isnan(value) else "∞"
     if unit == "share":
         return f"{value:.0%}" if 0.1 <= value < 0.95 else f"{value:.1%}".replace(".0%", "%")
-    if unit == "count" or 100 <= abs(value) < 1e5:
-        return f"{value:,.0f}"
-    if value == 0 or 1e-3 <= abs(value) < 100:
-        return f"{value:.{2 if abs(value) < 1 else 3}g}"
-    digits, exponent = f"{value:.1e}".split("e")
-    return f"{digits}e{int(exponent)}"
+    return f"{value:,.0f}" if unit == "count" else figure(value, decimals=1)
 
 
 def layer(run: Run, number: float) -> LayerReading:

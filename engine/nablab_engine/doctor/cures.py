@@ -8,12 +8,10 @@ from nablab_engine.changes import Action
 from nablab_engine.doctor.burst import STEADY_RATE
 from nablab_engine.doctor.findings import Kind
 from nablab_engine.nn.activations import ACTIVATIONS
+from nablab_engine.nn.optimisers import OPTIMISERS, Adam
 from nablab_engine.recipe import SETTINGS, Settings
 from nablab_engine.training.setup import Setup
 
-# Rates that suit most small networks. They only say where to start looking.
-USUAL_RATES = {"sgd": 0.1, "momentum": 0.03, "nesterov": 0.03, "adagrad": 0.1, "rmsprop": 0.003}
-ADAM_RATE = 0.01
 NO_PENALTIES = {"train.l1": 0, "train.l2": 0, "train.weight_decay": 0}
 SOUND_START = {"model.init_gain": 1, "model.bias": 0, "model.output_bias": 0, "model.weights": None}
 MEMORY = ("train.momentum", "train.rho", "train.beta1", "train.beta2", "train.epsilon")
@@ -65,22 +63,18 @@ SCALE = Cure("scale the inputs", {"data.standardize": True})
 SCALE_PIXELS = Cure("scale the pixels", {"data.pixels": "unit"})
 
 
-def usual_rate(optimiser: str) -> float:
-    return USUAL_RATES.get(optimiser, ADAM_RATE)
-
-
 def rates(verb: str, *values: float) -> list[Cure]:
     rounded = [float(f"{value:.0e}") for value in values if value < 1000]
     return [Cure(f"{verb} the rate to {rate:g}", {"train.lr": rate}) for rate in rounded]
 
 
-def adam(rate: float) -> Cure:
+def adam(rate: float = Adam.usual_rate) -> Cure:
     return Cure(f"use Adam at {rate:g}", {"train.optimizer": "adam", "train.lr": rate})
 
 
 def cures_by_kind(settings: Settings) -> dict[Kind, list[Cure]]:
     """The likeliest first. Leaky ReLU is not among them: it seldom revives a dead net."""
-    train, usual = settings.train, usual_rate(settings.train.optimizer)
+    train, usual = settings.train, OPTIMISERS[settings.train.optimizer].usual_rate
     lower, higher = min(train.lr / 3, usual), max(train.lr * 3, usual / 3)
     init = "he" if ACTIVATIONS[settings.model.activation].can_die else "xavier"
     redraw = Cure(f"start from {init.title()} weights", {"model.init": init, **SOUND_START})
@@ -88,7 +82,7 @@ def cures_by_kind(settings: Settings) -> dict[Kind, list[Cure]]:
     return {
         "diverged": [],
         "lr_too_high": [*rates("lower", lower, lower / 3, lower / 10), BATCHES, USUAL_MEMORY, LAYER_NORM, CLIP],
-        "lr_too_low": [*rates("raise", 3 * higher, higher, 10 * higher), STEADY, UNCLIP, adam(ADAM_RATE)],
+        "lr_too_low": [*rates("raise", 3 * higher, higher, 10 * higher), STEADY, UNCLIP, adam()],
         "exploding": [redraw, RESIDUAL, BATCH_NORM],
         "vanishing": [redraw, RELU, RESIDUAL, BATCH_NORM],
         "dead_units": [redraw, REVIVE],
@@ -96,7 +90,7 @@ def cures_by_kind(settings: Settings) -> dict[Kind, list[Cure]]:
         "symmetry": [redraw],
         "input_scale": [SCALE, SCALE_PIXELS],
         "over_regularized": [UNPENALISE, UNDROP],
-        "underfitting": [ROOMY, RELU, adam(ADAM_RATE), UNFREEZE, UNCLIP, GO_ON, BATCHES, LAYER_NORM, ROBUST],
+        "underfitting": [ROOMY, RELU, adam(), UNFREEZE, UNCLIP, GO_ON, BATCHES, LAYER_NORM, ROBUST],
         "overfitting": [*penalties, BEST, DROPOUT],
         "imbalance": [BALANCE],
     }
@@ -149,4 +143,4 @@ class Cures:
         usual += [UNFREEZE, GO_ON, ENTROPY, *[RESIDUAL] * (self._settings.model.residual > 0.5)]
         usual += [self._by_kind[kind][0] for kind in kinds if kind in ("imbalance", "overfitting")]
         usual = [cure for cure in usual if not cure.action]
-        return [self.useful([*usual, *more]) for more in ([adam(0.003)], [adam(ADAM_RATE)], [ROOMY, adam(0.005)])]
+        return [self.useful([*usual, *more]) for more in ([adam(0.003)], [adam()], [ROOMY, adam(0.005)])]

@@ -12,6 +12,7 @@ from nablab_engine.doctor.burst import affordable_steps, loss_after
 from nablab_engine.doctor.measure import Measure, Outcome
 from nablab_engine.doctor.vitals import Vitals
 from nablab_engine.nn.network import activation_of
+from nablab_engine.nn.optimisers import OPTIMISERS
 from nablab_engine.nn.schedules import rate_at
 from nablab_engine.training.actions import NEW_YARDSTICK
 from nablab_engine.training.machine import Machine
@@ -28,6 +29,7 @@ class Evidence:
         self.sample = run.machine.evaluator.sample
         self.age = run.step - run.state.changed_at
         self.diverged = run.status == "diverged"
+        self.optimiser = OPTIMISERS[self.settings.train.optimizer]
         self.rate = rate_at(self.settings.train, run.step - run.state.drawn_at)
 
     # The record

@@ -42,13 +42,3 @@ class Finding:
     step: int
     message: str  # one sentence, with the evidence
     chart: Chart
-
-
-def figure(value: float) -> str:
-    """A measurement to two or three digits: 0.69, 120, 4e-7."""
-    if value != value or abs(value) == float("inf"):
-        return "∞"
-    if value == 0 or 1e-3 <= abs(value) < 1e5:
-        return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}" if abs(value) >= 1 else f"{value:.2g}"
-    digits, power = f"{value:.0e}".split("e")
-    return f"{digits}e{int(power)}"

@@ -6,7 +6,7 @@ from typing import Any, Literal, Self
 
 import numpy as np
 
-from nablab_engine.arrays import Floats, Integers
+from nablab_engine.arrays import Floats, Integers, by_class
 from nablab_engine.data.dataset import Dataset
 from nablab_engine.probes.evaluation import Score
 from nablab_engine.training.arithmetic import steady_arithmetic
@@ -114,11 +114,6 @@ class Outcome:
     def matches(self, well_set: "Outcome") -> bool:
         """Whether this run counts as repaired, beside a well-set run on the same data."""
         return isfinite(self.error) and self.behind(well_set) <= 1 + 1e-9
-
-
-def by_class(predictions: Floats) -> Floats:
-    """A column for each class, even where there are only two."""
-    return predictions if predictions.ndim == 2 else np.column_stack([1 - predictions, predictions])
 
 
 def likeliest(predictions: Floats) -> Integers:

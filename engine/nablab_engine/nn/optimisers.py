@@ -25,6 +25,8 @@ class Optimiser(ABC):
     rules: ClassVar[tuple[tuple[str, str], ...]]  # what each symbol becomes, in order
     moment_names: ClassVar[tuple[str, ...]] = ()
     uses: ClassVar[tuple[str, ...]] = ()  # its own settings
+    usual_rate: ClassVar[float] = 0.01  # suits most small networks; the doctor starts looking there
+    rescales: ClassVar[bool] = False  # whether it divides by the gradient's size, which undoes that size
 
     def __init__(self, settings: "Train", moments: Floats) -> None:
         self.settings = settings
@@ -56,6 +58,7 @@ class Optimiser(ABC):
 class SGD(Optimiser):
     label = "SGD"
     rules = (("step", "rate × g"),)
+    usual_rate = 0.1
 
     def step(self, g: Floats, rate: float, t: int) -> Floats:
         return np.multiply(g, rate, self.out)
@@ -68,6 +71,7 @@ class Momentum(Optimiser):
     rules = (("v", "β × v + g"), ("step", "rate × v"))
     moment_names = ("v",)
     uses = ("momentum",)
+    usual_rate = 0.03
 
     def step(self, g: Floats, rate: float, t: int) -> Floats:
         (v,) = self.moments
@@ -83,6 +87,7 @@ class Nesterov(Optimiser):
     rules = (("v", "β × v + g"), ("step", "rate × (g + β × v)"))
     moment_names = ("v",)
     uses = ("momentum",)
+    usual_rate = 0.03
 
     def step(self, g: Floats, rate: float, t: int) -> Floats:
         (v,) = self.moments
@@ -100,6 +105,8 @@ class Adagrad(Optimiser):
     rules = (("s", "s + g²"), ("step", "rate × g / (√s + ε)"))
     moment_names = ("s",)
     uses = ("epsilon",)
+    usual_rate = 0.1
+    rescales = True
 
     def step(self, g: Floats, rate: float, t: int) -> Floats:
         (s,) = self.moments
@@ -114,6 +121,8 @@ class RMSProp(Optimiser):
     rules = (("s", "ρ × s + (1 − ρ) × g²"), ("step", "rate × g / (√s + ε)"))
     moment_names = ("s",)
     uses = ("rho", "epsilon")
+    usual_rate = 0.003
+    rescales = True
 
     def step(self, g: Floats, rate: float, t: int) -> Floats:
         (s,) = self.moments
@@ -134,6 +143,7 @@ class Adam(Optimiser):
     )
     moment_names = ("m", "v")
     uses: ClassVar[tuple[str, ...]] = ("beta1", "beta2", "epsilon")
+    rescales = True
 
     def step(self, g: Floats, rate: float, t: int) -> Floats:
         m, v = self.moments

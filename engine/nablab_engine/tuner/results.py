@@ -9,8 +9,9 @@ from typing import Any, Literal
 
 from nablab_engine.data.source import Source
 from nablab_engine.doctor import Finding, Outcome, diagnose
-from nablab_engine.doctor.findings import Kind, figure
+from nablab_engine.doctor.findings import Kind
 from nablab_engine.errors import InputError
+from nablab_engine.figures import figure
 from nablab_engine.recipe import Recipe
 from nablab_engine.training.run import Run
 

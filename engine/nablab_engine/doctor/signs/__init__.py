@@ -13,4 +13,3 @@ class Rank(IntEnum):
 
 
 Sign = tuple[Rank, str] | None
-PLAIN = ("sgd", "momentum", "nesterov")  # other optimisers rescale the gradient, which undoes its size

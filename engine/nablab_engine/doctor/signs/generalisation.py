@@ -3,9 +3,9 @@
 import numpy as np
 
 from nablab_engine.doctor.examination import GRACE, SETTLED, Examination
-from nablab_engine.doctor.findings import figure
 from nablab_engine.doctor.measure import POINTS, likeliest
 from nablab_engine.doctor.signs import Rank, Sign
+from nablab_engine.figures import figure
 
 RARE = 3  # the commonest class over a rare one
 

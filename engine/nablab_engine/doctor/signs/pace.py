@@ -3,10 +3,9 @@
 import numpy as np
 
 from nablab_engine.doctor.burst import STEADY_RATE, loss_after
-from nablab_engine.doctor.cures import usual_rate
 from nablab_engine.doctor.examination import Examination
-from nablab_engine.doctor.findings import figure
-from nablab_engine.doctor.signs import PLAIN, Rank, Sign
+from nablab_engine.doctor.signs import Rank, Sign
+from nablab_engine.figures import figure
 
 
 def lr_too_high(e: Examination) -> Sign:
@@ -14,7 +13,7 @@ def lr_too_high(e: Examination) -> Sign:
     opening = f"The learning rate {figure(e.rate)} is too high"
     past = f"The learning rate was too high at {figure(highest)}" if highest > 3 * e.rate else opening
     leap = leap_of(e)
-    usual = usual_rate(e.settings.train.optimizer)
+    usual = e.optimiser.usual_rate
     rank = Rank.CERTAIN if highest >= 30 * usual else Rank.LIKELY
     if e.diverged:
         return rank, f"{past}: {leap or 'the weights grew until they overflowed'}."
@@ -50,10 +49,10 @@ def lr_too_low(e: Examination) -> Sign:
         return None
     train = e.settings.train
     norm = float(np.linalg.norm(np.median(e.recent("grad_norm"), axis=0)))
-    if train.optimizer in PLAIN and 0 < train.clip_norm < norm / 10:
+    if not e.optimiser.rescales and 0 < train.clip_norm < norm / 10:
         cut = f"clipping cuts the gradient from {figure(norm)} to {train.clip_norm:g}"
         return Rank.LIKELY, f"The steps are too small: {cut}."
-    usual = usual_rate(train.optimizer)
+    usual = e.optimiser.usual_rate
     faster = max(min(10 * e.rate, 3 * usual), usual)
     if faster < 2 * e.rate:
         return None

@@ -2,13 +2,14 @@
 
 import numpy as np
 
+from nablab_engine.arrays import by_class
 from nablab_engine.doctor.burst import loss_after
 from nablab_engine.doctor.cures import NO_PENALTIES
 from nablab_engine.doctor.examination import Examination
-from nablab_engine.doctor.findings import figure
-from nablab_engine.doctor.measure import by_class, likeliest
-from nablab_engine.doctor.signs import PLAIN, Rank, Sign
+from nablab_engine.doctor.measure import likeliest
+from nablab_engine.doctor.signs import Rank, Sign
 from nablab_engine.doctor.signs.pace import leap_of
+from nablab_engine.figures import figure
 
 UNREGULARISED = NO_PENALTIES | {"model.dropout": 0}
 
@@ -52,7 +53,7 @@ def input_scale(e: Examination) -> Sign:
 
 def over_regularized(e: Examination) -> Sign:
     train, dropout = e.settings.train, e.settings.model.dropout
-    factor = 1 - e.rate * (train.weight_decay + 2 * train.l2 * (train.optimizer in PLAIN))
+    factor = 1 - e.rate * (train.weight_decay + 2 * train.l2 * (not e.optimiser.rescales))
     if factor < -1:
         return Rank.CERTAIN, (
             f"The penalty is too strong for this rate: by itself it multiplies every weight by {figure(factor)} "
