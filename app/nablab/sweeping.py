@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from nablab.terminal import literal, typed
+from nablab.typed_values import literal, typed
 from nablab_engine import InputError
 from nablab_engine.tuner import Span
 from nablab_engine.tuner.sweep import Axes

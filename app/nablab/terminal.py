@@ -2,24 +2,21 @@
 
 import argparse
 import difflib
-import json
 import re
 import sys
-import tomllib
 from collections.abc import Sequence
 from contextlib import suppress
-from types import NoneType, UnionType
-from typing import Any, Union, get_args, get_origin
+from typing import Any
 
 from pydantic_core import to_json
 
+from nablab.typed_values import typed
 from nablab_engine import InputError, Recipe, Run, open_run
 from nablab_engine.files import from_home, is_file
 from nablab_engine.links import fragment_of
-from nablab_engine.recipe import SETTINGS
 
 DEFAULT_PORT = 8000
-ABOUT_RECIPE = "a recipe file, a saved run, a lesson's name, a nablab link or a TensorFlow Playground link"
+ABOUT_RECIPE = "a .toml, .json or .nablab file, a lesson's name, or a link from nablab or TensorFlow Playground"
 
 
 def add_recipe_arguments(parser: argparse.ArgumentParser, required: bool = False) -> None:
@@ -77,34 +74,6 @@ def split_pair(pair: str) -> tuple[str, str]:
     if not equals:
         raise InputError(f"expected KEY=VALUE; got {pair!r:.60}")
     return key.strip(), text.strip() or text
-
-
-def typed(text: str, key: str = "") -> Any:
-    """A value as a recipe would write it, except that names need no quotes and lists no brackets."""
-    kinds, value = kinds_of(key), literal(text)
-    if NoneType in kinds and text.lower() in ("none", "null", ""):
-        return None
-    if tuple in kinds and not isinstance(value, list):
-        return [literal(part) for part in re.findall(r"[^,\s]+", text.strip("[]()"))]
-    # Only a plain whole number is a column's position: 1.5, 007 and true are columns' names.
-    is_position = int in kinds and text.isdecimal()
-    return text if str in kinds and not (isinstance(value, str) or is_position) else value
-
-
-def kinds_of(key: str) -> set[Any]:
-    """The types that a setting can have."""
-    kind: Any = SETTINGS[key].annotation if key in SETTINGS else object
-    options = get_args(kind) if get_origin(kind) in (Union, UnionType) else [kind]
-    return {get_origin(option) or option for option in options}
-
-
-def literal(text: str) -> Any:
-    """What TOML or JSON makes of some text, or else the text itself."""
-    with suppress(ValueError, RecursionError):
-        return tomllib.loads(f"value = {text}")["value"]
-    with suppress(ValueError, RecursionError):
-        return json.loads(text)
-    return text
 
 
 def link_to(recipe: Recipe, step: int | None = None) -> str | None:

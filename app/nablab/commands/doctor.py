@@ -7,13 +7,13 @@ from typing import Any
 from nablab.bench.flags import describe
 from nablab.commands.train import interruption, train
 from nablab.pool import Pool
-from nablab.terminal import DEFAULT_PORT, add_recipe_arguments, print_json, print_table, run_from
+from nablab.terminal import add_recipe_arguments, link_to, print_json, print_table, run_from
 from nablab_engine import Recipe
 from nablab_engine.doctor import Search, post_mortem, try_fixes
 from nablab_engine.doctor.postmortem import PostMortem
 from nablab_engine.doctor.trials import own_data, run_trial
 from nablab_engine.figures import figure
-from nablab_engine.links import fragment_of, portable
+from nablab_engine.links import portable
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -88,6 +88,5 @@ def print_fixes(search: Search) -> None:
         return
     print(f"\nThe fixes that helped, of {tried}, on the validation split:")
     print_table([*((fix.trial.label, fix.outcome.words) for fix in fixes), ("(no change)", search.twin.words)])
-    print(
-        f"\nTo watch the first, start nablab and open\nhttp://127.0.0.1:{DEFAULT_PORT}/#{fragment_of(fixes[0].trial.recipe)}"
-    )
+    if link := link_to(fixes[0].trial.recipe):
+        print(f"\nTo watch the first, start nablab and open\n{link}")
