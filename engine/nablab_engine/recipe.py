@@ -55,7 +55,7 @@ class Data(Checked):
     time: int | str | None = setting(
         None, "Split by time", "Train on the earliest rows by this column, and test on the latest.", RESTARTS)
     standardize: bool | None = setting(
-        None, "Scale the inputs", "With statistics of the training rows only. On by default, but for images.")
+        None, "Scale the inputs", "With statistics of the training rows only. On by default, except for images.")
     scaling: Literal["standard", "minmax"] = setting(
         "standard", "Scaling", "To mean 0 and spread 1, or to the range 0 to 1.")
     label_noise: float = setting(
@@ -150,7 +150,7 @@ class Model(Checked):
     global_pool: Literal["none", "max", "average"] = setting(
         "none", "Global pooling", "Keeps one number per filter, instead of flattening.", RESTARTS)
     activation: ActivationName = setting(
-        "relu", "Activation", "The bend after each hidden layer. Without one, the net is linear.")
+        "relu", "Activation", "The bend applied to each hidden unit's sum. Without one, the net is linear.")
     activations: dict[int, ActivationName] = setting(
         {}, "Activation by layer", "Overrides the activation in the numbered layers, counted from 1.")
     output: Literal["auto", "tanh"] = setting(
@@ -183,7 +183,7 @@ class Train(Checked):
     optimizer: Annotated[str, OneOf(OPTIMISERS)] = setting(
         "adam", "Optimiser", "Turns gradients into steps. A new one starts with no memory.")
     lr: float = setting(
-        0.01, "Learning rate", "The size of each step.", ge=0, le=1e6)
+        0.01, "Learning rate", "Scales each step. Under SGD, the step is rate × gradient.", ge=0, le=1e6)
     batch_size: int = setting(
         32, "Batch size", "Examples in each step, up to the whole training set.", ge=1, le=limits.TABLE_ROWS)
     momentum: float = setting(
@@ -212,7 +212,7 @@ class Train(Checked):
     l2: float = setting(
         0.0, "L2", "Adds λΣw², which pulls weights towards 0.", ge=0, le=1e6)
     weight_decay: float = setting(
-        0.0, "Weight decay", "Shrinks weights directly, not through the gradient.", ge=0, le=1e6)
+        0.0, "Weight decay", "Each step shrinks every weight by rate × decay, under any optimiser.", ge=0, le=1e6)
     patience: int = setting(
         0, "Patience", "Stop after this many epochs with no better validation loss. 0 is off.", ge=0, le=10**6)
     balance_classes: bool = setting(

@@ -249,3 +249,11 @@ def test_any_run_can_be_examined_and_treated(values):
     assert not any(word in finding.message for finding in search.findings for word in ("nan", "inf ", "inf%"))
     assert all(np.isfinite(fix.outcome.error) for fix in search.fixes)
     assert (post_mortem(run) is None) == (run.status != "diverged")
+
+
+def test_zero_weights_are_said_to_stay_only_if_they_do():
+    for activation in ("relu", "sigmoid"):
+        run = Run({"data": {"name": "circles"}, "model": {"activation": activation, "init": "zeros"}})
+        is_said = any("they stay there" in finding.message for finding in diagnose(run))
+        moved = run.advance(5).state.weights[run.setup.blueprint.weight_mask()].any()
+        assert is_said != moved, activation

@@ -17,7 +17,7 @@ UNREGULARISED = NO_PENALTIES | {"model.dropout": 0}
 def symmetry(e: Examination) -> Sign:
     if e.had_learned or e.start.clones.max(initial=0) < 1:
         return None
-    if not e.now.weight_norms.any():
+    if not (e.now.weight_norms.any() or e.now.grad_norms.any()):
         return Rank.CERTAIN, "Every weight started at 0, so no gradient reaches any of them and they stay there."
     layer = int(e.start.clones.argmax())
     units = e.run.setup.blueprint.layers[layer].units
@@ -118,7 +118,7 @@ def dead_units(e: Examination) -> Sign:
     layer = int(dead.argmax())
     from_birth = at_first.max() >= 0.7 and e.start.clones.max() < 1
     return Rank.CERTAIN if from_birth else Rank.SYMPTOM, (
-        f"{dead[layer]:.0%} of layer {layer + 1}'s units are dead, with no positive input on any training example; "
+        f"{dead[layer]:.0%} of layer {layer + 1}'s units are dead, with no positive sum on any training example; "
         f"{at_first[layer]:.0%} were at the start."
     )
 
