@@ -18,7 +18,9 @@ from nablab_engine.data.features import FEATURES
 from nablab_engine.export import curves_csv, export_model, keras_code
 from nablab_engine.nn.activations import ACTIVATIONS
 from nablab_engine.nn.initialisers import INITIALISERS
+from nablab_engine.nn.losses import LOSSES
 from nablab_engine.nn.optimisers import OPTIMISERS
+from nablab_engine.nn.schedules import SCHEDULES
 from tests.engine.runs import SMALL, bits
 
 TOLERANCE = 1e-5
@@ -143,6 +145,17 @@ def test_a_table_s_gaps_categories_dates_and_units_match(script_for, table_run):
     script.main([])
     with pytest.raises(SystemExit, match="--rows"):
         script.main(["--train"])
+
+
+CHOICES = {"model.activation": ACTIVATIONS, "model.init": INITIALISERS, "train.loss": LOSSES}
+CHOICES |= {"train.optimizer": OPTIMISERS, "train.schedule": SCHEDULES}
+
+
+@pytest.mark.parametrize(("key", "name"), [(key, name) for key, table in CHOICES.items() for name in table])
+def test_every_choice_has_its_line_in_to_keras_and_to_torch(key, name):
+    """This needs neither framework, so a forgotten line shows wherever the tests run."""
+    members = members_of(run_of({key: name}))
+    assert all(ast.parse(members[script]).body for script in ("keras_model.py", "torch_model.py"))
 
 
 TRAINING = {

@@ -14,6 +14,8 @@ from nablab_engine.training.run import Run
 # These need a constant spelled out. Only a function, not a layer, can be told GELU's form.
 GELU = "keras.activations.gelu(x, approximate=True)"
 OWN_LAYER = {"leaky_relu": call("layers.LeakyReLU", negative_slope=LeakyReLU.LEAK), "gelu": GELU}
+NAMED = ("relu", "elu", "silu", "tanh", "sigmoid", "softmax", *OWN_LAYER)
+ACTIVATIONS = {"linear": None, **{name: f'"{name}"' for name in NAMED}}
 # Keras's name, and its arguments to VarianceScaling.
 SCALED = {
     "he": ("he_normal", 2, "fan_in", "untruncated_normal"),
@@ -79,7 +81,7 @@ def front_of(run: Run) -> list[str]:
 
 def layers_of(block: Block, run: Run) -> list[str]:
     plan, activation = block.plan, block.activation or run.setup.objective.head.label
-    name = None if activation == "linear" else f'"{activation}"'
+    name = counterpart(ACTIVATIONS, activation, "Keras")
     within = block.norm == "none" and activation not in OWN_LAYER
     options = {"activation": name if within else None, **options_of(block, run.settings)}
     layers = ["layers.Flatten()"] if block.flattens else []
