@@ -1,6 +1,7 @@
 """Commands, views, jobs and routes are found by being in their folder, so adding one touches one file."""
 
 import importlib
+import inspect
 import pkgutil
 import re
 from collections.abc import Mapping
@@ -27,6 +28,7 @@ def kinds_of(base: type[Checked]) -> dict[str, Any]:
         for module in modules_in(base.__module__)
         for name, member in vars(module).items()
         if isinstance(member, type) and issubclass(member, base) and member.__module__ == module.__name__
+        if not inspect.isabstract(member)
     }
 
 

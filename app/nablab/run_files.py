@@ -1,30 +1,44 @@
 """Runs as files, for the page. The slow parts run away from the workers that train."""
 
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from math import inf
 from pathlib import Path
+from typing import IO
 
 from nablab.bench.bench import Bench, Snapshot
 from nablab.bench.commands.opening import Open
 from nablab.store import Locker, MissingUpload
 from nablab_engine import Recipe, Run, limits, load, save
 from nablab_engine.export import curves_csv, export_model
+from nablab_engine.files import explaining
 from nablab_engine.recipe_files import recipe_in
 from nablab_engine.saves import is_save, saved_recipe
 
 
+@contextmanager
+def written(path: Path) -> Iterator[IO[bytes]]:
+    """A scratch file. No message names our path."""
+    with explaining("write", "this on the server"), path.open("wb") as file:
+        yield file
+
+
 def save_without_rows(bench: Bench, path: Path) -> bool:
     """Returns whether the run is on the visitor's own data."""
-    save(bench.run, path, rows=False)
+    with written(path) as file:
+        save(bench.run, file, rows=False)
     return bench.run.recipe.data.digest is not None
 
 
 def add_rows(locker: Locker, path: Path) -> None:
-    save(loaded(locker, path), path)
+    run = loaded(locker, path)
+    with written(path) as file:
+        save(run, file)
 
 
 def export(snapshot: Snapshot, path: Path, rows: bool) -> None:
-    export_model(snapshot.open(), path, rows)
+    with written(path) as file:
+        export_model(snapshot.open(), file, rows)
 
 
 def shown_curves(bench: Bench) -> bytes:
@@ -49,7 +63,8 @@ def check_upload(locker: Locker, path: Path, name: str, most_bytes: int) -> Reci
     run = loaded(locker, path, most_bytes)
     if run.recipe.data.digest:
         locker.keep_source(run.recipe.data, run.dataset.source)
-        save(run, path, rows=False)
+        with written(path) as file:
+            save(run, file, rows=False)
     return None
 
 

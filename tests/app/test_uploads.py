@@ -11,6 +11,7 @@ import httpx
 import psutil
 import pytest
 
+from nablab import run_files
 from nablab.bench.bench import Bench
 from nablab.store import MissingUpload, Store
 from nablab.uploads import KEEP_SECONDS, isolated, keep_upload, make_room, preview, renew_in_use
@@ -122,3 +123,11 @@ def test_a_secret_that_was_left_empty_is_made_again(tmp_path):
     secret = Store(tmp_path).secret()
     assert len(secret) >= 16
     assert Store(tmp_path).secret() == secret
+
+
+def test_a_run_that_cannot_be_written_is_refused_without_the_store_s_path(locker):
+    bench, path = Bench("bench", locker), locker.scratch() / "no such folder"
+    with pytest.raises(InputError, match=r"^cannot write this on the server: [^/]+$"):
+        run_files.save_without_rows(bench, path)
+    with pytest.raises(InputError, match=r"^cannot write this on the server: [^/]+$"):
+        run_files.export(bench.snapshot(), path, rows=False)
