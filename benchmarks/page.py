@@ -86,9 +86,13 @@ def first_screen(browser, store):
     with Server(store) as server:
         tab = watched(browser, server.url)
         print_row("From typing `nablab` to a moving boundary", f"{second_picture(tab)[1] - typed:.2f} s")
-        tab.context.close()
-        tab = watched(browser, server.url)
-        print_row("From opening the page, with an empty cache", f"{second_picture(tab)[0]:.2f} s")
+        openings = []
+        for _ in range(5):
+            tab.context.close()
+            time.sleep(1)
+            tab = watched(browser, server.url)
+            openings.append(second_picture(tab)[0])
+        print_row("From opening the page, with an empty cache", f"{statistics.median(openings):.2f} s")
 
         play(tab, {}, 60)
         print_row("Frames/s at normal speed", f"{rates(tab)[0]:.0f}")

@@ -6,6 +6,7 @@ two little-endian uint32 lengths, a JSON header, and the header's arrays, each p
 
 import logging
 import struct
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -23,16 +24,19 @@ def pack(kind: str, **content: Any) -> bytes:
     def refer(value: Any) -> object:
         if isinstance(value, np.generic):
             return value.item()
-        array = value.astype(NARROWER.get(value.dtype.name, value.dtype), copy=False)
-        reference = {"$array": array.dtype.name, "offset": len(body), "shape": array.shape}
-        body.extend(padded(array.tobytes(), b"\0"))
+        name = name_on_the_wire(value.dtype)
+        reference = {"$array": name, "offset": len(body), "shape": value.shape}
+        body.extend(padded(value.astype(name, copy=False).tobytes(), b"\0"))
         return reference
 
     header = padded(to_json({"kind": kind, **content}, inf_nan_mode="null", fallback=refer), b" ")
     return struct.pack("<II", len(header), len(body)) + header + body
 
 
-NARROWER = {"int64": "int32", "uint64": "uint32", "bool": "uint8"}
+@cache
+def name_on_the_wire(dtype: np.dtype[Any]) -> str:
+    """JavaScript has no plain array of 64-bit integers or of booleans."""
+    return {"int64": "int32", "uint64": "uint32", "bool": "uint8"}.get(dtype.name, dtype.name)
 
 
 def padded(data: bytes, filler: bytes) -> bytes:

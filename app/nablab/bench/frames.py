@@ -21,6 +21,7 @@ NEVER_STREAMED = ("stuck_units",)
 
 @dataclass
 class Look:
+    run: object = None
     stamp: object = None
     due: float = 0.0
 
@@ -33,7 +34,7 @@ class Views:
 
     @steady_arithmetic()
     def refresh(self, bench: Bench, keys: Collection[str], hurry: bool) -> dict[str, bytes]:
-        """The views that have changed. Unless in a hurry, costly ones lower their own rate."""
+        """The views that have changed. Unless in a hurry or on another run, costly ones lower their own rate."""
         self._looks = {key: self._looks.get(key) or Look() for key in keys}
         parts = {}
         for key, look in self._looks.items():
@@ -41,13 +42,14 @@ class Views:
             try:
                 view = view_of(key)
                 run = view.subject(bench)
-                stamp: object = (Same(run), Same(run.settings), view.stamp(run))
-                if stamp == look.stamp or (time.monotonic() < look.due and not hurry):
+                stamp: object = (Same(run.settings), view.stamp(run))
+                is_resting = time.monotonic() < look.due and not hurry
+                if run is look.run and (stamp == look.stamp or is_resting):
                     continue
                 data = view.look(run)
                 rest = view.rest(time.perf_counter() - started)
                 parts[key] = pack("view", key=key, rest=rest, data=data)
-                look.stamp, look.due = stamp, time.monotonic() + rest
+                look.run, look.stamp, look.due = run, stamp, time.monotonic() + rest
             except Exception as error:
                 if look.stamp != str(error):
                     parts[key], look.stamp = pack("view", key=key, **failure(error)), str(error)

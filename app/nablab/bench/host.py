@@ -24,7 +24,7 @@ from nablab_engine.training.arithmetic import steady_arithmetic
 
 Result = TypeVar("Result")
 Memento = dict[str, Any] | None
-SLICE_SECONDS = 0.03
+SLICE_SECONDS = 0.022
 AFTER_COMMAND_SECONDS = 0.005  # a change is shown before much is trained on top of it
 LIGHT_CALL_SECONDS = 0.1
 OVERRUN_SECONDS = 1.0  # a bench that has held up its neighbours for this long is heavy, whatever its settings
@@ -170,9 +170,8 @@ class Tenant:
 
     def _draw(self, request: Request, reply: Reply) -> None:
         bench, guests = self.bench, self._guests
-        # A new outline goes out with pictures that match it.
-        hurry = bool(reply.outline or not (bench.is_playing or bench.is_catching_up))
-        if request.drawing or reply.outline:
+        hurry = not (bench.is_playing or bench.is_catching_up)
+        if request.drawing or reply.outline:  # a new outline goes out with pictures that match it
             parts = self._views.refresh(bench, request.views, hurry)
             if reply.outline or not guests.rest():
                 parts |= guests.refresh(bench, request.guest_views, hurry)
@@ -181,7 +180,7 @@ class Tenant:
             reply.views = {key: parts.get(key) for key in (*request.views, *guests.keys)}
             reply.private_views = private_views(bench, reply.views)
         if request.drawing or reply.outline or request.whole_curves:
-            reply.curves = self._curves.news(bench, request.whole_curves, hurry)
+            reply.curves = self._curves.news(bench, request.whole_curves, hurry or bool(reply.outline))
 
 
 TENANTS: dict[Address, Tenant] = {}

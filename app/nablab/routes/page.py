@@ -19,6 +19,7 @@ from nablab_engine.recipe import SECTIONS, Data, Settings
 
 router = APIRouter()
 PLOTLY = f"plotly-{version('plotly')}.js"
+FIRST_SCREEN = ("boundary", "transport", "controls", "loss", "layers", "status", "timeline")
 THUMBNAIL_POINTS = 120
 
 
@@ -48,8 +49,10 @@ def rendered_page() -> str:
         return sorted(f"static/{path.relative_to(static).as_posix()}" for path in static.glob(pattern))
 
     templates = Environment(loader=FileSystemLoader(asset_folder("templates")), autoescape=True)
-    boot = {"plotly": PLOTLY, "features": files("js/features/*.js"), **catalogue()}
-    return templates.get_template("page.html").render(boot=boot, styles=files("css/*.css"), core=files("js/*/*.js"))
+    first = [f"static/js/features/{name}.js" for name in FIRST_SCREEN]
+    preloaded = [*files("js/core/*.js"), *files("js/plots/*.js"), *files("js/controls/*.js"), *first]
+    boot = {"plotly": PLOTLY, "firstFeatures": first, "features": files("js/features/*.js"), **catalogue()}
+    return templates.get_template("page.html").render(boot=boot, styles=files("css/*.css"), preloaded=preloaded)
 
 
 def catalogue() -> dict[str, Any]:

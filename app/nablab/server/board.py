@@ -15,6 +15,7 @@ class Board:
         # The latest of each part. Curves are a log instead: all of them once, and then the news.
         self.basics: dict[str, bytes] = {}
         self.views: dict[str, bytes] = {}
+        self.drawings = 0  # how many turns have drawn the views
         self.curves: list[bytes] = []
         self.sketch: dict[str, Any] | None = None
         # What is on the owner's own data: the run on screen, any run, and which views.
@@ -35,7 +36,7 @@ class Board:
             self.basics["clock"] = reply.clock
         if reply.views is not None:
             self.views = {key: kept for key, part in reply.views.items() if (kept := part or self.views.get(key))}
-            self.private_views = reply.private_views
+            self.private_views, self.drawings = reply.private_views, self.drawings + 1
         if reply.curves and request.whole_curves:
             self.curves, self._news_bytes = [reply.curves], 0
         elif reply.curves:

@@ -199,7 +199,7 @@ class Session:
             views=views,
             guest_views=guest_views,
             watched=self.is_watched,
-            drawing=any(viewer.is_ready for viewer in watching),
+            drawing=any(viewer.wants_drawing for viewer in watching),
             whole_curves=self.board.wants_whole_curves or not self._moved_in,
             sketching=any(viewer.wall_name for viewer in self.owners),
         )

@@ -30,7 +30,7 @@ class Viewer:
         self.unacknowledged = 0
         self._sent: dict[str, bytes] = {}
         self._curves: list[bytes] = []  # the log that `_cursor` points into
-        self._cursor = 0
+        self._cursor = self._drawings = 0
         self._news = b""  # of the room
         self._messages: list[dict[str, Any]] = []
         self._reports: dict[int, Any] = {}
@@ -45,6 +45,11 @@ class Viewer:
     @property
     def is_ready(self) -> bool:
         return self.unacknowledged < CREDITS
+
+    @property
+    def wants_drawing(self) -> bool:
+        """One drawing may wait for a credit. Otherwise frames with only a clock could take every credit in turn."""
+        return self.is_ready or self._drawings == self.session.board.drawings
 
     def look_at(self, session: Session, sees_private: bool, news: bytes) -> None:
         """Take a seat in a room. The news of it goes out in the same frame as the first picture from there."""
@@ -109,6 +114,7 @@ class Viewer:
         latest = {key: part for key in self.views if (part := self._view(key))} | board.basics
         changed = {key: part for key, part in latest.items() if part is not self._sent.get(key)}
         self._sent |= changed
+        self._drawings = board.drawings
         if self._curves is not board.curves:
             self._curves, self._cursor = board.curves, 0
         # The outline comes before the views that are drawn to it.

@@ -26,7 +26,11 @@ export function control(spec) {
   const schema = { ...boot.settings[key], ...spec.schema };
   const id = spec.label ? `${key}-${spec.label.toLowerCase()}` : key;
   const error = h("p", { class: "error", id: `${id}-error`, role: "alert" });
-  const explanation = h("span", { id: `${id}-about`, hidden: true }, `${schema.description} It ${schema.effect}.`);
+  const explanation = h(
+    "span",
+    { id: `${id}-about`, hidden: true },
+    `${schema.description} A change ${schema.effect}.`,
+  );
 
   /** @param {string} problem */
   const complain = (problem) => {

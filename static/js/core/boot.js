@@ -3,6 +3,7 @@
 /**
  * @type {{
  *   plotly: string,
+ *   firstFeatures: string[],
  *   features: string[],
  *   settings: Record<string, Json>,
  *   choices: Record<string, Record<string, string>>,

@@ -3,7 +3,7 @@
 import { safely } from "./state.js";
 
 const CALM_MS = 90;
-const CHART_SHARE = 0.22; // of the page's time; one Plotly chart takes most of a frame
+const CHART_SHARE = 0.3; // of the page's time; one Plotly chart takes most of a frame
 
 /** @type {Set<() => void>} */
 const quick = new Set();
@@ -49,7 +49,7 @@ function frame() {
   drawAll(quick);
   const now = performance.now();
   const [next] = slow;
-  const chartIsDue = next && (now >= restUntil || now < hurryUntil);
+  const chartIsDue = slow.size > 0 && (now >= restUntil || now < hurryUntil);
   // A frame that draws a chart is laid out anyway.
   if (calm.size && (chartIsDue || now >= calmUntil || now < hurryUntil)) {
     drawAll(calm);

@@ -1,6 +1,7 @@
 /** The address bar, and the memento with which this tab brings its runs back after a reload or a restart. */
 
 import { Refusal, send } from "./connection.js";
+import { featuresLoaded } from "./features.js";
 import { notify } from "./notices.js";
 import { emit, on, state } from "./state.js";
 
@@ -27,13 +28,14 @@ async function restore(memento) {
     const lost = memento.runs.find((run) => run.id === memento.active);
     const isBack = state.outline?.runs.some((run) => run.link === lost?.link);
     if (!lost || isBack) throw error;
-    refused(`#step=${lost.step}&${lost.link}`, error);
+    await refused(`#step=${lost.step}&${lost.link}`, error);
   }
 }
 
 /** A link to someone's own data is no fault: the upload dialog hears of it, and asks for the file.
  * @param {string} link @param {unknown} error */
-function refused(link, error) {
+async function refused(link, error) {
+  await featuresLoaded;
   emit("linkRefused", { link, error });
   if (!(error instanceof Refusal && error.reason === "MissingUpload")) throw error;
 }
@@ -49,7 +51,7 @@ export async function openLink(link) {
     const notes = await send("open_link", { link });
     if (notes.length) notify(notes.join(" "));
   } catch (error) {
-    refused(link, error);
+    await refused(link, error);
   }
 }
 

@@ -1,7 +1,7 @@
 /** The large picture: the decision boundary, the fitted surface, or one neuron's output. */
 
 import { button, h, panel, setText, slot } from "../core/dom.js";
-import { short, whole } from "../core/format.js";
+import { sentence, short, whole } from "../core/format.js";
 import { on, pick, state } from "../core/state.js";
 import { Watch } from "../core/watch.js";
 import { Brush } from "../plots/brush.js";
@@ -40,6 +40,7 @@ const picture = new Watch(
   "boundary",
   () => unlessImages({ axes: state.picked.axes, neuron: state.picked.neuron }),
   showPicture,
+  (problem) => setText(badge, sentence(problem)),
 );
 new ResizeObserver(points.redraw).observe(pictures);
 on("picked", picture.redraw);

@@ -69,13 +69,13 @@ const groups = GROUPS.map(({ id, title, when, controls }) => {
 const legend = h(
   "span",
   { class: "effects" },
-  "Changes keep the weights, but for",
+  "A change keeps the weights, unless it",
   h(
     "span",
     {},
-    h("span", { "data-effect": "redraws the weights" }, "those that redraw them"),
+    h("span", { "data-effect": "redraws the weights" }, "redraws them"),
     " or ",
-    h("span", { "data-effect": "starts a new run" }, "start a new run"),
+    h("span", { "data-effect": "starts a new run" }, "starts a new run"),
   ),
 );
 const explanation = h("p", { id: "explanation", class: "note", "aria-hidden": true }, legend);

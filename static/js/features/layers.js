@@ -150,7 +150,7 @@ function stuckLines() {
   setText(stuckPast.heading, `${stuckName()} over time`);
   setText(
     stuckPast.note,
-    stuckName().startsWith("Sat") ? "Nearly flat on 90% of training rows" : `Input ≤ 0 on ${rows}`,
+    stuckName().startsWith("Sat") ? "Nearly flat on 90% of training rows" : `Sum ≤ 0 on ${rows}`,
   );
   /** @param {number} at */
   const pointsOf = (at) => {

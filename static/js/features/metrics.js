@@ -70,7 +70,7 @@ const metrics = new Watch(panels, "metrics", () => ({ split: split.value, ...cho
 function show(found) {
   if ("ranking" in found) {
     showConfusion(found.confusion);
-    setText(precision.note, `Average ${found.ranking.average_precision.toFixed(3)}`);
+    setText(precision.note, `Average precision ${found.ranking.average_precision.toFixed(3)}`);
     setText(roc.note, found.ranking.auc === null ? "" : `AUC ${found.ranking.auc.toFixed(3)}`);
   }
   showScores(/** @type {Json} */ ("ranking" in found ? { ...found, auc: found.ranking.auc } : found));

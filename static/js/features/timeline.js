@@ -59,7 +59,7 @@ const menu = dialog(
       send("seek", { step: Math.max(state.outline.flags[chosen].step - 1, 0) }),
     ),
   ),
-  h("p", { class: "note" }, "The twin trains on the same batches, without this change or any after it."),
+  h("p", { class: "note" }, "The twin goes on from here with the same seed, without this change or any after it."),
 );
 
 on("outline", () => {

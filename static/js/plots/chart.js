@@ -2,6 +2,7 @@
 
 import { boot } from "../core/boot.js";
 import { button, h, panel, whenSeen } from "../core/dom.js";
+import { featuresLoaded } from "../core/features.js";
 import { paintInTurn } from "../core/painter.js";
 import { colour } from "../core/palette.js";
 import { on, state } from "../core/state.js";
@@ -12,14 +13,13 @@ const CONFIG = { displayModeBar: false, showSendToCloud: false, showTips: false,
 
 /** @type {Json} */
 let Plotly;
-/** Plotly is large, so it is fetched only after the first picture. @type {Promise<Json>} */
-export const plotly = new Promise((resolve) => {
-  const script = h("script", { src: boot.plotly, onload: () => resolve(Reflect.get(window, "Plotly")) });
-  on("clock", () => script.isConnected || setTimeout(() => script.isConnected || document.head.append(script), 80));
-}).then((loaded) => {
-  Plotly = loaded;
-  return loaded;
-});
+/** Plotly is large, so it is fetched last. @type {Promise<Json>} */
+export const plotly = featuresLoaded
+  .then(() => new Promise((onload) => document.head.append(h("script", { src: boot.plotly, onload }))))
+  .then(() => {
+    Plotly = Reflect.get(window, "Plotly");
+    return Plotly;
+  });
 
 /** Plotly reads labels as HTML. Pass users' text through this, and keep it out of `hovertemplate`.
  * @param {string} text */

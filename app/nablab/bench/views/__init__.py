@@ -8,7 +8,7 @@ from nablab_engine import Run
 from nablab_engine.schema import Checked
 
 FREE_SECONDS = 0.004  # a view as quick as this is in every frame
-REST = 5  # a slower one rests this many times as long as it took
+REST = 2  # a slower one rests this many times as long as it took
 
 
 class View(Checked):

@@ -1,0 +1,18 @@
+"""What a page is sent, when it is slower than the server."""
+
+import time
+
+from tests.sockets import ACK, BOUNDARY, PATIENCE, Visitor, parts_of
+
+
+def test_a_page_that_is_always_out_of_credit_still_gets_new_pictures(server):
+    with Visitor(server.link) as visitor:
+        page = visitor.page()
+        page.until(lambda: BOUNDARY in page.views and page.step > 0)
+        steps = set()
+        for _ in range(12):
+            parts = list(parts_of(page.socket.recv(PATIENCE)))
+            steps |= {part["data"]["step"] for part in parts if part.get("key") == BOUNDARY}
+            time.sleep(0.1)
+            page.socket.send(ACK)
+    assert len(steps) >= 6
