@@ -1,4 +1,4 @@
-"""Frames a second in the Network, Health and Metrics tabs, while a network trains."""
+"""Frames a second in each live view, while a network trains."""
 
 import tempfile
 
@@ -11,6 +11,8 @@ NETWORKS = {"2-8×6-1": [8] * 6, "2-64×20-1": [64] * 20}
 VIEWS = [
     ("Network", None, "diagram"),
     ("Metrics", None, "metrics"),
+    ("Backprop", None, "microscope"),
+    ("Compare", None, "thumbnail"),
     ("Health", "Signal by depth", "signal"),
     ("Health", "Gradients and updates", "gradient_sizes"),
     ("Health", "Slopes and saturation", "slopes"),
