@@ -114,20 +114,40 @@ def first_screen(browser, store):
         tab.context.close()
 
 
+def rate_by_processor_time(tab, server):
+    def sample():
+        return tab.step, sum(sum(worker.cpu_times()[:2]) for worker in server.workers())
+
+    before = sample()
+    time.sleep(3 * WINDOW_SECONDS)
+    steps, seconds = (now - then for now, then in zip(sample(), before, strict=True))
+    return steps / seconds
+
+
 def endurance(browser, store):
-    print_header("Steps of the default net at Max", "Steps/s", "Server and workers, MB", "Page's heap, MB")
+    print_header(
+        "Steps of the default net at Max",
+        "Steps a second of the worker's time",
+        "Server and workers, MB",
+        "Page's heap, MB",
+    )
     with Server(store) as server:
         tab = watched(browser, server.url)
         tools = tab.context.new_cdp_session(tab.page)
         play(tab, {}, "max")
-        for steps in (1_000_000, 3_000_000, 10_000_000, 20_000_000):
+        for steps in (1_000_000, 10_000_000, 30_000_000):
             while tab.step < steps:
                 time.sleep(1)
                 tab.page.evaluate("pictures.length = 0")
             tools.send("HeapProfiler.collectGarbage")
             heap = tools.send("Runtime.getHeapUsage")["usedSize"]
             memory = sum(p.memory_info().rss for p in [psutil.Process(server.process.pid), *server.workers()])
-            print_row(f"{steps:,}", f"{rates(tab)[1]:,.0f}", f"{memory / 1e6:.0f}", f"{heap / 1e6:.1f}")
+            print_row(
+                f"{steps:,}",
+                f"{rate_by_processor_time(tab, server):,.0f}",
+                f"{memory / 1e6:.0f}",
+                f"{heap / 1e6:.1f}",
+            )
         tab.context.close()
 
 

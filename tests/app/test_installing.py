@@ -14,6 +14,7 @@ import httpx
 import pytest
 
 from tests.servers import Server
+from tests.sockets import TABLE, Visitor
 
 ROOT = Path(__file__).parents[2]
 DOCKERFILE = (ROOT / "Dockerfile").read_text()
@@ -49,11 +50,18 @@ def installed(folder, requirement):
     return folder / "bin"
 
 
-def check_page(client):
-    page = client.get("/")
+def check_page(visitor):
+    """The page and all of its files, a lesson's run, and a run on an upload."""
+    client, page = visitor.http, visitor.landing
     assets = re.findall(r'(?:href|src)="([^"]+)"', page.text) + re.findall(r"plotly-[\d.]+js", page.text)
     assert len(assets) > 20
-    assert {client.get(f"/{asset}").status_code for asset in assets} == {200}
+    assert {client.get(asset).status_code for asset in assets} == {200}
+
+    tab = visitor.page()
+    tab.send("open_set_up", lesson="exploding-gradients")
+    tab.until(lambda: tab.clock["status"] == "diverged")
+    tab.open({"data": visitor.upload(TABLE)}, step=5)
+    assert (tab.step, tab.outline["data"]["target"]) == (5, "kind")
 
 
 def test_the_dockerfiles_steps_give_a_server_that_needs_its_token(context, tmp_path):
@@ -67,10 +75,9 @@ def test_the_dockerfiles_steps_give_a_server_that_needs_its_token(context, tmp_p
     with Server(tmp_path / "store", *options, command=[programs / program], cwd=tmp_path) as server:
         _, *health = json.loads(instruction("HEALTHCHECK CMD")[0].replace("8000", str(server.port)))
         run(programs / "python", *health, env=os.environ | {"no_proxy": "*"})
-        with httpx.Client(base_url=server.url, follow_redirects=True, trust_env=False) as client:
-            assert client.get("/").status_code == 403
-            client.get(re.sub(r"^http://[^/]+", "", server.link))
-            check_page(client)
+        assert httpx.get(server.url, trust_env=False).status_code == 403
+        with Visitor(re.sub(r"^http://[^/]+/", server.url, server.link)) as visitor:
+            check_page(visitor)
 
 
 def test_a_git_url_installs_the_page_the_lessons_and_the_data(context, tmp_path):
@@ -85,6 +92,6 @@ def test_a_git_url_installs_the_page_the_lessons_and_the_data(context, tmp_path)
         assert json.loads(printed)["step"] == 3
     with (
         Server(tmp_path / "store", command=[programs / "nablab"], cwd=tmp_path) as server,
-        httpx.Client(base_url=server.url, trust_env=False) as client,
+        Visitor(server.link) as visitor,
     ):
-        check_page(client)
+        check_page(visitor)
