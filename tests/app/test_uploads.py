@@ -13,8 +13,10 @@ import pytest
 
 from nablab import run_files
 from nablab.bench.bench import Bench
+from nablab.data_files import preview
+from nablab.isolation import isolated
 from nablab.store import MissingUpload, Store
-from nablab.uploads import KEEP_SECONDS, isolated, keep_upload, make_room, preview, renew_in_use
+from nablab.uploads import KEEP_SECONDS, keep_upload, make_room, renew_in_use
 from nablab_engine import InputError, Run, limits
 from nablab_engine.data.loading import read_file
 from nablab_engine.links import fragment_of

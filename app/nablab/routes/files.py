@@ -10,8 +10,9 @@ from fastapi.responses import FileResponse
 
 from nablab import run_files
 from nablab.bench.bench import Bench
+from nablab.isolation import isolated
 from nablab.server.lab import OwnLocker, OwnSession, TheLab
-from nablab.uploads import isolated, received
+from nablab.uploads import received
 from nablab_engine import limits
 
 PACKING = 5  # a saved run may unpack to this many times the largest upload

@@ -8,20 +8,11 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Body, FastAPI, Request, Response
 
 from nablab.bench.bench import Bench
+from nablab.data_files import predict, preview, read_as_named
+from nablab.isolation import isolated
 from nablab.server.lab import Lab, OwnLocker, OwnSession, TheLab
 from nablab.store import MissingUpload
-from nablab.uploads import (
-    KEEP_SECONDS,
-    RENEW_SECONDS,
-    isolated,
-    keep_upload,
-    make_room,
-    predict,
-    preview,
-    read_as_named,
-    received,
-    renew_in_use,
-)
+from nablab.uploads import KEEP_SECONDS, RENEW_SECONDS, keep_upload, make_room, received, renew_in_use
 from nablab_engine import InputError, limits
 from nablab_engine.links import read_link
 from nablab_engine.recipe import Data
