@@ -26,7 +26,7 @@ def restarted(bench: Bench, values: Mapping[str, Any]) -> Run:
         return bench.new_run({**dict(settings), "steps": old.recipe.steps})
 
     dropped = stale_keys(now, new, values)
-    if new.data == now.data:
+    if new.data == now.data and not names_other_data(now, values):
         return start(dropped)
     # The task and the number of inputs are known only once the new data is there.
     run = start([*dropped, *OF_THE_TASK])
@@ -34,6 +34,11 @@ def restarted(bench: Bench, values: Mapping[str, Any]) -> Run:
         dropped += OF_THE_TASK
     untouched = now.train.optimizer == "adam" and now.train.lr == usual_rate(old)
     return start(dropped, usual_rate(run) if untouched else now.train.lr)
+
+
+def names_other_data(now: Settings, values: Mapping[str, Any]) -> bool:
+    """A run on a visitor's own data still has a name in its settings, which it does not use."""
+    return "data.name" in values and (now.data.digest is not None or values["data.name"] != now.data.name)
 
 
 def usual_rate(run: Run) -> float:
@@ -49,8 +54,7 @@ def stale_keys(now: Settings, new: Settings, values: Mapping[str, Any]) -> list[
         keys += OF_THE_DEPTH
     if new.data.classes < now.data.classes:
         keys.append("data.points")
-    switched = "data.name" in values and (now.data.digest or new.data.name != now.data.name)
-    if switched or new.data.digest != now.data.digest:
+    if names_other_data(now, values) or new.data.digest != now.data.digest:
         kinds = [None if data.digest else DATA_SETS[data.name].kind for data in (now.data, new.data)]
         same_kind = kinds == ["plane", "plane"]
         keys += OF_THE_POINTS if same_kind else [key for key in SETTINGS if key.startswith("data.")]

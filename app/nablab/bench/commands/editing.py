@@ -5,7 +5,7 @@ from typing import Any
 from nablab.bench.bench import Bench
 from nablab.bench.commands import Command
 from nablab.bench.commands.comparing import Select
-from nablab.bench.restarting import restarted
+from nablab.bench.restarting import names_other_data, restarted
 from nablab_engine import InputError
 from nablab_engine.recipe import RESTARTS, effect_of
 
@@ -18,7 +18,7 @@ class Set(Command):
     def apply(self, bench: Bench) -> None:
         now = bench.run.settings
         restarting = {key: value for key, value in self.values.items() if effect_of(key) is RESTARTS}
-        if now.updated(restarting) != now:
+        if now.updated(restarting) != now or names_other_data(now, self.values):
             bench.replace(restarted(bench, self.values))
             return
         wanted = now.updated(self.values)
