@@ -1,9 +1,9 @@
 /** The form that starts a race. Each rival has its own rate, since one shared rate is never fair. */
 
 import { boot, choiceLabel } from "../core/boot.js";
-import { Refusal, send } from "../core/connection.js";
+import { complaint, send } from "../core/connection.js";
 import { dialog, h, setText } from "../core/dom.js";
-import { readNumber, sentence } from "../core/format.js";
+import { readNumber } from "../core/format.js";
 import { state } from "../core/state.js";
 import { textBox } from "./widgets.js";
 
@@ -62,8 +62,7 @@ async function start(event) {
     });
     sheet.close();
   } catch (error) {
-    if (!(error instanceof Refusal || error instanceof RangeError)) throw error;
-    setText(problem, sentence(error.message));
+    setText(problem, complaint(error));
   }
 }
 

@@ -13,6 +13,12 @@ export class Refusal extends Error {
   }
 }
 
+/** A refusal, or a mistyped number, as a sentence to show. Any other error is thrown on. @param {unknown} error */
+export function complaint(error) {
+  if (error instanceof Refusal || error instanceof RangeError) return sentence(error.message);
+  throw error;
+}
+
 const LARGEST_MESSAGE = 1_900_000;
 const PULSE_MS = 5000;
 const SILENT_PULSES = 3; // after which a socket is taken for dead

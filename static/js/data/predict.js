@@ -1,8 +1,8 @@
 /** Predicting on a new file, and downloading the result. */
 
-import { bench, Refusal } from "../core/connection.js";
+import { bench, complaint } from "../core/connection.js";
 import { button, h } from "../core/dom.js";
-import { counted, percent, sentence, whole } from "../core/format.js";
+import { counted, percent, whole } from "../core/format.js";
 import { notify } from "../core/notices.js";
 import { download } from "../files/download.js";
 import { sendFile } from "./transfer.js";
@@ -25,8 +25,7 @@ async function predict() {
     download(new Blob([csv], { type: "text/csv" }), `${file.name.replace(/\.\w+$/, "")}-predictions.csv`);
     notify([`Predicted ${counted(rows, "row")} with the weights at step ${whole(step)}.`, ...notes].join(" "));
   } catch (error) {
-    if (!(error instanceof Refusal)) throw error;
-    notify(sentence(error.message), "bad");
+    notify(complaint(error), "bad");
   } finally {
     chooser.value = "";
     start.disabled = false;

@@ -1,6 +1,6 @@
 /** The dialog that takes a file, shows how it was understood, and starts a run on it. */
 
-import { Refusal, send } from "../core/connection.js";
+import { complaint, send } from "../core/connection.js";
 import { button, dialog, h, setText } from "../core/dom.js";
 import { sentence } from "../core/format.js";
 import { openLink } from "../core/resume.js";
@@ -10,7 +10,7 @@ import { post, sendFile } from "./transfer.js";
 
 const OF_THE_COLUMNS = ["target", "task", "group", "time", "kinds"];
 const OF_THE_CELLS = ["header", "separator", "encoding", "sheet"];
-const READING = [...OF_THE_COLUMNS, ...OF_THE_CELLS, "decimal", "day_first"];
+export const READING = [...OF_THE_COLUMNS, ...OF_THE_CELLS, "decimal", "day_first"];
 
 /** The file in hand: its digest, the user's corrections, and the last report on it.
  * @type {{digest: string, choices: Record<string, Json>, report: FileReport | null}} */
@@ -89,8 +89,8 @@ async function attempt(steps) {
   try {
     await steps(own.signal);
   } catch (error) {
-    if (!(error instanceof Refusal)) throw error;
-    if (!own.signal.aborted) setText(problem, sentence(error.message));
+    const words = complaint(error);
+    if (!own.signal.aborted) setText(problem, words);
   } finally {
     if (work === own) progress.hidden = true;
   }

@@ -1,8 +1,8 @@
 /** The dialog that tries fixes on forks of the run, and applies the chosen one. */
 
-import { Refusal, send, startJob } from "../core/connection.js";
+import { complaint, send, startJob } from "../core/connection.js";
 import { button, dialog, h, setText } from "../core/dom.js";
-import { counted, sentence, whole } from "../core/format.js";
+import { counted, whole } from "../core/format.js";
 import { state } from "../core/state.js";
 
 /** @typedef {{kind: string, step: number, message: string, chart: string}} Finding */
@@ -38,9 +38,8 @@ export async function tryFixes(known) {
     const report = await job.result;
     if (report) show(report);
   } catch (error) {
-    if (!(error instanceof Refusal)) throw error;
     progress.hidden = true;
-    setText(verdict, sentence(error.message));
+    setText(verdict, complaint(error));
   }
 }
 

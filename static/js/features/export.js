@@ -1,8 +1,8 @@
 /** The Export dialog: saving and loading a run, and taking away its model, curves and pictures. */
 
-import { bench, Refusal } from "../core/connection.js";
+import { bench, complaint } from "../core/connection.js";
 import { button, dialog, h, insert, setText, slot } from "../core/dom.js";
-import { percent, sentence } from "../core/format.js";
+import { percent } from "../core/format.js";
 import { on, state } from "../core/state.js";
 import { showTab } from "../core/tabs.js";
 import { sendFile } from "../data/transfer.js";
@@ -93,8 +93,7 @@ async function attempt(work) {
     await work();
   } catch (error) {
     setText(progress, "");
-    if (!(error instanceof Refusal)) throw error;
-    setText(problem, sentence(error.message));
+    setText(problem, complaint(error));
   }
 }
 

@@ -1,8 +1,8 @@
 /** Sharing the run as a link, and opening someone else's. */
 
-import { Refusal } from "../core/connection.js";
+import { complaint } from "../core/connection.js";
 import { button, copyText, dialog, h, insert, setText, slot } from "../core/dom.js";
-import { sentence, whole } from "../core/format.js";
+import { whole } from "../core/format.js";
 import { openLink, presentLink } from "../core/resume.js";
 import { state } from "../core/state.js";
 
@@ -48,8 +48,7 @@ async function openPasted(event) {
     pasted.value = "";
     sheet.close();
   } catch (error) {
-    if (!(error instanceof Refusal)) throw error;
-    setText(problem, sentence(error.message));
+    setText(problem, complaint(error));
   }
 }
 

@@ -1,8 +1,8 @@
 /** The Sweep tab: many runs from the present settings, and the range test. */
 
-import { Refusal, startJob } from "../core/connection.js";
+import { complaint, startJob } from "../core/connection.js";
 import { button, h, panel, setText } from "../core/dom.js";
-import { counted, sentence, whole } from "../core/format.js";
+import { counted, whole } from "../core/format.js";
 import { addTab } from "../core/tabs.js";
 import { addButton, fields, request } from "../sweep/form.js";
 import { rangeTest } from "../sweep/range-test.js";
@@ -48,8 +48,7 @@ async function sweep(event) {
     if (report) show(report);
     else results.note.append(" Cancelled.");
   } catch (error) {
-    if (!(error instanceof Refusal || error instanceof RangeError)) throw error;
-    setText(problem, sentence(error.message));
+    setText(problem, complaint(error));
   } finally {
     job = undefined;
     setRunning(false);
