@@ -178,8 +178,8 @@ class Run:
         """A new run at step 0 with an empty log, from the present settings and any given."""
         now = Recipe.check({**dict(self.settings), "steps": self.recipe.steps})
         new = overridden(now, settings or {})
-        same_rows = now.data.digest and (new.data.digest, new.data.file) == (now.data.digest, now.data.file)
-        return type(self)(new, self.dataset.source if same_rows else None, self.setup.dtype)
+        same = new.data.digest == now.data.digest and new.data.file in (None, now.data.file)
+        return type(self)(new, self.dataset.source if same and now.data.digest else None, self.setup.dtype)
 
     @steady_arithmetic()
     def resume(
