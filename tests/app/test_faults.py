@@ -1,8 +1,8 @@
 """Killed workers and servers, stalled pages, a full disk, heavy runs, and tidying up."""
 
 import os
-import resource
 import signal
+import sys
 
 import numpy as np
 import psutil
@@ -102,11 +102,10 @@ def has_ended(process):
 
 
 def test_a_full_disk_is_one_warning_and_the_run_goes_on(tmp_path):
-    def fill_disk():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000))
-
+    fill_disk = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000))"
+    command = [sys.executable, "-c", f"{fill_disk}; from nablab.cli import main; main()"]
     # Python would leave its own compiled files cut off.
-    how = {"preexec_fn": fill_disk, "env": os.environ | {"PYTHONDONTWRITEBYTECODE": "1"}}
+    how = {"command": command, "env": os.environ | {"PYTHONDONTWRITEBYTECODE": "1"}}
     with Server(tmp_path, **how) as server, Visitor(server.url) as visitor:
         page, large = visitor.page(), too_large_for_a_link()
         page.open(large, 5)

@@ -3,7 +3,8 @@ import pytest
 from tests.browsers import Tab, launched
 
 
-@pytest.fixture(scope="session")
+# Playwright holds an event loop while it is open, and other modules' tests start their own.
+@pytest.fixture(scope="module")
 def browser():
     with launched() as browser:
         yield browser
