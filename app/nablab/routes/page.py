@@ -64,6 +64,7 @@ def catalogue() -> dict[str, Any]:
         "settings": schemas,
         "choices": CHOICES,
         "optimisers": {name: [f"train.{key}" for key in kind.uses] for name, kind in OPTIMISERS.items()},
+        "usualRates": {name: kind.usual_rate for name, kind in OPTIMISERS.items()},
         "dataSets": [
             {"name": name, "label": entry.label, "kind": entry.kind, "points": thumbnail(name)}
             for name, entry in DATA_SETS.items()
