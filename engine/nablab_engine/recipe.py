@@ -320,3 +320,5 @@ def check_live(change: Change) -> None:
     for key in change.set:
         if effect_of(key) is RESTARTS:
             raise InputError(f"{key} starts a new run, so it cannot change on the way")
+    if change.set.get("data.standardize", True) is None:
+        raise InputError("data.standardize: a change should say true or false")

@@ -52,6 +52,7 @@ def test_a_link_is_read_wherever_it_points(form):
         (link_to('{"data": {"file": "table.csv"}}'), "cannot name a file"),
         (link_to('{"changes": [{"step": 1, "set": {"data.file": "table.csv"}}]}'), "data.file starts a new run"),
         (link_to('{"data": {"sheet": "\\ud800"}}'), "data.sheet: should be valid Unicode"),
+        (link_to('{"changes": [{"step": 1, "set": {"data.standardize": null}}]}'), "should say true or false"),
         (link_to('{"data": {"target": 1.5}}'), "data.target: should be a whole number"),
         (link_to('{"train": {"lr": NaN}}'), "train.lr: should be a finite number"),
     ],

@@ -57,7 +57,7 @@ def over_regularized(e: Examination) -> Sign:
     if factor < -1:
         return Rank.CERTAIN, (
             f"The penalty is too strong for this rate: by itself it multiplies every weight by {figure(factor)} "
-            "at each step."
+            f"at each step{', before any momentum' if 'momentum' in e.optimiser.uses else ''}."
         )
     if e.diverged or not any(e.settings.get(key) for key in UNREGULARISED):
         return None
