@@ -320,3 +320,12 @@ def test_it_is_accessible_and_fits(visit, options):
         group.click()
     assert tab.serious_findings() == []
     assert tab.page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+
+
+def test_there_is_a_way_back_to_the_defaults(tab):
+    defaults = tab.read("state.outline.settings")
+    tab.button("Vanishing gradients").click()
+    expect(tab.control("Activation")).to_have_value("sigmoid")
+    tab.button("Back to the defaults").click()
+    expect(tab.control("Activation")).to_have_value("relu")
+    assert tab.read("state.outline.settings") == defaults

@@ -79,7 +79,12 @@ const legend = h(
   ),
 );
 const explanation = h("p", { id: "explanation", class: "note", "aria-hidden": true }, legend);
-const breakIt = h("div", { class: "group", id: "set-ups" }, h("h2", {}, "Break it"), row(...setUps));
+const defaults = action("Back to the defaults", "Starts a new run with every setting as it was at first.", () =>
+  send("open", { recipe: {} }),
+);
+defaults.className = "quiet note";
+const heading = h("div", { class: "panel-title" }, h("h2", {}, "Break it"), defaults);
+const breakIt = h("div", { class: "group", id: "set-ups" }, heading, row(...setUps));
 const list = h("div", { id: "control-groups" }, breakIt, groups);
 slot("controls").append(list, explanation);
 
