@@ -111,3 +111,11 @@ def test_the_keras_code_follows_the_controls(tab):
     tab.type("Learning rate", "0.003")
     expect(code.locator("mark")).to_have_text(["learning_rate=0.003,"])
     assert tab.serious_findings() == []
+
+
+def test_export_offers_the_best_weights_of_a_run_that_has_overfitted(tab):
+    tab.open({"data": {"name": "moons", "samples": 100, "label_noise": 0.3}}, step=1500)
+    tab.button("Export").click()
+    tab.button("Use those weights").click()
+    expect(tab.button("Use those weights")).to_be_hidden()
+    assert len(tab.read("state.outline.flags")) == 1

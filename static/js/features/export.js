@@ -1,18 +1,24 @@
 /** The Export dialog: saving and loading a run, and taking away its model, curves and pictures. */
 
-import { bench, complaint } from "../core/connection.js";
+import { bench, complaint, send } from "../core/connection.js";
 import { button, dialog, h, insert, setText, slot } from "../core/dom.js";
-import { percent } from "../core/format.js";
+import { percent, short, whole } from "../core/format.js";
 import { on, state } from "../core/state.js";
 import { showTab } from "../core/tabs.js";
+import { Watch } from "../core/watch.js";
 import { sendFile } from "../data/transfer.js";
 import { download, fetchFile } from "../files/download.js";
 import { picturesOnScreen } from "../files/pictures.js";
+
+const CLEARLY_LOWER = 0.85;
 
 const chooser = h("input", { type: "file", hidden: true, "data-testid": "load-file", onchange: loadChosen });
 const withRows = h("input", { type: "checkbox" });
 const rowsChoice = h("label", { class: "row" }, withRows, "Include my rows, so that the scripts can retrain");
 const rowsWarning = h("p", { class: "warning" }, "The saved file includes the rows of your data.");
+const betterWords = h("p", { class: "warning" });
+const restore = () => attempt(() => send("pause").then(() => send("act", { change: { action: "restore_best" } })));
+const better = h("div", { class: "row", hidden: true }, betterWords, button("Use those weights", restore));
 const pictures = h("div", { class: "row" });
 const progress = h("p", { class: "note", role: "status" });
 const problem = h("p", { class: "error", role: "alert" });
@@ -41,6 +47,7 @@ const sheet = dialog(
       button("Show the Keras code", showCode),
     ),
     rowsChoice,
+    better,
   ),
   section(
     "Curves",
@@ -55,6 +62,18 @@ const sheet = dialog(
   progress,
   problem,
 );
+
+new Watch(sheet, "readings", () => ({}), offerBetter);
+
+/** A run that has overfitted is easily exported by mistake. @param {Readings} now */
+function offerBetter({ best, validation: { loss } }) {
+  better.hidden = !best || best.loss >= CLEARLY_LOWER * (loss ?? Infinity);
+  if (!best) return;
+  setText(
+    betterWords,
+    `The validation loss is ${short(loss)} now, and was ${short(best.loss)} at step ${whole(best.step)}.`,
+  );
+}
 
 /** @param {string} title @param {string} about @param {HTMLElement[]} children */
 function section(title, about, ...children) {
