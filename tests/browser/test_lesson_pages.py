@@ -95,7 +95,7 @@ def test_a_learner_who_cures_it_early_is_not_told_that_it_is_broken(tab):
     tab.button("Run it").click()
     expect(guide(tab)).to_contain_text("no longer shows what the lesson describes")
     tab.button("Run it as written").click()
-    assert "flat plane" in revealed(tab, 0)
+    assert "can only be a plane" in revealed(tab, 0)
 
 
 def test_the_numbers_follow_the_learners_own_run_and_survive_a_reload(tab):
@@ -169,3 +169,12 @@ def test_the_glossary_leads_to_controls_tabs_and_lessons(tab):
     tab.button("Glossary").click()
     tab.button("Lesson: Batch norm, layer norm").click()
     reach(tab, "predict")
+
+
+def test_the_speed_comes_back_after_a_drill(tab):
+    tab.control("Speed").select_option("20")
+    tab.until("state.clock.speed === 20")
+    tab.button("Drills").click()
+    expect(tab.control("Speed")).to_have_value("200")
+    tab.button("Leave").click()
+    expect(tab.control("Speed")).to_have_value("20")

@@ -1,11 +1,14 @@
 /** The strip above the stage, which holds one lesson or drill at a time. */
 
+import { send } from "../core/connection.js";
 import { button, CROSS, h, iconButton, slot } from "../core/dom.js";
-import { emit } from "../core/state.js";
+import { emit, state } from "../core/state.js";
 import { silenceDoctor } from "../features/doctor.js";
+import { kept } from "./memory.js";
 
 const strip = slot("guide").appendChild(h("section", { id: "lesson", "aria-label": "Guide", hidden: true }));
 const announcer = slot("status-line").appendChild(h("p", { class: "unseen", "aria-live": "polite" }));
+const ownSpeed = kept(sessionStorage, "speed", /** @type {Clock["speed"] | null} */ (null));
 
 /** @typedef {import("../core/dom.js").Child} Child */
 
@@ -15,7 +18,15 @@ export function claimGuide(kind) {
   strip.replaceChildren();
   setAttribute("guide", kind);
   setPhase(null);
+  keepSpeed(Boolean(kind));
   emit("guide", kind);
+}
+
+/** Lessons and drills set their own speed, and the learner's comes back afterwards. @param {boolean} guided */
+function keepSpeed(guided) {
+  const speed = ownSpeed.get();
+  ownSpeed.set(guided ? (speed ?? state.clock.speed) : null);
+  if (!guided && speed && state.clock.speed !== "max") send("set_speed", { speed });
 }
 
 /** The doctor would give the answer away, so it waits until that is known. @param {string | null} phase */

@@ -21,7 +21,6 @@ const SCENE_SECONDS = 8;
  * @property {number} position which scene
  * @property {number | null} choice
  * @property {(SceneReading & {step: number})[]} readings of the scenes so far
- * @property {Clock["speed"]} speed to go back to afterwards
  * @property {string} [trouble] why the run on screen is of no use to the lesson
  */
 
@@ -39,10 +38,8 @@ export async function startLesson(name, lesson) {
   lesson ??= new Map(Object.entries(await course())).get(name);
   if (!lesson) throw new Refusal(`there is no lesson named ${name.slice(0, 60)}`, "InputError");
   await send("open_scene", { lesson, position: 0 });
-  const speed = place?.speed ?? state.clock.speed;
-  place = null;
   claimGuide("lesson");
-  place = { name, lesson, phase: "predict", position: 0, choice: null, readings: [], speed };
+  place = { name, lesson, phase: "predict", position: 0, choice: null, readings: [] };
   show(place);
 }
 
@@ -232,7 +229,6 @@ async function nextAfter(name) {
 
 on("clock", follow);
 on("guide", () => {
-  if (place && state.clock.speed !== "max") send("set_speed", { speed: place.speed });
   [place, shown] = [null, ""];
   lessonPlace.set(null);
   spotlight(null);
