@@ -190,7 +190,12 @@ def test_every_term_leads_somewhere_that_exists():
 
 def test_the_docs_name_every_lesson_and_reading_and_nothing_else():
     named = {page: set(re.findall(r"`([a-z_.\d-]+)[`(]", (DOCS / f"{page}.md").read_text("utf-8")))
-             for page in ("lessons", "topics", "class-plan")}  # fmt: skip
+             for page in ("lessons", "topics")}  # fmt: skip
     assert named["lessons"] >= {*FILES, *READINGS}
     assert set(FILES) <= named["topics"] <= {*FILES, *SETTINGS}
-    assert named["class-plan"] <= {*FILES, "nablab"}
+
+
+def test_the_class_plan_calls_lessons_by_their_titles():
+    named = set(re.findall(r"(?<!\*)\*(\w[^*]+)\*(?!\*)", (DOCS / "class-plan.md").read_text("utf-8")))
+    assert len(named) > 10
+    assert named <= {lesson_named(name).title for name in FILES}
