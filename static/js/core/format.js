@@ -16,6 +16,9 @@ export function short(value, digits = 3) {
   return (plain ? String(rounded) : rounded.toExponential().replace("+", "")).replace(/^-/, "−");
 }
 
+/** 2024-03-01 @param {number} days since 1970 */
+export const date = (days) => new Date(days * 86_400_000).toISOString().split("T")[0];
+
 /** "1 layer", "3 layers" @param {number} count @param {string} noun */
 export const counted = (count, noun) => `${whole(count)} ${noun}${count === 1 ? "" : "s"}`;
 

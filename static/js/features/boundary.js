@@ -1,7 +1,7 @@
 /** The large picture: the decision boundary, the fitted surface, or one neuron's output. */
 
 import { button, h, panel, setText, slot } from "../core/dom.js";
-import { sentence, short, whole } from "../core/format.js";
+import { date, sentence, short, whole } from "../core/format.js";
 import { on, pick, state } from "../core/state.js";
 import { Watch } from "../core/watch.js";
 import { Brush } from "../plots/brush.js";
@@ -59,7 +59,7 @@ function showPicture(shown) {
   if (points.data.axes.length === 1) drawCurves(field, shown, points.data, classes);
   else paintField(field, shown, { classes, threshold, range: neuron ? [-reach, reach] : points.data.targets });
   field.dataset.step = String(shown.step);
-  const coarse = shown.side < 64 && `${shown.side}×${shown.side} points`;
+  const coarse = shown.side < 64 && points.data.axes.length > 1 && `${shown.side}×${shown.side} points`;
   const slow = picture.rest > 0.2 && `every ${short(picture.rest, 1)} s`;
   const moved = classes === 2 && threshold !== 0.5 && `threshold ${short(threshold)}`;
   const [least, most] = points.data.targets;
@@ -75,7 +75,8 @@ function showPoints(shown) {
   brush.show(shown);
   plotRanges(shown, classes.length).forEach(([low, high], axis) => {
     const name = names[shown.axes[axis]] ?? (classes.length ? "chance" : target);
-    [across, upright][axis].replaceChildren(...[short(low), name, short(high)].map((text) => h("span", {}, text)));
+    const write = state.outline.settings["data.kinds"][name] === "date" ? date : short;
+    [across, upright][axis].replaceChildren(...[write(low), name, write(high)].map((text) => h("span", {}, text)));
     columns[axis].value = String(shown.axes[axis]);
   });
   picture.redraw();

@@ -34,7 +34,8 @@ const update = () => chart.update();
 
 /** @param {Readings} now */
 function showReadings({ train, validation }) {
-  setText(chart.note, `train ${short(train.loss)} · validation ${short(validation.loss)}`);
+  const rest = state.outline.data.held_out ? ` · validation ${short(validation.loss)}` : "";
+  setText(chart.note, `train ${short(train.loss)}${rest}`);
   update();
 }
 
@@ -45,11 +46,11 @@ function points(name, now, run) {
 }
 
 function figure() {
-  const [{ chance, loss, runs, active }, now] = [state.outline, readings.data];
+  const [{ chance, loss, runs, active, data }, now] = [state.outline, readings.data];
   const own = [
     line(points("train_loss", now?.train.loss), "train", { color: colour("train"), width: 2 }),
     line(points("validation_loss", now?.validation.loss), "validation", { color: colour("validation"), width: 2 }),
-  ];
+  ].slice(0, data.held_out ? 2 : 1);
   // Update n's batch loss is that of the weights after n − 1 updates.
   const { x, y } = points("batch_loss");
   const faint = { color: css(rgb(colour("train")), 0.2), width: 1 };
@@ -71,9 +72,10 @@ function figure() {
   const band = seeds.length ? seedBand([active, ...seeds.map((run) => run.id)]) : [];
 
   const yaxis = lossAxis(loss, own, [...others, ...band], chance || 1);
-  const named = [...own, level, ...others, ...band.slice(-1)];
+  const named = [...own, ...(chance ? [level] : []), ...others, ...band.slice(-1)];
   const margin = { ...MARGIN, r: Math.max(MARGIN.r, ...named.map(({ name }) => 6 * name.length + 8)) };
-  const labels = endLabels(named, yaxis, chart.plot.clientHeight - 54);
+  const width = chart.plot.clientWidth - 54 - margin.r;
+  const labels = endLabels(named, yaxis, chart.plot.clientHeight - 54, margin.r / width);
   return {
     traces: [batches, ...band, ...others, { ...level, mode: "lines" }, ...own, bestMark(now?.best), labels],
     layout: {
@@ -81,7 +83,7 @@ function figure() {
       yaxis,
       margin,
       shapes: timeShapes(),
-      annotations: flagLabels(chart.plot.clientWidth - 54 - margin.r),
+      annotations: flagLabels(width),
     },
   };
 }
@@ -114,7 +116,7 @@ function bestMark(best) {
     x: shown.map(({ step }) => step),
     y: shown.map(({ loss }) => loss),
     text: ["best"],
-    textposition: "bottom center",
+    textposition: "bottom right",
     marker: { size: 7, color: colour("surface"), line: { color: colour("validation"), width: 2 } },
     cliponaxis: false,
   };

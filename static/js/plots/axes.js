@@ -71,8 +71,8 @@ export function upToNow({ steps, columns }, column, step, value) {
 
 /** @param {{x: number[], y: (number | null)[]}} points @param {string} name @param {Json} style */
 export function line(points, name, style) {
-  // An explosion is over in a few steps, and each of them should show.
-  const mode = points.x.length < 12 && state.clock.divergence ? "lines+markers" : "lines";
+  // One point makes no line. And an explosion is over in a few steps, each of which should show.
+  const mode = points.x.length < (state.clock.divergence ? 12 : 2) ? "lines+markers" : "lines";
   return { ...points, name, type: "scatter", mode, line: style, hoverinfo: "x+y+name" };
 }
 
@@ -126,8 +126,9 @@ export function flagLabels(width) {
  * Names at the ends of lines, as one trace, moved apart where they would overlap.
  * @param {{x: number[], y: (number | null)[], name: string, line: Json}[]} lines
  * @param {{range: number[], type?: string}} axis @param {number} height
+ * @param {number} [reach] the length of a name, as a share of the time axis
  */
-export function endLabels(lines, { range: [low, high], type }, height) {
+export function endLabels(lines, { range: [low, high], type }, height, reach = 1) {
   const [gap, log, last] = [(13 * (high - low)) / height, type === "log", lastStep()];
   const ends = lines
     .flatMap(({ x, y, name, line }) => {
@@ -136,11 +137,14 @@ export function endLabels(lines, { range: [low, high], type }, height) {
       return index < 0 ? [] : [{ x: x[index], y: Math.min(Math.max(value, low), high), name, color: line.color }];
     })
     .sort((a, b) => a.y - b.y);
+  /** The heights of those that a label could run into. @param {typeof ends} others @param {{x: number}} end */
+  const beside = (others, { x }) =>
+    others.filter((other) => Math.abs(other.x - x) < reach * last).map(({ y }) => y);
   ends.forEach((end, index) => {
-    end.y = Math.max(end.y, index ? ends[index - 1].y + gap : low + gap / 2);
+    end.y = Math.max(end.y, Math.max(low - gap / 2, ...beside(ends.slice(0, index), end)) + gap);
   });
   ends.toReversed().forEach((end, index, above) => {
-    end.y = Math.min(end.y, index ? above[index - 1].y - gap : high - gap / 2);
+    end.y = Math.min(end.y, Math.min(high + gap / 2, ...beside(above.slice(0, index), end)) - gap);
   });
   return {
     type: "scatter",

@@ -35,11 +35,11 @@ export class Brush {
   /** @param {Points} points */
   show(points) {
     this.#points = points;
-    const { classes, drawable, held_out } = state.outline.data;
+    const { classes, drawable, held_out, target: predicted } = state.outline.data;
     const entries = classes.length
       ? classes.slice(0, MOST_NAMED).map((name, index) => ({ name, target: index }))
       : points.targets.map((value) => ({ name: short(value, 2), target: Number(value.toPrecision(2)) }));
-    const listed = JSON.stringify([entries, drawable, held_out]);
+    const listed = JSON.stringify([entries, drawable, held_out, predicted]);
     if (listed === this.#listed) return;
     this.#listed = listed;
     const marks = entries.map(({ name, target }, index) => {
@@ -48,7 +48,7 @@ export class Brush {
     });
     const tools = drawable
       ? [h("span", { class: "note" }, "Draw"), ...marks, this.#toolButton(["Erase"], "Erase points", "erase")]
-      : marks;
+      : [...(classes.length ? [] : [h("span", { class: "note" }, predicted)]), ...marks];
     const rings = h(
       "span",
       { class: "note", style: "margin: 0 0 0 auto" },

@@ -17,7 +17,8 @@ export function some(count, most) {
 
 /** @param {number} count */
 export function layerAxis(count) {
-  const tickvals = some(count, count <= 9 ? 9 : 6);
+  const stride = count <= 9 ? 1 : Math.ceil((count - 1) / 5);
+  const tickvals = Array.from({ length: count }, (_, at) => at).filter((at) => (count - 1 - at) % stride === 0);
   const ticks = { tickvals, ticktext: tickvals.map(nameOf), tickangle: 0 };
   return { title: "layer", ...ticks, range: [-0.6, count - 0.4], showgrid: false, showline: true };
 }

@@ -4,6 +4,8 @@ import { sharpContext } from "../core/dom.js";
 import { classColour, colour, css, signedColour } from "../core/palette.js";
 import { valuesOf } from "./field.js";
 
+const FULL_WIDTH = 280;
+
 /** The ranges of the plot. With one input the upright axis is the target, or the chance of a class.
  * @param {Points} points @param {number} classes @returns {[number, number][]} */
 export function plotRanges({ ranges, targets: [low, high] }, classes) {
@@ -17,9 +19,12 @@ export function drawPoints(canvas, points, classes) {
   const context = sharpContext(canvas);
   const place = placer(canvas, plotRanges(points, classes));
   const [[low, high], inputs] = [points.targets, points.axes.length];
-  const radius = Math.min(Math.max(45 / Math.sqrt(points.train.y.length), 2.4), 6);
+  // Points shrink with the plot and with their number, so that they never hide the boundary.
+  const scale = Math.min(canvas.clientWidth / FULL_WIDTH, 1);
   for (const split of [points.validation, points.train]) {
     const filled = split === points.train;
+    const crowd = Math.max(split.y.length, points.train.y.length);
+    const radius = scale * Math.min(Math.max(45 / Math.sqrt(crowd), 2.4), 6);
     split.y.forEach((y, row) => {
       const own = classes ? classColour(y) : css(signedColour((2 * (y - low)) / (high - low || 1) - 1));
       const upright = inputs === 2 ? split.at[2 * row + 1] : classes ? y / (classes - 1) : y;
@@ -27,7 +32,7 @@ export function drawPoints(canvas, points, classes) {
       context.arc(...place(split.at[inputs * row], upright), radius, 0, 2 * Math.PI);
       context.fillStyle = filled ? own : colour("surface");
       context.strokeStyle = filled ? colour(classes ? "surface" : "edge") : own;
-      context.lineWidth = filled ? 0.6 : 1.4;
+      context.lineWidth = scale * (filled ? 0.6 : 1.4);
       context.fill();
       context.stroke();
     });
