@@ -165,3 +165,13 @@ def test_it_carries_on_with_its_forks_when_the_server_is_killed(visit, tmp_path)
             tab.until(f"curve('validation_loss').columns[0].at(-1) === {loss}")
             tab.page.close()
     tab.problems[:] = [problem for problem in tab.problems if "WebSocket connection" not in problem]
+
+
+def test_a_double_click_forks_once(tab):
+    tab.open({}, step=20)
+    before = tab.read("state.outline.runs.length")
+    tab.show("Compare")
+    tab.button("Fork").dblclick()
+    tab.go_to(10)
+    tab.until("state.clock.step === 10")
+    assert tab.read("state.outline.runs.length") == before + 1

@@ -61,6 +61,14 @@ export function button(label, onclick, properties = {}) {
   return h("button", { type: "button", onclick: () => onclick(), ...properties }, label);
 }
 
+/** Where a button acts once or gives way to another, so that a double click would do a second thing. */
+const PRESSED_ONCE = ":is(dialog, #lesson, #compare-view, #status-actions) button";
+/** @param {MouseEvent} event */
+function dropSecondClick(event) {
+  if (event.detail === 2 && /** @type {Element} */ (event.target).closest(PRESSED_ONCE)) event.stopPropagation();
+}
+addEventListener("click", dropSecondClick, { capture: true });
+
 /** @param {string} name @param {string} path @param {() => unknown} onclick */
 export function iconButton(name, path, onclick) {
   return button(icon(path), onclick, { class: "quiet", "aria-label": name, title: name });
