@@ -92,7 +92,7 @@ def test_a_link_asks_another_visitor_for_the_file(visit):
     owner.page.evaluate(DROP, CLEAN)
     train(owner)
     owner.go_to(40)
-    owner.until("location.hash.endsWith('step=40')")
+    owner.until("location.hash.startsWith('#step=40&')")
     link, digest = owner.page.url, owner.setting("data.digest")
 
     other = visit(link)
@@ -133,3 +133,32 @@ def test_a_shipped_table_takes_another_target_in_the_data_view(tab):
     expect(tab.page.get_by_role("row", name="Chinstrap")).to_contain_text("20%")
     tab.control("Predict").select_option("body_mass_g")
     tab.until("state.outline.data.task === 'regression' && state.outline.data.target === 'body_mass_g'")
+
+
+def paste_deliveries(tab):
+    outcomes = ["on time", "late", "very late", "lost in transit", "returned to sender", "damaged"]
+    days = np.datetime64("2024-03-01") + np.arange(120)
+    rows = [f"{day},{at * 37 % 101 / 4},{outcomes[at % 6]}" for at, day in enumerate(days)]
+    tab.page.evaluate(PASTE, "\n".join(["sent,weight,outcome", *rows]))
+    train(tab)
+    tab.button("Pause").click()
+
+
+def test_dates_and_long_class_names_stay_legible(tab):
+    paste_deliveries(tab)
+    expect(tab.page.locator("#picture").get_by_text("2024-02-")).to_be_visible()
+    tab.show("Metrics")
+    matrix = tab.page.get_by_role("group", name="Confusion matrix")
+    expect(matrix.get_by_role("rowheader")).to_have_count(6)
+    assert matrix.evaluate("box => box.scrollWidth <= box.clientWidth")
+
+    tab.show("Compare")
+    differences = tab.page.get_by_role("region", name="Settings that differ")
+    expect(differences.get_by_role("row", name="Data set")).to_contain_text("SpiralYour file")
+    expect(differences).not_to_contain_text("Separator")
+
+
+def test_the_data_set_from_before_an_upload_can_be_chosen_again(tab):
+    paste_deliveries(tab)
+    tab.button("Spiral").click()
+    tab.until("state.outline.data.kind === 'plane'")

@@ -30,7 +30,7 @@ const row = (name, cells) =>
   h(
     "tr",
     {},
-    h("th", { scope: "row" }, name),
+    h("th", { scope: "row", title: [name].flat().at(-1) }, name),
     cells.map((cell) => h("td", {}, cell)),
   );
 

@@ -9,9 +9,12 @@ import { runColour } from "../core/palette.js";
 import { on, state } from "../core/state.js";
 import { addTab } from "../core/tabs.js";
 import { Watch } from "../core/watch.js";
+import { READING } from "../data/upload.js";
 import { paintField } from "../plots/field.js";
 
 const SEEDS = 5;
+/** A file stands in the row of the data set, and it is no news that two files are read differently. */
+const OF_A_FILE = ["name", "digest", ...READING].filter((name) => name !== "target").map((name) => `data.${name}`);
 const cardRow = h("div", { class: "run-cards" });
 const differences = h("table");
 const tab = addTab({ name: "compare", label: "Compare", order: 45 });
@@ -79,7 +82,7 @@ class Card {
         "readings",
         () => ({ run }),
         (/** @type {Readings} */ { step, validation }) => {
-          const halted = { diverged: "diverged at ", stopped_early: "stopped at ", running: "" }[
+          const halted = { diverged: "diverged after ", stopped_early: "stopped at ", running: "" }[
             state.clock.places[run]?.status
           ];
           const accuracy = validation.accuracy === null ? "" : `, ${percent(validation.accuracy)}`;
@@ -90,12 +93,16 @@ class Card {
   }
 
   /** @param {RunLabel} label */
-  show({ id, name, shown }) {
+  show({ id, name, shown, comparable }) {
     const active = id === state.outline.active;
     if (document.activeElement !== this.name) this.name.value = this.name.title = name;
     this.element.ariaCurrent = String(active);
-    this.shown.checked = shown;
-    this.shown.disabled = this.open.disabled = active;
+    this.shown.checked = shown && comparable;
+    this.shown.disabled = active || !comparable;
+    this.shown.title = comparable
+      ? "Show it on the loss chart"
+      : "It is on other data, so its loss does not compare";
+    this.open.disabled = active;
     this.remove.disabled = state.outline.runs.length === 1;
   }
 
@@ -125,7 +132,10 @@ on("outline", () => {
 
 /** @param {RunLabel[]} runs */
 function showDifferences(runs) {
-  const keys = Object.keys(runs[0].differences);
+  const differing = Object.keys(runs[0].differences);
+  const keys = differing.includes("data.digest")
+    ? ["data.name", ...differing.filter((key) => !OF_A_FILE.includes(key))]
+    : differing;
   const head = h(
     "tr",
     {},
@@ -137,7 +147,7 @@ function showDifferences(runs) {
       "tr",
       {},
       h("th", { scope: "row" }, boot.settings[key].title),
-      runs.map((run) => h("td", {}, written(key, run.differences[key]))),
+      runs.map((run) => h("td", {}, settingOf(run, key))),
     ),
   );
   const none = h(
@@ -150,10 +160,17 @@ function showDifferences(runs) {
   differences.replaceChildren(...(keys.length ? [head, ...rows] : [none]));
 }
 
+/** @param {RunLabel} run @param {string} key */
+function settingOf({ differences }, key) {
+  const { [key]: value, "data.digest": digest } = { ...state.outline.settings, ...differences };
+  return key === "data.name" && digest ? `Your file ${digest.slice(0, 6)}` : written(key, value);
+}
+
 /** @param {string} key @param {Json} value @returns {string} */
 function written(key, value) {
   if (value === null || value === "") return "none";
   if (typeof value === "boolean") return value ? "on" : "off";
+  if (key === "data.target") return value;
   if (typeof value === "string") return choiceLabel(key, value).slice(0, 20);
   if (typeof value === "number") return String(value);
   const items = Array.isArray(value)

@@ -42,11 +42,19 @@ function build(classes) {
     classes.map((_, column) => h("td", { class: row === column ? "right" : "" })),
   );
   cells = rows.flat();
-  /** @param {string} name @param {string} scope */
-  const heading = (name, scope) => h("th", { scope, title: name }, name);
-  table.classList.toggle("many", classes.length > 4);
+  // Many names cannot stand side by side, so then the columns are numbered like the rows.
+  const many = classes.length > 4;
+  const numbered = many && classes.some((name) => name.length > 2);
+  /** @param {number} at @param {"row" | "col"} scope */
+  const heading = (at, scope) => {
+    const numbers = { row: `${at + 1} · ${classes[at]}`, col: at + 1 };
+    return h("th", { scope, title: classes[at] }, numbered ? numbers[scope] : classes[at]);
+  };
+  table.classList.toggle("many", many);
+  table.classList.toggle("numbered", numbered);
+  table.style.setProperty("--classes", String(classes.length));
   table.replaceChildren(
-    h("tr", {}, h("td"), ...classes.map((name) => heading(name, "col"))),
-    ...classes.map((name, row) => h("tr", {}, heading(name, "row"), rows[row])),
+    h("tr", {}, h("td"), ...classes.map((_, at) => heading(at, "col"))),
+    ...classes.map((_, row) => h("tr", {}, heading(row, "row"), rows[row])),
   );
 }
