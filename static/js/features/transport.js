@@ -30,7 +30,7 @@ slot("transport").append(
   iconButton("Step", ICONS.step, () => send("step_once")),
   h("label", { for: "speed", class: "note" }, "Speed"),
   speed,
-  h("p", { class: "counter" }, "step ", step, " · epoch ", epoch),
+  h("p", { class: "counter" }, "step ", step, h("span", { class: "epoch" }, " · epoch ", epoch)),
 );
 
 let shownSpeed = "";
