@@ -10,7 +10,7 @@ import { sendFile } from "../data/transfer.js";
 import { download, fetchFile } from "../files/download.js";
 import { picturesOnScreen } from "../files/pictures.js";
 
-const CLEARLY_LOWER = 0.85;
+const CLEAR_GAP = 0.05; // of the chance loss, so that the jitter of a solved problem does not count
 
 const chooser = h("input", { type: "file", hidden: true, "data-testid": "load-file", onchange: loadChosen });
 const withRows = h("input", { type: "checkbox" });
@@ -67,7 +67,7 @@ new Watch(sheet, "readings", () => ({}), offerBetter);
 
 /** A run that has overfitted is easily exported by mistake. @param {Readings} now */
 function offerBetter({ best, validation: { loss } }) {
-  better.hidden = !best || best.loss >= CLEARLY_LOWER * (loss ?? Infinity);
+  better.hidden = !best || (loss ?? Infinity) - best.loss <= CLEAR_GAP * state.outline.chance;
   if (!best) return;
   setText(
     betterWords,
