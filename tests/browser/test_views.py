@@ -169,7 +169,8 @@ def test_the_threshold_moves_the_scores_and_the_boundary(tab):
     expect(cells).to_have_text([str(count) for count in low.confusion.ravel()])
     expect(score(tab, "Recall")).to_have_text([f"{low.recall:.1%}"])
     redrawn(tab, "boundary", before)
-    assert chart(tab, "precision", "data[2].y[0]", f"data[2].x[0] === {low.recall}") == low.precision
+    # An earlier threshold may have had the same recall, so it is the precision that is waited for.
+    assert chart(tab, "precision", "data[2].x[0]", f"data[2].y[0] === {low.precision}") == low.recall
     assert np.trapezoid(*chart(tab, "roc", "[data[1].y, data[1].x]")) == pytest.approx(low.ranking.auc, abs=0.005)
     tab.page.get_by_label("Score on").select_option("train")
     expect(score(tab, "F1")).to_have_text([f"{metrics(twin, 'train', 0.02).f1:.1%}"])
