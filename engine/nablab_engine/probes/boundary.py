@@ -29,8 +29,8 @@ class Plane:
         rows = np.ma.masked_invalid(source.inputs[dataset.train.rows[::every]].astype(float))
         self._is_category = [name in source.categories for name in source.columns]
         self.axes = axes or self._telling_axes(dataset, rows, dataset.train.y[::every])
-        if not all(0 <= axis < len(source.columns) for axis in self.axes):
-            raise InputError(f"the data has {len(source.columns)} columns to slice through")
+        if len(self.axes) > 2 or not all(0 <= axis < len(source.columns) for axis in self.axes):
+            raise InputError(f"a slice goes through one or two of the data's {len(source.columns)} columns")
         self.ranges = [span(rows[:, axis].compressed()) for axis in self.axes]
         if encoder.on_plane:  # a square, which holds still as points are drawn and erased
             low, high = span(rows.compressed())

@@ -1,6 +1,6 @@
 """The large picture: what the network says across the plane, and the points that it learns from."""
 
-from typing import Annotated, Any
+from typing import Any
 
 import numpy as np
 from pydantic import Field
@@ -11,7 +11,6 @@ from nablab_engine.arrays import Floats
 from nablab_engine.data.dataset import Dataset, Split
 from nablab_engine.probes.boundary import affordable_side, plane_of
 
-Axes = Annotated[tuple[int, ...], Field(min_length=1, max_length=2)]
 SURE = 24  # a logit beyond this is as good as certain
 LARGEST = 1e19  # the square of more than this overflows
 MOST_VALUES = 32_768
@@ -20,7 +19,7 @@ STEPS_BACK = 8
 
 
 class Boundary(View):
-    axes: Axes | None = None
+    axes: tuple[int, ...] | None = None
     neuron: tuple[int, int] | None = None  # a hidden layer and a unit, counted from 1, instead of the output
     side: int = Field(default=64, ge=8, le=64)
 
@@ -76,7 +75,7 @@ def target_range(dataset: Dataset) -> list[float]:
 
 
 class Points(View):
-    axes: Axes | None = None
+    axes: tuple[int, ...] | None = None
 
     def stamp(self, run: Run) -> None:
         """They change only with the settings."""
