@@ -7,8 +7,6 @@ import { readNumber } from "../core/format.js";
 import { state } from "../core/state.js";
 import { textBox } from "./widgets.js";
 
-/** Where to start from; optimisers that scale their own steps use the last. @type {Record<string, number>} */
-const USUAL_RATES = { sgd: 0.3, momentum: 0.03, nesterov: 0.03, adagrad: 0.1, rmsprop: 0.003, adam: 0.01 };
 const TICKED = ["sgd", "momentum", "adam", "he", "xavier", "normal"];
 
 const kind = h(
@@ -36,8 +34,7 @@ function listRivals() {
   const { settings } = state.outline;
   rows = boot.settings[kind.value].enum.map((/** @type {string} */ name) => {
     const own = name === settings[kind.value];
-    const value =
-      kind.value === "model.init" || own ? settings["train.lr"] : (USUAL_RATES[name] ?? USUAL_RATES.adam);
+    const value = kind.value === "model.init" || own ? settings["train.lr"] : boot.usualRates[name];
     const ticked = h("input", { type: "checkbox", checked: TICKED.includes(name) && !own });
     return { name, ticked, rate: textBox({ value, "aria-label": `Rate for ${choiceLabel(kind.value, name)}` }) };
   });

@@ -8,6 +8,7 @@
  *   settings: Record<string, Json>,
  *   choices: Record<string, Record<string, string>>,
  *   optimisers: Record<string, string[]>,
+ *   usualRates: Record<string, number>,
  *   dataSets: {name: string, label: string, kind: DataOutline["kind"], points: number[][]}[],
  * }}
  */

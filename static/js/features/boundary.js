@@ -107,6 +107,7 @@ on(["outline", "picked"], () => {
   const [{ classes, columns: names }, { neuron }] = [state.outline.data, state.picked];
   const fitted = names.length === 1 ? "Fitted curve" : classes.length ? "Decision boundary" : "Fitted surface";
   setText(heading, neuron ? `Layer ${neuron[0]}, unit ${neuron[1]}` : fitted);
-  slice.title = "The other inputs are held at their median. The points are all rows, wherever those inputs lie.";
+  slice.title =
+    "The other inputs are held at their median, or commonest category. The points are all rows, wherever those inputs lie.";
   back.hidden = !neuron;
 });
