@@ -1,4 +1,4 @@
-"""What a page is sent, when it is slower than the server."""
+"""What a page is sent."""
 
 import time
 
@@ -16,3 +16,12 @@ def test_a_page_that_is_always_out_of_credit_still_gets_new_pictures(server):
             time.sleep(0.1)
             page.socket.send(ACK)
     assert len(steps) >= 6
+
+
+def test_a_slice_has_one_axis_or_two(server):
+    with Visitor(server.link) as visitor:
+        page = visitor.page()
+        page.open({})
+        line, cube = (page.view(f'["boundary",{{"axes":{axes}}}]') for axes in ([1], [0, 1, 0]))
+    assert line["data"]["levels"].shape == (1, line["data"]["side"])
+    assert "one or two" in cube["error"]

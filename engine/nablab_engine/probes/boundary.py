@@ -36,7 +36,7 @@ class Plane:
             low, high = span(rows.compressed())
             centre = 0.5 if low > -0.5 else 0.0
             reach = np.ceil(4 * max(high - centre, centre - low) + 0.4) / 4
-            self.ranges = [(centre - reach, centre + reach)] * 2
+            self.ranges = [(centre - reach, centre + reach)] * len(self.axes)
         self._grids: dict[int, Floats] = {}
 
     def grid(self, side: int) -> Floats:

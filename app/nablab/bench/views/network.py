@@ -7,7 +7,6 @@ from numpy.typing import NDArray
 from pydantic import Field
 
 from nablab.bench.views import View
-from nablab.bench.views.boundary import Axes
 from nablab_engine import InputError, Run
 from nablab_engine.arrays import Floats
 from nablab_engine.data.dataset import Dataset
@@ -25,7 +24,7 @@ class Diagram(View):
     side: int = Field(default=16, ge=4, le=LARGEST_SIDE)
     edges: Literal["weights", "gradients"] = "weights"
     around: tuple[int, int] | None = None  # a layer, and a unit of it that must be among those shown
-    axes: Axes | None = None
+    axes: tuple[int, ...] | None = None
 
     def look(self, run: Run) -> dict[str, Any]:
         """A column for each layer, the inputs first. An image has no plane, so one example stands in."""
