@@ -22,8 +22,10 @@ def test_rooms_spread_over_the_servers_and_a_dead_ones_visitors_resume_on_the_ot
         leading.send("teach")
         running.until(lambda: running.room and running.room["stage"] == "open")
         # Refused uploads must not count against the server.
+        # nginx closes a connection whose body it did not finish; a browser would retry on a new one.
+        too_large = {"content": b"1,2\n" * 2_000_000, "headers": {"Connection": "close"}}
         for _ in range(4):
-            assert "up to 1 MB" in student.http.post("uploads/file", content=b"1,2\n" * 2_000_000).text
+            assert "up to 1 MB" in student.http.post("uploads/file", **too_large).text
         assert student.http.get("health").json()["server"] == running.room["server"]
 
         own_data = {"data": student.upload(TABLE)}

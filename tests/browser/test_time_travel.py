@@ -164,7 +164,8 @@ def test_it_carries_on_with_its_forks_when_the_server_is_killed(visit, tmp_path)
             loss = engine_twin(tab).measure().validation.loss
             tab.until(f"curve('validation_loss').columns[0].at(-1) === {loss}")
             tab.page.close()
-    tab.problems[:] = [problem for problem in tab.problems if "WebSocket connection" not in problem]
+    while_dead = ("WebSocket connection", "ERR_CONNECTION_REFUSED")
+    tab.problems[:] = [problem for problem in tab.problems if not any(words in problem for words in while_dead)]
 
 
 def test_a_double_click_forks_once(tab):

@@ -68,14 +68,19 @@ export function control(spec) {
   };
   const element = h("div", properties, label, widget.element ?? widget.input, error, explanation);
 
-  let shown = "";
+  let [shown, run] = ["", 0];
   on("outline", () => {
     const { outline } = state;
     element.hidden = spec.when ? !spec.when(outline) : false;
     // Only a new value is written, so that a box which is being typed in is left alone.
-    const value = JSON.stringify([outline.active, outline.settings[key], spec.widget && outline.layers]);
-    if (value === shown) return;
-    shown = value;
+    const value = JSON.stringify([
+      outline.settings[key],
+      spec.widget && outline.layers,
+      outline.settings["data.digest"],
+    ]);
+    const isStale = value !== shown || (outline.active !== run && !element.contains(document.activeElement));
+    [shown, run] = [value, outline.active];
+    if (!isStale) return;
     complain("");
     show();
   });
