@@ -24,6 +24,7 @@ def train_on(tab, steps):
     tab.control("Speed").select_option("max")
     tab.send("play", until=step)
     tab.until(f"state.clock.step === {step} && !state.clock.playing")
+    tab.until(f"curve('batch_loss').steps.at(-1) === {step}")  # curves may come a frame after the clock
 
 
 def last(tab, name):
