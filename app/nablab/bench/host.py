@@ -171,7 +171,9 @@ class Tenant:
     def _draw(self, request: Request, reply: Reply) -> None:
         bench, guests = self.bench, self._guests
         hurry = not (bench.is_playing or bench.is_catching_up)
-        if request.drawing or reply.outline:  # a new outline goes out with pictures that match it
+        # A new outline, and the step at which a run comes to rest, go out with pictures that match them.
+        drawing = request.drawing or reply.outline or (hurry and request.watched)
+        if drawing:
             parts = self._views.refresh(bench, request.views, hurry)
             if reply.outline or not guests.rest():
                 parts |= guests.refresh(bench, request.guest_views, hurry)
@@ -179,7 +181,7 @@ class Tenant:
                 reply.wait = guests.rest()
             reply.views = {key: parts.get(key) for key in (*request.views, *guests.keys)}
             reply.private_views = private_views(bench, reply.views)
-        if request.drawing or reply.outline or request.whole_curves:
+        if drawing or request.whole_curves:
             reply.curves = self._curves.news(bench, request.whole_curves, hurry or bool(reply.outline))
 
 
