@@ -15,12 +15,14 @@ const LAYERS = {
 
 const probe = document.body.appendChild(h("span", { hidden: true }));
 const systemDark = matchMedia("(prefers-color-scheme: dark)");
+// Read once: in Chromium, asking for `matches` in every frame can swallow the change event.
+let isSystemDark = systemDark.matches;
 /** @type {Map<string, string>} */
 const resolved = new Map();
 
 export function theme() {
   const chosen = document.documentElement.dataset.theme;
-  return chosen === "dark" || (!chosen && systemDark.matches) ? "dark" : "light";
+  return chosen === "dark" || (!chosen && isSystemDark) ? "dark" : "light";
 }
 
 /** Follow a chosen theme, or with null the system's. @param {string | null} [name] */
@@ -29,7 +31,10 @@ export function setTheme(name = localStorage.getItem("theme")) {
   resolved.clear();
   emit("theme");
 }
-systemDark.addEventListener("change", () => setTheme());
+systemDark.addEventListener("change", ({ matches }) => {
+  isSystemDark = matches;
+  setTheme();
+});
 setTheme();
 
 /** A colour of the theme, such as "muted", as rgb(…). @param {string} name */
