@@ -3,7 +3,6 @@
 import io
 import json
 import zipfile
-import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from hashlib import sha256
@@ -14,6 +13,7 @@ from typing import IO, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from nablab_engine import zips
 from nablab_engine.errors import InputError
 
 VERSION = 1
@@ -22,7 +22,7 @@ MANIFEST_BYTES = 100_000
 ARRAY_HEADER_BYTES = 256
 NOT_A_SAVE = "the file is not a saved nablab run"
 # What zipfile, json and NumPy raise between them for bytes that they cannot read.
-UNREADABLE = (zipfile.BadZipFile, zlib.error, EOFError, ValueError, RuntimeError, SyntaxError, TokenError)
+UNREADABLE = (*zips.DAMAGED, SyntaxError, TokenError)
 
 
 class Damaged(InputError):
@@ -57,8 +57,7 @@ class Archive:
             file.seek(0)
             begins_as_zip = file.read(2) == b"PK"
             raise InputError("the file is cut off or damaged" if begins_as_zip else NOT_A_SAVE) from None
-        if (size := sum(member.file_size for member in self._zip.infolist())) > most_bytes:
-            raise InputError(f"the file unpacks to {size:,} bytes; the limit is {most_bytes:,}")
+        zips.check_members(self._zip.infolist(), most_bytes)
         self._hashes = self._read_manifest()
 
     def names(self, folder: str) -> list[str]:
@@ -110,11 +109,7 @@ class Archive:
         if member.file_size > most_bytes:
             raise Damaged(f"{name} is larger than it can be")
         with reading(name):
-            # zipfile bounds what it unpacks only for these two methods, and only when asked for a size.
-            if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) or member.header_offset < 0:
-                raise ValueError
-            with self._zip.open(member) as stream:
-                return stream.read(member.file_size)
+            return zips.read_member(self._zip, member)
 
 
 @contextmanager

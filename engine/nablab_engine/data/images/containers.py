@@ -10,13 +10,13 @@ from collections.abc import Iterator
 from math import prod
 from pathlib import Path
 from typing import Any
-from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile, ZipInfo
+from zipfile import ZipFile, ZipInfo
 
 import numpy as np
 from numpy.lib import format as npy
 from numpy.typing import NDArray
 
-from nablab_engine import limits
+from nablab_engine import limits, zips
 from nablab_engine.errors import InputError
 
 Arrays = dict[str, NDArray[Any]]
@@ -35,25 +35,12 @@ MAT_TYPES = {"single": "float32", "logical": "uint8", "char": "U1"} | {
 
 
 def check_size(size: int) -> None:
-    if size > limits.IMAGE_BYTES:
-        raise InputError(
-            f"the file unpacks to {size / 1e6:,.0f} MB or more; the limit is {limits.IMAGE_BYTES / 1e6:,.0f} MB"
-        )
-
-
-def check_members(members: list[ZipInfo]) -> None:
-    """zipfile stops at the declared size, but only with these two methods and if told how much to read."""
-    check_size(sum(member.file_size for member in members))
-    for member in members:
-        if member.flag_bits & 1:
-            raise InputError("the zip file has a password; make one without")
-        if member.compress_type not in (ZIP_STORED, ZIP_DEFLATED):
-            raise InputError(f"{member.filename} is packed by an unusual method; use a zip's usual one, deflate")
+    zips.check_size(size, limits.IMAGE_BYTES)
 
 
 def read_npz(archive: ZipFile) -> Arrays:
     members = [member for member in archive.infolist() if member.filename.endswith(".npy")]
-    check_members(members)
+    zips.check_members(members, limits.IMAGE_BYTES)
     return {member.filename.removesuffix(".npy"): read_npy(archive, member) for member in members}
 
 

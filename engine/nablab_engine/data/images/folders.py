@@ -9,9 +9,9 @@ from zipfile import ZipFile, ZipInfo
 import numpy as np
 from PIL import Image, ImageOps
 
-from nablab_engine import limits
+from nablab_engine import limits, zips
 from nablab_engine.data.images.arrays import Part
-from nablab_engine.data.images.containers import check_members, check_size
+from nablab_engine.data.images.containers import check_size
 from nablab_engine.data.images.naming import split_named
 from nablab_engine.data.images.preparation import Images
 from nablab_engine.data.source import TRAIN
@@ -45,7 +45,7 @@ def read_folders(archive: ZipFile) -> tuple[dict[int, Part], list[str]]:
     """The pictures of each split at one size, and notes on what was changed or left out."""
     files = visible_files(archive)
     wanted = [file for file in files if file.member.filename.lower().endswith(SUFFIXES)]
-    check_members([file.member for file in wanted])
+    zips.check_members([file.member for file in wanted], limits.IMAGE_BYTES)
     pictures = sorted_into_classes(wanted)
     with warnings.catch_warnings(action="ignore"):  # Pillow warns of large pictures and of odd EXIF data
         headers = headers_of(archive, pictures)
@@ -111,8 +111,7 @@ def top_folders(files: list[File]) -> dict[str, list[File]]:
 
 
 def opened(archive: ZipFile, picture: Picture) -> Image.Image:
-    with archive.open(picture.member) as file:
-        return Image.open(io.BytesIO(file.read(picture.member.file_size)), formats=["PNG", "JPEG"])
+    return Image.open(io.BytesIO(zips.read_member(archive, picture.member)), formats=["PNG", "JPEG"])
 
 
 def headers_of(archive: ZipFile, pictures: list[Picture]) -> dict[Picture, Header]:
