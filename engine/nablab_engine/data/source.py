@@ -35,6 +35,7 @@ class Source:
     columns: list[str] = field(default_factory=list)
     categories: dict[str, list[str]] = field(default_factory=dict)
     dates: list[str] = field(default_factory=list)  # the columns that hold dates
+    meanings: dict[str, dict[str, Any]] = field(default_factory=dict)  # how each column's cells are read, by name
     target: str = "y"
     classes: list[str] = field(default_factory=list)
     splits: Integers | None = None  # each row's split, where the source decides that itself
@@ -94,6 +95,7 @@ class Description(Checked):
     columns: list[str] = Field(max_length=limits.TABLE_COLUMNS)
     categories: dict[str, list[str]]
     dates: list[str]
+    meanings: dict[str, dict[str, Any]] = Field(default_factory=dict)
     target: str
     classes: list[str] = Field(max_length=limits.CLASSES)
     pixel_range: tuple[float, float]
