@@ -24,6 +24,7 @@ interface RunLabel {
   linked: boolean;
   seed_of: number | null;
   previous: number | null;
+  exercise: { lesson: string | null; number: number; fault: string | null } | null;
   comparable: boolean;
   differences: Record<string, Json>;
 }

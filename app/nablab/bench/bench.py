@@ -64,6 +64,7 @@ class Bench:
         self.make_room(1)
         number = 1 + max(entry.label.id for entry in self.entries)
         entry = Entry(Label(id=number, name=(name or f"Run {number}")[:60], **label), run)
+        entry.label.exercise = self.active.label.exercise
         # What took long to reach, or came from a file, cannot simply be replayed.
         entry.unsaved_seconds = (inf if self.active.stored else self.active.unsaved_seconds) if run.furthest else 0
         self.entries.append(entry)
@@ -73,6 +74,8 @@ class Bench:
         """Put a run on screen. The old one stays; with `compare`, it stays on the charts too."""
         old = self.active
         entry = self.add(run, name, previous=old.label.id)
+        if not compare:
+            entry.label.exercise = None
         for other in self.entries:
             if other is not entry and not (compare and (other is old or other.label.wanted)):
                 other.label.shown = False

@@ -13,6 +13,14 @@ Name = Annotated[str, Field(min_length=1, max_length=60)]
 RunId = Annotated[int, Field(ge=1, le=10**9)]
 
 
+class Exercise(BaseModel, frozen=True):
+    """The scene or drill that a run was opened for. Runs that are made from that one belong to it too."""
+
+    lesson: str | None = Field(default=None, max_length=160)  # the lesson's title, or none in a drill
+    number: int  # the scene's position, or the drill's number
+    fault: str | None = Field(default=None, max_length=40)  # what is wrong in a drill, once it is answered
+
+
 class Label(BaseModel):
     """How a run stands among the others."""
 
@@ -23,6 +31,7 @@ class Label(BaseModel):
     linked: bool = False  # linked runs keep to the same step
     seed_of: RunId | None = None  # the run whose band of seeds it belongs to
     previous: RunId | None = None  # the run that it replaced
+    exercise: Exercise | None = None
 
 
 @dataclass

@@ -3,7 +3,7 @@
 import { Refusal, send } from "./connection.js";
 import { featuresLoaded } from "./features.js";
 import { notify } from "./notices.js";
-import { emit, on, state } from "./state.js";
+import { emit, isConcealed, on, state } from "./state.js";
 
 // The address moves on while a reload begins, so after one it may be a little older than the one noted.
 const [arrival] = /** @type {PerformanceNavigationTiming[]} */ (performance.getEntriesByType("navigation"));
@@ -74,7 +74,7 @@ function remember() {
   sessionStorage.setItem("memento", JSON.stringify(memento));
   // An address that the user has just typed is left for `openAddress`.
   if (location.hash !== written) return;
-  written = presentLink()?.hash ?? "";
+  written = isConcealed() ? "" : (presentLink()?.hash ?? "");
   history.replaceState(null, "", written || location.pathname);
   sessionStorage.setItem("hash", written);
 }

@@ -55,6 +55,15 @@ export function pick(picks) {
   emit("picked");
 }
 
+/** The label of the run on screen. */
+export const activeRun = () => state.outline?.runs.find((run) => run.id === state.outline.active);
+
+/** Whether the run on screen is a drill that has not been answered, so that its settings must not show. */
+export function isConcealed() {
+  const exercise = activeRun()?.exercise;
+  return Boolean(exercise && !exercise.lesson && !exercise.fault);
+}
+
 /** A curve of the run on screen, or of another. @param {string} name @returns {Curve} */
 export function curve(name, run = state.outline.active) {
   return state.curves[run]?.[name] ?? { steps: [], columns: [[]] };

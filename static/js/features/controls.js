@@ -21,7 +21,7 @@ const SET_UPS = [
   [
     "dying-relus",
     "Dying ReLUs",
-    "A spike in the rate kills most units. Cure it: redraw the weights, or undo the spike.",
+    "At step 300 the rate jumps to 1 for 50 steps. Watch the dead ReLUs.",
   ],
 ];
 
