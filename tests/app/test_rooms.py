@@ -129,7 +129,7 @@ def test_the_teachers_rows_reach_the_room_only_by_choice(teacher, join):
             assert "has not shared" in student.view(key)["error"]
 
     teacher.send("select", run=private)
-    teacher.send("teach", shares_data=True)
+    teacher.send("teach", shared_upload=teacher.outline["settings"]["data.digest"])
     student.until(lambda: student.room["following"] and student.outline["data"]["kind"] == "table")
     student.send("fork_stage")
     student.send("attend")
@@ -172,3 +172,34 @@ def test_rooms_are_apart(school, teacher):
         page.send("attend", follows=True, wall_name="Bo")
         assert page.until(lambda: page.room)["stage"] == "empty"
         assert teacher.send("overview") == {"students": 0, "following": 0, "tally": [0] * 5, "wall": []}
+
+
+def test_sharing_one_upload_shares_no_other(teacher, join):
+    student = join(follows=True)
+    shared = teacher.visitor.upload(TABLE)
+    teacher.open({"data": shared}, 3)
+    teacher.send("teach", shared_upload=shared["digest"])
+    student.until(lambda: student.room["following"] and student.outline["data"]["kind"] == "table")
+
+    teacher.open({"data": teacher.visitor.upload(TABLE.replace("secret_weight", "salary"))}, 3)
+    later = teacher.outline["active"]
+    student.send("ping")
+    assert (student.room["stage"], student.outline["data"]["kind"]) == ("private", "plane")
+    with pytest.raises(Refused, match="has not shared"):
+        student.send("fork_stage")
+
+    teacher.open({"data": shared}, 3)
+    student.until(lambda: student.room["following"])
+    assert "has not shared" in student.view(json.dumps(["points", {"run": later}]))["error"]
+    assert "data" in student.view('["points",{}]')
+
+
+def test_the_wall_shows_a_followers_run_where_it_was_before_a_restart(teacher, join):
+    before = join()
+    before.go_to(700)
+    # A new bench with the old one's memento is what a restarted server has.
+    student = before.visitor.page(views=None, memento=before.memento())
+    student.send("attend", follows=True, wall_name="Ada")
+    student.watch([])
+    (tile,) = eventually(lambda: teacher.send("overview")["wall"])
+    assert tile["sketch"]["step"] == 700

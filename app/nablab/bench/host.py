@@ -11,7 +11,7 @@ from nablab.bench.bench import Bench
 from nablab.bench.commands import Command
 from nablab.bench.commands.clock import CancelReplay
 from nablab.bench.frames import CurveFeed, Views
-from nablab.bench.lending import GuestViews, is_private, private_views, sketch
+from nablab.bench.lending import GuestViews, sketch, upload_of, viewed_uploads
 from nablab.bench.outline import clock, outline, outline_stamp
 from nablab.bench.recovery import Saver, memento
 from nablab.bench.sharing import SharedBench, TooHeavy, footprint
@@ -76,11 +76,11 @@ class Reply:
     outline: bytes | None = None
     # These three come with each new outline.
     memory: int = 0
-    is_private: bool = False  # the run on screen is on the owner's own data
-    holds_private: bool = False  # any run is
+    upload: str | None = None  # the digest of the owner's file that the run on screen is on
+    holds_private: bool = False  # any run is on such a file
     curves: bytes | None = None
     views: dict[str, bytes | None] | None = None  # in a turn that draws: every view, as none if it is unchanged
-    private_views: set[str] = field(default_factory=set)
+    viewed_uploads: dict[str, str] = field(default_factory=dict)
     sketch: dict[str, Any] | None = None
 
 
@@ -110,7 +110,9 @@ class Tenant:
     def turn(self, request: Request) -> Reply:
         bench = self.bench
         reply = Reply(self._obey(request.commands))
-        if request.watched or request.commands:
+        # A run on the wall finishes its replay even when no page shows it.
+        catching_up = request.sketching and bool(bench.active.goals)
+        if request.watched or request.commands or catching_up:
             bench.untouched = False
             self._train(
                 AFTER_COMMAND_SECONDS if reply.answers and not bench.active.goals else request.seconds, reply
@@ -119,13 +121,16 @@ class Tenant:
         reply.warning = reply.warning or self.saver.save_due()
         reply.memento, reply.clock = memento(bench), pack("clock", **clock(bench))
 
-        if len(reply.answers) < len(request.commands) or (request.watched and bench.is_catching_up):
+        if len(reply.answers) < len(request.commands) or (
+            (request.watched or catching_up) and bench.is_catching_up
+        ):
             reply.wait = 0.0
         elif request.watched and bench.is_playing:
             reply.wait, reply.is_paced = bench.pace.wait(), bench.pace.speed != "max"
         self._outline(reply)
         self._draw(request, reply)
-        if request.sketching and (reply.wait is None or time.monotonic() > self._sketch_due):
+        is_due = reply.wait is None or time.monotonic() > self._sketch_due
+        if request.sketching and is_due and not bench.active.goals:
             reply.sketch, self._sketch_due = sketch(bench.run), time.monotonic() + SKETCH_SECONDS
         return reply
 
@@ -166,7 +171,7 @@ class Tenant:
                 self._outlined, reply.outline = stamp, pack("outline", **outline(bench))
             runs = [entry.run for entry in bench.entries]
             reply.memory = footprint(runs)
-            reply.is_private, reply.holds_private = is_private(bench.run), any(map(is_private, runs))
+            reply.upload, reply.holds_private = upload_of(bench.run), any(map(upload_of, runs))
 
     def _draw(self, request: Request, reply: Reply) -> None:
         bench, guests = self.bench, self._guests
@@ -180,7 +185,7 @@ class Tenant:
             elif request.guest_views and reply.wait is None:
                 reply.wait = guests.rest()
             reply.views = {key: parts.get(key) for key in (*request.views, *guests.keys)}
-            reply.private_views = private_views(bench, reply.views)
+            reply.viewed_uploads = viewed_uploads(bench, reply.views)
         if drawing or request.whole_curves:
             reply.curves = self._curves.news(bench, request.whole_curves, hurry or bool(reply.outline))
 

@@ -20,18 +20,24 @@ SKETCH_POINTS = 60
 PRIVATE = "the teacher has not shared the data of this run"
 
 
-def is_private(run: Run) -> bool:
-    return run.recipe.data.digest is not None
+def upload_of(run: Run) -> str | None:
+    """The digest of the owner's file that a run is on, if it is on one."""
+    return run.recipe.data.digest
 
 
-def private_views(bench: Bench, keys: Collection[str]) -> set[str]:
-    """Those that look at a run on the owner's own data."""
-    found = set()
-    if any(is_private(entry.run) for entry in bench.entries):
+def is_withheld(upload: str | None, shared: str | None) -> bool:
+    """The room may see the one upload that the teacher has shared, and no other."""
+    return upload not in (None, shared)
+
+
+def viewed_uploads(bench: Bench, keys: Collection[str]) -> dict[str, str]:
+    """The upload behind each view that looks at one."""
+    found = {}
+    if any(upload_of(entry.run) for entry in bench.entries):
         for key in keys:
             with suppress(InputError):
-                if is_private(view_of(key).subject(bench)):
-                    found.add(key)
+                if upload := upload_of(view_of(key).subject(bench)):
+                    found[key] = upload
     return found
 
 
@@ -58,8 +64,8 @@ class Loan:
     replay_seconds: float
 
 
-def lend(bench: Bench, with_data: bool) -> Loan:
-    if is_private(bench.run) and not with_data:
+def lend(bench: Bench, shared_upload: str | None) -> Loan:
+    if is_withheld(upload_of(bench.run), shared_upload):
         raise InputError(PRIVATE)
     return Loan(bench.snapshot(history=True), inf if bench.active.stored else bench.active.unsaved_seconds)
 

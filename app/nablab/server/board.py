@@ -18,9 +18,10 @@ class Board:
         self.drawings = 0  # how many turns have drawn the views
         self.curves: list[bytes] = []
         self.sketch: dict[str, Any] | None = None
-        # What is on the owner's own data: the run on screen, any run, and which views.
-        self.is_private = self.holds_private = False
-        self.private_views: set[str] = set()
+        # These tell which of the owner's uploads the run on screen is on, and each view.
+        self.upload: str | None = None
+        self.viewed_uploads: dict[str, str] = {}
+        self.holds_private = False  # any run is on an upload
         self.unserved_views: set[str] = set()  # of followers, who wanted too many
         self._news_bytes = 0
 
@@ -31,12 +32,12 @@ class Board:
     def post(self, request: Request, reply: Reply) -> None:
         if reply.outline:
             self.basics["outline"] = reply.outline
-            self.is_private, self.holds_private = reply.is_private, reply.holds_private
+            self.upload, self.holds_private = reply.upload, reply.holds_private
         if reply.clock != self.basics.get("clock"):
             self.basics["clock"] = reply.clock
         if reply.views is not None:
             self.views = {key: kept for key, part in reply.views.items() if (kept := part or self.views.get(key))}
-            self.private_views, self.drawings = reply.private_views, self.drawings + 1
+            self.viewed_uploads, self.drawings = reply.viewed_uploads, self.drawings + 1
         if reply.curves and request.whole_curves:
             self.curves, self._news_bytes = [reply.curves], 0
         elif reply.curves:

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from pydantic import Field, StringConstraints
 
-from nablab.bench.lending import PRIVATE, borrow, lend
+from nablab.bench.lending import PRIVATE, borrow, is_withheld, lend
 from nablab.server.session import Session
 from nablab.server.viewer import Viewer
 from nablab.wire import pack
@@ -28,7 +28,7 @@ class Teach(Checked):
     """All that the leading tab decides. It says it again to a server that has restarted."""
 
     assignment: Assignment | None = None
-    shares_data: bool = False
+    shared_upload: str | None = Field(default=None, max_length=64)  # the digest of the one file that is shared
 
 
 class Prediction(Checked):
@@ -62,7 +62,7 @@ class Room:
     def _stage(self) -> Session | None:
         """The session that students may see."""
         stage = self._leader.own if self._leader else None
-        return stage if stage and (self._teaching.shares_data or not stage.board.is_private) else None
+        return stage if stage and not is_withheld(stage.board.upload, self._teaching.shared_upload) else None
 
     def join(self, viewer: Viewer, is_teacher: bool) -> None:
         self.members[viewer] = Member(is_teacher, Attend())
@@ -95,7 +95,7 @@ class Room:
             raise InputError("the teacher is not here, so there is no run to fork")
         if not (stage := self._stage):
             raise InputError(PRIVATE)
-        await viewer.own.call(borrow, await stage.call(lend, self._teaching.shares_data))
+        await viewer.own.call(borrow, await stage.call(lend, self._teaching.shared_upload))
 
     def overview(self, viewer: Viewer) -> dict[str, Any]:
         self._require_teacher(viewer)
@@ -133,7 +133,7 @@ class Room:
             stage="open" if stage else "private" if self._leader else "empty",
             assignment=teaching.assignment,
         )
-        viewer.look_at(session, session is viewer.own or teaching.shares_data, news)
+        viewer.look_at(session, teaching.shared_upload, news)
         self._count(viewer, member.wishes.prediction)
 
     def _count(self, viewer: Viewer, prediction: Prediction | None) -> None:

@@ -206,11 +206,11 @@ class Session:
 
     def _deliver(self, request: Request, reply: Reply) -> None:
         self._moved_in, self._memento = True, reply.memento
-        was_private = self.board.is_private
+        upload = self.board.upload
         self.board.post(request, reply)
         if reply.outline:
             self.memory = reply.memory
-        if self.board.is_private != was_private:
+        if self.board.upload != upload:
             self.on_privacy()
         if request.watched or request.commands:
             self.active_at = time.monotonic()

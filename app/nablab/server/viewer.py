@@ -6,7 +6,7 @@ from typing import Any
 
 from fastapi import WebSocket
 
-from nablab.bench.lending import PRIVATE
+from nablab.bench.lending import PRIVATE, is_withheld
 from nablab.server.board import refused_view
 from nablab.server.session import Session
 from nablab.wire import pack
@@ -26,7 +26,7 @@ class Viewer:
         self.views: list[str] = []
         self.visible = False
         self.wall_name: str | None = None  # the name under which its own run is on the wall
-        self.sees_private = True
+        self.shared_upload: str | None = None  # the one upload of the teacher's that it may see
         self.unacknowledged = 0
         self._sent: dict[str, bytes] = {}
         self._curves: list[bytes] = []  # the log that `_cursor` points into
@@ -51,14 +51,14 @@ class Viewer:
         """One drawing may wait for a credit. Otherwise frames with only a clock could take every credit in turn."""
         return self.is_ready or self._drawings == self.session.board.drawings
 
-    def look_at(self, session: Session, sees_private: bool, news: bytes) -> None:
+    def look_at(self, session: Session, shared_upload: str | None, news: bytes) -> None:
         """Take a seat in a room. The news of it goes out in the same frame as the first picture from there."""
         if session is not self.session:
             self.session.viewers.discard(self)
             self.session, self._sent, self._curves = session, {}, []
             session.viewers.add(self)
             session.wake()
-        self.sees_private, self._news = sees_private, news
+        self.shared_upload, self._news = shared_upload, news
         self.wake()
 
     def leave(self) -> None:
@@ -125,7 +125,7 @@ class Viewer:
 
     def _view(self, key: str) -> bytes | None:
         board = self.session.board
-        if key in board.private_views and not self.sees_private:
+        if self.is_following and is_withheld(board.viewed_uploads.get(key), self.shared_upload):
             return refused_view(key, PRIVATE)
         if key in board.unserved_views:
             return refused_view(key, "the class is looking at too many views at once; fork the run to see this one")
