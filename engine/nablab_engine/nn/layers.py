@@ -16,7 +16,7 @@ class Dense(Layer):
         self._by_unit = weights.value.T
         self._without_bias = weights.value[:-1]
         self._grad_by_example = self.y.grad.T
-        self._stored_by_example = np.isfortran(x.with_ones)
+        self._stored_by_example = x.with_ones.flags.f_contiguous and not x.with_ones.flags.c_contiguous
 
     def forward(self) -> None:
         if self._stored_by_example:  # the same product, in the order that suits that memory
