@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from nablab_engine.yielding import yield_point
+
 Floats = NDArray[np.floating[Any]]
 Integers = NDArray[np.integer[Any]]
 Booleans = NDArray[np.bool_]
@@ -14,9 +16,12 @@ CHUNK_VALUES = 250_000  # about what fits in the processor's cache
 
 
 def chunks(rows: int, values_per_row: int, fewest: int = 1) -> Iterator[slice]:
-    """Work through a large array a few rows at a time, so that no step needs a second copy of it."""
+    """Work through a large array a few rows at a time, so that it needs no second copy and can be suspended."""
     size = max(CHUNK_VALUES // values_per_row, fewest)
-    return (slice(start, start + size) for start in range(0, rows, size))
+    for start in range(0, rows, size):
+        if start:
+            yield_point()
+        yield slice(start, start + size)
 
 
 def by_class(predictions: Floats) -> Floats:
