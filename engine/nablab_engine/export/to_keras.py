@@ -38,7 +38,7 @@ def sources(run: Run) -> dict[str, Any]:
         loss_weights=0.5 if objective.loss_name == "half_mse" else None,
         metrics='["accuracy"]' if objective.head.label in ("sigmoid", "softmax") else None,
     )
-    return {"model": "\n".join(model_of(run)), "optimizer": optimiser_of(run.settings.train), "compile": compiling}
+    return {"model": "\n".join(model_of(run)), "compile": compiling, **optimiser_of(run.settings.train)}
 
 
 def model_of(run: Run) -> list[str]:
@@ -72,8 +72,10 @@ def front_of(run: Run) -> list[str]:
         layers.append(call("layers.RandomTranslation", *shares, fill_mode='"constant"', interpolation='"nearest"'))
     if data.augment_flip:
         layers.append('layers.RandomFlip("horizontal")')
-    if data.augment_noise:
-        layers.append(call("layers.GaussianNoise", data.augment_noise))
+    if (spread := data.augment_noise) > 1:  # GaussianNoise refuses a spread above 1
+        layers += [f"layers.Rescaling(1 / {spread})", "layers.GaussianNoise(1.0)", f"layers.Rescaling({spread})"]
+    elif spread:
+        layers.append(call("layers.GaussianNoise", spread))
     if run.settings.model.input_norm:
         layers.append(norm_of("batch", on_images=False, frozen=False))
     return layers
@@ -140,23 +142,27 @@ def norm_of(kind: str, on_images: bool, frozen: bool) -> str:
     return call("layers.LayerNormalization", **options)
 
 
-def optimiser_of(train: Train) -> str:
+def optimiser_of(train: Train) -> dict[str, str | None]:
+    """The call that makes the optimiser, and the class of Keras's whose step the script corrects, if any."""
     adam = {"beta_1": train.beta1, "beta_2": train.beta2, "epsilon": train.epsilon}
-    # Keras adds these two's ε under the root, so it is squared, down to the least that float32 holds.
-    under_root = f"{max(train.epsilon**2, 1e-37):.7g}"
     optimisers: dict[str, tuple[str, dict[str, object]]] = {
         "sgd": ("SGD", {}),
         "momentum": ("SGD", {"momentum": train.momentum}),
         "nesterov": ("SGD", {"momentum": train.momentum, "nesterov": True}),
-        "adagrad": ("Adagrad", {"initial_accumulator_value": 0.0, "epsilon": under_root}),
-        "rmsprop": ("RMSprop", {"rho": train.rho, "epsilon": under_root}),
+        "adagrad": ("Adagrad", {"initial_accumulator_value": 0.0, "epsilon": train.epsilon}),
+        "rmsprop": ("RMSprop", {"rho": train.rho, "epsilon": train.epsilon}),
         "adam": ("Adam", {**adam}),
         "adamw": ("AdamW", {**adam, "weight_decay": train.weight_decay}),
     }
     name, own = counterpart(optimisers, train.optimizer, "Keras")
     shared = {"weight_decay": train.weight_decay or None, "global_clipnorm": train.clip_norm or None}
     options = {key: value for key, value in shared.items() if value} | own
-    return call(f"keras.optimizers.{name}", learning_rate=rate_of(train), **options)
+    # Keras adds ε in other places, and its momentum differs once the rate changes.
+    differs = "epsilon" in own or (own.get("momentum") and (train.warmup or train.schedule != "constant"))
+    return {
+        "optimizer": call(name if differs else f"keras.optimizers.{name}", learning_rate=rate_of(train), **options),
+        "corrected": name if differs else None,
+    }
 
 
 def rate_of(train: Train) -> str:
