@@ -15,10 +15,10 @@ import traceback
 import zipfile
 from contextlib import contextmanager, suppress
 from functools import cache, partial
+from importlib.util import find_spec
 from pathlib import Path
 from random import Random
 
-import h5py
 import numpy as np
 from PIL import Image
 from scipy.io import savemat
@@ -31,6 +31,7 @@ from nablab_engine import InputError, Recipe, Run, links, load, save
 from nablab_engine.opening import read_any_link
 from nablab_engine.recipe import SETTINGS
 from nablab_engine.recipe_files import recipe_in
+from tests import hdf5 as h5py
 from tests.engine.tables import workbook
 from tests.servers import TOKEN, Server
 from tests.sockets import TABLE, Refused, Visitor
@@ -180,7 +181,7 @@ def data_files():
         written(lambda file: savemat(file, {"X": images, "y": labels})),
         written(lambda file: savemat(file, {"X": images, "y": labels}, do_compression=True)),
         written(folders),
-        written(hdf5),
+        *([written(hdf5)] if find_spec("h5py") else []),
         workbook(sheet={row: {"A": row, "B": row % 7, "C": "ab"[row % 2]} for row in range(1, 40)}),
     ]
 
