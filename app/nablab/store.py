@@ -1,12 +1,14 @@
 """The private folder where the server keeps its secret, and each visitor's uploads and long runs."""
 
+import errno
 import hashlib
 import json
 import os
 import secrets
 import shutil
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from weakref import WeakValueDictionary
@@ -17,6 +19,8 @@ from nablab_engine.data.source import Source
 from nablab_engine.recipe import Data
 
 DRAFT = ".draft"
+FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+UNWRITABLE = (errno.EROFS, errno.EACCES, errno.EPERM, errno.ENOTDIR, errno.EEXIST)
 EXPIRING = ("uploads", "sources", "runs", "scratch")
 # Runs in one process share a source, and so its encoded rows.
 MAPPED: WeakValueDictionary[Path, Source] = WeakValueDictionary()
@@ -24,6 +28,24 @@ MAPPED: WeakValueDictionary[Path, Source] = WeakValueDictionary()
 
 class MissingUpload(InputError):
     """A recipe names data that this visitor has not uploaded."""
+
+
+class StoreFailure(InputError):
+    """The store could not be written to. The message gives the cause, and never the path."""
+
+    @classmethod
+    def of(cls, error: OSError) -> "StoreFailure":
+        if error.errno in FULL:
+            return cls("the server's disk is full")
+        return cls(f"the server cannot write to its store ({error.strerror}); see nablab's --store")
+
+
+@contextmanager
+def storing() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise StoreFailure.of(error) from None
 
 
 @dataclass(frozen=True)
@@ -49,8 +71,14 @@ class Locker:
 
     def scratch(self) -> Path:
         """A new path, for something that is not yet whole."""
-        (folder := self.folder / "scratch").mkdir(parents=True, exist_ok=True)
-        return folder / secrets.token_hex(8)
+        return self.prepare(self.folder / "scratch" / secrets.token_hex(8))
+
+    def prepare(self, path: Path) -> Path:
+        """Make the folders for a file. The locker is private even if the store was deleted and is made anew."""
+        with storing():
+            self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            path.parent.mkdir(exist_ok=True)
+        return path
 
     def find_source(self, data: Data) -> Source:
         """The visitor's own rows that these settings name by their digest."""
@@ -60,7 +88,11 @@ class Locker:
         if not folder.exists():
             raise MissingUpload("this run was made on someone's own data: upload the same file to open it")
         self.use(data)
-        return MAPPED.get(folder) or MAPPED.setdefault(folder, Source.load(folder))
+        try:
+            return MAPPED.get(folder) or MAPPED.setdefault(folder, Source.load(folder))
+        except (OSError, ValueError, EOFError, TypeError):
+            discard(folder)
+            raise MissingUpload("the server's copy of this run's data is damaged: upload the file again") from None
 
     def keep_source(self, data: Data, source: Source, draft: bool = False) -> None:
         """Keep rows for `find_source`. A draft is only being previewed, so the next one takes its place."""
@@ -70,11 +102,9 @@ class Locker:
         if not folder.exists():
             scratch = self.scratch()
             try:
-                source.save(scratch)
-                folder.parent.mkdir(exist_ok=True)
-                scratch.rename(folder.with_suffix(DRAFT) if draft else folder)
-            except OSError as error:
-                raise InputError(f"the server could not store the data: {error.strerror}") from None
+                with storing():
+                    source.save(scratch)
+                    scratch.rename(self.prepare(folder.with_suffix(DRAFT) if draft else folder))
             finally:
                 discard(scratch)
         self.use(data)
@@ -106,10 +136,12 @@ def renew(path: Path) -> None:
 
 
 def discard(path: Path) -> None:
+    """Delete a file or a folder, if it is there and the store allows it."""
     if path.is_dir():
         shutil.rmtree(path, ignore_errors=True)
     else:
-        path.unlink(missing_ok=True)
+        with suppress(OSError):
+            path.unlink()
 
 
 class Store:
@@ -132,6 +164,7 @@ class Store:
         path = self.folder / "secret"
         # A full disk leaves the file empty, and an empty token would let anyone in.
         if not (path.exists() and path.read_text().strip()):
-            path.touch(mode=0o600)
-            path.write_text(secrets.token_urlsafe(24))
+            with storing():
+                path.touch(mode=0o600)
+                path.write_text(secrets.token_urlsafe(24))
         return path.read_text().strip()

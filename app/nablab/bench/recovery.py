@@ -1,18 +1,22 @@
 """Bringing a bench back after its worker or its server has died.
 
 A memento is each run's link and step, which the page and the server both hold. That is enough for
-a replay. Runs that would take long to replay, or that have no link, are also saved in the visitor's locker.
+a replay. Runs that would take long to replay, have no link or came from a file are also saved in the
+visitor's locker.
 """
 
 import logging
 import time
+from collections.abc import Sequence
 from contextlib import suppress
+from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import Field
 
 from nablab.bench.bench import Bench
 from nablab.bench.entry import Entry, Label
+from nablab.store import MissingUpload, StoreFailure, discard
 from nablab_engine import InputError, Recipe, Run, limits
 from nablab_engine.files import is_file
 from nablab_engine.links import read_link
@@ -26,6 +30,7 @@ log = logging.getLogger("nablab")
 
 class Remembered(Label):
     link: str
+    replayable: bool = True
     step: Step
     furthest: Step
 
@@ -40,48 +45,100 @@ def memento(bench: Bench) -> dict[str, Any] | None:
 
 
 class Saver:
-    """Keeps a bench's files in the locker recent enough."""
+    """Keeps a bench's files in the locker recent enough, and writes again any that are lost or cut."""
 
     def __init__(self, bench: Bench) -> None:
         self._bench = bench
         self._recipes: dict[int, Recipe] = {}  # as they were last saved
+        self._sizes: dict[int, int] = {}  # of the files, as they were written or read
         self._is_failing = False
 
     def save_due(self, replay_seconds: float = REPLAY_SECONDS) -> str | None:
         """Returns a warning, once, when saving stops working."""
         warning = None
         for entry in self._bench.entries:
-            only_copy = not entry.link and self._recipes.get(entry.label.id) is not entry.run.recipe
-            if only_copy or (entry.unsaved_seconds > replay_seconds and not entry.goals):
+            if self._is_due(entry, replay_seconds):
                 warning = self._save(entry) or warning
         return warning
 
+    def mend(self) -> None:
+        """Put back the rows of any upload that the store has lost while a run still has them in memory."""
+        locker = self._bench.locker
+        for entry in self._bench.entries:
+            data = entry.run.recipe.data
+            if data.digest and not locker.reading(data).exists():
+                with suppress(StoreFailure):  # whatever needs the rows will report it
+                    locker.keep_source(data, entry.run.dataset.source)
+
+    def _is_due(self, entry: Entry, replay_seconds: float) -> bool:
+        number = entry.label.id
+        if entry.stored and self._sizes.setdefault(number, self._size(entry)) != self._size(entry):
+            entry.stored = False
+            return True
+        is_only_copy = not entry.link or not (entry.run.is_replayable or entry.stored)
+        if is_only_copy and self._recipes.get(number) is not entry.run.recipe:
+            return True
+        return entry.unsaved_seconds > replay_seconds and not entry.goals
+
+    def _path(self, entry: Entry) -> Path:
+        return self._bench.locker.run_file(self._bench.name, entry.label.id)
+
+    def _size(self, entry: Entry) -> int:
+        try:
+            return self._path(entry).stat().st_size
+        except OSError:
+            return 0
+
     def _save(self, entry: Entry) -> str | None:
-        started, path = time.perf_counter(), self._bench.locker.run_file(self._bench.name, entry.label.id)
+        started, locker, path = time.perf_counter(), self._bench.locker, self._path(entry)
         was_failing, self._is_failing = self._is_failing, False
         try:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            save(entry.run, path, rows=False)
-            entry.stored = True
-        except (OSError, InputError) as error:
+            self.mend()
+            save(entry.run, locker.prepare(path), rows=False)
+            entry.stored, self._sizes[entry.label.id] = True, self._size(entry)
+        except InputError as error:
             self._is_failing = True
             if not entry.link:  # an older file would come back without the latest changes
-                with suppress(OSError):
-                    path.unlink()
+                discard(path)
+                entry.stored = False
             if not was_failing:
                 log.warning("A run could not be stored: %s", error)
-                cost = "it would have to be replayed" if entry.link else "it would be lost"
-                return f"the server's disk may be full. Your run goes on, but if the server stopped {cost}"
+                cost = "have to be replayed" if entry.link else "be lost"
+                return (
+                    f"the server's disk may be full or read-only. {entry.label.name} goes on, "
+                    f"but if the server stopped it would {cost}"
+                )
         finally:
             self._recipes[entry.label.id] = entry.run.recipe
             entry.unsaved_seconds = min(0.0, REPLAY_SECONDS - (time.perf_counter() - started) / SAVING_SHARE)
         return None
 
 
+def recall_all(bench: Bench, runs: Sequence[Remembered]) -> tuple[dict[int, Entry], InputError | None]:
+    """The runs that can be brought back, and an error that names each one that is lost or is not what it was."""
+    entries, problems, kind = {}, [], InputError
+    for remembered in runs:
+        try:
+            entries[remembered.id] = entry = recall(bench, remembered)
+        except InputError as error:
+            problems.append(f"{remembered.name} could not be brought back: {error}.")
+            kind = MissingUpload if isinstance(error, MissingUpload) else kind
+            continue
+        if not (remembered.replayable or entry.stored):
+            entry.label.name = f"Replay of {remembered.name}"[:60]
+            problems.append(
+                f"The server has lost its copy of {remembered.name}. “{entry.label.name}” is trained again from "
+                "the recipe, so its weights and scores may differ. If you have the saved file, load it again."
+            )
+    return entries, kind(" ".join(problems)) if problems else None
+
+
 def recall(bench: Bench, remembered: Remembered) -> Entry:
     """The run, on its way to where it was."""
     run = bench.new_run(recipe_of(bench, remembered))
     stored = stored_run(bench, remembered.id, run)
+    if stored:
+        stored.is_replayable = remembered.replayable
     entry = Entry(Label(**dict(remembered)), stored or run, stored=stored is not None)
     entry.goals = [max(remembered.furthest, entry.run.furthest), remembered.step]
     return entry
@@ -92,7 +149,7 @@ def recipe_of(bench: Bench, remembered: Remembered) -> Recipe:
         return read_link(remembered.link)[0]
     path = bench.locker.run_file(bench.name, remembered.id)
     if not is_file(path):
-        raise InputError(f"{remembered.name} was too large for a link, and this server has no copy of it")
+        raise InputError("it was too large for a link, and this server has no copy of it")
     with path.open("rb") as file:
         return saved_recipe(file)
 

@@ -1,7 +1,5 @@
 """The web application."""
 
-import errno
-
 from fastapi import FastAPI, HTTPException, Request
 from fastapi.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -12,6 +10,7 @@ from nablab.plugins import modules_in
 from nablab.server.access import Access
 from nablab.server.lab import Lab
 from nablab.server.visitor import Flood
+from nablab.store import FULL, UNWRITABLE, StoreFailure
 from nablab.wire import failure
 from nablab_engine import InputError
 
@@ -57,13 +56,14 @@ class BodyLimit:
 
 
 async def refuse(request: Request, error: Exception) -> JSONResponse:
-    return JSONResponse(failure(error), 429 if isinstance(error, Flood) else 400)
+    status = 429 if isinstance(error, Flood) else 507 if isinstance(error, StoreFailure) else 400
+    return JSONResponse(failure(error), status)
 
 
 async def refuse_for_disk(request: Request, error: Exception) -> JSONResponse:
-    if getattr(error, "errno", None) not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+    if not (isinstance(error, OSError) and error.errno in FULL + UNWRITABLE):
         raise error
-    return JSONResponse(failure(InputError("the server's disk is full")), 507)
+    return await refuse(request, StoreFailure.of(error))
 
 
 async def refuse_size(request: Request, error: Exception) -> JSONResponse:

@@ -36,6 +36,7 @@ class Run:
 
     machine: Machine
     plan: list[Settings]  # the settings before any change, and then after each
+    is_replayable = True  # states that came from elsewhere, such as a file, may differ from a replay's here
 
     @steady_arithmetic()
     def __init__(
@@ -193,7 +194,7 @@ class Run:
 
         A run that was rewound there keeps its future, given its `kept_states` and its `recorded`.
         """
-        kept = list(checkpoints)
+        kept, self.is_replayable = list(checkpoints), False
         self.history, self.checkpoints = history or History(), Checkpoints(kept)
         self.recorded = recorded or state.moment
         self._frontier = next((known for known in reversed(kept) if known.moment == self.recorded), None)
