@@ -138,9 +138,9 @@ def test_every_member_is_covered_by_a_checksum(good):
 
 def test_sizes_are_checked_before_anything_is_unpacked(good):
     swollen = zipped(members_of(good) | {"states/weights.npy": bytes(5_000_000)})
-    assert "the limit is 1,000,000" in refusal(swollen, most_bytes=1_000_000)
+    assert "the limit is 1 MB" in refusal(swollen, most_bytes=1_000_000)
     assert "states/weights.npy is larger than it can be" in refusal(swollen)
-    assert "cannot be read" in refusal(zipped(members_of(good), zipfile.ZIP_BZIP2))
+    assert "unusual method" in refusal(zipped(members_of(good), zipfile.ZIP_BZIP2))
 
 
 def test_an_array_of_objects_is_never_unpickled(good, monkeypatch):

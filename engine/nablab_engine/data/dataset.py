@@ -102,13 +102,15 @@ class Dataset:
         """Some training inputs as this step sees them, augmented as the settings ask."""
         if not self.is_augmented:
             return self.train.x.take(positions, 0)
-        data, random = self._data, self._luck.at(step)
+        data = self._data
         if data.augment_shift or data.augment_flip:
             # Start again from the pixels: neither a filter nor per-pixel scaling survives being mirrored.
             images = self.image_encoder.preparation.frame(self.source.inputs[self.train.rows[positions]])
+            random = self._luck.at(step)
             x = self.image_encoder.encode_framed(moved(images, data, random))
         else:
-            x = self.train.x.take(positions, 0)
+            # Taking rows has yield points, at which another run on this data may move the generator.
+            x, random = self.train.x.take(positions, 0), self._luck.at(step)
         return noisy(x, data.augment_noise, random)
 
     @property

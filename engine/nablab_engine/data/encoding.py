@@ -11,6 +11,7 @@ from nablab_engine.arrays import Floats, Integers
 from nablab_engine.data.features import FEATURES
 from nablab_engine.data.source import Source
 from nablab_engine.errors import InputError
+from nablab_engine.yielding import yield_point
 
 if TYPE_CHECKING:
     from nablab_engine.recipe import Data
@@ -40,6 +41,7 @@ class Encoder:
     def fit(cls, source: Source, training_rows: Integers, data: "Data") -> Self:
         fills, inputs, scalings = [], [], []
         for position, name in enumerate(source.columns):
+            yield_point()
             values = source.inputs[training_rows, position].astype(float)
             present = values[~np.isnan(values)]
             if name in source.categories:

@@ -16,6 +16,7 @@ from nablab_engine.data.source import TRAIN, Source, task_for
 from nablab_engine.data.splitting import deal
 from nablab_engine.errors import InputError
 from nablab_engine.randomness import Stream
+from nablab_engine.yielding import yield_point
 
 if TYPE_CHECKING:
     from nablab_engine.recipe import Data
@@ -136,6 +137,7 @@ def on_the_plane(
     inputs = points.shape[1]
     kept = np.ones(len(points), bool)
     for x1, x2, radius in data.erased if len(points) else ():
+        yield_point()
         kept &= np.hypot(points[:, 0] - x1, points[:, 1] - x2) > radius
     for point in data.points:
         if len(point) != inputs + 1:

@@ -8,6 +8,7 @@ from nablab_engine.arrays import Floats
 from nablab_engine.data.dataset import Dataset
 from nablab_engine.data.source import Source
 from nablab_engine.data.tables.dates import format_date
+from nablab_engine.yielding import yield_point
 
 BINS, LABELS = 20, 8
 SHOWN_COLUMNS, CORRELATED_COLUMNS, CORRELATED_ROWS = 60, 20, 50_000
@@ -36,6 +37,7 @@ def summarise(dataset: Dataset) -> dict[str, Any]:
 
 
 def column(source: Source, position: int) -> dict[str, Any]:
+    yield_point()
     name, values = source.columns[position], source.inputs[:, position]
     if name in source.categories:
         return labels(name, values, source.categories[name])
