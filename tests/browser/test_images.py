@@ -2,11 +2,11 @@
 
 import re
 
-import h5py
 import numpy as np
 from playwright.sync_api import expect
 
 from nablab_engine import Recipe, Run
+from tests import hdf5 as h5py
 
 DIGITS = {"data": {"name": "digits"}}
 CNN = DIGITS | {"model": {"conv": [4, 6], "hidden": [16]}}

@@ -8,7 +8,6 @@ import zlib
 from contextlib import suppress
 from pathlib import Path
 
-import h5py
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -21,6 +20,7 @@ from nablab_engine import InputError, Run
 from nablab_engine.data.images.arrays import images_source
 from nablab_engine.data.images.reading import is_image_file, read_images
 from nablab_engine.data.images.summary import contact_sheet, summarise
+from tests import hdf5 as h5py
 
 SVHN = Path(__file__).parents[3] / "shared" / "data" / "svhn"
 COLOUR = np.random.default_rng(0).integers(0, 256, (60, 6, 8, 3), np.uint8)

@@ -61,7 +61,10 @@ def read_npy(archive: ZipFile, member: ZipInfo) -> NDArray[Any]:
 
 
 def read_hdf5(path: Path) -> Arrays:
-    import h5py
+    try:
+        import h5py
+    except ModuleNotFoundError:
+        raise InputError("HDF5 files need h5py: run `pip install h5py`, or save the arrays as .npz") from None
 
     with h5py.File(path, "r") as file:
         links: dict[str, object] = {}
