@@ -1,9 +1,14 @@
 """Two servers behind nginx, under a path prefix and TLS."""
 
+import sys
+from http.server import BaseHTTPRequestHandler
+from socketserver import TCPServer
+
+import httpx
 import pytest
 
 from tests.proxies import Cluster
-from tests.servers import TOKEN
+from tests.servers import TOKEN, eventually
 from tests.sockets import TABLE, Refused, Visitor, assert_undisturbed
 
 RECIPE = {"seed": 8, "changes": [{"step": 15, "set": {"train.batch_size": 16}}]}
@@ -50,3 +55,32 @@ def test_rooms_spread_over_the_servers_and_a_dead_ones_visitors_resume_on_the_ot
         assert "/nablab/room/" in cluster.log()
         assert TOKEN not in cluster.log()
         assert link.partition("token=")[2] not in cluster.log()
+
+
+class OwnAddress(BaseHTTPRequestHandler):
+    def do_GET(self):
+        self.send_response_only(200)
+        self.end_headers()
+        self.wfile.write(self.server.server_address[0].encode())
+
+
+@pytest.mark.skipif(sys.platform == "darwin", reason="macOS has only one loopback address")
+def test_a_container_that_is_recreated_at_a_new_address_gets_its_rooms_back(tmp_path):
+    first, other, recreated = "127.0.0.1", "127.0.0.2", "127.0.0.3"
+    addresses, port = {"nablab-1": first, "nablab-2": other}, 0
+    with Cluster(tmp_path) as cluster:
+        for address in (first, other, recreated):
+            port = cluster.in_background(TCPServer((address, port), OwnAddress)).server_address[1]
+        cluster.start_by_name(addresses, port)
+        client = cluster.enter_context(httpx.Client(verify=cluster.tls, trust_env=False))
+        rooms = [cluster.new_room() for _ in range(30)]
+
+        def homes():
+            return [client.get(room).text for room in rooms]
+
+        eventually(lambda: set(homes()) == {first, other})
+        before = homes()
+        del addresses["nablab-1"]
+        eventually(lambda: set(homes()) == {other})
+        addresses["nablab-1"] = recreated
+        eventually(lambda: homes() == [recreated if home == first else home for home in before])
