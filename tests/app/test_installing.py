@@ -95,3 +95,32 @@ def test_a_git_url_installs_the_page_the_lessons_and_the_data(context, tmp_path)
         Visitor(server.link) as visitor,
     ):
         check_page(visitor)
+
+
+def readme_commands(language):
+    """The README's commands for a machine without make."""
+    blocks = re.findall(rf"^```{language}\n(.*?)^```", (ROOT / "README.md").read_text("utf-8"), re.S | re.M)
+    return next(block for block in blocks if "pip install" in block).splitlines()
+
+
+def test_the_readmes_commands_work_with_only_python3_and_a_pip_that_keeps_out_of_the_system(context, tmp_path):
+    clone = shutil.copytree(context, tmp_path / "clone")
+    (programs := tmp_path / "bin").mkdir()
+    (programs / "python3").symlink_to(Path(sys.executable).resolve())
+    # pip refuses to install outside a venv, as under PEP 668. The other libraries are borrowed.
+    environment = os.environ | {"PATH": str(programs), "PIP_REQUIRE_VIRTUALENV": "1"}
+    environment.pop("PYTHONPATH", None)
+    *installing, starting = readme_commands("sh")
+    run("/bin/sh", "-ec", "\n".join(installing) + " --no-deps", cwd=clone, env=environment)
+    (next(clone.glob(".venv/lib/*/site-packages")) / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
+    with Server(tmp_path / "store", command=starting.split(), cwd=clone, env=environment) as server:
+        assert httpx.get(server.url, trust_env=False).is_success
+
+
+def test_the_readmes_commands_for_windows_are_the_same_and_need_no_separator():
+    """cmd.exe has no `;`, and Windows PowerShell no `&&`."""
+    translated = [
+        line.replace("python3", "py").replace(".venv/bin/", ".\\.venv\\Scripts\\") for line in readme_commands("sh")
+    ]
+    assert readme_commands("bat") == translated
+    assert not re.search("[;&|]", "".join(translated))
