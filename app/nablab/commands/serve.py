@@ -18,6 +18,7 @@ from urllib.parse import urlsplit
 from nablab.config import LARGEST_MESSAGE, MB, SHARED_UPLOAD_BYTES, Config, Quota, is_loopback
 from nablab.server.addresses import own_link, students_link
 from nablab.server.keys import Keys
+from nablab.server.listening import listen
 from nablab.store import Store
 from nablab.terminal import DEFAULT_PORT, add_recipe_arguments, run_from
 from nablab.workers import Workers
@@ -118,16 +119,6 @@ def first_run(arguments: argparse.Namespace, config: Config, folder: Path) -> Pa
     return folder / "start.nablab"
 
 
-def listen(host: str, port: int | None) -> socket.socket:
-    family = socket.AF_INET6 if ":" in host else socket.AF_INET
-    try:
-        return socket.create_server((host, DEFAULT_PORT if port is None else port), family=family)
-    except (OSError, OverflowError) as error:
-        if port is None:
-            return listen(host, 0)
-        raise InputError(f"cannot listen on {host}, port {port}: {error}") from None
-
-
 def serve(config: Config, workers: Workers, listener: socket.socket, open_browser: bool) -> None:
     import uvicorn
 
@@ -137,6 +128,7 @@ def serve(config: Config, workers: Workers, listener: socket.socket, open_browse
     settings = uvicorn.Config(
         create_app(Lab(config, workers)),
         workers=1,
+        loop="nablab.server.listening:new_event_loop",
         log_level="warning",
         access_log=False,  # a first request holds the token
         ws_max_size=LARGEST_MESSAGE,
