@@ -8,7 +8,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from nablab_engine.arrays import Floats
+from nablab_engine.arrays import Floats, Integers, chunks
 from nablab_engine.data.dataset import Dataset, Split
 from nablab_engine.doctor.measure import Measure
 from nablab_engine.probes.evaluation import SAMPLE_ROWS
@@ -47,7 +47,9 @@ def best_method(dataset: Dataset, sample: Split) -> Baseline:
         return Baseline("a look-up table", 0.0, 0.0, np.inf)
 
     held_out = slice(None, None, 1 + len(dataset.validation) // SAMPLE_ROWS)
-    x = comparable(np.concatenate([sample.x, dataset.validation.x[held_out]]), rows, dataset.source.is_images)
+    held_rows = np.arange(len(dataset.validation))[held_out]
+    x = np.concatenate([some_inputs(sample, np.arange(rows)), some_inputs(dataset.validation, held_rows)])
+    x = comparable(x, rows, dataset.source.is_images)
     methods = [("a linear fit", linear_fit(x, targets, weights))]
     methods += [("a nearest-neighbour rule", found) for found in nearest_neighbours(x, targets, weights)]
     method, predictions = min(methods, key=lambda pair: measure.error(pair[1][:rows], y))
@@ -57,9 +59,16 @@ def best_method(dataset: Dataset, sample: Split) -> Baseline:
     )
 
 
+def some_inputs(split: Split, rows: Integers) -> Floats:
+    """The same few inputs of each row, gathered a chunk at a time, since an image may have very many."""
+    width = split.x[:1].shape[1]
+    chosen = Stream(0, "inputs").at().permutation(width)[:MOST_INPUTS]
+    return np.concatenate([split.x[rows[chunk]][:, chosen] for chunk in chunks(len(rows), width)])
+
+
 def comparable(x: Floats, rows: int, is_images: bool) -> Floats:
     """Inputs on one scale, however the run itself scales them. Pixels already share theirs."""
-    x = x[:, Stream(0, "inputs").at().permutation(x.shape[1])[:MOST_INPUTS]].astype(np.float64)
+    x = x.astype(np.float64)
     spread = x[:rows].std(axis=0)
     spread = spread.mean() if is_images else spread
     return np.nan_to_num((x - x[:rows].mean(axis=0)) / np.where(spread > 0, spread, 1))
@@ -83,7 +92,15 @@ def nearest_neighbours(x: Floats, targets: Floats, weights: Floats) -> list[Floa
     distances = np.square(known).sum(axis=1) - 2 * x @ known.T  # squared, less a constant for each row
     np.fill_diagonal(distances, np.inf)
     counts = [count for count in NEIGHBOURS if count < len(known)]
-    near = np.argpartition(distances, counts[-1], axis=1)[:, : counts[-1]]
+    most = counts[-1]
+    near = np.empty((len(x), most), int)
+    for chunk in chunks(*distances.shape):
+        near[chunk] = np.argpartition(distances[chunk], most, axis=1)[:, :most]
     near = np.take_along_axis(near, np.take_along_axis(distances, near, 1).argsort(axis=1), 1)
     votes = (targets.T * weights).T
-    return [(votes[near[:, :k]].sum(axis=1).T / weights[near[:, :k]].sum(axis=1)).T for k in counts]
+
+    def mean_of(rows: Integers) -> Floats:
+        return (votes[rows].sum(axis=1).T / weights[rows].sum(axis=1)).T
+
+    parts = list(chunks(len(x), most * votes[0].size))
+    return [np.concatenate([mean_of(near[part, :count]) for part in parts]) for count in counts]

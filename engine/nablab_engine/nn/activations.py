@@ -16,6 +16,7 @@ class Activation(Layer):
     label: ClassVar[str]
     can_die: ClassVar[bool] = False  # flat, or nearly so, wherever z ≤ 0
     saturates_beyond: ClassVar[float | None] = None  # the |z| where the slope is a tenth of its peak
+    extra_arrays: ClassVar[int] = 0  # as large as z, which each forward pass makes and keeps for the slope
 
     def __init__(self, x: Signal) -> None:
         super().__init__(x)
@@ -112,6 +113,7 @@ class GELU(Activation):
 
     label = "GELU"
     can_die = True
+    extra_arrays = 2
     C1 = 2 * sqrt(2 / pi)
     C3 = 0.044715 * C1
 
@@ -130,6 +132,7 @@ class GELU(Activation):
 class SiLU(Activation):
     label = "SiLU"
     can_die = True
+    extra_arrays = 1
 
     def forward(self) -> None:
         """z σ(z)"""

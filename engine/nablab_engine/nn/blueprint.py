@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from nablab_engine import limits
 from nablab_engine.arrays import Booleans, Floats
 from nablab_engine.errors import InputError
 
@@ -94,8 +93,6 @@ class Blueprint:
             self._add_layer(inputs, (units,), normed=model.norm != "none")
             inputs = units
         self._add_layer(inputs, (outputs,), normed=False)
-        if self.parameters > limits.PARAMETERS:
-            raise InputError(f"the network has {self.parameters:,} parameters; the limit is {limits.PARAMETERS:,}")
 
         # The cost of one example's forward pass, in arithmetic and in memory.
         self.multiplications = sum(layer.slot.rows * prod(layer.shape) for layer in self.layers)

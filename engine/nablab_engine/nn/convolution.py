@@ -3,6 +3,8 @@
 As in every framework, it is strictly a correlation: the kernel is not flipped.
 """
 
+from functools import cached_property
+
 import numpy as np
 from numpy.lib.stride_tricks import as_strided
 
@@ -45,7 +47,11 @@ class Convolution(Layer):
         self.kernels, self.kernels_grad = weights.value[:-1].reshape(shape), weights.grad[:-1].reshape(shape)
         self.bias, self.bias_grad = weights.value[-1], weights.grad[-1]
         self.patches = Patches(x.images(x.value))
-        self.arriving_patches = Patches(self.y.images(self.y.grad))
+
+    @cached_property
+    def arriving_patches(self) -> Patches:
+        """They are large, and neither evaluation nor the first layer needs them."""
+        return Patches(self.y.images(self.y.grad))
 
     def forward(self) -> None:
         filters = len(self.bias)

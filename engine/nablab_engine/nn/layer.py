@@ -15,7 +15,8 @@ class Signal:
     """The values between two layers, and the loss's gradient with respect to them.
 
     Both have a row for each feature and a column for each example. Images are flattened in the
-    order of `shape`: channel, row, column. The arrays are made once and written over at every step.
+    order of `shape`: channel, row, column. These two arrays are made once and written over at every
+    step. Many layers also allocate temporary ones: see `buffers.floats_per_example`.
     """
 
     needs_grad = True

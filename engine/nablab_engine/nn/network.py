@@ -13,11 +13,13 @@ from nablab_engine.nn.layer import Layer, Parameter, Signal
 from nablab_engine.nn.layers import Dense, Dropout, Residual
 from nablab_engine.nn.norms import BatchNorm, LayerNorm, Norm
 from nablab_engine.nn.pooling import POOLS
+from nablab_engine.yielding import yield_point
 
 if TYPE_CHECKING:
     from nablab_engine.recipe import Model
 
 WIDE_INPUT = 256
+LONG_PASS = 4_000_000  # multiplications; a shorter pass has no yield points, which would slow it
 
 
 @dataclass(frozen=True)
@@ -70,14 +72,20 @@ class Network:
         self.input.needs_grad = False
         self.layers: list[Layer] = []
         self.stages: list[Stage] = []
+        is_long = batch * blueprint.multiplications > LONG_PASS
         if blueprint.input_norm:
             self._add(self._norm(blueprint.input_norm, "batch"))
         for number, plan in enumerate(blueprint.layers, 1):
             self._add_stage(number, plan, hidden=number < len(blueprint.layers))
+            if is_long:
+                yield_point()
 
         self._examples = self.input.value.T
         self._forward = [layer.forward for layer in self.layers]
         self._backward = [layer.backward for layer in reversed(self.layers)]
+        if is_long:
+            self._forward = [call for forward in self._forward for call in (yield_point, forward)]
+            self._backward = [call for backward in self._backward for call in (yield_point, backward)]
 
     def forward(self, x: Floats) -> Floats:
         """From a row per example to the output layer's sums, a column per example."""

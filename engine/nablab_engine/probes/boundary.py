@@ -5,14 +5,15 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from nablab_engine.arrays import Floats
+from nablab_engine.arrays import Floats, chunks
 from nablab_engine.data.dataset import Dataset
 from nablab_engine.data.encoding import Encoder
 from nablab_engine.errors import InputError
 from nablab_engine.nn.blueprint import Blueprint
 
 MARGIN = 0.04
-SURVEYED_ROWS = 2000
+SURVEYED_ROWS, SURVEYED_VALUES = 2000, 400_000
+KEPT_GRIDS = 3  # for the boundary, the thumbnail and the diagram
 FINEST, COARSEST = 64, 16
 PICTURE_MULTIPLICATIONS = 60_000_000  # about two milliseconds
 
@@ -25,7 +26,7 @@ class Plane:
         if not isinstance(encoder, Encoder):
             raise InputError("images have no plane to draw on")
         self._encoder, self._dtype = encoder, dataset.train.x.dtype
-        every = max(1, len(dataset.train) // SURVEYED_ROWS)
+        every = max(1, len(dataset.train) // min(SURVEYED_ROWS, SURVEYED_VALUES // len(source.columns)))
         rows = np.ma.masked_invalid(source.inputs[dataset.train.rows[::every]].astype(float))
         self._is_category = [name in source.categories for name in source.columns]
         self.axes = axes or self._telling_axes(dataset, rows, dataset.train.y[::every])
@@ -44,11 +45,15 @@ class Plane:
         if side not in self._grids:
             ticks = [np.linspace(low, high, side) for low, high in self.ranges]
             coordinates = np.meshgrid(ticks[0], ticks[1][::-1]) if len(ticks) == 2 else ticks
-            rows = np.tile(self._encoder.fills, (coordinates[0].size, 1))
-            for axis, values in zip(self.axes, coordinates, strict=True):
-                rows[:, axis] = values.ravel()
-            rows[:, self._is_category] = np.round(rows[:, self._is_category])
-            self._grids[side] = self._encoder.encode(rows).astype(self._dtype)
+            points = np.column_stack([values.ravel() for values in coordinates])
+            grid = np.empty((len(points), *self._encoder.shape), self._dtype)
+            for chunk in chunks(*grid.shape):
+                rows = np.tile(self._encoder.fills, (len(points[chunk]), 1))
+                rows[:, self.axes] = points[chunk]
+                rows[:, self._is_category] = np.round(rows[:, self._is_category])
+                grid[chunk] = self._encoder.encode(rows)
+            self._grids = dict(list(self._grids.items())[1 - KEPT_GRIDS :])
+            self._grids[side] = grid
         return self._grids[side]
 
     def _telling_axes(self, dataset: Dataset, rows: "np.ma.MaskedArray", y: Floats) -> tuple[int, ...]:

@@ -2,13 +2,15 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from math import prod
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from nablab_engine.arrays import Booleans, Floats, chunks
-from nablab_engine.data.dataset import Split
+from nablab_engine.data.dataset import Dataset, Split
 from nablab_engine.nn.activations import Activation
+from nablab_engine.nn.buffers import Networks, evaluation_rows
 from nablab_engine.nn.network import Network, Vectors
 from nablab_engine.randomness import Stream
 from nablab_engine.training.setup import Setup
@@ -16,7 +18,7 @@ from nablab_engine.training.state import State
 
 SAMPLE_ROWS = 1024  # a larger training set is watched through a fixed sample of this size
 SATURATED_SHARE = 0.9
-SMALLEST_CHUNK, KEPT_NETWORKS = 32, 8
+SAMPLES: WeakKeyDictionary[Dataset, Split] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True)
@@ -44,26 +46,27 @@ class Evaluator:
     def __init__(self, setup: Setup, state: State) -> None:
         self.setup = setup
         self.vectors = Vectors(state.weights, np.empty_like(state.weights), state.statistics)
-        self._networks: dict[int, Network] = {}
+        self._networks = Networks(setup.blueprint, setup.settings.model, self.vectors)
 
-    @cached_property
+    @property
     def sample(self) -> Split:
         """The training rows that are watched."""
-        train = self.setup.dataset.train
+        dataset, train = self.setup.dataset, self.setup.dataset.train
         if len(train) <= SAMPLE_ROWS:
             return train
-        rows = Stream(self.setup.settings.seed, "sample").at().choice(len(train), SAMPLE_ROWS, replace=False)
-        return Split(train.x[rows], train.y[rows], train.rows[rows])
+        if dataset not in SAMPLES:
+            rows = Stream(self.setup.settings.seed, "sample").at().choice(len(train), SAMPLE_ROWS, replace=False)
+            x = np.empty((SAMPLE_ROWS, prod(dataset.encoder.shape)), self.setup.dtype)
+            for chunk in chunks(*x.shape):
+                x[chunk] = train.x[rows[chunk]]
+            SAMPLES[dataset] = Split(x, train.y[rows], train.rows[rows])
+        return SAMPLES[dataset]
 
     def passes(self, x: Floats) -> Iterator[Network]:
         """Run encoded inputs forward in chunks, yielding the network while it holds each chunk's values."""
         blueprint = self.setup.blueprint
-        for chunk in chunks(len(x), blueprint.values, SMALLEST_CHUNK):
+        for chunk in chunks(len(x), blueprint.values, evaluation_rows(blueprint)):
             part = x[chunk]
-            if len(part) not in self._networks:
-                if len(self._networks) == KEPT_NETWORKS:
-                    self._networks.clear()
-                self._networks[len(part)] = Network(blueprint, self.setup.settings.model, self.vectors, len(part))
             network = self._networks[len(part)]
             network.forward(part)
             yield network

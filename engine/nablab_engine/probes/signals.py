@@ -4,6 +4,7 @@ import numpy as np
 
 from nablab_engine.arrays import Floats
 from nablab_engine.nn.activations import Activation
+from nablab_engine.nn.buffers import Networks, evaluation_rows
 from nablab_engine.nn.initialisers import INITIALISERS
 from nablab_engine.nn.layer import Signal
 from nablab_engine.nn.network import Network, Vectors, activation_of
@@ -23,10 +24,11 @@ def watch(run: Run) -> Network:
     Batch norm uses these rows' own statistics, as it does in training. Nothing is dropped.
     """
     blueprint, state, x = run.setup.blueprint, run.state, run.machine.evaluator.sample.x
-    rows = min(max(MOST_VALUES // blueprint.values, FEWEST_ROWS), MOST_ROWS, len(x))
+    fewest = min(FEWEST_ROWS, max(evaluation_rows(blueprint), min(run.setup.batch_size, 2)))
+    rows = min(max(MOST_VALUES // blueprint.values, fewest), MOST_ROWS, len(x))
     model = run.settings.model.model_copy(update={"dropout": 0.0})
     vectors = Vectors(state.weights, np.empty_like(state.weights), state.statistics.copy())
-    network = Network(blueprint, model, vectors, rows, dropout=np.random.default_rng(0))
+    network = Networks(blueprint, model, vectors, dropout=np.random.default_rng(0))[rows]
     # An irrational stride cannot fall into step with classes that take turns.
     network.forward(x[np.argsort(np.arange(len(x)) * np.sqrt(2) % 1)[:rows]])
     return network

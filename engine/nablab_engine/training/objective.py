@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from nablab_engine.arrays import Floats
+from nablab_engine.arrays import CHUNK_VALUES, Floats, chunks
 from nablab_engine.data.dataset import Dataset
 from nablab_engine.errors import InputError
 from nablab_engine.nn.heads import HEADS
@@ -37,11 +37,15 @@ class Objective:
 
     def losses(self, z: Floats, y: Floats) -> Floats:
         """Each example's weighted loss, in the target's own units."""
+        if z.size > CHUNK_VALUES:
+            return np.concatenate([self.losses(z[:, chunk], y[chunk]) for chunk in chunks(len(y), len(z))])
         units: float = self._dataset.target_spread**self.loss.power
         return self.loss.value(z, self.targets(y)) * (units * self.importance(y))
 
     def predictions(self, z: Floats) -> Floats:
         """A row per example: the value, the chance of class 1, or the chance of each class."""
+        if z.size > CHUNK_VALUES:
+            return np.concatenate([self.predictions(z[:, chunk]) for chunk in chunks(z.shape[1], len(z))])
         p = self.head.probabilities(self.head.forward(z, np.empty_like(z)))
         p = p * self._dataset.target_spread + self._dataset.target_centre
         return p.T if len(p) > 1 else p[0]
@@ -56,11 +60,13 @@ class Objective:
     def chance(self) -> float:
         """The training loss of the best guess that ignores the inputs."""
         y, outputs = self._dataset.train.y, self._dataset.outputs
-        weights, targets = self.importance(y), self.targets(y)
+        y, counts = np.unique(y, return_counts=True)  # so that a million rows of a hundred classes are a hundred
+        weights, targets = counts * self.importance(y), self.targets(y)
         guess = np.average(targets, axis=1, weights=weights, keepdims=True)
         if self.loss_name == "mae":
             guess = np.quantile(targets, 0.5, axis=1, weights=weights, method="inverted_cdf", keepdims=True)
-        return float(self.losses(np.broadcast_to(self.head.inverse(guess), (outputs, len(y))), y).mean())
+        losses = self.losses(np.broadcast_to(self.head.inverse(guess), (outputs, len(y))), y)
+        return float(np.average(losses, weights=counts))
 
 
 def class_weights(settings: Settings, dataset: Dataset) -> Floats | None:

@@ -1,39 +1,54 @@
 """The settings before and after each change of a log, and whether the changes can be made."""
 
-import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from math import prod
 
 from nablab_engine import limits
 from nablab_engine.changes import Change
 from nablab_engine.errors import InputError
-from nablab_engine.recipe import Settings
+from nablab_engine.recipe import Settings, check_live
 from nablab_engine.training.actions import check_change
 from nablab_engine.training.setup import Setup
+from nablab_engine.yielding import yield_point
 
-CHECKING_SECONDS = 1.0
+CHECKED_VALUES = 20_000_000  # of data that is prepared to try a log's changes on: about a second's work
+ROW_VALUES, SETUP_VALUES = 8, 5_000  # what splitting a row, and building a set-up, count as
 CHANGE_MULTIPLICATIONS = 10_000_000_000
 
 
-def plan_of(setup: Setup, changes: Sequence[Change]) -> list[Settings]:
-    """The settings now, and then after each change. It finds a bad change before any step is taken.
-
-    Trying a change on the data can take as long as making it. So in a log of very many, the later
-    ones meet the data only when the run reaches them.
-    """
-    plan, deadline = [setup.settings], time.perf_counter() + CHECKING_SECONDS
+def plan_of(settings: Settings, changes: Sequence[Change]) -> list[Settings]:
+    """The settings now, and then after each change."""
+    plan = [settings]
     for change in changes:
+        yield_point()
         with blaming(change):
-            check_change(setup, change)
+            check_live(change)
             plan.append(plan[-1].after(change))
-            if time.perf_counter() < deadline:
-                setup = setup.changed(plan[-1])
     return plan
 
 
+def try_changes(setup: Setup, changes: Sequence[Change], plan: Sequence[Settings]) -> None:
+    """Find a bad change before any step is taken. `plan` has the settings after each.
+
+    Trying a change on the data can take as long as making it. So once a fixed amount of data has
+    been prepared, later changes meet the data only when the run reaches them.
+    """
+    work = 0
+    for change, settings in zip(changes, plan, strict=True):
+        yield_point()
+        with blaming(change):
+            check_change(setup, change)
+            if work < CHECKED_VALUES:
+                before, setup = setup.dataset, setup.changed(settings)
+                rows, data = len(setup.dataset.source.inputs), settings.data
+                each_row = ROW_VALUES + prod(setup.blueprint.input_shape) + len(data.erased)
+                work += SETUP_VALUES + 20 * len(data.points) + rows * (1 if setup.dataset is before else each_row)
+
+
 def check_crowding(setup: Setup, changes: Sequence[Change], plan: Sequence[Settings]) -> None:
-    """Each change is followed by an evaluation, and those at one step cannot be interrupted."""
+    """Each change is followed by an evaluation, and the run cannot stop between those at one step."""
     source, (fewest, most) = setup.dataset.source, limits.CHANGES_AT_ONE_STEP
     counts, work = Counter[int](), Counter[int]()
     for change, settings in zip(changes, plan[1:], strict=True):

@@ -16,6 +16,7 @@ from nablab_engine.arrays import Floats
 from nablab_engine.changes import Action, Change
 from nablab_engine.data.dataset import Dataset
 from nablab_engine.data.loading import GivenData, NewRows, encode_new, resolve, source_for
+from nablab_engine.data.source import Source
 from nablab_engine.errors import InputError
 from nablab_engine.overrides import overridden
 from nablab_engine.probes.measurements import Measurements, measure
@@ -23,12 +24,14 @@ from nablab_engine.recipe import Recipe, Settings
 from nablab_engine.training.actions import check_change, state_after
 from nablab_engine.training.arithmetic import steady_arithmetic
 from nablab_engine.training.checkpoints import Checkpoints
+from nablab_engine.training.cost import ADMISSION, Cost, cost_of
 from nablab_engine.training.history import History
 from nablab_engine.training.machine import Machine
-from nablab_engine.training.plan import blaming, check_crowding, plan_of
+from nablab_engine.training.plan import blaming, check_crowding, plan_of, try_changes
 from nablab_engine.training.setup import Setup
 from nablab_engine.training.state import State, Status
 from nablab_engine.training.weights import first_state
+from nablab_engine.yielding import yield_point
 
 
 class Run:
@@ -36,6 +39,7 @@ class Run:
 
     machine: Machine
     plan: list[Settings]  # the settings before any change, and then after each
+    cost: Cost
     is_replayable = True  # states that came from elsewhere, such as a file, may differ from a replay's here
 
     @steady_arithmetic()
@@ -49,8 +53,11 @@ class Run:
         recipe = Recipe.check({} if recipe is None else recipe)
         source = source_for(recipe.data, recipe.seed, data)
         self.recipe = recipe.model_copy(update={"data": resolve(recipe.data, source)})
-        self.first_setup = Setup.build(self.recipe.start, source, dtype)
-        self._take_log(self.recipe.changes, plan_of(self.first_setup, self.recipe.changes))
+        plan = plan_of(self.recipe.start, self.recipe.changes)
+        self.cost = self._admit(plan, source, dtype)
+        self.first_setup = Setup.build(plan[0], source, dtype)
+        try_changes(self.first_setup, self.recipe.changes, plan[1:])
+        self._take_log(self.recipe.changes, plan, self.cost)
         self.history = History()
         self.checkpoints = Checkpoints()
         self.recorded = (-1, 0)  # the latest moment in the history
@@ -133,10 +140,12 @@ class Run:
         if len(self.recipe.changes) >= limits.CHANGES:
             raise InputError(f"a run is limited to {limits.CHANGES:,} changes; reset it to go on")
         check_change(self.setup, change)
-        setup = self.setup.changed(self.settings.after(change))
         to_come = () if in_past else self.recipe.changes[done:]
-        changes = (*self.recipe.changes[:done], change, *to_come)
-        self._take_log(changes, self.plan[: done + 1] + plan_of(setup, to_come))
+        plan = self.plan[: done + 1] + plan_of(self.settings.after(change), to_come)
+        cost = self._admit(plan, self.first_setup.dataset.source, self.setup.dtype)
+        setup = self.setup.changed(plan[done + 1])
+        try_changes(setup, to_come, plan[done + 2 :])
+        self._take_log((*self.recipe.changes[:done], change, *to_come), plan, cost)
         if in_past:
             self._forget_after(self.state.moment)
         self._make_due_changes()
@@ -160,20 +169,26 @@ class Run:
         twin.checkpoints = self.checkpoints.until(self.furthest)
         return twin
 
-    @steady_arithmetic()
     def with_changes(self, changes: Sequence[Change]) -> Self:
         """A fork with another change log. It stands at or before where the logs part: `seek` it on."""
+        return self.fork().replace_changes(changes)
+
+    @steady_arithmetic()
+    def replace_changes(self, changes: Sequence[Change]) -> Self:
+        """Like `with_changes`, but in place."""
         old, new = self.recipe.changes, Recipe.check({**dict(self.recipe), "changes": changes}).changes
-        twin = self.fork()
-        twin._take_log(new, plan_of(self.first_setup, new))
+        plan = plan_of(self.plan[0], new)
+        cost = self._admit(plan, self.first_setup.dataset.source, self.setup.dtype)
+        try_changes(self.first_setup, new, plan[1:])
+        self._take_log(new, plan, cost)
         differing = [
             change.step for pair in zip_longest(old, new) if pair[0] != pair[1] for change in pair if change
         ]
         if differing and (parting := min(differing)) <= self.furthest:
-            twin._forget_after((parting - 1, bisect_left(new, parting, key=lambda change: change.step)))
+            self._forget_after((parting - 1, bisect_left(new, parting, key=lambda change: change.step)))
             if parting <= self.step:
-                twin._restore(max(twin.checkpoints, key=lambda state: state.step, default=None))
-        return twin
+                self._restore(max(self.checkpoints, key=lambda state: state.step, default=None))
+        return self
 
     def restarted(self, settings: Mapping[str, Any] | None = None) -> Self:
         """A new run at step 0 with an empty log, from the present settings and any given."""
@@ -201,9 +216,15 @@ class Run:
         self._restore(state)
         return self
 
-    def _take_log(self, changes: tuple[Change, ...], plan: list[Settings]) -> None:
+    def _admit(self, plan: list[Settings], source: Source, dtype: DTypeLike) -> Cost:
+        """Count what a plan will cost, and let whoever hosts the run refuse it before anything is built."""
+        cost = cost_of(plan, source, dtype)
+        ADMISSION.get()(self, cost)
+        return cost
+
+    def _take_log(self, changes: tuple[Change, ...], plan: list[Settings], cost: Cost) -> None:
         check_crowding(self.first_setup, changes, plan)
-        self.recipe, self.plan = self.recipe.model_copy(update={"changes": changes}), plan
+        self.recipe, self.plan, self.cost = self.recipe.model_copy(update={"changes": changes}), plan, cost
 
     def _train(self, most: int) -> None:
         state, changes = self.state, self.recipe.changes
@@ -229,6 +250,7 @@ class Run:
     def _make_due_changes(self) -> None:
         changes = self.recipe.changes
         while self.state.applied < len(changes) and (change := changes[self.state.applied]).step == self.step:
+            yield_point()
             with blaming(change):
                 setup = self.setup.changed(self.plan[self.state.applied + 1])
                 self._take_up(setup, state_after(self.state, change, self.setup, setup))

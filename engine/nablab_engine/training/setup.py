@@ -38,6 +38,7 @@ class Setup:
         setup = cls(settings, dataset, blueprint, Objective(settings, dataset))
         setup._check_layers()
         setup._check_batch()
+        check_size(blueprint, setup.batch_size)
         return setup
 
     def changed(self, settings: Settings) -> Self:
@@ -74,11 +75,18 @@ class Setup:
                 raise InputError(f"model.weights: should be matrices of {shapes}, with the biases as the last row")
 
     def _check_batch(self) -> None:
-        model, blueprint = self.settings.model, self.blueprint
+        model = self.settings.model
         if self.batch_size == 1 and (model.input_norm or (model.norm == "batch" and model.hidden)):
             raise InputError("train.batch_size: batch norm needs at least 2 examples; layer norm works with 1")
-        largest = min(
-            limits.STEP_MULTIPLICATIONS // blueprint.multiplications, limits.STEP_VALUES // blueprint.values
-        )
-        if self.batch_size > largest:
-            raise InputError(f"train.batch_size: one step of this network is limited to {largest:,} examples")
+
+
+def largest_batch(blueprint: Blueprint) -> int:
+    return min(limits.STEP_MULTIPLICATIONS // blueprint.multiplications, limits.STEP_VALUES // blueprint.values)
+
+
+def check_size(blueprint: Blueprint, batch: int) -> None:
+    """Refuse a network or a step that is past the limits."""
+    if blueprint.parameters > limits.PARAMETERS:
+        raise InputError(f"the network has {blueprint.parameters:,} parameters; the limit is {limits.PARAMETERS:,}")
+    if batch > (largest := largest_batch(blueprint)):
+        raise InputError(f"train.batch_size: one step of this network is limited to {largest:,} examples")

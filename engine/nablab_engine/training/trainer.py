@@ -3,6 +3,7 @@
 import numpy as np
 
 from nablab_engine.arrays import Floats
+from nablab_engine.nn.buffers import Networks
 from nablab_engine.nn.network import Network, Vectors
 from nablab_engine.randomness import Stream
 from nablab_engine.training.batches import Batches
@@ -19,9 +20,16 @@ class Trainer:
         self.gradient = np.zeros_like(state.weights)
         self.batches = Batches(len(setup.dataset.train), setup.batch_size, setup.settings.seed)
         self.updater = Updater(setup, state)
-        self.network: Network  # the one that took the last step, with that step's values still in it
-        self._networks: dict[int, Network] = {}
         self._masks = Stream(setup.settings.seed, "dropout")
+        vectors = Vectors(state.weights, self.gradient, state.statistics)
+        # The stream has one generator, which each step moves to its own position.
+        self._networks = Networks(setup.blueprint, setup.settings.model, vectors, self._masks.at())
+        self._last_size = 0
+
+    @property
+    def network(self) -> Network:
+        """The one that took the last step. That step's values stay in it until another network is built."""
+        return self._networks[self._last_size]
 
     def steps(self, count: int) -> Floats:
         """Take some steps, and return the loss of each one's batch."""
@@ -36,7 +44,8 @@ class Trainer:
         start, drops = 0, self.setup.settings.model.dropout
         for size in sizes:
             batch = slice(start, start := start + size)
-            network = self._networks.get(size) or self._build(size)
+            network = z = grad = None  # a large network is let go before one of another size is built
+            network = self._networks[size]
             if drops:
                 self._masks.at(state.step)
             z = network.forward(dataset.batch(rows[batch], state.step))
@@ -46,10 +55,13 @@ class Trainer:
             network.backward()
             self.updater.update(self.gradient)
 
-        self.network = network
         # Learning needs only the loss's gradient, so its value can wait and be found for all steps at once.
         ends = np.cumsum(sizes)
-        return np.add.reduceat(objective.losses(outputs, y), ends - sizes) / sizes
+        losses = np.add.reduceat(objective.losses(outputs, y), ends - sizes) / sizes
+        assert network
+        self._last_size = size
+        self._networks.keep(size, network)  # another run may have pushed it out at a yield point
+        return losses
 
     def finite_steps(self, count: int) -> Floats:
         """Like `steps`, but halt before the first that overflows, and note it in the state."""
@@ -78,12 +90,6 @@ class Trainer:
         computed += [(number, "gradient", stage.plan.slot.of(self.gradient)) for number, stage in stages[::-1]]
         computed += [(number, "weights", stage.plan.slot.of(self.state.weights)) for number, stage in stages]
         return next(((number, what) for number, what, values in computed if not finite(values)), (1, "weights"))
-
-    def _build(self, size: int) -> Network:
-        vectors = Vectors(self.state.weights, self.gradient, self.state.statistics)
-        dropout = self._masks.at()  # the stream's one generator, which each step moves to its own position
-        self._networks[size] = Network(self.setup.blueprint, self.setup.settings.model, vectors, size, dropout)
-        return self._networks[size]
 
 
 def finite(values: Floats) -> bool:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from nablab_engine.arrays import by_class
+from nablab_engine.arrays import Floats, by_class
 from nablab_engine.doctor.burst import loss_after
 from nablab_engine.doctor.cures import NO_PENALTIES
 from nablab_engine.doctor.examination import Examination
@@ -12,6 +12,7 @@ from nablab_engine.doctor.signs.pace import leap_of
 from nablab_engine.figures import figure
 
 UNREGULARISED = NO_PENALTIES | {"model.dropout": 0}
+SURVEYED_VALUES = 1_000_000
 
 
 def symmetry(e: Examination) -> Sign:
@@ -27,10 +28,15 @@ def symmetry(e: Examination) -> Sign:
     )
 
 
+def some_rows(e: Examination) -> Floats:
+    """The sample's inputs, or fewer rows of them if they are so wide that a copy would be large."""
+    return e.sample.x[:: 1 + e.sample.x.size // SURVEYED_VALUES]
+
+
 def input_scale(e: Examination) -> Sign:
     if e.settings.data.standardize or e.settings.model.input_norm:
         return None
-    x = e.sample.x.astype(np.float64)
+    x = some_rows(e).astype(np.float64)
     if e.run.dataset.source.is_images:
         top = np.abs(x).max()
         message = f"The pixels reach {figure(top)}, where the network expects about 1."
@@ -84,7 +90,7 @@ def exploding(e: Examination) -> Sign:
     if e.had_learned:
         return None
     start = e.start
-    growth = start.spreads[-1] / max(e.sample.x.std(), 1)
+    growth = start.spreads[-1] / max(some_rows(e).std(), 1)
     if not growth < 12:
         return Rank.CERTAIN if not growth < 50 else Rank.LIKELY, (
             f"The starting weights are too large: the signal grows {figure(growth)}-fold on its way through, "
@@ -99,7 +105,7 @@ def vanishing(e: Examination) -> Sign:
     start, now = e.start, e.now
     if e.diverged or e.had_learned or len(now.sizes) < 2 or start.dead.max() > 0.9 or start.clones.max() == 1:
         return None
-    was, left = (vitals.spreads[-1] / e.sample.x.std() for vitals in (start, now))
+    was, left = (vitals.spreads[-1] / some_rows(e).std() for vitals in (start, now))
     if not was < 0.01 or leap_of(e):
         return None
     rank = Rank.SYMPTOM if was > 0.002 else Rank.CERTAIN if left < 0.05 else Rank.LIKELY
