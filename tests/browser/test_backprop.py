@@ -5,6 +5,8 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from tests.calculator import holds
+
 
 @pytest.fixture
 def tab(tab):
@@ -60,9 +62,23 @@ def test_the_worked_step_by_keyboard(tab):
     expect(part(tab, "working")).to_contain_text("½ × (0.875 − 1)² = 0.0078")
 
 
+def test_the_lines_on_screen_hold_under_class_weights_and_a_frozen_layer(tab):
+    train = {"optimizer": "sgd", "lr": 1, "frozen": [2], "class_weights": [2, 3, 4]}
+    tab.open({"data": {"name": "blobs", "classes": 3}, "model": {"hidden": [2]}, "train": train}, 300)
+    expect(part(tab, "softmax").locator("th").last).to_have_text("c × (p − y)")
+    go_through = """(view) => Array.from({ length: 48 }, () => {
+        view.querySelector(".primary").click();
+        return view.querySelector("[data-testid=working]").textContent.split(" = ");
+    })"""
+    lines = tab.page.locator("#backprop-view").evaluate(go_through)
+    assert [line for line in lines if len(line) == 4 and not holds(*line[2:])] == []
+    # The last layer's weights and biases stay as they are, and only they have no arithmetic.
+    assert [line[0] for line in lines if len(line) < 4] == [f"new {line[1]}" for line in lines[-9:]]
+
+
 def test_nudging_and_overshooting(tab):
     open_smallest(tab)
-    nudged = ["0.5 → 0.501", "1.5 → 1.502", "2 → 2.004", "0.5 → 0.504008", "4.008", "4", "4"]
+    nudged = ["0.5 → 0.501", "1.5 → 1.502", "2 → 2.004", "0.5 → 0.504008", "0.5 → 0.496008", "4.008", "4", "4"]
     expect(part(tab, "nudge").locator("td")).to_have_text(nudged)
     tab.control("Nudge by").select_option("0.1")
     expect(part(tab, "nudge")).to_contain_text("4.8")

@@ -4,7 +4,7 @@ import { button, dialog, h, setText } from "../core/dom.js";
 import { readNumber } from "../core/format.js";
 import { Watch } from "../core/watch.js";
 import { drawGraph } from "./graph.js";
-import { idea, movesOf, shown, wiresOf, working } from "./working.js";
+import { idea, shown, wiresOf, working } from "./working.js";
 
 const TOLERANCE = 0.00501; // two decimal places are enough
 const GROUPS = { Forward: ["Forward", "Loss"], Backward: ["Backward"], Update: ["Update"] };
@@ -65,7 +65,7 @@ function show(trace) {
     `Given ${known.join(", ")}, the target y = ${shown(trace.given.y)} and L = ${wiresOf(trace).L.rule}, take one ` +
       `step of gradient descent at a rate of ${trace.update.given.rate}. Two decimal places are enough; Enter checks.`,
   );
-  questions = movesOf(trace).map((move) => ({ move, box: h("input", { type: "text", autocomplete: "off" }) }));
+  questions = trace.moves.map((move) => ({ move, box: h("input", { type: "text", autocomplete: "off" }) }));
   boxes.replaceChildren(
     ...Object.entries(GROUPS).map(([title, phases]) => {
       const own = questions.filter(({ move }) => phases.includes(move.phase));
@@ -128,14 +128,15 @@ function correction(index) {
   const [, slip = ""] = slips(move).find(([value]) => near(value, typed(box))) ?? [];
   return [
     h("p", {}, h("b", {}, `The first wrong number is ${move.symbol}. `), slip),
-    h("p", {}, working(move, problem)),
+    h("p", {}, working(move)),
     h("p", { class: "note" }, idea(move, problem)),
   ];
 }
 
 /** The usual mistakes, each with the number that it leads to. @param {Move} move @returns {[number, string][]} */
-function slips({ phase, wire, value }) {
+function slips({ phase, wire: name, value }) {
   const wires = wiresOf(problem);
+  const wire = wires[name];
   /** @type {[number, string][]} */
   const found = [];
   if (phase === "Loss") found.push([2 * value, "The ½ is missing."]);

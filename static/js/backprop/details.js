@@ -4,7 +4,7 @@ import { send } from "../core/connection.js";
 import { button, h, panel, setText } from "../core/dom.js";
 import { counted, short, whole } from "../core/format.js";
 import { state } from "../core/state.js";
-import { filledIn, followed, gradientOf, shown, wiresOf } from "./working.js";
+import { BEYOND_A_CALCULATOR, followed, lacksNumbers, shown } from "./working.js";
 
 const NUDGES = [1, 0.1, 0.01, 0.001, 1e-6];
 
@@ -19,21 +19,25 @@ export function softmaxPanel() {
   element.hidden = true;
 
   /** @param {Trace} trace */
-  function show({ logits, chances, label }) {
+  function show({ softmax, label }) {
     const { classes } = state.outline.data;
-    element.hidden = logits.length < 2 || logits.length !== classes.length;
-    if (element.hidden) return;
+    element.hidden = softmax?.logits.length !== classes.length;
+    if (!softmax || element.hidden) return;
+    const { logits, chances, gradients, rule, c } = softmax;
     const named = classes.some((name, index) => name !== String(index));
-    const oneHot = classes.map((_, index) => Number(index === label));
     table.replaceChildren(
       row(["Integer label", ...classes.map((_, index) => (index === label ? h("b", {}, index) : index))]),
       ...(named ? [row(["Class", ...classes])] : []),
-      row(["Logit o", ...Array.from(logits, (logit) => short(logit))]),
-      row(["Softmax p", ...Array.from(chances, (chance) => short(chance))]),
-      row(["One-hot y", ...oneHot]),
-      row(["p − y", ...oneHot.map((y, index) => short(chances[index] - y))]),
+      row(["Logit o", ...logits]),
+      row(["Softmax p", ...chances]),
+      row(["One-hot y", ...classes.map((_, index) => Number(index === label))]),
+      row([rule || "∂L/∂o", ...gradients]),
     );
-    setText(note, `The label is ${label}. Under cross-entropy, p − y is the gradient of each logit.`);
+    const weighted = rule.includes("c") ? `, with the weight c = ${c}` : "";
+    const gradient = rule
+      ? `Under cross-entropy, ${rule} is the gradient of each logit.`
+      : "Under this loss, each logit's gradient also takes in the slopes of the softmax.";
+    setText(note, `The label is ${label}${weighted}. ${gradient}`);
   }
   return { element, show };
 }
@@ -49,20 +53,10 @@ export function nudgePanel(choose) {
 
   /** @param {Trace} trace */
   function show(trace) {
-    const [{ nudge }, weight, wires] = [trace, followed(trace), wiresOf(trace)];
-    const digits = 3 + Math.round(-Math.log10(nudge.size));
-    /** @type {(wire: Wire, after: number) => HTMLElement} */
-    const change = ({ name, value }, after) => row([name, `${short(value, digits)} → ${short(after, digits)}`]);
-    const [sum, output] = [wires[weight.paths[0].via], wires.ŷ ?? wires.o];
-    setText(heading, `Nudge ${weight.name}`);
+    const isLast = (/** @type {number} */ at) => at === trace.nudge.length - 1;
+    setText(heading, `Nudge ${followed(trace).name}`);
     table.replaceChildren(
-      change(weight, nudge.weight),
-      ...(nudge.sum === null ? [] : [change(sum, nudge.sum)]),
-      ...(nudge.output === null || output === sum ? [] : [change(output, nudge.output)]),
-      change(wires.L, nudge.loss),
-      row(["ΔL / nudge", short(nudge.one_sided, 6)]),
-      row(["Both ways", short(nudge.central, 6)]),
-      row([gradientOf(weight.name), h("b", {}, short(weight.gradient, 6))]),
+      ...trace.nudge.map(([name, text], at) => row([name, isLast(at) ? h("b", {}, text) : text])),
     );
   }
   return { element, show };
@@ -77,11 +71,9 @@ export function updatePanel() {
   /** @param {Trace} trace */
   function show(trace) {
     const { examples, given, lines } = trace.update;
-    const values = { ...given };
-    const rows = lines.map(({ name, rule, value }) => {
-      const numbers = filledIn(rule, values);
-      values[name] = value;
-      return row([`${name} ←`, h("div", {}, rule, h("div", { class: "note" }, numbers)), h("b", {}, shown(value))]);
+    const rows = lines.map(([name, line]) => {
+      const numbers = h("div", { class: "note" }, lacksNumbers(line) ? BEYOND_A_CALCULATOR : line.numbers);
+      return row([`${name} ←`, h("div", {}, line.rule, numbers), h("b", {}, line.result)]);
     });
     setText(heading, `The next update of ${followed(trace).name}`);
     setText(note, `t = ${whole(given.t)}`);

@@ -1,7 +1,7 @@
 /** The computation graph as a drawing: values above the edges, and gradients below. */
 
 import { short } from "../core/format.js";
-import { followed, gradientOf, shown } from "./working.js";
+import { followed, gradientOf } from "./working.js";
 
 const [ROW, LOOSEST_ROW, EDGE, MARGIN] = [35, 150, 84, 4];
 const SMALLEST_SCALE = 0.85; // below this the text is hard to read, so the graph scrolls instead
@@ -47,8 +47,8 @@ export function drawGraph(trace, made, current) {
     return name && name !== wire.name ? name.replace(/^(.{13}).{2,}/u, "$1…") : wire.node;
   };
   const { places, width, height } = layOut(trace.columns, nodeOf);
-  const found = new Set(made.map((move) => move.symbol));
-  const lit = new Set([current.wire.name, ...current.uses]);
+  const found = new Map(made.map((move) => [move.symbol, move]));
+  const lit = new Set([current.wire, ...current.uses]);
 
   const links = wires.flatMap(({ name, sources }) =>
     sources.map((source) => {
@@ -63,14 +63,14 @@ export function drawGraph(trace, made, current) {
   const edge = (wire) => {
     const { name, value, node, weight } = wire;
     const { left, start, end, y } = places[name];
-    const updated = weight && found.has(`new ${name}`);
+    const updated = weight && found.get(`new ${name}`);
     const above = `${name} = ${node && !found.has(name) ? "?" : short(value)}`;
     const hasGradient = name === "L" ? found.has("L") : found.has(gradientOf(name));
-    const below = updated ? `→ ${shown(trace.updated[name])}` : hasGradient ? short(wire.gradient) : "";
+    const below = updated ? `→ ${updated.working.result}` : hasGradient ? short(wire.gradient) : "";
     const x = (start + end) / 2;
     const kinds = {
       lit: lit.has(name),
-      current: wire === current.wire,
+      current: name === current.wire,
       followed: wire === followed(trace),
       updated,
     };

@@ -4,7 +4,15 @@ import { send } from "../core/connection.js";
 import { button, h, panel, setText } from "../core/dom.js";
 import { state } from "../core/state.js";
 import { drawGraph } from "./graph.js";
-import { arrivingGradient, followed, idea, movesOf, wiresOf, working } from "./working.js";
+import {
+  arrivingGradient,
+  BEYOND_A_CALCULATOR,
+  followed,
+  idea,
+  lacksNumbers,
+  wiresOf,
+  working,
+} from "./working.js";
 
 const PHASES = ["Forward", "Loss", "Backward", "Update"];
 
@@ -37,14 +45,14 @@ export function stepper(follow) {
     if (!name) return;
     const { weight } = wiresOf(trace)[name];
     if (weight) follow(weight);
-    const move = moves.findLast(({ wire, phase }) => wire.name === name && phase !== "Update");
+    const move = moves.findLast(({ wire, phase }) => wire === name && phase !== "Update");
     [symbol, stepping] = [move?.symbol ?? symbol, false];
     draw();
   };
 
   function position() {
     const chosen = moves.findIndex((move) => move.symbol === symbol);
-    return chosen < 0 ? moves.findIndex((move) => move.wire === followed(trace)) : chosen;
+    return chosen < 0 ? moves.findIndex((move) => move.wire === followed(trace).name) : chosen;
   }
 
   /** Numbers that are being read should hold still. @param {number} to */
@@ -65,9 +73,13 @@ export function stepper(follow) {
     const isMade = ({ phase }, index) => (stepping ? index <= at : phase !== "Update");
     telling.ariaLive = state.clock.playing ? "off" : "polite";
     canvas.replaceChildren(drawGraph(trace, moves.filter(isMade), move));
-    sum.replaceChildren(working(move, trace));
+    sum.replaceChildren(working(move));
     const chain = move.phase === "Backward" ? [arrivingGradient("Arriving gradient"), " × local slope. "] : [];
-    reason.replaceChildren(...chain, idea(move, trace));
+    reason.replaceChildren(
+      ...chain,
+      idea(move, trace),
+      lacksNumbers(move.working) ? ` ${BEYOND_A_CALCULATOR}` : "",
+    );
     setText(count, stepping ? `${at + 1} of ${moves.length}` : "");
     setText(next, stepping ? "Next number" : "Go through it");
     back.hidden = !stepping;
@@ -79,7 +91,7 @@ export function stepper(follow) {
     /** @param {Trace} latest */
     show(latest) {
       trace = latest;
-      moves = movesOf(trace);
+      moves = trace.moves;
       draw();
     },
     showEverything() {

@@ -25,31 +25,32 @@ interface Trace {
   whole: boolean;
   columns: Wire[][];
   given: Record<string, number>;
-  logits: NumberArray;
-  chances: NumberArray;
-  nudge: {
-    size: number;
-    weight: number;
-    sum: number | null;
-    output: number | null;
-    loss: number;
-    one_sided: number;
-    central: number;
-  };
+  moves: Move[];
+  /** The rule is that of the gradients, if they have a simple one. */
+  softmax: { logits: string[]; chances: string[]; gradients: string[]; rule: string; c: string } | null;
+  nudge: [heading: string, text: string][];
   update: {
     examples: number;
     given: Record<string, number>;
-    lines: { name: string; rule: string; value: number }[];
+    lines: [name: string, working: Working][];
   };
-  updated: Record<string, number>;
+}
+
+/** A printed line. It has no numbers if no calculator could repeat it. */
+interface Working {
+  rule: string;
+  numbers: string;
+  result: string;
 }
 
 /** One number to work out: a wire's value, its gradient, or its value after the update. */
 interface Move {
   phase: "Forward" | "Loss" | "Backward" | "Update";
-  wire: Wire;
+  wire: string;
   symbol: string;
   value: number;
   /** The wires that it is worked out from. */
   uses: string[];
+  working: Working;
+  step: "frozen" | "descent" | "batch" | null;
 }

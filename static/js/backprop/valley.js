@@ -22,9 +22,10 @@ function update(data) {
 function verdict({ before, after, rate, rates, losses }) {
   if (!rate) return "The rate is 0, so there is no step.";
   if (before === null || after === null) return "The loss overflows.";
-  const change = `${short(before)} → ${short(after)}`;
+  const digits = [3, 4, 5, 6].find((count) => short(before, count) !== short(after, count));
+  const change = `${short(before, digits)} → ${short(after, digits)}`;
   const shorter = Math.min(...losses.filter((loss, at) => loss !== null && rates[at] < rate));
-  if (after === before) return `${change}: no change`;
+  if (!digits) return `${change}: ${after === before ? "no" : "next to no"} change`;
   if (shorter < Math.min(before, after))
     return `${change}: ${after > before ? "overshoots" : "past the lowest point"}`;
   return `${change}: ${after > before ? "uphill for this batch" : "downhill"}`;

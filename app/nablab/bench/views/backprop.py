@@ -2,7 +2,6 @@
 
 from typing import Annotated, Any
 
-import numpy as np
 from pydantic import Field
 
 from nablab.bench.views import View
@@ -10,7 +9,9 @@ from nablab_engine import Run
 from nablab_engine.probes.microscope.example import Example, Weight
 from nablab_engine.probes.microscope.graph import Graph
 from nablab_engine.probes.microscope.problems import problem
-from nablab_engine.probes.microscope.update import Valley, next_update, valley
+from nablab_engine.probes.microscope.tables import nudge_table, softmax_table
+from nablab_engine.probes.microscope.update import Valley, next_updates, valley
+from nablab_engine.probes.microscope.working import moves, update_lines
 
 Number = Annotated[int, Field(ge=1)]
 
@@ -32,9 +33,10 @@ class Microscope(View):
             weight = Weight(layer, min(self.unit, plan.units), min(self.input, plan.fan_in))
         else:
             weight = example.steepest(layer)
-        graph, update = Graph(example, weight), next_update(run, weight)
-        weights = [wire for column in graph.columns for wire in column if wire.weight]
-        z = example.network.output.value
+        graph = Graph(example, weight)
+        names = {wire.weight: wire.name for column in graph.columns for wire in column if wire.weight}
+        updates = dict(zip(names.values(), next_updates(run, list(names)), strict=True))
+        update = updates[names[weight]]
         return {
             "example": number,
             "label": example.label,
@@ -45,11 +47,10 @@ class Microscope(View):
             "whole": graph.whole,
             "columns": graph.columns,
             "given": graph.given,
-            "logits": z[:, 0],
-            "chances": run.setup.objective.head.forward(z, np.empty_like(z))[:, 0],
-            "nudge": example.nudge(weight, self.nudge),
-            "update": {"examples": update.examples, "given": update.given, "lines": update.lines},
-            "updated": {w.name: update.weights[w.weight.position(run.setup)] for w in weights if w.weight},
+            "moves": moves(graph, updates),
+            "softmax": softmax_table(example),
+            "nudge": nudge_table(graph, weight, example.nudge(weight, self.nudge)),
+            "update": {"examples": update.examples, "given": update.given, "lines": update_lines(update)},
         }
 
 

@@ -37,6 +37,7 @@ class Nudge:
     sum: float | None  # of the weight's unit; a filter has one for every pixel
     output: float | None  # the last layer's sum, where there is only one
     loss: float
+    loss_below: float  # with the weight lowered instead
     one_sided: float  # (L(w + size) − L(w)) / size
     central: float  # (L(w + size) − L(w − size)) / 2 size
 
@@ -93,7 +94,7 @@ class Example:
         self.weights[position] = before
         self._forward()
         one_sided, central = (above - self.loss) / size, (above - below) / (2 * size)
-        return Nudge(size, before + size, total, output, above, one_sided, central)
+        return Nudge(size, before + size, total, output, above, below, one_sided, central)
 
     def _forward(self) -> float:
         return self.importance * self.setup.objective.loss.value(self.network.forward(self.x), self.targets).item()

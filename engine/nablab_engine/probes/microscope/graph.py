@@ -10,6 +10,7 @@ from nablab_engine.nn.blueprint import KERNEL
 from nablab_engine.nn.layer import Signal
 from nablab_engine.nn.losses import Distance
 from nablab_engine.nn.network import Stage
+from nablab_engine.nn.norms import BatchNorm, Norm
 from nablab_engine.probes.microscope.example import Example, Weight
 from nablab_engine.probes.microscope.wires import Wire
 
@@ -92,7 +93,8 @@ class Graph:
         """A hidden unit's sum, its norm if it has one, and its activation."""
         self.columns.append([total])
         if norm := stage.norm:
-            normed = read("n", norm.y, at, "norm", "norm(z)", ["z"])
+            normed = read("n", norm.y, at, "norm", "γ × (z − mean) / spread + β", ["z"])
+            normed.given = norm_numbers(norm, at)
             (slope,) = self._example.slopes(norm.y, [at], norm.x, at, norm.backward)
             total.feeds(normed, slope, "∂n/∂z")
             total.elsewhere = "the layer's mean and spread" if norm.measured else ""
@@ -119,7 +121,11 @@ class Graph:
                 output.feeds(end, example.importance * error, f"{weighted}({errors[k]})")
             return
         penalty, slope = loss.rules
-        penalties = " + ".join([penalty.format(error) for error in errors.values()] + ["…"] * (len(y) < classes))
+        penalties = " + ".join(
+            [penalty.format(error) for error in errors.values()] + ["others"] * (len(y) < classes)
+        )
+        if len(y) < classes:
+            end.given = {"others": np.delete(loss.penalty(self._p - example.targets), list(y)).sum().item()}
         end.rule = weighted + (f"({penalties}) / {classes}" if classes > 1 else penalties)
         for k, p in predictions.items():
             local = example.importance * float(loss.slope(np.array(p.value - self.given[y[k]]))) / classes
@@ -132,11 +138,13 @@ class Graph:
         head, z = self._example.setup.objective.head, self._example.network.output.value
         self._p = head.forward(z, np.empty_like(z))
         names = [wire.name for wire in outputs.values()]
-        total = " + ".join([f"exp({name})" for name in names] + ["…"] * (len(names) < len(z)))
-        predictions = {}
+        total = " + ".join([f"exp({name})" for name in names] + ["others"] * (len(names) < len(z)))
+        predictions, given = {}, {"others": np.exp(np.delete(z, list(outputs))).sum().item()}
         for k, output in outputs.items():
             rule = f"exp({output.name}) / ({total})" if len(z) > 1 else f"{head.label}(o)"
-            predictions[k] = Wire("p" + output.name[1:], self._p.item(k), None, head.label, rule, names)
+            predictions[k] = Wire(
+                "p" + output.name[1:], self._p.item(k), None, head.label, rule, names, given=given
+            )
         self.columns.append(list(predictions.values()))
         return predictions
 
@@ -190,6 +198,13 @@ def activated(name: str, stage: Stage, at: int, z: Wire) -> Wire:
     output = read(name, activation.y, at, activation.label, f"{activation.label}({z.name})", [z.name])
     z.feeds(output, activation.slope(np.empty_like(activation.z)).item(at), f"{activation.label}′({z.name})")
     return output
+
+
+def norm_numbers(norm: Norm, at: int) -> dict[str, float]:
+    """What a norm does to one of its values. Each array has an entry for each unit, or one for the whole layer."""
+    mean = norm.running_mean if isinstance(norm, BatchNorm) else norm.mean
+    arrays = {"γ": norm.gamma, "β": norm.beta, "mean": mean, "spread": norm.spread}
+    return {symbol: array.item(at * array.size // norm.x.value.size) for symbol, array in arrays.items()}
 
 
 def busiest_use(stage: Stage, weight: Weight) -> tuple[int, float]:

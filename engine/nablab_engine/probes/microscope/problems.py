@@ -23,7 +23,15 @@ def problem(seed: int, units: int) -> Run:
             "train": {"loss": "half_mse", "optimizer": "sgd", "lr": 0.1},
         }
         run = Run(recipe, dtype=np.float64)
-        hidden, output = Example(run).network.stages
-        # Some gradient must get through, and ReLU has no slope to ask for at exactly 0.
-        if hidden.y.value.any() and hidden.sums.value.all() and 0 < abs(output.sums.grad.item()) <= LARGEST_ERROR:
+        if is_fit_for_paper(Example(run)):
             return run
+
+
+def is_fit_for_paper(example: Example) -> bool:
+    hidden, output = example.network.stages
+    # Some gradient must get through, and ReLU has no slope to ask for at exactly 0.
+    flows = hidden.y.value.any() and hidden.sums.value.all() and 0 < abs(output.sums.grad.item()) <= LARGEST_ERROR
+    # A number that is used again must be exact to two decimal places, or its rounding would grow on the way.
+    products = hidden.y.value * output.plan.weights(example.weights)
+    used_again = (hidden.sums.value, products, hidden.y.grad, example.gradient)
+    return bool(flows) and not any((numbers * 100 % 1).any() for numbers in used_again)

@@ -1,5 +1,6 @@
 """The run's next update: its arithmetic for one weight, and the loss along its direction."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -43,33 +44,41 @@ class Valley:
 
 
 def next_update(run: Run, weight: Weight) -> Update:
+    return next_updates(run, [weight])[0]
+
+
+def next_updates(run: Run, weights: Sequence[Weight]) -> list[Update]:
     """Every value is read from a real step, taken on a copy of the state."""
-    at, state, train = weight.position(run.setup), run.state, run.settings.train
+    state, train = run.state, run.settings.train
     rate, trainer = run.machine.next_step().rate, run.machine.rehearsal.trainer
     updater, optimiser, after = trainer.updater, trainer.updater.optimiser, trainer.state
-    given = {symbol: getattr(train, setting) for symbol, setting in SYMBOLS.items()}
-    given |= {"w": state.weights.item(at), "g": trainer.gradient.item(at), "rate": rate, "t": after.updates}
-    given |= dict(zip(optimiser.moment_names, state.moments[:, at].tolist(), strict=True))
+    gradient, new_weights = updater.whole_gradient(trainer.gradient, state.weights), after.weights.copy()
+    shared = {symbol: getattr(train, setting) for symbol, setting in SYMBOLS.items()}
+    shared |= {"rate": rate, "t": after.updates, "norm": norm_of(gradient) if train.clip_norm else 0.0}
 
-    lines, penalised = [], updater.penalised[at] > 0
-    gradient = updater.whole_gradient(trainer.gradient, state.weights)
-    if train.l2 and penalised:
-        lines.append(Line("g", "g + 2 × λ₂ × w", gradient.item(at)))
-    if train.clip_norm and (norm := norm_of(gradient)) > train.clip_norm:
-        given["norm"] = norm
-        lines.append(Line("g", "g × limit / norm", gradient.item(at) * train.clip_norm / norm))
+    def update_at(at: int) -> Update:
+        given = shared | {"w": state.weights.item(at), "g": trainer.gradient.item(at)}
+        given |= dict(zip(optimiser.moment_names, state.moments[:, at].tolist(), strict=True))
 
-    moments = after.moments[:, at]
-    results = dict(zip(optimiser.moment_names, moments.tolist(), strict=True))
-    results |= {"step": optimiser.out.item(at), **optimiser.derived(moments, after.updates)}
-    lines += [Line(name, rule, results[name]) for name, rule in optimiser.rules]
+        lines, penalised = [], updater.penalised[at] > 0
+        if train.l2 and penalised:
+            lines.append(Line("g", "g + 2 × λ₂ × w", gradient.item(at)))
+        if given["norm"] > train.clip_norm:
+            lines.append(Line("g", "g × limit / norm", gradient.item(at) * train.clip_norm / given["norm"]))
 
-    rule = "w − rate × decay × w − step" if train.weight_decay and penalised else "w − step"
-    lines.append(
-        Line("w", f"shrink({rule}, rate × λ₁)" if train.l1 and penalised else rule, after.weights.item(at))
-    )
-    examples = trainer.network.input.value.shape[1]
-    return Update(examples, given, lines if updater.trainable[at] else [], after.weights.copy())
+        moments = after.moments[:, at]
+        results = dict(zip(optimiser.moment_names, moments.tolist(), strict=True))
+        results |= {"step": optimiser.out.item(at), **optimiser.derived(moments, after.updates)}
+        lines += [Line(name, rule, results[name]) for name, rule in optimiser.rules]
+
+        rule = "w − rate × decay × w − step" if train.weight_decay and penalised else "w − step"
+        lines.append(
+            Line("w", f"shrink({rule}, rate × λ₁)" if train.l1 and penalised else rule, new_weights.item(at))
+        )
+        examples = trainer.network.input.value.shape[1]
+        return Update(examples, given, lines if updater.trainable[at] else [], new_weights)
+
+    return [update_at(weight.position(run.setup)) for weight in weights]
 
 
 def valley(run: Run) -> Valley:

@@ -27,6 +27,7 @@ class Wire:
     paths: list[Path] = field(default_factory=list)
     elsewhere: str = ""  # the paths that are not drawn, if there are any
     weight: Weight | None = None
+    given: dict[str, float] = field(default_factory=dict)  # the symbols that only its own rule uses
 
     def feeds(self, later: "Wire", slope: float, rule: str) -> None:
         self.paths.append(Path(later.name, slope, rule))

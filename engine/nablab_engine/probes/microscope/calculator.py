@@ -1,0 +1,111 @@
+"""Arithmetic as it is printed: a line gets as many digits as it needs to come out right on a calculator."""
+
+import math
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from decimal import ROUND_HALF_UP, Context, Decimal
+from functools import lru_cache, partial
+
+import numpy as np
+
+from nablab_engine.nn.activations import ACTIVATIONS, Activation
+from nablab_engine.probes.signals import applied
+
+DIGITS = 4  # a result has this many, and an operand at least this many
+CALCULATOR_DIGITS, FLOAT_DIGITS = 10, 15
+WHOLE_DIGITS = 6  # a number this short, such as a typed setting, is never rounded
+
+
+def activate(kind: type[Activation], z: float) -> float:
+    return applied(kind, np.array([[z]], float)).a.item()
+
+
+FUNCTIONS: dict[str, Callable[..., float]] = {
+    **{kind.label: partial(activate, kind) for kind in ACTIVATIONS.values()},
+    "sigmoid": partial(activate, ACTIVATIONS["sigmoid"]),
+    "tanh": math.tanh,
+    "exp": math.exp,
+    "ln": math.log,
+    "abs": abs,
+    "sign": lambda x: (x > 0) - (x < 0),
+    "clip": lambda x, low, high: min(max(x, low), high),
+    "huber": lambda x: x * x / 2 if abs(x) <= 1 else abs(x) - 0.5,
+    "shrink": lambda x, by: x - min(max(x, -by), by),
+}
+OPERATORS = str.maketrans({"×": "*", "−": "-", "²": "**2", "^": "**", "½": "0.5"})
+# In a rule, a name is a function if a bracket follows it, and a symbol if it does not.
+FUNCTION = "|".join(FUNCTIONS)
+NAME = re.compile(rf"(?P<function>{FUNCTION})(?=\()|(?P<root>√?)(?P<symbol>[^\s()√²^,−×+/½\d][^\s()²^,]*)")
+
+
+@dataclass(frozen=True)
+class Working:
+    """A printed line: rule = numbers = result. It has no numbers if no calculator could repeat it."""
+
+    rule: str
+    numbers: str
+    result: str
+
+
+def rounded(value: float, digits: int) -> float:
+    """To some significant digits. A half rounds away from 0, as it does on paper."""
+    return float(Context(digits, ROUND_HALF_UP).create_decimal(f"{value:.{FLOAT_DIGITS}g}"))
+
+
+def written(value: float, digits: int = FLOAT_DIGITS) -> str:
+    """As the page writes numbers: 0.6931, −4e-7, or "overflow"."""
+    if not math.isfinite(value):
+        return "overflow"
+    number = Decimal(repr(rounded(value, digits) + 0.0)).normalize()
+    plain = not number or -3 <= number.adjusted() < 5
+    return re.sub("^-", "−", f"{number:f}" if plain else f"{number:e}".replace("+", ""))
+
+
+def as_operand(value: float, digits: int) -> float:
+    return value if isinstance(value, int) or rounded(value, WHOLE_DIGITS) == value else rounded(value, digits)
+
+
+def work(rule: str, values: Mapping[str, float], result: float, digits: int = DIGITS) -> Working:
+    """Put numbers in a rule, with the fewest digits that lead to its result as that is printed."""
+    symbols, calculate = compiled(rule)
+    # The run's own rounding can tip a result's last digit. The result is then printed without it.
+    for kept in (digits, digits - 1) if math.isfinite(result) else ():
+        for count in range(digits, CALCULATOR_DIGITS + 1):
+            operands = {symbol: as_operand(values[symbol], count) for symbol in symbols}
+            if rounded(calculate(operands), kept) == rounded(result, kept):
+                return Working(rule, filled_in(rule, operands), written(result, kept))
+    return Working(rule, "", written(result, digits))
+
+
+@lru_cache(maxsize=2048)
+def compiled(rule: str) -> tuple[set[str], Callable[[Mapping[str, float]], float]]:
+    """A rule's symbols, and the rule as a function of them. Rules are the engine's own text, never a user's."""
+
+    def in_python(name: re.Match[str]) -> str:
+        if name["function"]:
+            return f"functions[{name['function']!r}]"
+        return f"values[{name['symbol']!r}]" + " ** 0.5" * len(name["root"])
+
+    code = compile(NAME.sub(in_python, rule).translate(OPERATORS), rule, "eval")
+
+    def calculate(values: Mapping[str, float]) -> float:
+        try:
+            return eval(code, {"functions": FUNCTIONS, "values": values})
+        except (ArithmeticError, ValueError):  # a calculator would show an error too
+            return math.nan
+
+    return {name["symbol"] for name in NAME.finditer(rule) if name["symbol"]}, calculate
+
+
+def filled_in(rule: str, operands: Mapping[str, float]) -> str:
+    def number(name: re.Match[str]) -> str:
+        if name["function"]:
+            return name[0]
+        value = operands[name["symbol"]]
+        text = str(value) if isinstance(value, int) else written(value)
+        before, after = rule[: name.start()], rule[name.end() :]
+        stands_clear = before[-1:] in ("", "(") and (not after or after.startswith((")", " − ", " + ")))
+        return name["root"] + (f"({text})" if (value < 0 or "e" in text) and not stands_clear else text)
+
+    return NAME.sub(number, rule)
