@@ -51,7 +51,7 @@ def name_of(member: ZipInfo) -> str:
         with suppress(UnicodeError):
             name = name.encode("cp437").decode()
     # macOS also stores ä as an a followed by its dots.
-    return unicodedata.normalize("NFC", name).replace("\\", "/").removeprefix("./")
+    return unicodedata.normalize("NFC", name).replace("\\", "/").removeprefix("./").lstrip("/")
 
 
 def is_visible(name: str) -> bool:

@@ -185,8 +185,8 @@ def test_a_zip_with_split_folders_says_what_it_leaves_out(path):
     source = read_images(zipped(path, files))
     assert summarise(source)["splits"] == {"training": 9, "validation": 3, "test": 0}
     assert source.notes[:3] == [
-        "Left out as not named as PNG or JPEG: 1, such as set/README.",
-        "Left out as in no class's folder: 2, such as cover.png.",
+        "Left out as not named as a picture: 1, such as set/README.",
+        "Left out as unlabelled: 2, such as cover.png.",
         "Left out as damaged: 2, such as set/val/car/cut.png.",
     ]
 
@@ -206,7 +206,10 @@ def test_pictures_of_every_kind_look_as_a_viewer_shows_them(path):
     }
     source = read_images(zipped(path, files))
     assert_allclose(source.inputs, np.broadcast_to(upright, (7, 1, 16, 24)), atol=3)
-    assert source.notes == ["1 of the 7 pictures were resized to 16×24."]
+    assert source.notes == [
+        "1 of the 7 pictures were resized to 16×24.",
+        "Pixels run from 0 to 65535, which were read as black and white.",
+    ]
 
 
 def test_photographs_are_shrunk(path):
@@ -219,7 +222,7 @@ def test_photographs_are_shrunk(path):
 
 
 def test_a_zip_without_class_folders_is_refused(path):
-    refused(zipped(path, {"1.png": picture(GREY[0])}), "a folder of PNG or JPEG pictures for each class")
+    refused(zipped(path, {"1.png": picture(GREY[0])}), "no labels: put each in a folder for its class")
 
 
 def test_tables_are_not_taken_for_images(path):
@@ -247,8 +250,8 @@ def test_huge_declared_sizes_are_refused_before_anything_is_unpacked(path):
     array = zlib.decompress(content[136:]).replace(struct.pack("<3i", 60, 6, 8), struct.pack("<3i", 10**9, 32, 32))
     refused(mat_holding(path, array), "1,024,000 MB")
 
-    refused(zipped(path, {f"a/{n}.png": png_declaring(12_000) for n in range(7)}), "1,008 MB")
-    refused(zipped(path, {"a/1.png": png_declaring(50_000)}), "a/1.png declares more pixels")
+    refused(zipped(path, {f"a/{n}.png": png_declaring(12_000) for n in range(140)}), "20,160 megapixels")
+    refused(zipped(path, {"a/1.png": png_declaring(50_000)}), "a/1.png is too large")
 
 
 def mat_holding(path, array):

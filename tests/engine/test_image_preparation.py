@@ -158,8 +158,8 @@ def test_new_images_are_predicted_in_any_layout_and_in_their_own_range():
     expected = run.machine.evaluator.predict(run.dataset.validation.x)
     assert_allclose(run.predict(IMAGES[rows] / 255), expected, atol=1e-5)
     assert_allclose(run.predict(IMAGES[rows].transpose(0, 3, 1, 2) / 255), expected, atol=1e-5)
-    with pytest.raises(InputError, match=r"\(n, 10, 12, 3\); got \(10, 12, 3\)"):
-        run.predict(IMAGES[0])
+    with pytest.raises(InputError, match=r"\(n, height, width\).* got \(10, 12\)"):
+        run.predict(IMAGES[0, :, :, 0] / 255)
 
 
 @pytest.mark.parametrize(

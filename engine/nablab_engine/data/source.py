@@ -42,6 +42,7 @@ class Source:
     groups: Integers | None = None  # rows of one group stay in one split
     times: Floats | None = None  # the earliest rows are trained on
     pixel_range: tuple[float, float] = (0.0, 255.0)  # what stood for black and white in the user's images
+    file_names: list[str] = field(default_factory=list)  # each picture's, if they came as files
     generated: bool = False
     digest: str | None = None  # SHA-256 of the user's file or arrays
     notes: list[str] = field(default_factory=list)  # what the user should know, such as a credit
@@ -99,6 +100,7 @@ class Description(Checked):
     target: str
     classes: list[str] = Field(max_length=limits.CLASSES)
     pixel_range: tuple[float, float]
+    file_names: list[str] = Field(default_factory=list)
     generated: Literal[False]
     digest: str = Field(pattern="^[0-9a-f]{64}$")
     notes: list[str]
@@ -114,6 +116,8 @@ def fault_in_shapes(source: Source) -> str | None:
             return f"its {name} are of type {array.dtype}"
         if name != "inputs" and array.shape != inputs.shape[:1]:
             return f"its {name} are not one to a row"
+    if len(source.file_names) not in (0, len(inputs)):
+        return "its file names are not one to a row"
     if source.is_images and (inputs.shape[1] not in (1, 3) or source.pixel_range[0] >= source.pixel_range[1]):
         return "images have one channel or three, and black below white"
     if source.is_images and inputs.dtype != np.uint8:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,6 +18,7 @@ from nablab_engine.errors import InputError
 
 SPLIT_NAMES = ("training", "validation", "test")
 USUAL_RANGES = ((0.0, 255.0), (0.0, 1.0))
+FILE_NAME_CHARACTERS = 200
 BORROWED_SHARES = (0.9, 0.1, 0.0)  # of its training images, when a file has no validation split
 
 
@@ -25,6 +27,7 @@ class Part(NamedTuple):
 
     images: Images  # (count, channels, height, width)
     labels: NDArray[Any]  # one for each image
+    file_names: Sequence[str] = ()
 
 
 def images_source(images: ArrayLike, labels: ArrayLike, task: Task | None = None) -> Source:
@@ -74,9 +77,16 @@ def size_of(images: Images) -> str:
 
 
 def source_of(
-    parts: Mapping[int, Part], task: Task | None, notes: Sequence[str] = (), names: Sequence[str] = ()
+    parts: Mapping[int, Part],
+    task: Task | None,
+    notes: Sequence[str] = (),
+    names: Sequence[str] = (),
+    pixel_range: tuple[float, float] | None = None,
 ) -> Source:
-    """The parts, by split, as one source. `names` are what whole-number labels stand for."""
+    """The parts, by split, as one source.
+
+    `names` are what whole-number labels stand for. With a `pixel_range`, the images have already been made bytes.
+    """
     splits = sorted(parts)
     images = [parts[split].images for split in splits]
     if len({size_of(part) for part in images}) > 1:
@@ -84,14 +94,15 @@ def source_of(
     if (count := sum(map(len, images))) > limits.TABLE_ROWS:
         raise InputError(f"there are {count:,} images; the limit is {limits.TABLE_ROWS:,}")
     targets, classes = targets_of(np.concatenate([parts[split].labels for split in splits]), task, names)
-    black, white = pixel_range_of(images)
+    black, white = pixel_range or pixel_range_of(images)
     source = Source(
-        inputs=as_bytes(images, black, white),
+        inputs=np.concatenate(images) if pixel_range else as_bytes(images, black, white),
         targets=targets,
         task=task_for(len(classes)),
         target="label",
         classes=classes,
         pixel_range=(black, white),
+        file_names=[name[-FILE_NAME_CHARACTERS:] for split in splits for name in parts[split].file_names],
         notes=list(notes),
         resolved={"task": task_for(len(classes))},
     )
@@ -132,8 +143,11 @@ def with_own_splits(source: Source, splits: Integers) -> Source:
             f"{count:,} in {SPLIT_NAMES[later]} and {SPLIT_NAMES[earlier]}"
             for (later, earlier), count in zip(pairs.T, counts, strict=True)
         )
+        file_names = list(compress(source.file_names, ~repeated))
         return noted(
-            replace(source, inputs=source.inputs[~repeated], targets=source.targets[~repeated]),
+            replace(
+                source, inputs=source.inputs[~repeated], targets=source.targets[~repeated], file_names=file_names
+            ),
             f"The file's own splits overlap (the same images: {overlaps}), so they are not used. "
             f"Its {(~repeated).sum():,} images, without those repeats, are split afresh.",
         )

@@ -1,15 +1,16 @@
-"""The named arrays in a .npz, HDF5 or MATLAB file.
+"""The named arrays in a NumPy, HDF5, MATLAB or idx file, or in a zip of those.
 
 A few kilobytes of any of these can declare terabytes, so sizes are checked before anything is unpacked.
 """
 
 import io
+import re
 import struct
 import zlib
-from collections.abc import Iterator
+from collections.abc import Mapping
 from math import prod
-from pathlib import Path
-from typing import Any
+from pathlib import PurePosixPath
+from typing import IO, Any
 from zipfile import ZipFile, ZipInfo
 
 import numpy as np
@@ -17,56 +18,98 @@ from numpy.lib import format as npy
 from numpy.typing import NDArray
 
 from nablab_engine import limits, zips
+from nablab_engine.data.images.matlab import read_mat
+from nablab_engine.data.images.packing import gunzipped, start_of
 from nablab_engine.errors import InputError
 
 Arrays = dict[str, NDArray[Any]]
 
+NPY, HDF5, MATLAB, MATLAB_AS_HDF5 = b"\x93NUMPY", b"\x89HDF\r\n\x1a\n", b"MATLAB 5.0 MAT", b"MATLAB 7.3 MAT"
+IDX_TYPES = {8: "u1", 9: "i1", 11: ">i2", 12: ">i4", 13: ">f4", 14: ">f8"}  # MNIST's own format
+IDX = tuple(bytes([0, 0, kind, axes]) for kind in IDX_TYPES for axes in range(1, 5))
+IDX_NAME = re.compile(r"[-._](idx\d?([-._][a-z]+)?|ubyte)(\.gz)?$", re.IGNORECASE)
+ARRAY_SUFFIXES = (".npy", ".npz", ".h5", ".hdf5", ".mat")
 HEADER_BYTES = 10_000  # more than the header of any array in these formats
 DEFLATE = 1
 # Deflate, shuffle, Fletcher-32, szip, n-bit, scale-offset and LZF. Any other would have HDF5 load a plug-in.
 BUILT_IN_FILTERS = {DEFLATE, 2, 3, 4, 5, 6, 32000}
 NAME_BYTES = 100
-MAT_HEADER_BYTES, MAT_COMPRESSED = 128, 15
-MAT_COMPLEX, MAT_FULL_CLASSES = 0x800, (4, *range(6, 16))  # text, and each kind of number
-MAT_NUMBER_TYPES = (*range(1, 8), 9, 12, 13, 16, 17, 18)
-MAT_TYPES = {"single": "float32", "logical": "uint8", "char": "U1"} | {
-    name: name for name in ("double", "int8", "uint8", "int16", "uint16", "int32", "uint32", "int64", "uint64")
-}
 
 
 def check_size(size: int) -> None:
     zips.check_size(size, limits.IMAGE_BYTES)
 
 
-def read_npz(archive: ZipFile) -> Arrays:
-    members = [member for member in archive.infolist() if member.filename.endswith(".npy")]
-    zips.check_members(members, limits.IMAGE_BYTES)
-    return {member.filename.removesuffix(".npy"): read_npy(archive, member) for member in members}
+def is_array_name(name: str) -> bool:
+    return name.lower().endswith(ARRAY_SUFFIXES) or bool(IDX_NAME.search(name))
 
 
-def read_npy(archive: ZipFile, member: ZipInfo) -> NDArray[Any]:
-    with archive.open(member) as file:
-        header = io.BytesIO(file.read(HEADER_BYTES))
-        read_header = npy.read_array_header_1_0 if npy.read_magic(header) == (1, 0) else npy.read_array_header_2_0
-        shape, _, dtype = read_header(header)
-        if dtype.hasobject:
-            raise InputError(
-                f"{member.filename} holds pickled objects, which are unsafe to read; save plain arrays"
-            )
-        check_size(size := header.tell() + prod(shape) * dtype.itemsize)
-        if size != member.file_size:
-            raise InputError(f"{member.filename} declares {member.file_size:,} bytes, but unpacks to {size:,}")
-        file.seek(0)
-        return npy.read_array(file)
+def read_arrays(file: IO[bytes]) -> Arrays:
+    """A format that holds only one array gives it no name."""
+    start = start_of(file)
+    if start.startswith(zips.ZIP_START):
+        archive = ZipFile(file)
+        return read_zipped(
+            archive, {each.filename: each for each in archive.infolist() if each.filename.endswith(".npy")}
+        )
+    if start.startswith(NPY):
+        return {"": read_npy(file, file.seek(0, io.SEEK_END), "the file")}
+    if start.startswith(IDX):
+        return {"": read_idx(file.read())}
+    if start.startswith(HDF5):
+        return read_hdf5(file)
+    if start.startswith(MATLAB_AS_HDF5):  # which stores every array with its axes reversed
+        return {name: array.T for name, array in read_hdf5(file).items() if not name.startswith("#")}
+    if start.startswith(MATLAB):
+        return read_mat(file)
+    raise InputError("images come as .npz, HDF5, .mat, MNIST's idx files, or a zip of pictures")
 
 
-def read_hdf5(path: Path) -> Arrays:
+def read_zipped(archive: ZipFile, members: Mapping[str, ZipInfo]) -> Arrays:
+    """The arrays of several files. Each is named after its file too, since that may be what tells its split."""
+    zips.check_members(members.values(), limits.IMAGE_BYTES)
+    arrays: Arrays = {}
+    for name, member in members.items():
+        used = sum(array.nbytes for array in arrays.values())
+        if name.endswith(".npy"):
+            with archive.open(member) as file:
+                arrays[name.removesuffix(".npy")] = read_npy(file, member.file_size, name)
+            continue
+        found = read_arrays(gunzipped(io.BytesIO(zips.read_member(archive, member)), limits.IMAGE_BYTES - used))
+        check_size(used + sum(array.nbytes for array in found.values()))
+        # Downloads of MNIST often hold each file twice, in a folder or gzipped. One name leaves one copy.
+        stem = IDX_NAME.sub("", PurePosixPath(name).name).replace("t10k", "test") if IDX_NAME.search(name) else name
+        arrays |= {f"{stem}/{key}".strip("/") if len(members) > 1 else key: array for key, array in found.items()}
+    return arrays
+
+
+def read_npy(file: IO[bytes], file_size: int, name: str) -> NDArray[Any]:
+    file.seek(0)
+    header = io.BytesIO(file.read(HEADER_BYTES))
+    read_header = npy.read_array_header_1_0 if npy.read_magic(header) == (1, 0) else npy.read_array_header_2_0
+    shape, _, dtype = read_header(header)
+    if dtype.hasobject:
+        raise InputError(f"{name} holds pickled objects, which are unsafe to read; save plain arrays")
+    check_size(size := header.tell() + prod(shape) * dtype.itemsize)
+    if size != file_size:
+        raise InputError(f"{name} declares {file_size:,} bytes, but unpacks to {size:,}")
+    file.seek(0)
+    return npy.read_array(file)
+
+
+def read_idx(content: bytes) -> NDArray[Any]:
+    kind, axes = content[2:4]
+    shape = struct.unpack_from(f">{axes}I", content, 4)
+    return np.frombuffer(content, IDX_TYPES[kind], offset=4 + 4 * axes).reshape(shape)
+
+
+def read_hdf5(source: IO[bytes]) -> Arrays:
     try:
         import h5py
     except ModuleNotFoundError:
         raise InputError("HDF5 files need h5py: run `pip install h5py`, or save the arrays as .npz") from None
 
-    with h5py.File(path, "r") as file:
+    with h5py.File(source, "r") as file:
         links: dict[str, object] = {}
         file.visititems_links(links.__setitem__)
         for name, link in links.items():
@@ -78,8 +121,9 @@ def read_hdf5(path: Path) -> Arrays:
                 raise InputError(
                     f"{name} keeps its values in other files, which are not read; store them in this one"
                 )
+        # Only text of no fixed length needs a limit, and HDF5 cannot convert the other kind if it is UTF-8.
         readable = {
-            name: dataset.astype(f"S{NAME_BYTES}") if h5py.check_string_dtype(dataset.dtype) else dataset
+            name: dataset.astype(f"S{NAME_BYTES}") if dataset.dtype.kind == "O" else dataset
             for name, dataset in datasets.items()
             if dataset.ndim and (dataset.dtype.kind in "buif" or h5py.check_string_dtype(dataset.dtype))
         }
@@ -107,47 +151,3 @@ def check_chunks(name: str, dataset: Any, skipped_bit: int, most: int) -> None:
         skipped, packed = dataset.id.read_direct_chunk(chunk.chunk_offset)
         if not skipped & skipped_bit and len(zlib.decompressobj().decompress(packed, most)) == most:
             raise InputError(f"{name} unpacks to far more than it declares")
-
-
-def read_mat(path: Path) -> Arrays:
-    from scipy.io import loadmat, whosmat
-
-    # Cells and structs declare no size, so they are passed over.
-    listed = whosmat(path)
-    plain = {name: (shape, MAT_TYPES[kind]) for name, shape, kind in listed if kind in MAT_TYPES}
-    declared = sum(prod(shape) * np.dtype(kind).itemsize for shape, kind in plain.values())
-    check_size(declared)
-    for (name, *_), is_sound in zip(listed, survey_mat(path, declared + HEADER_BYTES * 100), strict=True):
-        if name in plain and not is_sound:
-            raise InputError(f"{name:.60} is damaged, or is not a full array of real numbers")
-    arrays = loadmat(path, variable_names=list(plain))
-    return {name: arrays[name] for name in plain}
-
-
-def survey_mat(path: Path, most: int) -> Iterator[bool]:
-    """Whether SciPy can safely read each variable. It unpacks all that one holds, whatever its shape says."""
-    with path.open("rb") as file:
-        order = "<" if file.read(MAT_HEADER_BYTES).endswith(b"IM") else ">"
-        while tag := file.read(8):
-            kind, size = struct.unpack(f"{order}II", tag)
-            end, inflater = file.tell() + size, zlib.decompressobj()
-            head = b"" if kind == MAT_COMPRESSED else tag + file.read(min(size, HEADER_BYTES))
-            while kind == MAT_COMPRESSED and (packed := file.read(min(end - file.tell(), 2**14))):
-                most -= len(unpacked := inflater.decompress(packed))
-                head += unpacked[: HEADER_BYTES - len(head)]
-                if most < 0:
-                    raise InputError("the file unpacks to far more than its arrays declare")
-            yield holds_real_numbers(head, order)
-            file.seek(end)
-
-
-def holds_real_numbers(head: bytes, order: str) -> bool:
-    """SciPy looks an element's type up without checking it, and an unknown one crashes the process."""
-    (flags,) = struct.unpack_from(f"{order}I", head, 16)
-    if flags & MAT_COMPLEX or flags & 0xFF not in MAT_FULL_CLASSES:
-        return False
-    start = 24
-    for _ in ("shape", "name"):
-        kind, size = struct.unpack_from(f"{order}II", head, start)
-        start += 8 if kind >> 16 else 8 + size + -size % 8  # a small element fits in its tag
-    return struct.unpack_from(f"{order}I", head, start)[0] & 0xFFFF in MAT_NUMBER_TYPES

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, fields, replace
 from math import prod
+from os import PathLike
 from typing import TYPE_CHECKING, ClassVar, Self
 
 import numpy as np
@@ -9,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from nablab_engine import limits
 from nablab_engine.arrays import Floats, Integers, chunks
-from nablab_engine.data.images.arrays import channels_first, numbers
+from nablab_engine.data.images.new_pictures import pictures_given
 from nablab_engine.data.images.preparation import Images, Preparation
 from nablab_engine.data.source import Source
 from nablab_engine.errors import InputError
@@ -28,6 +29,8 @@ class ImageEncoder:
 
     on_plane: ClassVar = False
 
+    source: Source
+    data: "Data"
     preparation: Preparation
     source_shape: tuple[int, ...]  # channels, height, width
     pixel_range: tuple[float, float]  # what stands for black and white in the user's own images
@@ -40,7 +43,7 @@ class ImageEncoder:
         preparation = Preparation(**{name: getattr(data, name) for name in PREPARATION})
         shape = prepared_shape(source, preparation)
         centre, spread = np.zeros(prod(shape), np.float32), np.ones(prod(shape), np.float32)
-        encoder = cls(preparation, source.inputs.shape[1:], source.pixel_range, shape, centre, spread)
+        encoder = cls(source, data, preparation, source.inputs.shape[1:], source.pixel_range, shape, centre, spread)
         return encoder._scaled(source.inputs, training_rows, data.scaling) if data.standardize else encoder
 
     @property
@@ -56,15 +59,9 @@ class ImageEncoder:
         x = self.preparation.finish(images).reshape(len(images), len(self.centre)) - self.centre
         return np.divide(x, self.spread, x)
 
-    def encode_new(self, rows: ArrayLike) -> Floats:
-        """For a caller's images, in the pixel range of those that the network was trained on."""
-        given = numbers(rows, "images")
-        images = channels_first(given, len(given) if given.ndim else 0)
-        if images is None or images.shape[1:] != self.source_shape:
-            channels, height, width = self.source_shape
-            raise InputError(f"images should have the shape (n, {height}, {width}, {channels}); got {given.shape}")
-        black, white = self.pixel_range
-        return self.encode((images.astype(np.float32) - black) * (255 / (white - black)))
+    def encode_new(self, rows: ArrayLike | PathLike[str]) -> Floats:
+        """For a caller's pictures, of any size."""
+        return self.encode(pictures_given(rows, self.source, self.data))
 
     def _scaled(self, images: Images, rows: Integers, scaling: str) -> Self:
         """With each pixel's centre and spread, gathered a chunk at a time. One that never varies is only moved."""

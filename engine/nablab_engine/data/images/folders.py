@@ -1,142 +1,148 @@
-"""A zip file with a folder of PNG or JPEG pictures for each class."""
+"""A zip file of labelled pictures."""
 
-import io
-import warnings
 from collections import defaultdict
-from typing import NamedTuple
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any, NamedTuple, Self, TypeVar
 from zipfile import ZipFile, ZipInfo
 
 import numpy as np
-from PIL import Image, ImageOps
+from numpy.typing import NDArray
+from PIL import Image
 
 from nablab_engine import limits, zips
-from nablab_engine.data.images.arrays import Part
-from nablab_engine.data.images.containers import check_size
-from nablab_engine.data.images.naming import split_named
+from nablab_engine.data.images import first_rules
+from nablab_engine.data.images.arrays import Part, pixel_range_of, source_of
+from nablab_engine.data.images.label_tables import TABLE_SUFFIXES, label_table
+from nablab_engine.data.images.labels import numbers_or_names
+from nablab_engine.data.images.layouts import Layout, layout_of
+from nablab_engine.data.images.pictures import FORMATS, HEIC, SUFFIXES, Converter, deep_values, is_deep, opened
 from nablab_engine.data.images.preparation import Images
-from nablab_engine.data.source import TRAIN
+from nablab_engine.data.source import Source, Task
 from nablab_engine.errors import InputError
 
-SUFFIXES = (".png", ".jpg", ".jpeg")
+Result = TypeVar("Result")
+
 # Pictures larger than the first size are photographs, and shrink to the second so that training stays quick.
 LARGEST_KEPT, PHOTO_SIDE = 128, 64
+MOST_PIXELS = 20_000_000_000  # They are decoded one picture at a time, so this bounds time and not memory.
 TURNED = (5, 6, 7, 8)  # the EXIF orientations that swap width and height
-UNREADABLE = (OSError, SyntaxError, ValueError)  # what Pillow raises for a damaged picture
-
-
-class File(NamedTuple):
-    member: ZipInfo
-    folders: list[str]  # those above it that are still to be explained
-
-
-class Picture(NamedTuple):
-    member: ZipInfo
-    label: str
-    split: int
+NO_LABELS = (
+    "the pictures have no labels: put each in a folder for its class (cats/1.png), "
+    "start its name with its class (cat.1.png), or add a table of file names and labels"
+)
 
 
 class Header(NamedTuple):
     size: tuple[int, int]  # width and height, the right way up
     is_colour: bool
+    is_deep: bool
     decoded: int  # how many pixels reading it will unpack
 
 
-def read_folders(archive: ZipFile) -> tuple[dict[int, Part], list[str]]:
-    """The pictures of each split at one size, and notes on what was changed or left out."""
-    files = visible_files(archive)
-    wanted = [file for file in files if file.member.filename.lower().endswith(SUFFIXES)]
-    zips.check_members([file.member for file in wanted], limits.IMAGE_BYTES)
-    pictures = sorted_into_classes(wanted)
-    with warnings.catch_warnings(action="ignore"):  # Pillow warns of large pictures and of odd EXIF data
-        headers = headers_of(archive, pictures)
-        size = common_size([header.size for header in headers.values()])
-        channels = 3 if any(header.is_colour for header in headers.values()) else 1
-        check_size(len(headers) * channels * size[0] * size[1])
-        parts, kept = decoded(archive, list(headers), size, channels)
+class Pictures:
+    """Picture files, and why any of them could not be read."""
 
-    notes = []
-    if resized := sum(headers[picture].size != size for picture in kept):
-        notes.append(f"{resized:,} of the {len(kept):,} pictures were resized to {size[1]}×{size[0]}.")
-    reasons = {
-        "not named as PNG or JPEG": members(files) - members(wanted),
-        "in no class's folder": members(wanted) - members(pictures),
-        "damaged": members(pictures) - members(kept),
+    def __init__(self, content_of: Callable[[str], bytes], formats: Sequence[str] = FORMATS) -> None:
+        self._content_of, self._formats = content_of, formats
+        self.faults: dict[str, str] = {}
+
+    @classmethod
+    def in_zip(cls, archive: ZipFile, members: Mapping[str, ZipInfo], formats: Sequence[str] = FORMATS) -> Self:
+        zips.check_members(members.values(), limits.IMAGE_BYTES)
+        return cls(lambda name: zips.read_member(archive, members[name]), formats)
+
+    def each(self, names: Sequence[str], read: Callable[[Image.Image], Result]) -> Iterator[tuple[str, Result]]:
+        """What a function makes of each picture that can be read."""
+        for name in names:
+            content = self._content_of(name)
+            try:
+                with opened(content, self._formats) as image:
+                    result = read(image)
+            except ValueError as error:
+                self.faults[name] = str(error)
+            else:
+                yield name, result
+
+    def headers(self, names: Sequence[str]) -> dict[str, Header]:
+        """What each picture declares, checked before any is decoded."""
+        headers = dict(self.each(names, header_of))
+        if (total := sum(header.decoded for header in headers.values())) > MOST_PIXELS:
+            raise InputError(
+                f"the pictures have {total / 1e6:,.0f} megapixels; the limit is {MOST_PIXELS / 1e6:,.0f}"
+            )
+        self.check_some_are_read(len(headers))
+        return headers
+
+    def converted(self, names: Sequence[str], converter: Converter) -> tuple[Images, list[str]]:
+        """The pictures that can be read to the end, and their names."""
+        zips.check_size(len(names) * int(np.prod(converter.shape)), limits.IMAGE_BYTES)
+        images, kept = np.empty((len(names), *converter.shape), np.uint8), list[str]()
+        for name, image in self.each(names, converter.from_image):
+            images[len(kept)] = image
+            kept.append(name)
+        self.check_some_are_read(len(kept))
+        return images[: len(kept)], kept
+
+    def check_some_are_read(self, count: int) -> None:
+        if not count:
+            name, fault = next(iter(self.faults.items()))
+            raise InputError(f"no picture can be read: {name} is {fault}")
+
+
+def read_folders(archive: ZipFile, task: Task | None, rules: int, target: str | int | None) -> Source:
+    files = first_rules.visible_files(archive) if rules == 1 else zips.visible_files(archive)
+    formats, suffixes = (first_rules.FORMATS, first_rules.SUFFIXES) if rules == 1 else (FORMATS, SUFFIXES)
+    names = [name for name in files if name.lower().endswith(suffixes)]
+    pictures = Pictures.in_zip(archive, {name: files[name] for name in names}, formats)
+    layout = first_rules.layout_of(names) if rules == 1 else layout_in(archive, files, names, target)
+    if not layout.labels:
+        pictures.headers(names[:100])  # It says more that they cannot be read.
+        raise InputError(NO_LABELS)
+
+    headers = pictures.headers(sorted(layout.labels, key=lambda name: layout.labels[name].split))
+    width, height = size = common_size([header.size for header in headers.values()])
+    channels = 3 if any(header.is_colour for header in headers.values()) else 1
+    deep = [name for name, header in headers.items() if header.is_deep and rules > 1]
+    pixel_range = deep_range([extremes for _, extremes in pictures.each(deep, extremes_of)])
+    images, kept = pictures.converted(list(headers), Converter((channels, height, width), pixel_range or (0, 255)))
+    if all((image == image[0]).all() for image in images):
+        images = images[:, :1]  # grey pictures, saved as colour
+    if rules > 1:
+        check_classes(layout, kept, pictures.faults)
+
+    notes = list(layout.notes)
+    if resized := sum(headers[name].size != size for name in kept):
+        notes.append(f"{resized:,} of the {len(kept):,} pictures were resized to {height}×{width}.")
+    is_read = {*names, *(name for name in files if layout.table and name.lower().endswith(TABLE_SUFFIXES))}
+    reasons = {name: "not named as a picture" for name in files if name not in is_read}
+    reasons |= {name: "unlabelled" for name in names if name not in layout.labels} | pictures.faults
+    source = source_of(parts_of(images, kept, layout), task, notes + left_out(reasons), pixel_range=pixel_range)
+    if not layout.table:
+        return source
+    return replace(source, target=layout.table.column, resolved=source.resolved | {"target": layout.table.column})
+
+
+def layout_in(
+    archive: ZipFile, files: Mapping[str, ZipInfo], pictures: list[str], target: str | int | None
+) -> Layout:
+    tables = {
+        name: member
+        for name, member in files.items()
+        if name.lower().endswith(TABLE_SUFFIXES) and member.file_size <= limits.TABLE_BYTES
     }
-    notes += [
-        f"Left out as {why}: {len(names):,}, such as {min(names)}." for why, names in reasons.items() if names
-    ]
-    return parts, notes
-
-
-def members(files: list[File] | list[Picture]) -> set[str]:
-    return {file.member.filename for file in files}
-
-
-def visible_files(archive: ZipFile) -> list[File]:
-    """In order of name, so that the result does not depend on how the zip was made."""
-    paths = [
-        (member.filename.replace("\\", "/").removeprefix("./").split("/"), member) for member in archive.infolist()
-    ]
-    return [
-        File(member, path[:-1])
-        for path, member in sorted(paths, key=lambda pair: pair[0])
-        if not any(name.startswith(".") or name in ("", "__MACOSX", "Thumbs.db") for name in path)
-    ]
-
-
-def sorted_into_classes(files: list[File]) -> list[Picture]:
-    """Below any wrapping folders are either the classes, or the splits and then the classes."""
-    folders = top_folders(files)
-    splits = {name: split for name in folders if (split := split_named(name)) is not None}
-    if len(set(splits.values())) < 2:
-        return [Picture(file.member, name, TRAIN) for name, inside in folders.items() for file in inside]
-    return [
-        Picture(file.member, label, split)
-        for name, split in splits.items()
-        for label, inside in top_folders(folders[name]).items()
-        for file in inside
-        if split_named(label) != split or split == TRAIN  # test/test/1.png has no class
-    ]
-
-
-def top_folders(files: list[File]) -> dict[str, list[File]]:
-    """The files by their outermost folder, looking inside any that only wraps the others."""
-    folders = defaultdict(list)
-    for member, path in files:
-        if path:
-            folders[path[0]].append(File(member, path[1:]))
-    if len(folders) == 1:
-        return top_folders(*folders.values()) or folders
-    return folders
-
-
-def opened(archive: ZipFile, picture: Picture) -> Image.Image:
-    return Image.open(io.BytesIO(zips.read_member(archive, picture.member)), formats=["PNG", "JPEG"])
-
-
-def headers_of(archive: ZipFile, pictures: list[Picture]) -> dict[Picture, Header]:
-    """What each readable picture declares, checked against the limit before any is decoded."""
-    headers, total = {}, 0
-    for picture in pictures:
-        try:
-            headers[picture] = header = header_of(opened(archive, picture))
-        except Image.DecompressionBombError:
-            raise InputError(f"{picture.member.filename} declares more pixels than can safely be read") from None
-        except UNREADABLE:
-            continue
-        check_size(total := total + header.decoded)
-    if not headers:
-        raise InputError("expected a folder of PNG or JPEG pictures for each class, such as cats/1.png; found none")
-    return headers
+    zips.check_members(tables.values(), limits.IMAGE_BYTES)
+    readers = {name: partial(zips.read_member, archive, member) for name, member in tables.items()}
+    return layout_of(pictures, label_table(readers, pictures, target))
 
 
 def header_of(image: Image.Image) -> Header:
-    width, height = image.size
+    width, height = image.info.get("full_size", image.size)
     # Asking a PNG for its EXIF data would decode all of it.
     is_turned = "exif" in image.info and image.getexif().get(0x0112) in TURNED
-    image.draft(None, (limits.IMAGE_SIDE,) * 2)
-    is_colour = Image.getmodebase(image.mode) != "L"
-    return Header((height, width) if is_turned else (width, height), is_colour, image.width * image.height)
+    size = (height, width) if is_turned else (width, height)
+    return Header(size, Image.getmodebase(image.mode) != "L", is_deep(image), image.width * image.height)
 
 
 def common_size(sizes: list[tuple[int, int]]) -> tuple[int, int]:
@@ -145,35 +151,44 @@ def common_size(sizes: list[tuple[int, int]]) -> tuple[int, int]:
     return max(round(width * scale), 1), max(round(height * scale), 1)
 
 
-def decoded(
-    archive: ZipFile, pictures: list[Picture], size: tuple[int, int], channels: int
-) -> tuple[dict[int, Part], list[Picture]]:
-    """The pictures by split, and which of them could be read to the end."""
-    images = np.empty((len(pictures), channels, size[1], size[0]), np.uint8)
-    kept: list[Picture] = []
-    for picture in sorted(pictures, key=lambda picture: picture.split):
-        try:
-            images[len(kept)] = pixels_of(opened(archive, picture), size, channels)
-        except UNREADABLE:
-            continue
-        kept.append(picture)
-    if not kept:
-        raise InputError(f"every picture is damaged, such as {pictures[0].member.filename}")
-    if all((image == image[0]).all() for image in images[: len(kept)]):
-        images = images[:, :1]  # grey pictures, saved as colour
-
-    labels = np.array([picture.label for picture in kept])
-    splits, starts = np.unique([picture.split for picture in kept], return_index=True)
-    spans = map(slice, starts, [*starts[1:], len(kept)])
-    return {int(split): Part(images[span], labels[span]) for split, span in zip(splits, spans, strict=True)}, kept
+def extremes_of(image: Image.Image) -> NDArray[Any]:
+    values = deep_values(image)
+    return np.array([np.nanmin(values), np.nanmax(values)])
 
 
-def pixels_of(image: Image.Image, size: tuple[int, int], channels: int) -> Images:
-    image.draft(None, (limits.IMAGE_SIDE,) * 2)  # a large JPEG decodes at an eighth of its size far sooner
-    image = ImageOps.exif_transpose(image)
-    if image.mode == "I;16":  # converting would clip at 255
-        image = image.point(lambda value: value / 257)
-    if image.has_transparency_data:
-        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
-    image = image.convert("RGB" if channels == 3 else "L").resize(size, Image.Resampling.BILINEAR)
-    return np.atleast_3d(np.asarray(image)).transpose(2, 0, 1)
+def deep_range(extremes: list[NDArray[Any]]) -> tuple[float, float] | None:
+    """Black and white in pictures of more than 8 bits. A camera's 12 bits are often stored in 16."""
+    if not extremes:
+        return None
+    if any(each.dtype.kind == "f" for each in extremes):
+        return pixel_range_of(extremes)
+    low, high = int(np.min(extremes)), int(np.max(extremes))
+    # A white above 255 is what tells a converter that it was fitted to deep pictures.
+    return float(min(low, 0)), float(max(2 ** high.bit_length() - 1, 256))
+
+
+def check_classes(layout: Layout, kept: list[str], faults: Mapping[str, str]) -> None:
+    """Refuse to lose a whole class to a format, since the user can put that right."""
+    classes = {layout.labels[name].text for name in kept}
+    for name, fault in faults.items():
+        if fault == HEIC and (text := layout.labels[name].text) not in classes:
+            raise InputError(f"no picture of {text} can be read: {name} is {fault}")
+
+
+def parts_of(images: Images, names: list[str], layout: Layout) -> dict[int, Part]:
+    """The pictures by split. They are already in that order."""
+    texts = [layout.labels[name].text for name in names]
+    labels = numbers_or_names(texts) if layout.table else np.array(texts)
+    splits, starts = np.unique([layout.labels[name].split for name in names], return_index=True)
+    spans = map(slice, starts, [*starts[1:], len(names)])
+    return {
+        int(split): Part(images[span], labels[span], names[span]) for split, span in zip(splits, spans, strict=True)
+    }
+
+
+def left_out(reasons: Mapping[str, str]) -> list[str]:
+    """A note for each reason why files were left out."""
+    names = defaultdict(list)
+    for name, reason in reasons.items():
+        names[reason].append(name)
+    return [f"Left out as {reason}: {len(each):,}, such as {min(each)}." for reason, each in names.items()]

@@ -27,6 +27,14 @@ def flat_labels(labels: NDArray[Any]) -> NDArray[Any]:
     return ones.argmax(axis=1)
 
 
+def numbers_or_names(cells: Sequence[str]) -> NDArray[Any]:
+    """A table's labels: numbers if they all are, with a decimal point or comma."""
+    try:
+        return np.array([float(cell.replace(",", ".").replace("_", " ")) for cell in cells])
+    except ValueError:
+        return np.array(cells)
+
+
 def targets_of(labels: NDArray[Any], task: Task | None, names: Sequence[str]) -> tuple[Floats, list[str]]:
     """Each image's target, and the classes. Fractions, or very many numbers, are values to predict."""
     values, positions = np.unique(labels, return_inverse=True)

@@ -1,78 +1,100 @@
 """Reading a file of labelled images. Its kind is told from its content, since an upload may have any name."""
 
+from collections.abc import Collection
 from pathlib import Path
-from zipfile import BadZipFile, ZipFile
+from typing import IO
+from zipfile import ZipFile
 
-from nablab_engine import limits
+from nablab_engine import zips
+from nablab_engine.data.images import containers
 from nablab_engine.data.images.arrays import Part, source_of
-from nablab_engine.data.images.containers import Arrays, read_hdf5, read_mat, read_npz
+from nablab_engine.data.images.containers import HDF5, IDX, MATLAB, MATLAB_AS_HDF5, Arrays, is_array_name
+from nablab_engine.data.images.folders import read_folders
+from nablab_engine.data.images.label_tables import TABLE_SUFFIXES
 from nablab_engine.data.images.naming import class_names_in, parts_in
+from nablab_engine.data.images.packing import is_tar, start_of, unpacked, with_inner_zips
+from nablab_engine.data.images.pictures import HEIC, HEIC_START, SUFFIXES
 from nablab_engine.data.source import Source, Task
 from nablab_engine.errors import InputError
 
-ZIP, HDF5, MATLAB, MATLAB_AS_HDF5 = b"PK\x03\x04", b"\x89HDF\r\n\x1a\n", b"MATLAB 5.0 MAT", b"MATLAB 7.3 MAT"
 SPREADSHEET_PARTS = {"[Content_Types].xml", "mimetype"}  # of .xlsx and .ods, which are zips too
 SVHN_SHAPE = (3, 32, 32)
 
 
 def is_image_file(path: Path) -> bool:
     """Whether it is one for `read_images`, rather than a table."""
-    start = start_of(path)
-    if not start.startswith(ZIP):
-        return start.startswith((HDF5, MATLAB, MATLAB_AS_HDF5))
+    with path.open("rb") as file:
+        start = start_of(file)
+    if not start.startswith(zips.ZIP_START):
+        return (
+            start.startswith((HDF5, MATLAB, MATLAB_AS_HDF5, *IDX)) or is_tar(start) or bool(HEIC_START.match(start))
+        )
     try:
         with ZipFile(path) as archive:
-            return SPREADSHEET_PARTS.isdisjoint(archive.namelist())
-    except (BadZipFile, NotImplementedError, ValueError):
+            names = zips.visible_files(archive)
+    except zips.DAMAGED:
         return path.suffix.lower() != ".xlsx"
+    if not SPREADSHEET_PARTS.isdisjoint(names):
+        return False
+    # One picture beside a table only illustrates it.
+    has_pictures = count(names, SUFFIXES) > bool(count(names, TABLE_SUFFIXES))
+    return has_pictures or any(map(is_array_name, names)) or has_inner_zips(names)
 
 
-def read_images(path: Path, task: Task | None = None) -> Source:
-    if (size := path.stat().st_size) > limits.IMAGE_BYTES:
-        raise InputError(f"the file is {size / 1e6:,.0f} MB; the limit is {limits.IMAGE_BYTES / 1e6:,.0f} MB")
-    try:
-        parts, notes, names = read_parts(path)
-    except InputError:
-        raise
-    except Exception as error:  # on a damaged file, these libraries raise errors of a dozen kinds
-        raise InputError(f"the file is damaged, or unpacks to more than it declares: {error!s:.200}") from None
-    return source_of(parts, task, notes, names)
-
-
-def read_parts(path: Path) -> tuple[dict[int, Part], list[str], list[str]]:
-    """The labelled images by split, notes for the user, and any names for the classes."""
-    start = start_of(path)
-    if start.startswith(ZIP):
-        with ZipFile(path) as archive:
-            if not any(name.endswith(".npy") for name in archive.namelist()):
-                from nablab_engine.data.images.folders import read_folders
-
-                return *read_folders(archive), []
-            arrays = read_npz(archive)
-    else:
-        arrays = read_arrays(path, start)
+def read_images(path: Path, task: Task | None = None, rules: int = 2, target: str | int | None = None) -> Source:
+    """`rules` and `target` are the data settings: the column of labels, if those are in a table."""
+    with unpacked(path) as file:
+        start, archive = start_of(file), archive_of(file)
+        if HEIC_START.match(start):
+            raise InputError(f"this is a single picture, {HEIC}; nablab trains on a zip of labelled pictures")
+        if start.startswith(IDX):
+            raise InputError("an idx file holds only the images or only their labels: put both files in one zip")
+        names = archive.namelist() if archive else []
+        if archive and (not count(names, (".npy",)) if rules == 1 else holds_pictures(archive)):
+            return read_folders(archive, task, rules, target)
+        arrays = containers.read_arrays(file) if rules == 1 else arrays_in(file, archive)
     parts, notes = parts_in(arrays)
-    if start.startswith((MATLAB, MATLAB_AS_HDF5)) and all(map(is_svhn, parts.values())):
-        parts = {split: Part(images, labels % 10) for split, (images, labels) in parts.items()}
+    is_matlab = start.startswith((MATLAB, MATLAB_AS_HDF5)) or (rules > 1 and count(names, (".mat",)))
+    if is_matlab and all(map(is_svhn, parts.values())):
+        parts = {split: part._replace(labels=part.labels % 10) for split, part in parts.items()}
         notes.append("As in the official SVHN files, the label 10 was read as the digit 0.")
-    return parts, notes, class_names_in(arrays)
+    return source_of(parts, task, notes, class_names_in(arrays))
 
 
-def read_arrays(path: Path, start: bytes) -> Arrays:
-    if start.startswith(HDF5):
-        return read_hdf5(path)
-    if start.startswith(MATLAB_AS_HDF5):  # which stores every array with its axes reversed
-        return {name: array.T for name, array in read_hdf5(path).items() if not name.startswith("#")}
-    if start.startswith(MATLAB):
-        return read_mat(path)
-    raise InputError("images come as .npz, HDF5, .mat, or a zip with a folder of pictures for each class")
+def archive_of(file: IO[bytes]) -> ZipFile | None:
+    if not start_of(file).startswith(zips.ZIP_START):
+        return None
+    archive = ZipFile(file)
+    return with_inner_zips(archive) if has_inner_zips(zips.visible_files(archive)) else archive
+
+
+def has_inner_zips(names: Collection[str]) -> bool:
+    """Whether the images can only be in zips that this one holds."""
+    inner = [
+        name for name in names if name.lower().endswith(".zip") and not name[:-4].lower().endswith(TABLE_SUFFIXES)
+    ]
+    return bool(inner) and not count(names, SUFFIXES) and not any(map(is_array_name, names))
+
+
+def holds_pictures(archive: ZipFile) -> bool:
+    """Whether a zip is one of pictures, and not of arrays. Either may have a stray file of the other kind."""
+    names = zips.visible_files(archive)
+    return count(names, SUFFIXES) > sum(map(is_array_name, names))
+
+
+def arrays_in(file: IO[bytes], archive: ZipFile | None) -> Arrays:
+    if not archive:
+        return containers.read_arrays(file)
+    members = {name: member for name, member in zips.visible_files(archive).items() if is_array_name(name)}
+    if not members:
+        raise InputError("there are no pictures or arrays in it")
+    return containers.read_zipped(archive, members)
+
+
+def count(names: Collection[str], suffixes: tuple[str, ...]) -> int:
+    return sum(name.lower().endswith(suffixes) for name in names)
 
 
 def is_svhn(part: Part) -> bool:
     labels = set(part.labels.tolist())
     return part.images.shape[1:] == SVHN_SHAPE and 10 in labels and labels <= set(range(1, 11))
-
-
-def start_of(path: Path) -> bytes:
-    with path.open("rb") as file:
-        return file.read(len(MATLAB))

@@ -1,0 +1,216 @@
+"""Tables beside the pictures in a zip, such as labels.csv, that name each picture and give its label."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+from itertools import islice, takewhile, zip_longest
+from pathlib import PurePosixPath
+
+from nablab_engine import limits, zips
+from nablab_engine.data.images.naming import split_named, words_of
+from nablab_engine.data.images.pictures import SUFFIXES
+from nablab_engine.data.source import TRAIN
+from nablab_engine.data.tables.cells import as_written, label_key
+from nablab_engine.data.tables.text import text_records
+from nablab_engine.errors import InputError
+
+TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx")
+# A contest's sample of answers has the form of labels, and a dummy value in every row.
+NOT_LABELS = re.compile(r"submission|readme|licen[cs]e", re.IGNORECASE)
+FILE_WORDS = {"file", "filename", "fname", "filepath", "filepaths", "path", "image", "img", "picture", "id", "name"}
+LABEL_WORDS = {"label", "labels", "class", "classes", "classname", "category", "target"}
+LABEL_WORDS |= {"species", "breed", "diagnosis", "dx"}
+SPLIT_COLUMNS = {"split", "set", "data set", "dataset", "subset", "usage", "partition", "phase"}
+NO_LABEL = {"", "?", "nan", "n/a", "#n/a", "null"}
+SAMPLE_ROWS = 5000
+# How the column of labels was found, the surest way first.
+ASKED_FOR, NAMED, ONLY_ONE, UNCLEAR = range(4)
+
+
+@dataclass
+class LabelTable:
+    """What one table, or several of one form, say of the pictures."""
+
+    name: str
+    column: str  # that of the labels or, if that is unclear, those that it could be
+    found: int  # how the column was found
+    labels: dict[str, str] = field(default_factory=dict)  # by the picture's path
+    splits: dict[str, int] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+    fault: str | None = None  # It matters only if the folders do not give the classes.
+
+
+class Index:
+    """Finds the picture that a cell names, by all of its path or the end of it, with or without its suffix."""
+
+    def __init__(self, pictures: list[str]) -> None:
+        self._by_stem: defaultdict[str, list[str]] = defaultdict(list)
+        for name in pictures:
+            self._by_stem[stem_of(name)].append(name)
+
+    def find(self, cell: str, table: str) -> str | None:
+        names = self._by_stem.get(stem_of(cell), [])
+        if len(names) < 2:
+            return names[0] if names else None
+        path, split = path_of(cell), split_in(table) or TRAIN
+
+        def likeness(name: str) -> tuple[int, int, bool, int]:
+            """First by the cell's folders and suffix, then by the table's split and by where it lies."""
+            own, has_split = path_of(name), (split_in(name.rpartition("/")[0]) or TRAIN) == split
+            return shared(own[-2::-1], path[-2::-1]), own[-1] == path[-1], has_split, shared(own, path_of(table))
+
+        first, second = sorted(names, key=likeness, reverse=True)[:2]
+        return first if likeness(first) > likeness(second) else None
+
+
+def shared(first: list[str], second: list[str]) -> int:
+    """How many parts two paths have in common at their start."""
+    return len(list(takewhile(bool, map(str.__eq__, first, second))))
+
+
+def path_of(cell: str) -> list[str]:
+    return as_written(cell).casefold().replace("\\", "/").split("/")
+
+
+def stem_of(cell: str) -> str:
+    """A spreadsheet turns the id 007 into 7, so leading zeros do not count."""
+    name = path_of(cell)[-1]
+    stem = name.rpartition(".")[0] if name.endswith(SUFFIXES) else name.removesuffix(".0")
+    return stem.lstrip("0") or stem[:1]
+
+
+def split_in(path: str) -> int | None:
+    return next((split for part in path.split("/")[::-1] if (split := split_named(part)) is not None), None)
+
+
+def label_table(
+    files: Mapping[str, Callable[[], bytes]], pictures: list[str], target: str | int | None
+) -> LabelTable | None:
+    """The labels in those of the files that give them most clearly, as one table."""
+    index, tables = Index(pictures), list[LabelTable]()
+    for name, read in files.items():
+        is_about_one_picture = name.endswith(".txt") and index.find(name.removesuffix(".txt"), name)
+        if not (is_about_one_picture or NOT_LABELS.search(PurePosixPath(name).name)):
+            try:
+                tables += filter(None, [table_in(name, rows_in(read()), index, target)])
+            except InputError as error:
+                tables.append(LabelTable(name, "", UNCLEAR + 1, fault=str(error)))
+    if not tables:
+        return None
+    best = min(table.found for table in tables)
+    whole, *others = tables = [table for table in tables if table.found == best]
+    named = [split_named(PurePosixPath(table.name).name) for table in tables]
+    if len(set(named) - {None}) > 1:  # train.csv and test.csv
+        for table, split in zip(tables, named, strict=True):
+            table.splits = table.splits or ({} if split is None else dict.fromkeys(table.labels, split))
+    for table in others:
+        whole.labels, whole.splits = table.labels | whole.labels, table.splits | whole.splits
+        whole.notes, whole.fault = whole.notes + table.notes, whole.fault or table.fault
+    whole.labels = {name: whole.labels[name] for name in pictures if name in whole.labels}
+    return whole
+
+
+def rows_in(content: bytes) -> list[list[str]]:
+    if content.startswith(zips.ZIP_START):
+        from nablab_engine.data.tables.workbook import workbook_records
+
+        records = workbook_records(content, None)[0]
+    else:
+        records = text_records(content, None, None)[0]
+    return list(islice((cells for _, cells in records if any(map(str.strip, cells))), limits.TABLE_ROWS))
+
+
+def table_in(name: str, rows: list[list[str]], index: Index, target: str | int | None) -> LabelTable | None:
+    """None, unless one column names pictures and there is another beside it."""
+    if (found := file_column(name, rows, index)) is None:
+        return None
+    at, start, header = found
+    rows = [row for row in rows[start:] if len(row) > at and row[at].strip() and row != header]
+    cells = zip_longest(*(map(as_written, row) for row in rows), fillvalue="")
+    titles = [as_written(title) for title in header]
+    columns = {
+        titles[place] if place < len(titles) and titles[place] else str(place): each
+        for place, each in enumerate(cells)
+    }
+    files = columns.pop(list(columns)[at])
+    pictures = [index.find(cell, name) for cell in files]
+    split_column = next((title for title in columns if " ".join(words_of(title)) in SPLIT_COLUMNS), None)
+    splits = columns.pop(split_column) if split_column else ()
+    columns = {title: each for title, each in columns.items() if any(each) and not counts_rows(each)}
+    if not columns:
+        return None
+
+    column, how, labels = label_column(columns, target)
+    table = LabelTable(name, column, how, notes=[f"The labels were read from {name}, in the column {column}."])
+    if how == UNCLEAR:
+        table.fault = (
+            f"it is not clear which of {column:.200} holds the labels; call that column label, or set data.target"
+        )
+    for picture, label in zip(pictures, labels, strict=False):
+        if not picture or label.casefold() in NO_LABEL:
+            continue
+        if label_key(earlier := table.labels.setdefault(picture, label)) != label_key(label):
+            table.fault = f"{picture} has two labels, {earlier:.60} and {label:.60}; give each picture one"
+    table.splits = {each: split_named(cell) or TRAIN for each, cell in zip(pictures, splits, strict=False) if each}
+    if absent := [cell for cell, picture in zip(files, pictures, strict=True) if not picture]:
+        table.notes.append(f"Rows of {name} that match no one picture: {len(absent):,}, such as {absent[0]:.60}.")
+    return table
+
+
+def file_column(name: str, rows: list[list[str]], index: Index) -> tuple[int, int, list[str]] | None:
+    """Which column names the pictures, the first row of data, and the header, which may be empty."""
+
+    def candidates() -> Iterator[tuple[tuple[bool, bool, int], int, int]]:
+        for at, cells in enumerate(zip_longest(*rows[:: len(rows) // SAMPLE_ROWS + 1], fillvalue="")):
+            pictures = {index.find(cell, name): cell for cell in cells}
+            pictures.pop(None, None)
+            if len(pictures) > 1:
+                start = next(place for place, row in enumerate(rows) if len(row) > at and index.find(row[at], name))
+                has_suffix = any(cell.strip().lower().endswith(SUFFIXES) for cell in pictures.values())
+                title = " ".join(header_above(start)[at : at + 1])
+                # Row numbers and numbered classes also match pictures that are called 0.png and 1.png.
+                yield (has_suffix, bool(FILE_WORDS.intersection(words_of(title))), len(pictures)), -at, start
+
+    def header_above(start: int) -> list[str]:
+        """The fullest row, so that it is not a title."""
+        return max(rows[:start], key=lambda row: sum(map(bool, row)), default=[])
+
+    if (best := max(candidates(), default=None)) is None:
+        return None
+    _, at, start = best
+    header = header_above(start)
+    return -at, rows.index(header) + 1 if header else 0, header
+
+
+def counts_rows(cells: tuple[str, ...]) -> bool:
+    return len(cells) > 3 and any(cells == tuple(map(str, range(first, first + len(cells)))) for first in (0, 1))
+
+
+def label_column(columns: dict[str, tuple[str, ...]], target: str | int | None) -> tuple[str, int, tuple[str, ...]]:
+    """Its title, how it was found, and its cells."""
+    asked_for = [title for title in columns if title == target]
+    named = [title for title in columns if LABEL_WORDS.intersection(words_of(title))]
+    # Of class_id and class_name, the names are the more useful.
+    named.sort(
+        key=lambda title: (
+            not LABEL_WORDS.issuperset({*words_of(title)} - {"name", "id"}),
+            columns[title][0].isdigit(),
+        )
+    )
+    only = list(columns) if len(columns) == 1 else []
+    for how, titles in ((ASKED_FOR, asked_for), (NAMED, [] if is_one_hot(columns) else named), (ONLY_ONE, only)):
+        if titles:
+            return titles[0], how, columns[titles[0]]
+    if is_one_hot(columns):
+        ones = (max(zip(row, columns, strict=True))[1] for row in zip(*columns.values(), strict=True))
+        return "label", ONLY_ONE, tuple(ones)
+    return ", ".join(columns), UNCLEAR, ()
+
+
+def is_one_hot(columns: dict[str, tuple[str, ...]]) -> bool:
+    """Whether there is a column for each class, with a 1 in one of them and 0 in the rest."""
+    expected = [*"0" * (len(columns) - 1), "1"]
+    return len(columns) > 1 and all(
+        sorted(map(label_key, row)) == expected for row in zip(*columns.values(), strict=True)
+    )
