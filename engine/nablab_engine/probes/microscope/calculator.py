@@ -69,12 +69,16 @@ def as_operand(value: float, digits: int) -> float:
 def work(rule: str, values: Mapping[str, float], result: float, digits: int = DIGITS) -> Working:
     """Put numbers in a rule, with the fewest digits that lead to its result as that is printed."""
     symbols, calculate = compiled(rule)
-    # The run's own rounding can tip a result's last digit. The result is then printed without it.
+    # Where 32-bit numbers cancel, the run's last digit is noise. The result is then printed without it.
     for kept in (digits, digits - 1) if math.isfinite(result) else ():
         for count in range(digits, CALCULATOR_DIGITS + 1):
             operands = {symbol: as_operand(values[symbol], count) for symbol in symbols}
-            if rounded(calculate(operands), kept) == rounded(result, kept):
-                return Working(rule, filled_in(rule, operands), written(result, kept))
+            found = calculate(operands)
+            # A result that ends on a half, such as 0.0078125, may round either way in the run.
+            if rounded(found, kept) == rounded(result, kept) or math.isclose(
+                found, result, rel_tol=0.05 / 10**kept
+            ):
+                return Working(rule, filled_in(rule, operands), written(found, kept))
     return Working(rule, "", written(result, digits))
 
 
