@@ -1,5 +1,8 @@
 """What a run does with changes, its best weights, its patience and its past."""
 
+import itertools
+import time
+
 import numpy as np
 import pytest
 
@@ -126,13 +129,21 @@ def test_a_bad_change_is_refused_and_harms_nothing(change, message):
 
 
 def test_a_long_log_meets_the_data_only_as_the_run_reaches_it(monkeypatch):
-    monkeypatch.setattr("nablab_engine.training.plan.CHECKING_SECONDS", 0)
+    monkeypatch.setattr("nablab_engine.training.plan.CHECKED_VALUES", 0)
     run = small(changes=[{"step": 20, "action": "erase", "points": [(0, 0, 99)]}])
     for _ in range(2):
         with pytest.raises(InputError, match="the change at step 20: no rows are left"):
             run.seek(50)
     assert run.step == 20
     assert bits(run.with_changes([]).seek(50)) == bits(small().seek(50))
+
+
+def test_whether_a_bad_change_is_refused_does_not_depend_on_the_clock(monkeypatch):
+    hours = itertools.count(step=3600)
+    for clock in ("perf_counter", "monotonic", "process_time"):
+        monkeypatch.setattr(time, clock, lambda: next(hours))
+    with pytest.raises(InputError, match="the change at step 20: no rows are left"):
+        small(changes=[{"step": 20, "action": "erase", "points": [(0, 0, 99)]}])
 
 
 def test_costly_changes_cannot_pile_up_at_one_step():

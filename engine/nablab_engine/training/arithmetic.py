@@ -7,11 +7,13 @@ from functools import cache
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
+from nablab_engine.accelerate import one_accelerate_thread
+
 blas = cache(ThreadpoolController)
 
 
 @contextmanager
 def steady_arithmetic() -> Iterator[None]:
-    """One BLAS thread, so that sums round the same everywhere; and overflow as a result, not a warning."""
-    with blas().limit(limits=1, user_api="blas"), np.errstate(all="ignore"):
+    """One BLAS thread, so that sums round alike in every process; and overflow as a result, not a warning."""
+    with blas().limit(limits=1, user_api="blas"), one_accelerate_thread(), np.errstate(all="ignore"):
         yield

@@ -47,7 +47,9 @@ class Objective:
         if z.size > CHUNK_VALUES:
             return np.concatenate([self.predictions(z[:, chunk]) for chunk in chunks(z.shape[1], len(z))])
         p = self.head.probabilities(self.head.forward(z, np.empty_like(z)))
-        p = p * self._dataset.target_spread + self._dataset.target_centre
+        if (centre := self._dataset.target_centre) or self._dataset.target_spread != 1:
+            # float32 would round away a small spread round a large centre.
+            p = p.astype(np.float64) * self._dataset.target_spread + centre
         return p.T if len(p) > 1 else p[0]
 
     def accuracy(self, z: Floats, y: Floats) -> float | None:
