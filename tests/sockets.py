@@ -17,6 +17,7 @@ PATIENCE = 90
 ACK = '{"type":"ack"}'
 BOUNDARY = '["boundary",{"axes":null,"neuron":null}]'
 TABLE = "height,secret_weight,kind\n" + "".join(f"{row},{row * 7 % 31},{'ab'[row % 2]}\n" for row in range(60))
+NOT_REMEMBERED = ("differences", "comparable", "charted", "flags", "stretches")
 FIRST_SCREEN = [BOUNDARY, '["points",{"axes":null}]', '["readings",{}]']
 
 
@@ -91,6 +92,7 @@ class Page:
     def __init__(self, visitor, bench, views=FIRST_SCREEN, memento=None, **options):
         self.visitor, self.bench, self._ids = visitor, bench, itertools.count(1)
         self.outline = self.clock = self.room = None
+        self.logs, self.shelf, self.received = {}, [], 0
         self.views, self.answers, self.notices, self.frames = {}, {}, [], 0
         self.socket = connect(
             visitor.socket_url(bench),
@@ -130,9 +132,18 @@ class Page:
         return found
 
     def read(self):
-        for part in parts_of(self.socket.recv(PATIENCE)):
+        frame = self.socket.recv(PATIENCE)
+        for part in sorted(parts_of(frame), key=lambda part: part["kind"] != "logs"):
+            self.logs, self.shelf = self.logs | part.get("logs", {}), part.get("shelf", self.shelf)
             match part:
-                case {"kind": "outline" | "clock" | "room"}:
+                case {
+                    "kind": "outline",
+                    "runs": runs,
+                    "active": active,
+                }:  # as static/js/core/frames.js completes it
+                    runs = [run | self.logs[str(run["id"])] for run in runs]
+                    self.outline = part | {"runs": runs, "flags": self.logs[str(active)]["flags"]}
+                case {"kind": "clock" | "room"}:
                     setattr(self, part["kind"], part)
                 case {"kind": "view"}:
                     self.views[part["key"]] = part
@@ -141,6 +152,7 @@ class Page:
                 case {"kind": "answer"}:
                     self.answers[part["id"]] = part
         self.frames += 1
+        self.received += len(frame)
         self.socket.send(ACK)
 
     @property
@@ -172,11 +184,11 @@ class Page:
     def memento(self):
         """As static/js/core/resume.js makes it."""
         runs = [
-            {key: value for key, value in run.items() if key not in ("differences", "comparable")}
+            {key: value for key, value in run.items() if key not in NOT_REMEMBERED}
             | {key: self.clock["places"][str(run["id"])][key] for key in ("step", "furthest")}
             for run in self.outline["runs"]
         ]
-        return {"runs": runs, "active": self.outline["active"]} | {
+        return {"runs": runs, "shelf": self.shelf, "active": self.outline["active"]} | {
             key: self.clock[key] for key in ("playing", "speed", "until")
         }
 

@@ -1,4 +1,4 @@
-// What the server sends. The Python side is in app/nablab/bench/outline.py.
+// What the server sends. The Python side is in app/nablab/bench/outline.py and logs.py.
 
 type NumberArray = (
   | Float64Array
@@ -15,12 +15,38 @@ type NumberArray = (
 type Json = any;
 type Status = "running" | "stopped_early" | "diverged";
 
-interface RunLabel {
+interface Flag {
+  step: number;
+  label: string;
+}
+
+/** What the curves measure from a step on, once `applied` changes have been made. */
+interface Stretch {
+  step: number;
+  applied: number;
+  loss: string;
+  hidden: Pick<LayerOutline, "activation" | "stuck">[];
+}
+
+interface RunLog {
+  link: string;
+  flags: Flag[];
+  stretches: Stretch[];
+}
+
+interface ShelvedRun {
   id: number;
   name: string;
-  link: string;
+  furthest: number;
+}
+
+interface RunLabel extends RunLog {
+  id: number;
+  name: string;
   shown: boolean;
+  charted: boolean;
   wanted: boolean;
+  steered: boolean;
   linked: boolean;
   seed_of: number | null;
   previous: number | null;
@@ -55,7 +81,8 @@ interface Outline {
   active: number;
   runs: RunLabel[];
   settings: Record<string, Json>;
-  flags: { step: number; label: string }[];
+  flags: Flag[];
+  shelf: ShelvedRun[];
   applied: number;
   data: DataOutline;
   layers: LayerOutline[];

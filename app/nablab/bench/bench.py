@@ -8,8 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from nablab.bench.entry import Entry, Label
+from nablab.bench.measures import comparable
 from nablab.bench.pace import Pace
-from nablab.store import Locker
+from nablab.bench.shelf import Shelf
+from nablab.store import Locker, discard
 from nablab_engine import Change, InputError, Recipe, Run, limits
 from nablab_engine.saves import load
 from nablab_engine.training.history import History
@@ -21,7 +23,8 @@ MOST_RUNS = 8
 class Bench:
     def __init__(self, name: str, locker: Locker, start: Path | None = None) -> None:
         self.name, self.locker = name, locker
-        self.pace = Pace()
+        self.pace, self.shelf = Pace(), Shelf()
+        self._last_number = 1
         self.untouched = True  # until then, the page may still bring back the runs that it had
         self.active = Entry(Label(id=1, name="Run 1"), self.load_run(start) if start else Run())
         self.entries = [self.active]
@@ -47,10 +50,23 @@ class Bench:
         return run
 
     @property
+    def charted(self) -> list[Entry]:
+        """The runs that are on the charts: the one on screen, and those that are ticked and compare with it."""
+        return [
+            entry
+            for entry in self.entries
+            if entry is self.active or (entry.label.shown and comparable(entry.run, self.run))
+        ]
+
+    def seeds_of(self, leader: Entry) -> list[Entry]:
+        return [entry for entry in self.entries if entry.label.seed_of == leader.label.id]
+
+    @property
     def spare(self) -> list[Entry]:
-        """The runs that nobody asked to keep, in the order that they make way: long or loaded ones last."""
+        """The runs that can make way without being lost, in that order: those that were worked on go last."""
         unwanted = [entry for entry in self.entries if not entry.label.wanted and entry is not self.active]
-        return sorted(unwanted, key=lambda entry: entry.stored)
+        spare = [entry for entry in unwanted if not entry.is_worked_on or self.shelf.can_take(entry)]
+        return sorted(spare, key=lambda entry: entry.is_worked_on)
 
     def make_room(self, count: int) -> None:
         spare, excess = self.spare, max(0, len(self.entries) + count - MOST_RUNS)
@@ -61,8 +77,9 @@ class Bench:
 
     def add(self, run: Run, name: str | None = None, **label: Any) -> Entry:
         """Put a run beside the one on screen."""
+        # The page knows a run by its number, so that of a removed run is not used again.
+        number = self._last_number = 1 + max(self._last_number, *self.shelf, *(e.label.id for e in self.entries))
         self.make_room(1)
-        number = 1 + max(entry.label.id for entry in self.entries)
         entry = Entry(Label(id=number, name=(name or f"Run {number}")[:60], **label), run)
         entry.label.exercise = self.active.label.exercise
         # What took long to reach, or came from a file, cannot simply be replayed.
@@ -77,26 +94,77 @@ class Bench:
         if not compare:
             entry.label.exercise = None
         for other in self.entries:
-            if other is not entry and not (compare and (other is old or other.label.wanted)):
-                other.label.shown = False
+            stays = other is old or (other.label.wanted and not other.label.seed_of)
+            other.label.shown &= other is entry or (compare and stays)
         self.active, self.pace.until = entry, None
         old.goals = [old.run.furthest]
         if not (old.run.furthest or old.run.recipe.changes or old.label.wanted):
-            entry.label.previous = old.label.previous
-            self.remove(old)
+            self.forget(old)
         return entry
 
-    def remove(self, entry: Entry) -> None:
-        self.entries.remove(entry)
-        self.locker.run_file(self.name, entry.label.id).unlink(missing_ok=True)
+    def go_on_with(self, run: Run) -> Entry:
+        """Put a fork of the run on screen in its place. The band of seeds goes with it."""
+        old, seeds = self.active, {seed.label.id: seed.label.shown for seed in self.seeds_of(self.active)}
+        entry = self.replace(run)
+        entry.label.steered = old.label.steered and bool(run.recipe.changes)
+        if seeds:
+            entry.label.linked, old.label.linked = old.label.linked, False
+        for number, shown in seeds.items():
+            label = self.find(number).label
+            label.seed_of, label.shown = entry.label.id, shown
+        self._keep_seeds_alike()
+        return entry
 
-    def edit(self, **change: Any) -> None:
-        """Make a change at this step. In the past that forks the run, and the old future is kept."""
-        in_past = self.run.step < self.run.furthest
-        run = self.run.fork() if in_past else self.run
-        run.apply(Change.check({"step": run.step, **change}))
-        if in_past:
-            self.replace(run)
+    def edit(self, **fields: Any) -> None:
+        """Make a change at this step. If that alters the run's future it forks the run, and the old one is kept."""
+        change = Change.check({"step": self.run.step, **fields})
+        run = self._open_to(change).apply(change)
+        if run is self.run:
+            self._keep_seeds_alike()
+        else:
+            self.go_on_with(run)
+        self.active.label.steered, self.active.label.seed_of = True, None
+
+    def remove(self, entry: Entry) -> None:
+        """Make way. A run that was worked on goes on the shelf."""
+        if entry.is_worked_on:
+            self._take_out(entry)
+            self.shelf.put(entry)
+        else:
+            self.forget(entry)
+
+    def forget(self, entry: Entry) -> None:
+        self._take_out(entry)
+        for other in self.entries:
+            if other.label.previous == entry.label.id:
+                other.label.previous = entry.label.previous  # so that Undo still reaches the earlier runs
+        self.delete_file(entry.label.id)
+
+    def delete_file(self, run: int) -> None:
+        discard(self.locker.run_file(self.name, run))
+
+    def _take_out(self, entry: Entry) -> None:
+        self.entries.remove(entry)
+        for seed in self.seeds_of(entry):
+            seed.label.seed_of = None
+
+    def _open_to(self, change: Change) -> Run:
+        """The run on screen, or a fork without its recorded future or its later changes to the same settings."""
+        run = self.run
+        if run.step < run.furthest:
+            return run.fork()
+        made, to_come = run.recipe.changes[: run.state.applied], run.recipe.changes[run.state.applied :]
+        kept = [later for later in to_come if not later.set.keys() & change.set.keys()]
+        return run if len(kept) == len(to_come) else run.with_changes([*made, *kept])
+
+    def _keep_seeds_alike(self) -> None:
+        """A band shows luck only while its runs differ in nothing but the seed."""
+        changes = self.run.recipe.changes
+        for seed in self.seeds_of(self.active):
+            try:
+                seed.run = seed.run.with_changes(changes)
+            except InputError:  # the change does not fit this seed's data
+                seed.label.seed_of = None
 
     def advance(self, seconds: float) -> None:
         """Spend about this long on whatever is behind; or, if nothing is, on the steps that are due."""

@@ -28,13 +28,14 @@ class Label(BaseModel):
     name: Name
     shown: bool = True  # on the charts
     wanted: bool = False  # named or asked for, so never dropped to make room
+    steered: bool = False  # changed by hand, so put on the shelf when it must make room
     linked: bool = False  # linked runs keep to the same step
     seed_of: RunId | None = None  # the run whose band of seeds it belongs to
     previous: RunId | None = None  # the run that it replaced
     exercise: Exercise | None = None
 
 
-@dataclass
+@dataclass(eq=False)
 class Entry:
     label: Label
     run: Run
@@ -64,10 +65,18 @@ class Entry:
                 self._link = self.run.recipe, ""
         return self._link[1]
 
+    @property
+    def is_worked_on(self) -> bool:
+        """Whether it was steered, took long to train, or came from a file."""
+        return self.label.steered or self.stored or not self.run.is_replayable
+
     def identity(self) -> dict[str, Any]:
-        return vars(self.label) | {"link": self.link}
+        return vars(self.label) | {"link": self.link, "replayable": self.run.is_replayable}
 
     def place(self) -> dict[str, int]:
-        """Where it is, or will be once it arrives."""
-        step = self.goals[-1] if self.goals else self.run.step
-        return {"step": step, "furthest": max([self.run.furthest, *self.goals])}
+        """Where it is, or will be once it arrives. A step that overflowed counts, so that a replay meets it too."""
+        run = self.run
+        latest = [state for state in (run.state, *run.kept_states[-1:]) if state.moment == run.recorded]
+        furthest = run.furthest + any(state.divergence for state in latest)
+        step = self.goals[-1] if self.goals else run.step + (run.status == "diverged")
+        return {"step": step, "furthest": max([furthest, *self.goals])}

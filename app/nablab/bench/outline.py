@@ -3,31 +3,34 @@
 from typing import Any
 
 from nablab.bench.bench import Bench
-from nablab.bench.flags import describe
-from nablab_engine import Run
-from nablab_engine.nn.network import activation_of
+from nablab.bench.logs import log_of
+from nablab.bench.measures import comparable, hidden_layer
 from nablab_engine.probes.evaluation import SAMPLE_ROWS
 from nablab_engine.training.setup import Setup
 
 
 def outline_stamp(bench: Bench) -> list[object]:
-    """Equal for as long as the outline is."""
-    return [bench.active.label.id, *((entry.identity(), entry.run.state.applied) for entry in bench.entries)]
+    """Equal for as long as the outline and the logs are."""
+    runs = [(entry.identity(), len(entry.run.plan), entry.run.state.applied) for entry in bench.entries]
+    return [bench.active.label.id, *runs, *bench.shelf]
 
 
 def outline(bench: Bench) -> dict[str, Any]:
-    run = bench.run
+    """It is sent again as each change is applied, so it leaves the change logs to `logs.py`."""
+    run, charted = bench.run, bench.charted
     settings = [entry.run.settings.flat() | {"model.weights": None} for entry in bench.entries]
     differing = [key for key in settings[0] if any(other[key] != settings[0][key] for other in settings)]
     return {
         "active": bench.active.label.id,
         "runs": [
-            entry.identity()
-            | {"differences": {key: own[key] for key in differing}, "comparable": comparable(entry.run, run)}
+            vars(entry.label)
+            | {"replayable": entry.run.is_replayable, "differences": {key: own[key] for key in differing}}
+            | {"comparable": comparable(entry.run, run), "charted": entry in charted}
             for entry, own in zip(bench.entries, settings, strict=True)
         ],
         "settings": settings[bench.entries.index(bench.active)],
-        "flags": [{"step": change.step, "label": describe(change)} for change in run.recipe.changes],
+        "logs": {entry.label.id: log_of(entry) for entry in bench.entries},
+        "shelf": list(bench.shelf.values()),
         "applied": run.state.applied,
         "data": data_outline(run.setup),
         "layers": layer_outlines(run.setup),
@@ -35,15 +38,6 @@ def outline(bench: Bench) -> dict[str, Any]:
         "loss": run.setup.objective.loss.label,
         "chance": run.setup.objective.chance(),
     }
-
-
-def comparable(one: Run, other: Run) -> bool:
-    """Whether two runs' losses measure the same thing, and so belong on one chart."""
-    yardsticks = [
-        (run.settings.data.digest or run.settings.data.name, run.dataset.source.target, run.dataset.classes)
-        for run in (one, other)
-    ]
-    return yardsticks[0] == yardsticks[1]
 
 
 def data_outline(setup: Setup) -> dict[str, Any]:
@@ -64,16 +58,13 @@ def data_outline(setup: Setup) -> dict[str, Any]:
 
 
 def layer_outlines(setup: Setup) -> list[dict[str, Any]]:
-    layers = []
-    for number, plan in enumerate(setup.blueprint.layers, 1):
-        activation = activation_of(setup.settings.model, number) if number < len(setup.blueprint.layers) else None
-        stuck = activation and ("dead" if activation.can_die else activation.saturates_beyond and "saturated")
-        label = activation.label if activation else setup.objective.head.label
-        layers.append(
-            {"units": plan.units, "conv": plan.is_conv, "parameters": plan.parameters, "activation": label}
-            | {"stuck": stuck}
-        )
-    return layers
+    plans = setup.blueprint.layers
+    kinds = [hidden_layer(setup.settings, number) for number in range(1, len(plans))]
+    kinds.append({"activation": setup.objective.head.label, "stuck": None})
+    return [
+        {"units": plan.units, "conv": plan.is_conv, "parameters": plan.parameters} | kind
+        for plan, kind in zip(plans, kinds, strict=True)
+    ]
 
 
 def clock(bench: Bench) -> dict[str, Any]:

@@ -1,8 +1,9 @@
 /** The socket: commands out, frames in, and a new connection whenever it drops. */
 
 import { sentence } from "./format.js";
-import { partsOf, takeCurves } from "./frames.js";
-import { emit, state } from "./state.js";
+import { partsOf, takeCurves, takeLogs, takeOutline } from "./frames.js";
+import { emit, runOnScreen, state } from "./state.js";
+import { keptInTab } from "./storage.js";
 
 /** The server said no. `reason` is the kind of refusal, such as "MissingUpload". */
 export class Refusal extends Error {
@@ -24,14 +25,22 @@ const PULSE_MS = 5000;
 const SILENT_PULSES = 3; // after which a socket is taken for dead
 const TURNED_AWAY = 1013; // the close code that comes with a reason
 const TURNED_AWAY_MS = 4000;
+/** The user's changes wait for the connection. Any other command is refused while there is none. */
+const HELD = ["set", "act", "open_link"];
+/** These do no harm if they arrive twice, so they are sent again when the socket drops before the answer. */
+const REPEATABLE = ["set", "open_link"];
 
 /** 128 random bits. A page on plain HTTP has no `crypto.randomUUID`. */
 export const randomName = () =>
   Array.from(crypto.getRandomValues(new Uint8Array(16)), (byte) => byte.toString(16).padStart(2, "0")).join("");
 
-/** This tab's bench on the server. A reload keeps it. */
-export const bench = sessionStorage.getItem("bench") ?? randomName();
-sessionStorage.setItem("bench", bench);
+// A duplicated tab starts with a copy of the storage. It finds no name there, and so gets a bench of its own.
+const unusedBench = keptInTab("bench", /** @type {string | null} */ (null));
+/** This tab's bench on the server. The page gives the name up only when it leaves, so a reload keeps it. */
+export const bench = unusedBench.get() ?? randomName();
+unusedBench.set(null);
+addEventListener("pagehide", () => unusedBench.set(bench));
+addEventListener("pageshow", () => unusedBench.set(null));
 
 /** @type {WebSocket} */
 let socket;
@@ -39,10 +48,23 @@ let lastId = 0;
 let silentPulses = 0;
 /** The latest news of the class; a server for one person sends none. @type {RoomNews | null} */
 export let room = null;
-/** @type {Map<number, {resolve: (result: Json) => void, reject: (error: Refusal) => void, progress?: (report: Json) => void}>} */
+/**
+ * @typedef {object} Asker
+ * @property {string} type
+ * @property {string} text
+ * @property {boolean} isSent
+ * @property {(result: Json) => void} resolve
+ * @property {(error: Refusal) => void} reject
+ * @property {(report: Json) => void} [progress]
+ */
+/** The commands that have no answer yet, oldest first. @type {Map<number, Asker>} */
 const waiting = new Map();
 
-/** @param {() => void} greet says the first words on each new connection */
+/**
+ * Every connection starts in one order: the greeting, which brings the runs back, then the changes that were held,
+ * and then whatever features say when they hear "connection". The server obeys them in that order.
+ * @param {() => void} greet
+ */
 export function connect(greet, attempt = 0) {
   const url = new URL(`socket?bench=${bench}`, document.baseURI);
   url.protocol = url.protocol.replace("http", "ws");
@@ -51,7 +73,9 @@ export function connect(greet, attempt = 0) {
   silentPulses = 0;
   socket.onopen = () => {
     state.connection = "open";
+    const held = [...waiting.values()];
     greet();
+    held.forEach(transmit);
     emit("connection");
   };
   socket.onmessage = ({ data }) => {
@@ -62,8 +86,11 @@ export function connect(greet, attempt = 0) {
     state.connection = "lost";
     if (code === TURNED_AWAY) state.turnedAway = `${sentence(reason)} Trying again…`;
     else if (attempt % 5 === 4) askWhy();
-    for (const { reject } of waiting.values()) reject(disconnected());
-    waiting.clear();
+    for (const [id, { type, isSent, reject }] of waiting) {
+      if (!isSent || REPEATABLE.includes(type)) continue;
+      waiting.delete(id);
+      reject(disconnected());
+    }
     emit("connection");
     const wait = code === TURNED_AWAY ? TURNED_AWAY_MS : Math.min(200 * 1.5 ** attempt, 3000);
     // At random, so that a whole class does not come back in the same instant.
@@ -119,12 +146,24 @@ export function send(type, fields = {}, progress = undefined) {
   const id = ++lastId;
   const text = JSON.stringify({ ...fields, type, id });
   return new Promise((resolve, reject) => {
-    if (socket.readyState !== WebSocket.OPEN) return reject(disconnected());
+    const isOpen = socket.readyState === WebSocket.OPEN;
+    if (!isOpen && !HELD.includes(type)) return reject(disconnected());
     if (text.length > LARGEST_MESSAGE) return reject(new Refusal("that is too large to send", "InputError"));
-    waiting.set(id, { resolve, reject, progress });
-    socket.send(text);
+    const asker = { type, text, isSent: false, resolve, reject, progress };
+    waiting.set(id, asker);
+    if (isOpen) transmit(asker);
+    else emit("held");
   });
 }
+
+/** @param {Asker} asker */
+function transmit(asker) {
+  asker.isSent = true;
+  socket.send(asker.text);
+}
+
+/** Whether a change is waiting for the connection. */
+export const isHolding = () => state.connection !== "open" && waiting.size > 0;
 
 /**
  * Start a background job. A cancelled one resolves with null.
@@ -151,14 +190,16 @@ function settle({ id, result, error, cause = "" }) {
 
 /** @param {ArrayBuffer} frame */
 function receive(frame) {
-  const parts = [...partsOf(frame)];
+  const [parts, before] = [[...partsOf(frame)], runOnScreen()];
   // All of the state changes before anyone hears of it, so that no panel sees half a frame.
+  for (const part of parts) if (part.logs) takeLogs(part);
   for (const part of parts) {
-    if (part.kind === "outline") state.outline = part;
+    if (part.kind === "outline") takeOutline(part);
     else if (part.kind === "clock") state.clock = part;
     else if (part.kind === "curves") takeCurves(part);
     else if (part.kind === "room") [room, state.following] = [part, part.following];
   }
+  if (runOnScreen() !== before) emit("run");
   for (const part of parts) {
     if (part.kind === "answer") settle(part);
     else if (part.kind === "progress") waiting.get(part.id)?.progress?.(part.progress);

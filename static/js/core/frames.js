@@ -29,6 +29,24 @@ export function* partsOf(frame) {
   }
 }
 
+/** By run. They come apart from the outline, and only when they change. @type {Record<number, RunLog>} */
+let logs = {};
+/** @type {ShelvedRun[]} */
+let shelf = [];
+
+/** @param {{logs: Record<number, RunLog>, shelf?: ShelvedRun[]}} part */
+export function takeLogs(part) {
+  Object.assign(logs, part.logs);
+  shelf = part.shelf ?? shelf;
+}
+
+/** The outline, completed with the logs that came before it or in its frame. @param {Outline} part */
+export function takeOutline(part) {
+  logs = Object.fromEntries(part.runs.map(({ id }) => [id, logs[id]]));
+  const runs = part.runs.map((run) => ({ ...run, ...logs[run.id] }));
+  state.outline = { ...part, runs, shelf, flags: logs[part.active].flags };
+}
+
 /**
  * @param {{
  *   whole: boolean,

@@ -1,22 +1,32 @@
-/** The address bar, and the memento with which this tab brings its runs back after a reload or a restart. */
+/** The memento with which this tab brings its runs back after a reload or a restart, and the address bar. */
 
-import { Refusal, send } from "./connection.js";
+import { bench, Refusal, send } from "./connection.js";
 import { featuresLoaded } from "./features.js";
 import { notify } from "./notices.js";
-import { emit, isConcealed, on, state } from "./state.js";
+import { activeRun, emit, isConcealed, on, state } from "./state.js";
+import { keptInTab } from "./storage.js";
 
-// The address moves on while a reload begins, so after one it may be a little older than the one noted.
-const [arrival] = /** @type {PerformanceNavigationTiming[]} */ (performance.getEntriesByType("navigation"));
-const noted = sessionStorage.getItem("hash");
-let written = noted !== null && arrival?.type === "reload" ? location.hash : (noted ?? "");
-let writtenAt = -Infinity;
+const PLAYING_MS = 1000; // how old the stored memento of a moving run may be
+const SETTLED_MS = 300; // how long a link must stay the same before it becomes the address
+
+const storedMemento = keptInTab("memento", /** @type {Json} */ (null));
+/** The address as the page last wrote or opened it. Any other is a link that the user wants opened. */
+const knownHash = keptInTab("hash", /** @type {string | null} */ (null));
+/** The last that was heard of this tab's own runs. @type {{outline: Outline, clock: Clock} | null} */
+let own = null;
+let storedAt = -Infinity;
+let comingHash = "";
 let timer = 0;
 
-/** The first words on a new connection. */
+// The address may move on while a reload begins, so after one it can be a little older than the known one.
+const [arrival] = /** @type {PerformanceNavigationTiming[]} */ (performance.getEntriesByType("navigation"));
+if (arrival?.type === "reload" && knownHash.get() !== null) knownHash.set(location.hash);
+
+/** The first words on a new connection: the tab's runs, and then any new link in the address. */
 export function resume() {
-  if (state.clock) remember();
-  const memento = sessionStorage.getItem("memento");
-  if (memento) restore(JSON.parse(memento));
+  remember();
+  const memento = storedMemento.get();
+  if (memento) restore(memento);
   openAddress();
 }
 
@@ -25,10 +35,13 @@ async function restore(memento) {
   try {
     await send("restore", memento);
   } catch (error) {
+    if (state.connection === "lost") return; // the next connection tries again
     const lost = memento.runs.find((run) => run.id === memento.active);
     const isBack = state.outline?.runs.some((run) => run.link === lost?.link);
     if (!lost || isBack) throw error;
     await refused(`#step=${lost.step}&${lost.link}`, error);
+    // The upload dialog speaks only of the run that was on screen, and the error names the others.
+    if (memento.runs.length > 1) throw error;
   }
 }
 
@@ -41,8 +54,9 @@ async function refused(link, error) {
 }
 
 function openAddress() {
-  if (location.hash.length > 1 && location.hash !== written) openLink(location.hash);
-  written = location.hash;
+  if (location.hash.length > 1 && location.hash !== knownHash.get()) openLink(location.hash);
+  knownHash.set(location.hash);
+  comingHash = location.hash;
 }
 
 /** Open a nablab link or a TensorFlow Playground link. @param {string} link */
@@ -57,37 +71,50 @@ export async function openLink(link) {
 
 /** A link to the run on screen, at this step; or null if its recipe is too large for one. */
 export function presentLink() {
-  const link = state.outline.runs.find((run) => run.id === state.outline.active)?.link;
-  const { step } = state.clock.places[state.outline.active];
-  return link ? new URL(`#step=${step}&${link}`, location.href) : null;
+  const link = activeRun()?.link;
+  const { step, furthest } = state.clock.places[state.outline.active];
+  const future = furthest > step ? `furthest=${furthest}&` : "";
+  return link ? new URL(`#step=${step}&${future}${link}`, location.href) : null;
 }
 
 function remember() {
-  if (state.following) return;
-  writtenAt = performance.now();
-  const { outline, clock } = state;
-  const runs = outline.runs.map(({ differences, comparable, ...label }) => {
+  if (!own) return;
+  const { outline, clock } = own;
+  const runs = outline.runs.map(({ differences, comparable, charted, flags, stretches, ...label }) => {
     const { step, furthest } = clock.places[label.id];
     return { ...label, step, furthest };
   });
-  const memento = { runs, active: outline.active, playing: clock.playing, speed: clock.speed, until: clock.until };
-  sessionStorage.setItem("memento", JSON.stringify(memento));
+  const { playing, speed, until } = clock;
+  storedMemento.set({ origin: bench, runs, shelf: outline.shelf, active: outline.active, playing, speed, until });
+  storedAt = performance.now();
+}
+
+const isMoving = () => state.clock.playing && state.clock.status === "running";
+
+/** Browsers keep every address in their history, so the address of a moving run has no step. */
+function hashOnScreen() {
+  const link = presentLink();
+  if (!link || isConcealed()) return "";
+  return isMoving() ? `#${activeRun()?.link}` : link.hash;
+}
+
+function writeAddress() {
   // An address that the user has just typed is left for `openAddress`.
-  if (location.hash !== written) return;
-  written = isConcealed() ? "" : (presentLink()?.hash ?? "");
-  history.replaceState(null, "", written || location.pathname);
-  sessionStorage.setItem("hash", written);
+  if (location.hash !== knownHash.get() || location.hash === comingHash) return;
+  history.replaceState(null, "", comingHash || location.pathname);
+  knownHash.set(comingHash);
 }
 
-/** Remember now, unless that was done within the last `gap` milliseconds. @param {number} gap */
-function rememberSoon(gap) {
+on(["outline", "clock"], () => {
+  if (state.following) return;
+  const isNew = own?.outline !== state.outline;
+  own = { outline: state.outline, clock: state.clock };
+  if (isNew || !(isMoving() || state.clock.replay) || performance.now() > storedAt + PLAYING_MS) remember();
+  const hash = hashOnScreen();
+  if (hash === comingHash) return;
+  comingHash = hash;
   clearTimeout(timer);
-  const wait = writtenAt + gap - performance.now();
-  if (wait > 0) timer = setTimeout(remember, wait);
-  else remember();
-}
-
-// Browsers limit how often the address may change.
-on("clock", () => rememberSoon(state.clock.playing ? 1000 : 300));
-on("outline", () => rememberSoon(300));
+  timer = setTimeout(writeAddress, SETTLED_MS);
+});
+addEventListener("pagehide", remember);
 addEventListener("hashchange", openAddress);

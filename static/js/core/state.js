@@ -22,11 +22,12 @@ export const state = {
 
 /** @type {Map<string, Set<(detail: Json) => void>>} */
 const listeners = new Map();
-const OF_THE_RUN = ["outline", "clock", "curves"];
+const OF_THE_RUN = ["run", "outline", "clock", "curves"];
 
 /**
- * Listen for "outline", "clock", "curves", "picked", "theme", "connection", or a feature's own event.
- * A listener to one of the first three is called at once if the run is already known.
+ * Listen for "run", "outline", "clock", "curves", "picked", "theme", "connection", or a feature's own event.
+ * "run" says that another run has come on screen, and is heard before that run's outline.
+ * A listener to one of the first four is called at once if the run is already known.
  * @param {string | string[]} events @param {(detail: Json) => void} listener
  */
 export function on(events, listener) {
@@ -57,6 +58,9 @@ export function pick(picks) {
 
 /** The label of the run on screen. */
 export const activeRun = () => state.outline?.runs.find((run) => run.id === state.outline.active);
+
+/** A name for the run on screen that no other run has. A reload or a server restart keeps it. */
+export const runOnScreen = () => state.outline && `${state.following ? "teacher" : "own"} ${state.outline.active}`;
 
 /** Whether the run on screen is a drill that has not been answered, so that its settings must not show. */
 export function isConcealed() {

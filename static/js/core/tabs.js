@@ -2,12 +2,13 @@
 
 import { button, h, insert, slot } from "./dom.js";
 import { on, state } from "./state.js";
+import { keptInTab } from "./storage.js";
 
 const FIRST = "health";
 const list = slot("tabs");
 /** @type {Map<string, {tab: HTMLElement, panel: HTMLElement}>} */
 const tabs = new Map();
-let shown = FIRST;
+const shown = keptInTab("tab", FIRST);
 
 /**
  * Add a tab, and return its empty panel.
@@ -18,11 +19,11 @@ export function addTab({ name, label, order, when }) {
   const tab = button(label, () => showTab(name), { id, role: "tab", "aria-controls": panelId, hidden: !!when });
   const panel = h("div", { id: panelId, role: "tabpanel", "aria-labelledby": id });
   tabs.set(name, { tab: insert(list, tab, order), panel: slot("views").appendChild(panel) });
-  showTab(shown);
+  showTab(shown.get());
   if (when) {
     on("outline", () => {
       tab.hidden = !when(state.outline);
-      if (tab.hidden && shown === name) showTab(FIRST);
+      if (tab.hidden && shown.get() === name) showTab(FIRST);
     });
   }
   return panel;
@@ -30,7 +31,7 @@ export function addTab({ name, label, order, when }) {
 
 /** @param {string} name */
 export function showTab(name) {
-  shown = name;
+  shown.set(name);
   for (const [other, { tab, panel }] of tabs) {
     tab.ariaSelected = String(other === name);
     tab.tabIndex = other === name ? 0 : -1;

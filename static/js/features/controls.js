@@ -18,11 +18,7 @@ const SET_UPS = [
     "Exploding gradients",
     "Weights that start too large overflow at once. Cure it: choose He.",
   ],
-  [
-    "dying-relus",
-    "Dying ReLUs",
-    "At step 300 the rate jumps to 1 for 50 steps. Watch the dead ReLUs.",
-  ],
+  ["dying-relus", "Dying ReLUs", "At step 300 the rate jumps to 1 for 50 steps. Watch the dead ReLUs."],
 ];
 
 /** @param {string} label @param {string} about @param {() => unknown} act */

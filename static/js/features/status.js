@@ -1,6 +1,6 @@
 /** What the footer says of the run, and what it offers when the run halts. */
 
-import { send } from "../core/connection.js";
+import { isHolding, send } from "../core/connection.js";
 import { button, insert, slot } from "../core/dom.js";
 import { counted, percent, short, whole } from "../core/format.js";
 import { RANK, setStatus } from "../core/notices.js";
@@ -73,11 +73,8 @@ on("clock", () => {
   wasPlaying = playing;
 });
 
-on("connection", () => {
-  const lost = state.connection === "lost";
-  setStatus(
-    RANK.connection,
-    lost ? state.turnedAway || "The connection is lost. Trying again; the run will carry on from here." : null,
-    "bad",
-  );
+on(["connection", "held"], () => {
+  const then = isHolding() ? "your change will be made when it is back" : "the run will carry on from here";
+  const words = state.turnedAway || `The connection is lost. Trying again; ${then}.`;
+  setStatus(RANK.connection, state.connection === "lost" ? words : null, "bad");
 });

@@ -8,7 +8,9 @@ from nablab.bench.bench import MOST_RUNS, Bench
 from nablab.bench.commands import Command
 from nablab.bench.entry import Entry, Name, RunId
 from nablab.bench.flags import describe, describe_values
+from nablab.bench.recovery import Remembered, recall_all
 from nablab_engine import InputError, Run
+from nablab_engine.recipe import REDRAWS, effect_of
 
 
 def accompany(bench: Bench, runs: list[tuple[str, Run]], **label: Any) -> list[Entry]:
@@ -29,7 +31,23 @@ class Fork(Command):
         original = bench.active
         bench.make_room(1)
         original.label.wanted = True
-        bench.replace(bench.run.fork())
+        bench.go_on_with(bench.run.fork())
+
+
+class LeaveOutChanges(Command):
+    """Go on without the recorded changes that are still to come. The run that has them is kept."""
+
+    def apply(self, bench: Bench) -> None:
+        if has_changes_to_come(bench.run):
+            bench.go_on_with(without_changes_to_come(bench.run))
+
+
+def has_changes_to_come(run: Run) -> bool:
+    return run.state.applied < len(run.recipe.changes)
+
+
+def without_changes_to_come(run: Run) -> Run:
+    return run.with_changes(run.recipe.changes[: run.state.applied])
 
 
 class WhatIfNot(Command):
@@ -47,14 +65,33 @@ class WhatIfNot(Command):
 
 
 class Race(Command):
-    """Fork the present state once for each set of changed settings."""
+    """Run a rival for each set of changed settings. All start alike, and none has a later change.
+
+    They are forks of the present state. If one would redraw its weights, all start again from step 0.
+    """
 
     rivals: list[dict[str, Any]] = Field(min_length=1, max_length=MOST_RUNS - 1)
 
     def apply(self, bench: Bench) -> None:
-        runs = [bench.run.fork().change(values) for values in self.rivals]  # only checked values can be named
+        now = without_changes_to_come(bench.run)
+        runs = [now.fork().change(values) for values in self.rivals]  # only checked values can be named
+        own = {key: now.settings.get(key) for values in self.rivals for key in values}
+        if any(effect_of(key) is REDRAWS for key in own):
+            fresh, *runs = (started_again(bench, values) for values in (own, *self.rivals))
+            bench.make_room(1 + len(runs))
+            bench.replace(fresh, describe_values(own))
+        elif has_changes_to_come(bench.run):
+            bench.make_room(1 + len(runs))
+            bench.go_on_with(now)
+        else:
+            bench.make_room(len(runs))
         accompany(bench, list(zip(map(describe_values, self.rivals), runs, strict=True)))
         bench.pace.playing = True
+
+
+def started_again(bench: Bench, values: dict[str, Any]) -> Run:
+    settings = bench.run.settings.updated({"model.weights": None, **values})
+    return bench.new_run({**dict(settings), "steps": bench.run.recipe.steps})
 
 
 class Seeds(Command):
@@ -66,18 +103,31 @@ class Seeds(Command):
         recipe, leader = bench.run.recipe, bench.active.label
         seeds = [(recipe.seed + offset) % 2**32 for offset in range(1, self.count)]
         runs = [(f"Seed {seed}", bench.new_run(recipe.updated({"seed": seed}))) for seed in seeds]
-        for entry in [entry for entry in bench.entries if entry.label.seed_of == leader.id]:
-            bench.remove(entry)
+        for entry in bench.seeds_of(bench.active):
+            bench.forget(entry)
         accompany(bench, runs, seed_of=leader.id)
 
 
 class Select(Command):
+    """Put a run on screen, with its band of seeds. One from the shelf is replayed to where it was."""
+
     waits = False
     run: RunId
 
     def apply(self, bench: Bench) -> None:
+        problem = None
+        if self.run in bench.shelf:
+            entries, problem = recall_all(bench, [Remembered(**bench.shelf[self.run])])
+            if problem and not entries:
+                raise problem
+            bench.make_room(1)
+            bench.entries += entries.values()
+            del bench.shelf[self.run]
         bench.active, bench.pace.until = bench.find(self.run), None
-        bench.active.label.shown = True
+        for entry in (bench.active, *bench.seeds_of(bench.active)):
+            entry.label.shown = True
+        if problem:  # it is back, but not with the weights that it had
+            raise problem
 
 
 class Relabel(Command):
@@ -99,9 +149,12 @@ class Remove(Command):
     run: RunId
 
     def apply(self, bench: Bench) -> None:
+        if bench.shelf.pop(self.run, None):
+            bench.delete_file(self.run)
+            return
         entry = bench.find(self.run)
         if len(bench.entries) == 1:
             raise InputError("the only run cannot be removed")
-        bench.remove(entry)
+        bench.forget(entry)
         if entry is bench.active:
             Select(run=bench.entries[-1].label.id).apply(bench)

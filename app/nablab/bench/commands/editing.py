@@ -51,13 +51,13 @@ class Undo(Command):
     """Go back to just before the last change, or to the run that this one replaced."""
 
     def apply(self, bench: Bench) -> None:
-        run, previous = bench.run, bench.active.label.previous
+        run, label = bench.run, bench.active.label
         if made := run.state.applied:
             last = run.recipe.changes[made - 1]
             undone = run.with_changes(run.recipe.changes[: made - 1])
-            bench.replace(undone).goals = [last.step]
-            bench.active.label.previous = previous
-        elif previous and any(entry.label.id == previous for entry in bench.entries):
-            Select(run=previous).apply(bench)
+            bench.go_on_with(undone).goals = [last.step]
+            bench.active.label.previous = label.previous
+        elif label.previous and label.previous in (*bench.shelf, *(entry.label.id for entry in bench.entries)):
+            Select(run=label.previous).apply(bench)
         else:
             raise InputError("there is nothing to undo")

@@ -1,5 +1,8 @@
 """Putting another run on screen."""
 
+import re
+import shutil
+from contextlib import suppress
 from typing import Any
 
 from pydantic import Field
@@ -8,10 +11,12 @@ from nablab.bench.bench import MOST_RUNS, Bench
 from nablab.bench.commands import Command
 from nablab.bench.entry import Name, RunId
 from nablab.bench.pace import Speed
-from nablab.bench.recovery import Remembered, Step, recall
+from nablab.bench.recovery import Remembered, Step, recall_all
+from nablab.bench.shelf import MOST_SHELVED
 from nablab.lessons.library import lesson_named
-from nablab_engine import InputError
 from nablab_engine.opening import read_any_link
+
+FURTHEST = re.compile(r"[#&]furthest=([0-9]{1,9})&")  # in the link of a run that was rewound
 
 
 class Open(Command):
@@ -26,7 +31,7 @@ class Open(Command):
     def apply(self, bench: Bench) -> int:
         entry = bench.replace(bench.new_run(self.recipe), self.name, self.compare)
         entry.goals = [self.step or 0]
-        bench.pace.playing = not self.step
+        bench.pace.playing = self.step is None
         return entry.label.id
 
 
@@ -38,6 +43,8 @@ class OpenLink(Command):
         """Returns notes on how the run differs from what the link described."""
         recipe, step, notes = read_any_link(self.link)
         Open(recipe=dict(recipe), step=step).apply(bench)
+        if furthest := FURTHEST.search(self.link):
+            bench.active.goals.insert(0, int(furthest[1]))
         return notes
 
 
@@ -57,6 +64,8 @@ class Restore(Command):
 
     waits = False
     runs: list[Remembered] = Field(max_length=MOST_RUNS)
+    shelf: list[Remembered] = Field(default=[], max_length=MOST_SHELVED + MOST_RUNS)
+    origin: str | None = Field(default=None, pattern="^[0-9a-f]{32}$")  # the bench that the memento is of
     active: RunId
     playing: bool
     speed: Speed
@@ -65,15 +74,19 @@ class Restore(Command):
     def apply(self, bench: Bench) -> None:
         if not bench.untouched:
             return
-        entries, failures = {}, []
-        for remembered in self.runs:
-            try:
-                entries[remembered.id] = recall(bench, remembered)
-            except InputError as error:
-                failures.append(error)
+        self._copy_files(bench)
+        bench.shelf.update({remembered.id: dict(remembered) for remembered in self.shelf})
+        entries, problem = recall_all(bench, self.runs)
         if entries:
             bench.entries = list(entries.values())
             bench.active = entries.get(self.active, bench.entries[-1])
             bench.pace.playing, bench.pace.speed, bench.pace.until = self.playing, self.speed, self.until
-        if failures:
-            raise failures[0]
+        if problem:
+            raise problem
+
+    def _copy_files(self, bench: Bench) -> None:
+        """A duplicated tab gets copies of the original's stored runs. Most runs have no file."""
+        if self.origin and self.origin != bench.name:
+            for run in (*self.runs, *self.shelf):
+                with suppress(OSError):
+                    shutil.copyfile(*(bench.locker.run_file(name, run.id) for name in (self.origin, bench.name)))

@@ -1,0 +1,53 @@
+"""What a run's curves measure. That can change on the way, and only like may be charted with like."""
+
+from itertools import groupby
+from typing import Any
+
+from nablab_engine import Run
+from nablab_engine.nn.network import activation_of
+from nablab_engine.recipe import Settings
+from nablab_engine.training.objective import Objective
+
+
+def comparable(one: Run, other: Run) -> bool:
+    """Whether two runs' losses measure the same thing, at least for a while, and so belong on one chart."""
+    data = [
+        (run.settings.data.digest or run.settings.data.name, run.dataset.source.target, run.dataset.classes)
+        for run in (one, other)
+    ]
+    return data[0] == data[1] and bool(losses_of(one) & losses_of(other))
+
+
+def losses_of(run: Run) -> set[str]:
+    return {objective_of(run, name).loss_name for name in {settings.train.loss for settings in run.plan}}
+
+
+def objective_of(run: Run, loss: str) -> Objective:
+    return Objective(run.plan[0].updated({"train.loss": loss}), run.first_setup.dataset)
+
+
+def stretches(run: Run) -> list[dict[str, Any]]:
+    """What the curves measure, from the start and after each change of the loss or of an activation.
+
+    Each begins at a step, once `applied` changes have been made.
+    """
+    found = []
+    for _, alike in groupby(enumerate(run.plan), key=lambda pair: measured_under(pair[1])):
+        applied, settings = next(alike)
+        loss = objective_of(run, settings.train.loss).loss
+        hidden = [hidden_layer(settings, number) for number in range(1, len(run.setup.blueprint.layers))]
+        kinds = list({layer["activation"]: layer for layer in hidden}.values())
+        step = run.recipe.changes[applied - 1].step if applied else 0
+        found.append({"step": step, "applied": applied, "loss": loss.label, "hidden": kinds})
+    return found
+
+
+def measured_under(settings: Settings) -> tuple[object, ...]:
+    return settings.train.loss, settings.model.activation, settings.model.activations
+
+
+def hidden_layer(settings: Settings, number: int) -> dict[str, Any]:
+    """A hidden layer's activation, and how its units can get stuck."""
+    activation = activation_of(settings.model, number)
+    stuck = "dead" if activation.can_die else "saturated" if activation.saturates_beyond else None
+    return {"activation": activation.label, "stuck": stuck}
