@@ -56,7 +56,9 @@ function showPicture(shown) {
   );
   if (!shown || !points.data) return;
   const reach = Math.max(-shown.low, shown.high) || 1;
-  if (points.data.axes.length === 1) drawCurves(field, shown, points.data, classes);
+  const plot = framed(points.data);
+  if (String(plot.ranges) !== drawnRanges) points.redraw();
+  if (plot.axes.length === 1) drawCurves(field, shown, plot, classes);
   else paintField(field, shown, { classes, threshold, range: neuron ? [-reach, reach] : points.data.targets });
   field.dataset.step = String(shown.step);
   const coarse = shown.side < 64 && points.data.axes.length > 1 && `${shown.side}×${shown.side} points`;
@@ -68,8 +70,24 @@ function showPicture(shown) {
   setText(note, [range, moved, coarse, slow].filter(Boolean).join(" · "));
 }
 
-/** @param {Points} shown */
-function showPoints(shown) {
+let drawnRanges = "";
+
+/** A fitted curve that lies wholly above or below the chart widens it. @param {Points} shown */
+function framed(shown) {
+  if (shown.axes.length > 1 || state.outline.data.classes.length || !picture.data) return shown;
+  const [[across, [bottom, top]], { low, high }] = [plotRanges(shown, 0), picture.data];
+  if (high > bottom && low < top) return shown;
+  const [least, most] = [Math.min(low, bottom), Math.max(high, top)];
+  const room = (most - least) / 10;
+  /** @type {Points["ranges"]} */
+  const ranges = [across, [least - room, most + room]];
+  return { ...shown, ranges };
+}
+
+/** @param {Points} given */
+function showPoints(given) {
+  const shown = framed(given);
+  drawnRanges = String(shown.ranges);
   const { classes, columns: names, target } = state.outline.data;
   drawPoints(dots, shown, classes.length);
   brush.show(shown);
