@@ -35,7 +35,7 @@ export const randomName = () =>
   Array.from(crypto.getRandomValues(new Uint8Array(16)), (byte) => byte.toString(16).padStart(2, "0")).join("");
 
 // A duplicated tab starts with a copy of the storage. It finds no name there, and so gets a bench of its own.
-const unusedBench = keptInTab("bench", /** @type {string | null} */ (null));
+const unusedBench = keptInTab("unused-bench", /** @type {string | null} */ (null));
 /** This tab's bench on the server. The page gives the name up only when it leaves, so a reload keeps it. */
 export const bench = unusedBench.get() ?? randomName();
 unusedBench.set(null);

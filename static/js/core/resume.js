@@ -11,7 +11,7 @@ const SETTLED_MS = 300; // how long a link must stay the same before it becomes 
 
 const storedMemento = keptInTab("memento", /** @type {Json} */ (null));
 /** The address as the page last wrote or opened it. Any other is a link that the user wants opened. */
-const knownHash = keptInTab("hash", /** @type {string | null} */ (null));
+const knownHash = keptInTab("known-hash", /** @type {string | null} */ (null));
 /** The last that was heard of this tab's own runs. @type {{outline: Outline, clock: Clock} | null} */
 let own = null;
 let storedAt = -Infinity;

@@ -12,4 +12,4 @@ export function kept(storage, key, blank) {
 
 /** A value that lasts until the tab closes. Each room that the tab visits has its own.
  * @template T @param {string} key @param {T} blank */
-export const keptInTab = (key, blank) => kept(sessionStorage, location.pathname + key, blank);
+export const keptInTab = (key, blank) => kept(sessionStorage, location.pathname.slice(1) + key, blank);
