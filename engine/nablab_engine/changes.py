@@ -28,6 +28,8 @@ class Change(Checked):
     unit: int | None = Field(default=None, ge=1)
     input: int | None = Field(default=None, ge=1)
     value: float | None = Field(default=None, ge=-1e30, le=1e30)
+    # For "revive": whether a unit that is still dead after the new draw has its signs changed.
+    mirror: bool = True
     # For "draw", each is (x₁, x₂, target); for "erase", (x₁, x₂, radius).
     points: tuple[Point, ...] = Field(default=(), max_length=limits.POINTS)
 

@@ -37,7 +37,7 @@ def state_after(state: State, change: Change, before: Setup, after: Setup) -> St
     elif change.action == "restore_best":
         restore_best(state, after)
     elif change.action == "revive":
-        revive(state, after)
+        revive(state, after, change.mirror)
     elif change.action == "weight":
         state.weights[position_of_weight(after, change)] = change.value
 
@@ -72,7 +72,7 @@ def restore_best(state: State, setup: Setup) -> None:
         clear_moments(state, setup)
 
 
-def revive(state: State, setup: Setup) -> None:
+def revive(state: State, setup: Setup, mirror: bool) -> None:
     """Redraw the incoming weights of every dead unit, with a bias of 0 and no momentum."""
     fresh = draw_weights(setup, "revive", state.applied)
     # One layer at a time, since reviving a layer changes what the next one is given.
@@ -83,6 +83,10 @@ def revive(state: State, setup: Setup) -> None:
             np.copyto(slot.of(state.weights), slot.of(fresh), where=dead)
             for moments in state.moments:
                 np.copyto(slot.of(moments), 0, where=dead)
+        if mirror and dead.any():
+            # A fresh unit can be off for every example too. With the signs of its last parameters changed, it is on.
+            last = layer.slots[-1].of(state.weights)
+            np.negative(last, out=last, where=Evaluator(setup, state).evaluate().dead[index])
 
 
 def position_of_weight(setup: Setup, change: Change) -> int:

@@ -109,4 +109,5 @@ class Neuron(View):
             return {"input": index + 1 or None, "name": name, "value": values[at], "gradient": gradients[at]}
 
         weights = [row(index, run.dataset.encoder.names[index] if named else None) for index in inputs]
-        return {"fan_in": plan.fan_in, "rows": [row(-1, "bias"), *weights]}
+        dead = self.layer < len(layers) and run.machine.evaluation().dead[self.layer - 1][self.unit - 1]
+        return {"fan_in": plan.fan_in, "rows": [row(-1, "bias"), *weights], "dead": dead}
