@@ -84,7 +84,7 @@ def revive(state: State, setup: Setup, mirror: bool) -> None:
             for moments in state.moments:
                 np.copyto(slot.of(moments), 0, where=dead)
         if mirror and dead.any():
-            # A fresh unit can be off for every example too. With the signs of its last parameters changed, it is on.
+            # A fresh unit can be off for every example too. Negating its last parameters turns it on.
             last = layer.slots[-1].of(state.weights)
             np.negative(last, out=last, where=Evaluator(setup, state).evaluate().dead[index])
 
