@@ -10,8 +10,10 @@ from importlib.metadata import version
 from typing import NoReturn
 
 from nablab import commands
+from nablab.memory import OUT_OF_MEMORY, check_machine
 from nablab.terminal import tell
 from nablab_engine import InputError
+from nablab_engine.training.cost import admitting
 
 BAD_INPUT, INTERRUPTED, PIPE_CLOSED = 2, 130, 141
 
@@ -26,10 +28,11 @@ def main(words: list[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")  # a column's name may not fit the terminal's encoding
     try:
         arguments = parse(sys.argv[1:] if words is None else words)
-        status = int(arguments.run(arguments))
+        with admitting(check_machine):
+            status = int(arguments.run(arguments))
         sys.stdout.flush()
-    except InputError as error:
-        tell(f"nablab: {error}")
+    except (InputError, MemoryError) as error:
+        tell(f"nablab: {OUT_OF_MEMORY if isinstance(error, MemoryError) else error}")
         return BAD_INPUT
     except KeyboardInterrupt:
         return INTERRUPTED

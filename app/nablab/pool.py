@@ -10,8 +10,10 @@ from typing import Self, TypeVar
 
 from tqdm import tqdm
 
+from nablab.memory import check_machine
 from nablab.workers import CORES, WorkerLost, die_with_parent
 from nablab_engine.data.source import Source
+from nablab_engine.training.cost import admitting
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -50,4 +52,5 @@ def start_worker(data: Source | None) -> None:
 
 
 def with_data(task: Task[Item, Result], item: Item) -> Result:
-    return task(item, held)
+    with admitting(check_machine):
+        return task(item, held)

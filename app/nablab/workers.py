@@ -14,13 +14,17 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
+from enum import IntEnum
+from functools import partial
 from multiprocessing import resource_tracker
 from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
 from typing import Any, TypeVar
 
+from nablab.memory import OUT_OF_MEMORY, QUOTA, check_quota
 from nablab.turns import Turns
 from nablab_engine import InputError
+from nablab_engine.training.cost import admitting
 
 Result = TypeVar("Result")
 CORES = min(len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1, 8)
@@ -37,6 +41,14 @@ class Signal(Exception):
     """Raised in a worker to tell its caller something. It is neither bad input nor a fault."""
 
 
+class Tier(IntEnum):
+    """Benches share a worker only with others of about their own weight."""
+
+    LIGHT = 0
+    HEAVY = 1
+    HEAVIEST = 2
+
+
 @dataclass
 class Outcome:
     result: Any = None
@@ -47,8 +59,9 @@ class Outcome:
 class Worker:
     """One process, whose callers take turns by visitor. If it dies, the next call starts another."""
 
-    def __init__(self, niceness: int = 0, patience: float | None = None) -> None:
-        self._niceness, self._patience = niceness, patience
+    def __init__(self, tier: Tier = Tier.LIGHT, patience: float | None = None) -> None:
+        self.tier, self._patience = tier, patience
+        self._niceness = 0 if tier is Tier.LIGHT else BACKGROUND_NICENESS
         self._thread = ThreadPoolExecutor(1)
         self._running: tuple[BaseProcess, Connection] | None = None
         self._is_closed = False
@@ -64,7 +77,7 @@ class Worker:
     async def call_now(self, function: Callable[..., Result], *arguments: Any) -> Result:
         """For a caller who holds the turn."""
         self.used_at = time.monotonic()
-        outcome = await asyncio.wrap_future(self._thread.submit(self._exchange, function, arguments))
+        outcome = await asyncio.wrap_future(self._thread.submit(self._exchange, function, arguments, QUOTA.get()))
         self.turns.charge(outcome.seconds)
         if outcome.error:
             raise outcome.error
@@ -83,7 +96,7 @@ class Worker:
 
     def prepare(self, warm_up: Callable[[], None]) -> None:
         """Have a process ready for its first caller."""
-        self._thread.submit(self._exchange, warm_up, ())
+        self._thread.submit(self._exchange, warm_up, (), None)
 
     def retire(self) -> None:
         """End the process, which gives its memory back."""
@@ -107,12 +120,12 @@ class Worker:
             running[0].join()
             running[1].close()
 
-    def _exchange(self, function: Callable[..., Any], arguments: tuple[Any, ...]) -> Outcome:
+    def _exchange(self, function: Callable[..., Any], arguments: tuple[Any, ...], quota: int | None) -> Outcome:
         try:
             pipe = self.start()
             if self._is_closed:  # while it was starting
                 raise EOFError
-            pipe.send((function, arguments))
+            pipe.send((function, arguments, quota))
             if self._patience and not pipe.poll(self._patience):
                 raise TimeoutError
             return pipe.recv()
@@ -149,10 +162,13 @@ def serve_calls(pipe: Connection, niceness: int) -> None:
         return
 
 
-def attempt(function: Callable[..., Any], arguments: tuple[Any, ...]) -> Outcome:
+def attempt(function: Callable[..., Any], arguments: tuple[Any, ...], quota: int | None) -> Outcome:
     started, outcome = time.process_time(), Outcome()
     try:
-        outcome.result = function(*arguments)
+        with admitting(partial(check_quota, quota)):
+            outcome.result = function(*arguments)
+    except MemoryError:
+        outcome.error = InputError(OUT_OF_MEMORY)
     except (InputError, Signal) as error:
         outcome.error = error.with_traceback(None)  # whose frames would keep a refused run alive
     except Exception:
@@ -182,16 +198,16 @@ class Workers:
     def __init__(self, shared: bool = False) -> None:
         self._shared = shared
         self._live = [Worker(patience=HUNG_SECONDS if shared else None) for _ in range(CORES)]
-        self._apart = [Worker(BACKGROUND_NICENESS) for _ in range(3 * CORES)]
+        self._apart = [Worker(tier) for tier in (Tier.HEAVY, Tier.HEAVIEST) for _ in range(3 * CORES)]
         # One visitor's jobs may use every core, and still leave a worker for the next visitor's.
         self._job_turns = Turns(places=CORES * (3 if shared else 1), places_each=CORES)
         self._spare: list[Worker] = []
         self._busy: set[Worker] = set()
         self.standing = self._live if shared else self._live[:1]  # kept ready while nobody is here
 
-    def lodge(self, visitor: str, heavy: bool) -> Worker:
+    def lodge(self, visitor: str, tier: Tier) -> Worker:
         """A worker for a bench. On a shared server a visitor's benches stay together, and so get one share."""
-        pool = self._apart if heavy else self._live
+        pool = [worker for worker in (*self._live, *self._apart) if worker.tier is tier]
         known = [worker for worker in pool if self._shared and visitor in worker.tenants]
         worker = min(known or pool, key=lambda worker: (len(worker.tenants), worker.tenants.total()))
         worker.tenants[visitor] += 1
@@ -199,7 +215,7 @@ class Workers:
 
     async def in_background(self, function: Callable[..., Result], *arguments: Any) -> Result:
         async with self._job_turns.take():
-            worker = self._spare.pop() if self._spare else Worker(BACKGROUND_NICENESS)
+            worker = self._spare.pop() if self._spare else Worker(Tier.HEAVY)
             self._busy.add(worker)
             started = time.monotonic()
             try:

@@ -21,7 +21,7 @@ BENCH = "0" * 32
 @pytest.fixture(scope="module")
 def school(tmp_path_factory):
     options = ["--host", "0.0.0.0", "--token", TOKEN, "--allowed-host", "lab.example", "--max-tabs", "3"]
-    with Server(tmp_path_factory.mktemp("store"), *options, "--upload-mb", "1", "--memory-mb", "100") as server:
+    with Server(tmp_path_factory.mktemp("store"), *options, "--upload-mb", "1", "--memory-mb", "220") as server:
         server.invitation = through_loopback(server.students_link())
         yield server
         secrets = [TOKEN, server.invitation.partition("token=")[2], "Traceback"]
@@ -203,7 +203,7 @@ def test_a_tab_too_many_is_told_so(student):
 def test_runs_past_the_memory_quota_are_refused_and_old_ones_make_way(student):
     page = student.page(views=[])
     page.open({}, 3)
-    with pytest.raises(Refused, match=r"would take \d+ MB, and this server leaves you 100 MB"):
+    with pytest.raises(Refused, match=r"would take \d+ MB, and this server leaves you 220 MB"):
         page.send("open", recipe={"model": {"hidden": [1024] * 3}})
     assert page.send("arrive") == 3
 

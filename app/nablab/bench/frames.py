@@ -3,10 +3,12 @@
 import time
 from collections.abc import Collection
 from dataclasses import dataclass
+from math import inf
 
 from pydantic_core import from_json
 
 from nablab.bench.bench import Bench
+from nablab.bench.logs import LogFeed
 from nablab.bench.views import View
 from nablab.plugins import parse
 from nablab.wire import failure, pack
@@ -24,6 +26,7 @@ class Look:
     run: object = None
     stamp: object = None
     due: float = 0.0
+    seconds: float = 0.0
 
 
 class Views:
@@ -31,13 +34,23 @@ class Views:
 
     def __init__(self) -> None:
         self._looks: dict[str, Look] = {}
+        self._parts: dict[str, bytes] = {}
+
+    def refresh(self, bench: Bench, keys: Collection[str], hurry: bool) -> dict[str, bytes]:
+        """The views that have changed."""
+        self.draw(bench, keys, hurry)
+        return self.take()
+
+    def take(self) -> dict[str, bytes]:
+        """What has been drawn so far, so that a slow view holds back no other."""
+        parts, self._parts = self._parts, {}
+        return parts
 
     @steady_arithmetic()
-    def refresh(self, bench: Bench, keys: Collection[str], hurry: bool) -> dict[str, bytes]:
-        """The views that have changed. Unless in a hurry or on another run, costly ones lower their own rate."""
+    def draw(self, bench: Bench, keys: Collection[str], hurry: bool) -> None:
+        """The quickest come first. Unless in a hurry or on another run, costly ones lower their own rate."""
         self._looks = {key: self._looks.get(key) or Look() for key in keys}
-        parts = {}
-        for key, look in self._looks.items():
+        for key, look in sorted(self._looks.items(), key=lambda pair: pair[1].seconds):
             started = time.perf_counter()
             try:
                 view = view_of(key)
@@ -46,14 +59,15 @@ class Views:
                 is_resting = time.monotonic() < look.due and not hurry
                 if run is look.run and (stamp == look.stamp or is_resting):
                     continue
+                look.seconds = inf  # if it is abandoned, it comes last the next time
                 data = view.look(run)
-                rest = view.rest(time.perf_counter() - started)
-                parts[key] = pack("view", key=key, rest=rest, data=data)
+                look.seconds = time.perf_counter() - started
+                rest = view.rest(look.seconds)
+                self._parts[key] = pack("view", key=key, rest=rest, data=data)
                 look.run, look.stamp, look.due = run, stamp, time.monotonic() + rest
             except Exception as error:
                 if look.stamp != str(error):
-                    parts[key], look.stamp = pack("view", key=key, **failure(error)), str(error)
-        return parts
+                    self._parts[key], look.stamp = pack("view", key=key, **failure(error)), str(error)
 
 
 def view_of(key: str) -> View:
@@ -75,9 +89,10 @@ class Same:
 
 
 class CurveFeed:
-    """The rows that the page does not have yet."""
+    """The rows and the change logs that the page does not have yet."""
 
     def __init__(self) -> None:
+        self._logs = LogFeed()
         self._sent: dict[tuple[int, str], tuple[Curve, int, int]] = {}
         self._due = 0.0
 
@@ -99,4 +114,5 @@ class CurveFeed:
                     steps, values = curve.steps[start:], curve.values[start:]
                     news.append({"run": key[0], "name": name, "start": start, "steps": steps, "values": values})
         gone = [key for key in sent if key not in self._sent]
-        return pack("curves", whole=whole, news=news, gone=gone) if news or gone or whole else None
+        curves = pack("curves", whole=whole, news=news, gone=gone) if news or gone or whole else b""
+        return self._logs.news(bench, whole) + curves or None

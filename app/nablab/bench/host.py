@@ -11,14 +11,17 @@ from nablab.bench.bench import Bench
 from nablab.bench.commands import Command
 from nablab.bench.commands.clock import CancelReplay
 from nablab.bench.frames import CurveFeed, Views
+from nablab.bench.inbox import Inbox
 from nablab.bench.lending import GuestViews, sketch, upload_of, viewed_uploads
 from nablab.bench.outline import clock, outline, outline_stamp
-from nablab.bench.recovery import Saver, memento
-from nablab.bench.sharing import SharedBench, TooHeavy, footprint
+from nablab.bench.recovery import REPLAY_SECONDS, Saver, memento
+from nablab.bench.sharing import SharedBench, TooHeavy, checking
+from nablab.bench.suspending import Scheduler, Unfinished
 from nablab.bench.views import View
-from nablab.plugins import kinds_of, parse
+from nablab.plugins import kinds_of
 from nablab.store import Locker
-from nablab.wire import failure, pack
+from nablab.wire import pack
+from nablab.workers import Tier
 from nablab_engine import InputError
 from nablab_engine.training.arithmetic import steady_arithmetic
 
@@ -48,7 +51,7 @@ class Lease:
     """The terms on which a bench moves in."""
 
     start: Path | None
-    is_apart: bool  # on a worker for heavy benches
+    tier: Tier  # of the worker
 
 
 @dataclass(frozen=True)
@@ -70,12 +73,13 @@ class Reply:
     answers: dict[int, dict[str, Any]]
     memento: Memento = None
     clock: bytes = b""
+    is_busy: bool = False  # work on a run is suspended, so this reply has only answers and the pace
     warning: str | None = None
     wait: float | None = None  # the seconds until the next turn, or none until something happens
     is_paced: bool = False  # it waits for steps to fall due, so it loses nothing by waiting longer
-    outline: bytes | None = None
-    # These three come with each new outline.
     memory: int = 0
+    outline: bytes | None = None
+    # These two come with each new outline.
     upload: str | None = None  # the digest of the owner's file that the run on screen is on
     holds_private: bool = False  # any run is on such a file
     curves: bytes | None = None
@@ -85,109 +89,139 @@ class Reply:
 
 
 class Tenant:
-    """A bench, and what its pages have been sent so far."""
+    """A bench, and what its pages have been sent so far. Long work is suspended, and goes on in later turns."""
 
     def __init__(self, bench: Bench) -> None:
-        self.bench, self.saver = bench, Saver(bench)
+        self.bench, self.saver, self.scheduler = bench, Saver(bench), Scheduler()
         self.has_arrived = False  # at the step where it was before it moved in
+        self._inbox = Inbox(bench, self.scheduler)
         self._views, self._guests, self._curves = Views(), GuestViews(), CurveFeed()
         self._outlined: object = None
+        self._clock: dict[str, Any] | None = None
+        self._memento: Memento = None
         self._sketch_due = self._overrun = 0.0
 
     @contextmanager
     def working(self) -> Iterator[None]:
-        """Beside other benches, work is timed, and once it has proved heavy there is no more of it."""
-        if isinstance(self.bench, SharedBench) and not self.bench.is_apart and self._overrun > OVERRUN_SECONDS:
-            raise TooHeavy
-        started = time.process_time()
+        """Beside light benches, work is timed, and once it has proved heavy there is no more of it."""
+        is_light = isinstance(self.bench, SharedBench) and self.bench.tier is Tier.LIGHT
+        if is_light and self._overrun > OVERRUN_SECONDS and not (self.scheduler.is_busy or self._inbox.answers):
+            raise TooHeavy(Tier.HEAVY)
+        started, suspensions = time.process_time(), self.scheduler.suspensions
         try:
             yield
-        except TooHeavy:
-            self._overrun += 2 * OVERRUN_SECONDS
-            raise
-        self._overrun += max(0.0, time.process_time() - started - LIGHT_CALL_SECONDS)
+        finally:
+            allowed = LIGHT_CALL_SECONDS if self.scheduler.suspensions == suspensions else 0
+            self._overrun += max(0.0, time.process_time() - started - allowed)
 
     def turn(self, request: Request) -> Reply:
-        bench = self.bench
-        reply = Reply(self._obey(request.commands))
+        bench, reply = self.bench, Reply(self._inbox.obey(request.commands))
         # A run on the wall finishes its replay even when no page shows it.
-        catching_up = request.sketching and bool(bench.active.goals)
-        if request.watched or request.commands or catching_up:
-            bench.untouched = False
-            self._train(
-                AFTER_COMMAND_SECONDS if reply.answers and not bench.active.goals else request.seconds, reply
-            )
+        is_wanted = request.watched or (request.sketching and bool(bench.active.goals))
+        try:
+            reply.warning = self._work(request, is_wanted, has_answered=bool(reply.answers or self._inbox.answers))
+        except Unfinished:
+            return self._while_busy(reply)
+        reply.answers |= self._inbox.take_answers()
         self.has_arrived |= not bench.active.goals
-        reply.warning = reply.warning or self.saver.save_due()
-        reply.memento, reply.clock = memento(bench), pack("clock", **clock(bench))
+        self._memento, self._clock = memento(bench), clock(bench)
+        reply.memento, reply.clock = self._memento, pack("clock", **self._clock)
 
-        if len(reply.answers) < len(request.commands) or (
-            (request.watched or catching_up) and bench.is_catching_up
-        ):
+        if len(reply.answers) < len(request.commands) or (is_wanted and bench.is_catching_up):
             reply.wait = 0.0
         elif request.watched and bench.is_playing:
             reply.wait, reply.is_paced = bench.pace.wait(), bench.pace.speed != "max"
         self._outline(reply)
         self._draw(request, reply)
-        is_due = reply.wait is None or time.monotonic() > self._sketch_due
-        if request.sketching and is_due and not bench.active.goals:
-            reply.sketch, self._sketch_due = sketch(bench.run), time.monotonic() + SKETCH_SECONDS
         return reply
 
-    def _obey(self, commands: dict[int, dict[str, Any]]) -> dict[int, dict[str, Any]]:
-        """Answer what can be done now. The rest is asked again next turn."""
-        answers: dict[int, dict[str, Any]] = {}
-        deadline, held_up = time.perf_counter() + SLICE_SECONDS, False
-        for ticket, message in commands.items():
-            fields = dict(message)
-            try:
-                command = parse(Command, fields.pop("type", None), fields)
-                if command.waits and (held_up or self.bench.active.goals):
-                    held_up = True
-                    continue
-                answers[ticket] = {"result": command.apply(self.bench)}
-            except TooHeavy:
-                if answers:  # they and their effects are delivered before the move
-                    break
-                raise
-            except Exception as error:
-                answers[ticket] = failure(error)
-            self.bench.untouched = False
-            if time.perf_counter() > deadline:
-                break
-        return answers
+    def call(self, key: str, function: Callable[..., Result], arguments: tuple[Any, ...]) -> Result:
+        def work() -> Result:
+            self.saver.mend()
+            with checking(self.bench):
+                return function(self.bench, *arguments)
 
-    def _train(self, seconds: float, reply: Reply) -> None:
-        try:
-            self.bench.advance(seconds)
-        except InputError as error:  # a change far into a recipe has proved not to fit the data
-            CancelReplay().apply(self.bench)
-            reply.warning = str(error)
+        return self.scheduler.run(key, work)
+
+    def _work(self, request: Request, is_wanted: bool, has_answered: bool) -> str | None:
+        """Train, and save what is due. Returns any warning."""
+        bench, scheduler = self.bench, self.scheduler
+        is_slow = scheduler.suspensions > 0
+        # A picture that is under way is finished first, and an answer does not wait for a slow step.
+        if not scheduler.is_busy and (scheduler.key is not None or (has_answered and is_slow)):
+            return None
+
+        def train() -> str | None:
+            if is_wanted or request.commands:
+                bench.untouched = False
+                try:
+                    bench.advance(
+                        AFTER_COMMAND_SECONDS if has_answered and not bench.active.goals else request.seconds
+                    )
+                except InputError as error:  # a change far into a recipe has proved not to fit the data
+                    CancelReplay().apply(bench)
+                    return str(error)
+            return self.saver.save_due()
+
+        return scheduler.run("training", train)
+
+    def _while_busy(self, reply: Reply) -> Reply:
+        """The runs cannot be looked at, so only the pace is new."""
+        pace = {name: getattr(self.bench.pace, name) for name in ("playing", "speed", "until")}
+        reply.is_busy, reply.wait = True, 0.0
+        reply.clock = pack("clock", **self._clock | pace) if self._clock else b""
+        reply.memento = self._memento and self._memento | pace
+        return reply
 
     def _outline(self, reply: Reply) -> None:
         bench = self.bench
         if (stamp := outline_stamp(bench)) != self._outlined:
             with steady_arithmetic():
                 self._outlined, reply.outline = stamp, pack("outline", **outline(bench))
-            runs = [entry.run for entry in bench.entries]
-            reply.memory = footprint(runs)
-            reply.upload, reply.holds_private = upload_of(bench.run), any(map(upload_of, runs))
+            reply.upload = upload_of(bench.run)
+            reply.holds_private = any(upload_of(entry.run) for entry in bench.entries)
 
     def _draw(self, request: Request, reply: Reply) -> None:
-        bench, guests = self.bench, self._guests
+        bench = self.bench
         hurry = not (bench.is_playing or bench.is_catching_up)
         # A new outline, and the step at which a run comes to rest, go out with pictures that match them.
-        drawing = request.drawing or reply.outline or (hurry and request.watched)
-        if drawing:
-            parts = self._views.refresh(bench, request.views, hurry)
-            if reply.outline or not guests.rest():
-                parts |= guests.refresh(bench, request.guest_views, hurry)
-            elif request.guest_views and reply.wait is None:
-                reply.wait = guests.rest()
-            reply.views = {key: parts.get(key) for key in (*request.views, *guests.keys)}
-            reply.viewed_uploads = viewed_uploads(bench, reply.views)
+        drawing = bool(request.drawing or reply.outline or (hurry and request.watched) or self.scheduler.key)
+        is_due = reply.wait is None or time.monotonic() > self._sketch_due
+        sketching = request.sketching and is_due and not bench.active.goals
+        if drawing or sketching:
+            self._draw_views(request, reply, hurry, drawing, sketching)
         if drawing or request.whole_curves:
             reply.curves = self._curves.news(bench, request.whole_curves, hurry or bool(reply.outline))
+
+    def _draw_views(self, request: Request, reply: Reply, hurry: bool, drawing: bool, sketching: bool) -> None:
+        bench, views, guests = self.bench, self._views, self._guests
+        with_guests = reply.outline or not guests.rest()
+
+        def draw() -> tuple[dict[str, bytes], dict[str, Any] | None]:
+            drawn, parts = sketch(bench.run) if sketching else None, {}
+            if drawing:
+                views.draw(bench, request.views, hurry)
+                if with_guests:
+                    parts = guests.refresh(bench, request.guest_views, hurry)
+            return parts, drawn
+
+        try:
+            key = "drawing", frozenset(request.views), frozenset(request.guest_views)
+            parts, reply.sketch = self.scheduler.run(key, draw, is_droppable=True)
+        except Unfinished:
+            parts, reply.wait, reply.is_paced = {}, 0.0, False
+            if reply.outline:  # the old pictures may be of another run, so all are withdrawn and drawn again
+                self.scheduler.drop()
+                self._views, self._guests, reply.views = Views(), GuestViews(), {}
+                return
+        if reply.sketch:
+            self._sketch_due = time.monotonic() + SKETCH_SECONDS
+        if drawing:
+            if request.guest_views and reply.wait is None and not with_guests:
+                reply.wait = guests.rest()
+            parts |= views.take()
+            reply.views = {key: parts.get(key) for key in (*request.views, *guests.keys)}
+            reply.viewed_uploads = viewed_uploads(bench, reply.views)
 
 
 TENANTS: dict[Address, Tenant] = {}
@@ -200,34 +234,50 @@ def warm_up() -> None:
     Bench("", Locker(Path())).run.measure()
 
 
+# Suspended work leaves `steady_arithmetic` out of order, so every way into a tenant is wrapped in it too.
+@steady_arithmetic()
 def take_turn(address: Address, request: Request) -> Reply:
     if lease := request.lease:
+        if stale := TENANTS.pop(address, None):
+            stale.scheduler.drop()
         terms = address.name, address.locker, lease.start
-        bench = Bench(*terms) if request.memory is None else SharedBench(*terms, request.memory, lease.is_apart)
+        bench = Bench(*terms) if request.memory is None else SharedBench(*terms, request.memory, lease.tier)
         TENANTS[address] = Tenant(bench)
     tenant = tenant_at(address)
     if isinstance(tenant.bench, SharedBench) and request.memory is not None:
         tenant.bench.memory = request.memory
     with tenant.working():
-        return tenant.turn(request)
+        reply = tenant.turn(request)
+    reply.memory = tenant.bench.footprint if isinstance(tenant.bench, SharedBench) else 0
+    return reply
 
 
-def with_bench(address: Address, function: Callable[..., Result], *arguments: Any) -> tuple[Result, Memento]:
+@steady_arithmetic()
+def with_bench(
+    address: Address, key: str, function: Callable[..., Result], *arguments: Any
+) -> tuple[Result, Memento]:
+    """If this raises `Unfinished`, call it again with the same key."""
     tenant = tenant_at(address)
     if not tenant.has_arrived:
         raise BenchLost(COMING_BACK)
     with tenant.working():
-        return function(tenant.bench, *arguments), memento(tenant.bench)
+        return tenant.call(key, function, arguments), memento(tenant.bench)
 
 
 def hand_over(address: Address) -> None:
     """Leave a bench so that another worker can take it up at once."""
+    move_out(address, HANDOVER_SECONDS)
+
+
+@steady_arithmetic()
+def move_out(address: Address, replay_seconds: float = REPLAY_SECONDS) -> None:
+    """Free a bench's memory, once the store has whatever a replay could not bring back."""
     if tenant := TENANTS.pop(address, None):
-        tenant.saver.save_due(HANDOVER_SECONDS)
-
-
-def move_out(address: Address) -> None:
-    TENANTS.pop(address, None)
+        was_busy = tenant.scheduler.is_busy
+        tenant.scheduler.drop()
+        if not was_busy:
+            tenant.saver.mend()
+            tenant.saver.save_due(replay_seconds)
 
 
 def tenant_at(address: Address) -> Tenant:

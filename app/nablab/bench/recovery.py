@@ -41,7 +41,7 @@ def memento(bench: Bench) -> dict[str, Any] | None:
         return None
     runs, pace = [entry.identity() | entry.place() for entry in bench.entries], bench.pace
     timing = {"playing": pace.playing, "speed": pace.speed, "until": pace.until}
-    return {"runs": runs, "active": bench.active.label.id, **timing}
+    return {"runs": runs, "shelf": list(bench.shelf.values()), "active": bench.active.label.id, **timing}
 
 
 class Saver:
@@ -135,11 +135,11 @@ def recall_all(bench: Bench, runs: Sequence[Remembered]) -> tuple[dict[int, Entr
 
 def recall(bench: Bench, remembered: Remembered) -> Entry:
     """The run, on its way to where it was."""
-    run = bench.new_run(recipe_of(bench, remembered))
-    stored = stored_run(bench, remembered.id, run)
+    recipe = recipe_of(bench, remembered)
+    stored = stored_run(bench, remembered.id, recipe)
     if stored:
         stored.is_replayable = remembered.replayable
-    entry = Entry(Label(**dict(remembered)), stored or run, stored=stored is not None)
+    entry = Entry(Label(**dict(remembered)), stored or bench.new_run(recipe), stored=stored is not None)
     entry.goals = [max(remembered.furthest, entry.run.furthest), remembered.step]
     return entry
 
@@ -154,11 +154,11 @@ def recipe_of(bench: Bench, remembered: Remembered) -> Recipe:
         return saved_recipe(file)
 
 
-def stored_run(bench: Bench, number: int, fresh: Run) -> Run | None:
+def stored_run(bench: Bench, number: int, recipe: Recipe) -> Run | None:
     """The saved run, brought up to date with any changes made since, if it is one of this recipe."""
-    source = fresh.dataset.source
+    source = bench.locker.find_source(recipe.data) if recipe.data.digest else None
     try:
-        run = load(bench.locker.run_file(bench.name, number), source if source.digest else None)
+        run = load(bench.locker.run_file(bench.name, number), source)
     except InputError:
         return None
-    return run.with_changes(fresh.recipe.changes) if run.recipe.start == fresh.recipe.start else None
+    return run.replace_changes(recipe.changes) if run.recipe.start == recipe.start else None

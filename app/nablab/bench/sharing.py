@@ -1,106 +1,93 @@
 """A bench on a shared server: it keeps within its visitor's memory, and does no heavy work beside others."""
 
-from collections.abc import Collection, Mapping
-from itertools import accumulate, pairwise
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Any
-from weakref import WeakSet
-
-import psutil
+from weakref import WeakKeyDictionary
 
 from nablab.bench.bench import Bench
 from nablab.bench.entry import Entry
 from nablab.config import MB
+from nablab.memory import check_machine
 from nablab.store import Locker
-from nablab.workers import Signal
-from nablab_engine import Change, InputError, Recipe, Run
+from nablab.workers import Signal, Tier
+from nablab_engine import InputError, Run
 from nablab_engine.data.catalogue import DATA_SETS
-from nablab_engine.probes.evaluation import SAMPLE_ROWS
-from nablab_engine.recipe import Settings
-from nablab_engine.saves import saved_recipe
-from nablab_engine.training import checkpoints
+from nablab_engine.training.cost import SCRATCH_BYTES, Cost, admitting, peak_bytes
 
-LIGHT_MULTIPLICATIONS = 100_000_000  # in a step or an evaluation, neither of which can be interrupted
-LIGHT_SAMPLES = 10_000
+LIGHT_MULTIPLICATIONS = 100_000_000  # in a step or an evaluation: a few milliseconds
+LIGHT_SAMPLES, LIGHT_ROWS, LIGHT_VALUES = 10_000, 100_000, 2_000_000
 LIGHT_CHANGES = 200
-WORKING_STATES = 4  # the present one, the furthest one, and room for gradients and trial steps
-SPARE_BYTES = 200 * MB
+# Past these, one layer's work can take a tenth of a second, and that cannot be suspended.
+HEAVY_MULTIPLICATIONS, HEAVY_BYTES = 500_000_000, 150 * MB
+SPARE_BYTES = 200 * MB  # of the machine's memory
+SMALL_RUN_BYTES = 20 * MB  # a larger run leaves this much of the quota free, so that it can be replaced
 
 
 class TooHeavy(Signal):
-    """The bench must move to a worker of its own first."""
+    """The bench must first move to a worker of the tier that is this signal's argument."""
 
 
 class SharedBench(Bench):
-    def __init__(self, name: str, locker: Locker, start: Path | None, memory: int, is_apart: bool) -> None:
-        self.memory, self.is_apart = memory, is_apart
+    def __init__(self, name: str, locker: Locker, start: Path | None, memory: int, tier: Tier) -> None:
+        self.memory, self.tier = memory, tier
         self.entries = []
-        self._made: WeakSet[Run] = WeakSet()  # those that are on their way to being entries count too
-        super().__init__(name, locker, start)
+        self._coming: WeakKeyDictionary[Run, Cost] = WeakKeyDictionary()  # on their way to being entries
+        with checking(self):
+            super().__init__(name, locker, start)
 
-    def new_run(self, recipe: Recipe | Mapping[str, Any]) -> Run:
-        recipe = Recipe.check(recipe)
-        self._weigh(recipe.start, recipe.changes)
-        return self._admit(super().new_run(recipe))
-
-    def load_run(self, path: Path) -> Run:
-        if not self.is_apart:
-            recipe = saved_recipe(path)
-            self._weigh(recipe.start, recipe.changes)
-        return self._admit(super().load_run(path))
+    @property
+    def footprint(self) -> int:
+        """What this bench takes of the quota. The visitor's tabs share one allowance for scratch arrays."""
+        return peak_bytes(self._costs().values()) - SCRATCH_BYTES
 
     def add(self, run: Run, name: str | None = None, **label: Any) -> Entry:
-        self._weigh(run.settings)
-        return super().add(self._admit(run), name, **label)
+        self.admit(run, run.cost)
+        return super().add(run, name, **label)
 
-    def edit(self, **change: Any) -> None:
-        self._weigh(self.run.settings, [Change.check({"step": self.run.step, **change})])
-        super().edit(**change)
-
-    def _weigh(self, start: Settings, changes: Collection[Change] = ()) -> None:
-        plan = accumulate(changes, Settings.after, initial=start)
-        if not self.is_apart and (len(changes) > LIGHT_CHANGES or any(map(is_heavy, plan))):
-            raise TooHeavy
-
-    def _admit(self, run: Run) -> Run:
+    def admit(self, run: Run, cost: Cost) -> None:
         """Make room for a run by dropping the oldest that nobody asked to keep, or refuse it."""
-        if footprint([run]) > psutil.virtual_memory().available - SPARE_BYTES:
-            raise InputError("the server is too short of memory for this run; try a smaller one")
-        runs = {run, *self._made, *(entry.run for entry in self.entries)}
-        spare, dropped = self.spare, []
-        while footprint(runs) > self.memory:
-            if not spare:
-                raise InputError(
-                    f"your runs would take {footprint(runs) / MB:,.0f} MB, and this server leaves you "
-                    f"{max(self.memory, 0) / MB:,.0f} MB (--memory-mb): remove some under Compare, "
-                    "close other tabs, or try a smaller network"
-                )
-            dropped.append(spare.pop(0))
-            runs.discard(dropped[-1].run)
+        costs = self._costs()
+        dropped = [] if cost == costs.get(run) else self._giving_way(costs | {run: cost}, cost)
+        check_machine(run, cost, SPARE_BYTES)
+        if (tier := tier_of(run, cost)) > self.tier:
+            raise TooHeavy(tier)
         for entry in dropped:
             self.remove(entry)
-            self._made.discard(entry.run)
-        self._made.add(run)
-        return run
+        self._coming[run] = cost
+
+    def _costs(self) -> dict[Run, Cost]:
+        for entry in self.entries:
+            self._coming.pop(entry.run, None)
+        return {**self._coming, **{entry.run: entry.run.cost for entry in self.entries}}
+
+    def _giving_way(self, costs: dict[Run, Cost], new: Cost) -> list[Entry]:
+        reserve = SMALL_RUN_BYTES if new.input_bytes + new.kept_bytes > SMALL_RUN_BYTES else 0
+        spare, dropped = self.spare, []
+        while (needed := peak_bytes(costs.values()) + reserve) > self.memory:
+            if not spare:
+                raise InputError(
+                    f"your runs would take {needed / MB:,.0f} MB, and this server leaves you "
+                    f"{max(self.memory, 0) / MB:,.0f} MB (--memory-mb): remove some under Compare, "
+                    "close other tabs, or try a smaller network or batch"
+                )
+            dropped.append(spare.pop(0))
+            del costs[dropped[-1].run]
+        return dropped
 
 
-def is_heavy(settings: Settings) -> bool:
-    """Judged from the settings alone, since loading the data may itself be the heavy part."""
-    data = settings.data
-    if data.digest or DATA_SETS[data.name].kind == "images" or data.samples > LIGHT_SAMPLES:
-        return True
-    rows = max(min(settings.train.batch_size, data.samples), SAMPLE_ROWS + data.samples * data.split[1])
-    widths = (len(data.features), *settings.model.hidden)
-    return rows * sum(inputs * units for inputs, units in pairwise(widths)) > LIGHT_MULTIPLICATIONS
+def checking(bench: Bench) -> AbstractContextManager[None]:
+    """In here, a shared bench is asked before any run is built or changed."""
+    return admitting(bench.admit) if isinstance(bench, SharedBench) else nullcontext()
 
 
-def footprint(runs: Collection[Run]) -> int:
-    """About the most bytes that these runs will come to hold. Rows that they share are counted once."""
-    splits = [split for run in runs for split in (run.dataset.train, run.dataset.validation, run.dataset.test)]
-    total = sum({id(split.x): split.x.nbytes for split in splits}.values())
-    for run in runs:
-        state = run.state.nbytes
-        kept = min(checkpoints.MOST * state, max(checkpoints.BUDGET_BYTES, 2 * state))
-        buffers = 3 * run.setup.blueprint.values * run.setup.batch_size * run.state.weights.itemsize
-        total += WORKING_STATES * state + kept + buffers
-    return total
+def tier_of(run: Run, cost: Cost) -> Tier:
+    if cost.step_multiplications > HEAVY_MULTIPLICATIONS or cost.working_bytes > HEAVY_BYTES:
+        return Tier.HEAVIEST
+    data = run.recipe.data
+    if data.digest:
+        has_much_data = cost.rows > LIGHT_ROWS or cost.rows * cost.inputs > LIGHT_VALUES
+    else:
+        has_much_data = DATA_SETS[data.name].kind == "images" or cost.rows > LIGHT_SAMPLES
+    is_slow = max(cost.step_multiplications, cost.evaluation_multiplications) > LIGHT_MULTIPLICATIONS
+    return Tier.HEAVY if has_much_data or is_slow or len(run.recipe.changes) > LIGHT_CHANGES else Tier.LIGHT

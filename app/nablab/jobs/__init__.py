@@ -3,10 +3,10 @@
 import asyncio
 from abc import abstractmethod
 from collections.abc import AsyncIterator, Callable, Iterable
-from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from nablab.bench.bench import Bench, Snapshot
+from nablab.server.metering import MeteredWorkers
 from nablab.server.session import Session
 from nablab.workers import CORES, Workers
 from nablab_engine.schema import Checked
@@ -15,13 +15,12 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 
-@dataclass(frozen=True)
 class Context:
     """What a job works with. The job itself runs on the event loop, so it only hands out work."""
 
-    session: Session
-    workers: Workers
-    report: Callable[[Any], None]  # tells the page of progress; the latest report wins
+    def __init__(self, session: Session, workers: Workers, report: Callable[[Any], None]) -> None:
+        self.session, self.workers = session, MeteredWorkers(workers, session.visitor)
+        self.report = report  # tells the page of progress; the latest report wins
 
     async def snapshot(self, history: bool = False) -> Snapshot:
         return await self.session.call(Bench.snapshot, history)

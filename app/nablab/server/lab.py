@@ -13,6 +13,7 @@ from starlette.requests import HTTPConnection
 from nablab.bench import host
 from nablab.bench.host import Address
 from nablab.config import Config
+from nablab.memory import QUOTA
 from nablab.server.conversation import Following
 from nablab.server.room import Room
 from nablab.server.session import NOT_OPEN, Session
@@ -131,6 +132,7 @@ TheLab = Annotated[Lab, Depends(the_lab)]
 
 
 async def own_locker(connection: HTTPConnection, lab: TheLab) -> Locker:
+    QUOTA.set(lab.config.quota.memory_bytes if lab.config.quota else None)
     if connection.scope["type"] == "http":
         lab.visitor(connection.state.visitor).spend(MESSAGES_A_REQUEST)
     return lab.store.locker(connection.state.visitor)

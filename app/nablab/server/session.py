@@ -13,10 +13,11 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from nablab.bench import host
 from nablab.bench.host import COMING_BACK, SLICE_SECONDS, Address, BenchLost, Lease, Memento, Reply, Request
 from nablab.bench.sharing import TooHeavy
+from nablab.bench.suspending import Unfinished
 from nablab.server.board import Board
 from nablab.server.visitor import Visitor
 from nablab.wire import failure
-from nablab.workers import Worker, WorkerLost, Workers
+from nablab.workers import Tier, Worker, WorkerLost, Workers
 from nablab_engine import InputError
 
 if TYPE_CHECKING:
@@ -52,7 +53,8 @@ class Session:
         self._commands: dict[int, tuple[dict[str, Any], Answer]] = {}
         self._tickets = itertools.count()
         self._strikes: list[float] = []
-        self._moved_in = self._is_heavy = self._undrawn = self._releasing = self._is_closed = False
+        self._tier = Tier.LIGHT
+        self._moved_in = self._has_curves = self._undrawn = self._releasing = self._is_closed = False
         self._wake = asyncio.Event()
         self._task = asyncio.create_task(self._live())
 
@@ -66,9 +68,13 @@ class Session:
 
     async def call(self, function: Callable[..., Result], *arguments: Any) -> Result:
         """Run `function(bench, *arguments)` in the worker, between slices. A lost bench is brought back first."""
-        for _ in range(2):
-            with suppress(WorkerLost, BenchLost, TooHeavy):
+        for _ in range(len(Tier)):
+            try:
                 return await self._call(function, arguments)
+            except TooHeavy as heavy:
+                self._tier = max(self._tier, *heavy.args)
+            except (WorkerLost, BenchLost):
+                pass
             await self._arrive()
         return await self._call(function, arguments)
 
@@ -95,11 +101,21 @@ class Session:
         self.wake()
 
     async def _call(self, function: Callable[..., Result], arguments: tuple[Any, ...]) -> Result:
-        if not (self.worker and self._moved_in):
-            raise BenchLost(COMING_BACK)
-        result, self._memento = await self.worker.call(host.with_bench, self.address, function, *arguments)
-        self.wake()
-        return result
+        # A call that is suspended holds up the bench, so it is seen through even if its caller has gone.
+        return await asyncio.shield(self._see_through(f"call {next(self._tickets)}", function, arguments))
+
+    async def _see_through(self, key: str, function: Callable[..., Result], arguments: tuple[Any, ...]) -> Result:
+        while self.worker and self._moved_in:
+            try:
+                result, self._memento = await self.worker.call(
+                    host.with_bench, self.address, key, function, *arguments
+                )
+            except Unfinished:
+                continue
+            finally:
+                self.wake()
+            return result
+        raise BenchLost(COMING_BACK)
 
     async def _arrive(self) -> None:
         arrived = asyncio.Event()
@@ -116,22 +132,16 @@ class Session:
             self._wake.clear()
             try:
                 wait = await (self._release() if self._releasing else self._turn())
-            except TooHeavy:
-                wait = await self._move_apart()
+            except TooHeavy as heavy:
+                self._tier, wait = max(self._tier, *heavy.args), 0
             except Exception as error:
                 self._moved_in, wait = False, self._after_failure(error)
-                if len(self._strikes) > 1 and self.visitor.quota and not self._is_heavy:
-                    await self._move_apart()
+                if len(self._strikes) > 1 and self.visitor.quota:
+                    self._tier = max(self._tier, Tier.HEAVY)
         self._refuse_all(InputError(NOT_OPEN))
 
-    async def _move_apart(self) -> float:
-        log.info("A heavy bench of visitor %d moves to a worker of its own", self.visitor.number)
-        self._is_heavy = True
-        await self._move_out(host.hand_over)
-        return 0
-
     async def _release(self) -> float | None:
-        self.memory, self._is_heavy, self._releasing = 0, False, False
+        self.memory, self._tier, self._releasing = 0, Tier.LIGHT, False
         await self._move_out(host.move_out)
         return 0 if self._commands or self.is_watched else None
 
@@ -171,9 +181,12 @@ class Session:
     async def _turn(self) -> float | None:
         """Returns the seconds until the next."""
         started = time.monotonic()
-        worker = self.worker = self.worker or self._workers.lodge(self.visitor.key, self._is_heavy)
+        if self.worker and self.worker.tier < self._tier:
+            log.info("A heavy bench of visitor %d moves to a low-priority worker", self.visitor.number)
+            await self._move_out(host.hand_over)
+        worker = self.worker = self.worker or self._workers.lodge(self.visitor.key, self._tier)
         async with worker.turns.take(is_urgent=lambda: bool(self._commands)):
-            request = self._request(worker.turns.crowd)
+            request = self._request(worker)
             reply = await worker.call_now(host.take_turn, self.address, request)
         self._deliver(request, reply)
         if reply.wait is None or not reply.is_paced:
@@ -182,7 +195,7 @@ class Session:
         gap = min(min(GAP_EACH * worker.turns.crowd, LONGEST_GAP) * tabs, LONGEST_TABS_GAP)
         return max(reply.wait, started + gap - time.monotonic())
 
-    def _request(self, crowd: int) -> Request:
+    def _request(self, worker: Worker) -> Request:
         if not self._moved_in and self._memento:
             self._commands.pop(RESTORE_TICKET, None)
             self._commands = {RESTORE_TICKET: ({"type": "restore", **self._memento}, self._warn), **self._commands}
@@ -192,24 +205,26 @@ class Session:
         guest_views = {key for key, _ in wanted.most_common(MOST_GUEST_VIEWS)}
         self.board.unserved_views = wanted.keys() - guest_views
         return Request(
-            lease=None if self._moved_in else Lease(self._start, self._is_heavy),
+            lease=None if self._moved_in else Lease(self._start, worker.tier),
             memory=self.visitor.memory_for(self),
             commands={ticket: command for ticket, (command, _) in self._commands.items()},
-            seconds=min(max(ROUND_SECONDS / crowd, SHORTEST_SLICE), SLICE_SECONDS),
+            seconds=min(max(ROUND_SECONDS / worker.turns.crowd, SHORTEST_SLICE), SLICE_SECONDS),
             views=views,
             guest_views=guest_views,
             watched=self.is_watched,
             drawing=any(viewer.wants_drawing for viewer in watching),
-            whole_curves=self.board.wants_whole_curves or not self._moved_in,
+            whole_curves=self.board.wants_whole_curves or not (self._moved_in and self._has_curves),
             sketching=any(viewer.wall_name for viewer in self.owners),
         )
 
     def _deliver(self, request: Request, reply: Reply) -> None:
-        self._moved_in, self._memento = True, reply.memento
+        self._has_curves = not reply.is_busy or (self._moved_in and self._has_curves)
+        self._moved_in, self.memory = True, reply.memory
+        if reply.memento or not reply.is_busy:
+            self._memento = reply.memento
         upload = self.board.upload
-        self.board.post(request, reply)
-        if reply.outline:
-            self.memory = reply.memory
+        if reply.clock:
+            self.board.post(request, reply)
         if self.board.upload != upload:
             self.on_privacy()
         if request.watched or request.commands:

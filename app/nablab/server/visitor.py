@@ -1,11 +1,15 @@
 """One browser, known by a cookie, and how much of its quota it is using."""
 
+import asyncio
 import itertools
 import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from typing import TYPE_CHECKING
 
 from nablab.config import Quota
 from nablab_engine import InputError
+from nablab_engine.training.cost import SCRATCH_BYTES
 
 if TYPE_CHECKING:
     from nablab.server.session import Session
@@ -26,6 +30,8 @@ class Visitor:
         self.jobs = 0
         self.seen_at = time.monotonic()
         self._debt = 0.0  # in messages; it drains at the allowed rate
+        self._reserved = 0  # bytes, for the runs of background jobs
+        self._freed = asyncio.Event()
 
     @property
     def tabs(self) -> int:
@@ -43,7 +49,26 @@ class Visitor:
             self._debt += messages
 
     def memory_for(self, session: "Session") -> int | None:
-        """The bytes that the other tabs leave to this one."""
+        """The bytes that the jobs and the other tabs leave to this one."""
         if not self.quota:
             return None
-        return self.quota.memory_bytes - sum(other.memory for other in self.sessions if other is not session)
+        others = sum(other.memory for other in self.sessions if other is not session)
+        return self.quota.memory_bytes - others - self._reserved
+
+    def memory_for_jobs(self) -> int:
+        """The bytes that the tabs leave."""
+        assert self.quota
+        return self.quota.memory_bytes - SCRATCH_BYTES - sum(session.memory for session in self.sessions)
+
+    @asynccontextmanager
+    async def reserving(self, size: int) -> AsyncIterator[None]:
+        """Set memory aside for a job, once other jobs have left enough."""
+        while self._reserved and self._reserved + size > self.memory_for_jobs():
+            self._freed.clear()
+            await self._freed.wait()
+        self._reserved += size
+        try:
+            yield
+        finally:
+            self._reserved -= size
+            self._freed.set()

@@ -26,14 +26,15 @@ from nablab_engine.recipe import Data, Settings
 from nablab_engine.training import checkpoints, curves
 from nablab_engine.training.setup import check_size, largest_batch
 
-SCRATCH_BYTES = 35_000_000  # for the chunks of an array, and for the doctor's baseline
+SCRATCH_BYTES = 30_000_000  # for the chunks of an array, and for the doctor's baseline
 ROW_BYTES = 40  # a row's target, its place in its split and its place in an epoch
 SPLITTING_BYTES = 160  # for each row, while the rows are being generated, split or scored
 # These count vectors as long as the weights.
 TOOL_VECTORS = 10  # the trainer's and the rehearsal's gradients, steps and masks, and the evaluator's
 SPARE_VECTORS = 22  # the doctor's copies, or a change's new state and tools
-SAVING_COPIES = 1.6  # of the kept states, while they are written to a file
+SAVING_COPIES = 1.5  # of the kept states, while they are written to a file
 UNEVEN = 1.05
+SMALL_PICTURES = 2 * 32**2  # the points of a thumbnail and of the diagram
 
 
 @dataclass(frozen=True)
@@ -85,7 +86,7 @@ def cost_of(plan: Sequence[Settings], source: Source, dtype: DTypeLike) -> Cost:
     kept_rows = min(sum(size for size in sizes if may_be_kept(size, inputs, source)), rows)
     sample = min(train, SAMPLE_ROWS)
     shifted = validation if any(settings.data.validation_shift for settings in plan) else 0
-    picture = 0 if source.is_images else 2 * affordable_side(blueprint) ** 2
+    picture = 0 if source.is_images else affordable_side(blueprint) ** 2 + SMALL_PICTURES
     encoding = kept_rows * inputs * itemsize
     dataset = (sample * (train > SAMPLE_ROWS) + shifted + picture) * inputs * itemsize + rows * ROW_BYTES
     # A run holds the data that it started with and the present data, and a further change builds a third.
@@ -103,7 +104,9 @@ def cost_of(plan: Sequence[Settings], source: Source, dtype: DTypeLike) -> Cost:
         inputs_key=(source.digest, first.data.model_dump_json(exclude=AFTER_ENCODING), first.seed, itemsize),
         input_bytes=encoding,
         kept_bytes=dataset + second + states + TOOL_VECTORS * vector + history + small,
-        working_bytes=third + large + max(SPARE_VECTORS * vector, int(SAVING_COPIES * states), scoring),
+        working_bytes=third
+        + large
+        + max(SPARE_VECTORS * vector, int(SAVING_COPIES * states) - SCRATCH_BYTES, scoring),
         rows=rows,
         inputs=inputs,
         step_multiplications=batch * blueprint.multiplications,
@@ -156,9 +159,10 @@ def buffer_bytes(blueprint: Blueprint, example: int, batch: int, evaluated: int)
     small_rows = buffers.SMALL_BYTES // example
     trainer = min(trainer or small_rows * example, buffers.OWNER_BYTES)
     evaluator = min(min(evaluated, small_rows * buffers.OWNER_NETWORKS) * example, buffers.OWNER_BYTES)
-    # An evaluation holds one chunk's network while it builds the next one's.
-    largest = max(batch, 2 * min(buffers.evaluation_rows(blueprint), evaluated) - 1) * example
-    shared = max(largest, min(buffers.SHARED_BYTES, 4 * largest)) if largest > buffers.SMALL_BYTES else 0
+    chunk, shared = min(buffers.evaluation_rows(blueprint), evaluated), 0
+    if (largest := max(batch, chunk) * example) > buffers.SMALL_BYTES:
+        # An evaluation holds one chunk's network while it builds a smaller one for the last rows.
+        shared = max(largest, (2 * chunk - 1) * example, buffers.SHARED_BYTES)
     # The microscope has one example in float64, and a convolution's gradient is summed over the image's rows.
     by_row = max((layer.slot.size * layer.shape[1] for layer in blueprint.layers if layer.is_conv), default=0)
     return 2 * trainer + evaluator, shared + 2 * example + 8 * by_row
