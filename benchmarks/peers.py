@@ -83,7 +83,8 @@ def pytorch_eager(setup: Setup) -> Train:
     return train
 
 
-def jax_jit(setup: Setup) -> Train:
+def jax_step(setup: Setup) -> tuple[Callable[..., Any], Any]:
+    """The function from a state and a batch to the next state, and the first state."""
     import jax
     import jax.numpy as jnp
 
@@ -121,7 +122,15 @@ def jax_jit(setup: Setup) -> Train:
     state: Any = ([(jnp.array(plan.weights(flat)), jnp.array(plan.biases(flat))) for plan in plans],)
     if settings.optimizer == "adam":
         state += (*jax.tree.map(jnp.zeros_like, state * 2), jnp.float32(0))
-    step = jax.jit(adam if settings.optimizer == "adam" else sgd, donate_argnums=0)
+    return adam if settings.optimizer == "adam" else sgd, state
+
+
+def jax_jit(setup: Setup) -> Train:
+    """One compiled call for each step."""
+    import jax
+
+    step, state = jax_step(setup)
+    step = jax.jit(step, donate_argnums=0)
     batches = cycle([jax.device_put(batch) for batch in zip(*whole_batches(setup, True), strict=True)])
 
     def train(steps: int) -> int:
@@ -134,7 +143,29 @@ def jax_jit(setup: Setup) -> Train:
     return train
 
 
-def keras_fit(setup: Setup) -> Train:
+def jax_scan(setup: Setup) -> Train:
+    """One compiled call for each epoch."""
+    import jax
+
+    step, state = jax_step(setup)
+    batches = jax.device_put(whole_batches(setup, True))
+
+    @partial(jax.jit, donate_argnums=0)
+    def epoch(state: Any, batches: Any) -> Any:
+        return jax.lax.scan(lambda state, batch: (step(state, *batch), None), state, batches)[0]
+
+    def train(steps: int) -> int:
+        nonlocal state
+        epochs = max(steps // len(batches[0]), 1)
+        for _ in range(epochs):
+            state = epoch(state, batches)
+        jax.block_until_ready(state)
+        return epochs * len(batches[0])
+
+    return train
+
+
+def keras_fit(setup: Setup, an_epoch_a_call: bool = False) -> Train:
     import keras
     from keras import layers, losses, optimizers
 
@@ -149,8 +180,9 @@ def keras_fit(setup: Setup) -> Train:
     model.add(layers.Dense(setup.dataset.outputs))
     optimiser = optimizers.Adam if settings.train.optimizer == "adam" else optimizers.SGD
     loss = losses.SparseCategoricalCrossentropy if setup.dataset.outputs > 1 else losses.BinaryCrossentropy
-    model.compile(optimiser(settings.train.lr), loss(from_logits=True))
     per_epoch = len(x) // setup.batch_size
+    per_call = per_epoch if an_epoch_a_call else 1
+    model.compile(optimiser(settings.train.lr), loss(from_logits=True), steps_per_execution=per_call)
 
     def train(steps: int) -> int:
         epochs = max(steps // per_epoch, 1)
@@ -163,5 +195,7 @@ def keras_fit(setup: Setup) -> Train:
 PEERS: dict[str, Callable[[Setup], Train]] = {
     "PyTorch eager": pytorch_eager,
     "JAX jit": jax_jit,
-    "Keras fit": keras_fit,
+    "JAX `lax.scan`": jax_scan,
+    "Keras `fit`": keras_fit,
+    "Keras `steps_per_execution`": partial(keras_fit, an_epoch_a_call=True),
 }
