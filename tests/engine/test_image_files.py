@@ -1,8 +1,10 @@
 """Reading image sets as people save them, and refusing files that would cost too much."""
 
 import base64
+import gzip
 import io
 import struct
+import tarfile
 import zipfile
 import zlib
 from contextlib import suppress
@@ -16,11 +18,12 @@ from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
 from scipy.io import savemat
 
-from nablab_engine import InputError, Run
+from nablab_engine import InputError, Run, limits
 from nablab_engine.data.images.arrays import images_source
 from nablab_engine.data.images.reading import is_image_file, read_images
 from nablab_engine.data.images.summary import contact_sheet, summarise
 from tests import hdf5 as h5py
+from tests.pictures import picture, zipped
 
 SVHN = Path(__file__).parents[3] / "shared" / "data" / "svhn"
 COLOUR = np.random.default_rng(0).integers(0, 256, (60, 6, 8, 3), np.uint8)
@@ -49,19 +52,6 @@ def hdf5(path, **arrays):
 def mat(path, **arrays):
     savemat(path, arrays, appendmat=False, do_compression=True)
     return path
-
-
-def zipped(path, files, method=zipfile.ZIP_DEFLATED):
-    with zipfile.ZipFile(path, "w", method) as archive:
-        for name, content in files.items():
-            archive.writestr(name, content)
-    return path
-
-
-def picture(image, kind="PNG", **options):
-    image = image if isinstance(image, Image.Image) else Image.fromarray(image)
-    image.save(file := io.BytesIO(), kind, **options)
-    return file.getvalue()
 
 
 def folders(prefix="", rows=range(6)):
@@ -337,3 +327,103 @@ def test_a_matlab_file_that_would_crash_scipy_is_refused(path, offset, value):
     path.write_bytes(content)
     with pytest.raises(InputError, match="X is damaged"):
         read_images(path)
+
+
+def test_a_matlab_file_may_hold_other_things_too(path):
+    notes = {"history": np.zeros((1000, 1000)), "author": "Ada"}
+    source = read_images(mat(path, notes=notes, X=GREY, cells=np.array([1, "a"], object), y=LABELS))
+    assert_array_equal(source.inputs[:, 0], GREY)
+
+
+def test_hdf5_names_may_be_utf8_of_a_fixed_length(path):
+    names = np.array([name.encode() for name in ("Käse", "猫", "dog")], h5py.string_dtype("utf-8", 12))
+    assert read_images(hdf5(path, X=GREY, y=LABELS, classes=names)).classes == ["Käse", "猫", "dog"]
+    assert read_images(hdf5(path, X=GREY, y=names[LABELS])).classes == ["Käse", "dog", "猫"]
+
+
+def idx(array):
+    return (
+        bytes([0, 0, 8, array.ndim]) + struct.pack(f">{array.ndim}I", *array.shape) + array.astype("u1").tobytes()
+    )
+
+
+@pytest.mark.parametrize(
+    "forms",
+    [
+        ["{}-idx{}-ubyte"],
+        ["mnist/{}-idx{}-ubyte.gz"],
+        ["raw/{}-idx{}-ubyte", "raw/{}-idx{}-ubyte.gz"],
+        ["{}.idx{}-ubyte", "{0}-idx{1}-ubyte/{0}-idx{1}-ubyte"],
+    ],
+)
+def test_mnists_own_files_with_their_splits(path, forms):
+    arrays = {
+        "train-images": GREY[:50],
+        "train-labels": LABELS[:50],
+        "t10k-images": GREY[50:],
+        "t10k-labels": LABELS[50:],
+    }
+    files = {
+        form.format(name, array.ndim): gzip.compress(idx(array)) if form.endswith(".gz") else idx(array)
+        for form in forms
+        for name, array in arrays.items()
+    }
+    assert is_image_file(zipped(path, files))
+    source = read_images(path)
+    assert_array_equal(source.inputs[:, 0], GREY)
+    assert_array_equal(source.targets, LABELS)
+    assert summarise(source)["splits"] == {"training": 45, "validation": 5, "test": 10}
+
+
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+def test_one_idx_file_is_said_to_need_the_other(path, pack):
+    path.write_bytes(pack(idx(GREY)))
+    assert is_image_file(path)
+    refused(path, "put both files in one zip")
+
+
+@pytest.mark.parametrize(("write", "suffix"), [(npz, "npz"), (hdf5, "h5"), (mat, "mat")])
+def test_files_of_arrays_in_a_zip(path, write, suffix):
+    train, test = (write(path, X=GREY[rows], y=LABELS[rows]).read_bytes() for rows in (slice(50), slice(50, 60)))
+    source = read_images(zipped(path, {f"test.{suffix}": test, f"train.{suffix}": train}))
+    assert_array_equal(source.inputs[:, 0], GREY)
+    assert summarise(source)["splits"]["test"] == 10
+
+
+def tar_of(files):
+    with tarfile.open(fileobj=(file := io.BytesIO()), mode="w:gz") as archive:
+        for name, content in files.items():
+            member = tarfile.TarInfo(name)
+            member.size = len(content)
+            archive.addfile(member, io.BytesIO(content))
+    return file.getvalue()
+
+
+def test_a_tar_and_a_zip_of_zips_are_read_as_a_zip_is(path):
+    inner = zipped(path, folders("photos/")).read_bytes()
+    expected = read_images(path).inputs
+    for content in (tar_of(folders("./photos/")), zipped(path, {"train.zip": inner}).read_bytes()):
+        path.write_bytes(content)
+        assert is_image_file(path)
+        assert_array_equal(read_images(path).inputs, expected)
+
+
+def test_no_wrapping_unpacks_past_the_limit(path, monkeypatch):
+    monkeypatch.setattr(limits, "IMAGE_BYTES", 2_000_000)
+    large = idx(np.zeros((1500, 32, 32)))
+    inner = zipped(path, {"a/1.png": large}).read_bytes()
+    for files in (
+        {"a.zip": inner, "b.zip": inner},
+        {f"{name}-idx3-ubyte.gz": gzip.compress(large) for name in "ab"},
+    ):
+        refused(zipped(path, files), "the limit is 2 MB")
+    path.write_bytes(tar_of({"a/1.png": large, "a/2.png": large}))
+    refused(path, "the limit is 2 MB")
+
+
+def test_a_packed_table_is_not_taken_for_images(path):
+    assert not is_image_file(
+        zipped(path, {"iris.csv": b"a,b", "__MACOSX/._iris.png": b"", "iris.png": picture(GREY[0])})
+    )
+    path.write_bytes(gzip.compress(b"a,b\n1,2\n"))
+    assert not is_image_file(path)
