@@ -3,10 +3,12 @@
 import re
 
 import numpy as np
+import pytest
 from playwright.sync_api import expect
 
 from nablab_engine import Recipe, Run
 from tests import hdf5 as h5py
+from tests.pictures import pictures, zipped
 
 DIGITS = {"data": {"name": "digits"}}
 CNN = DIGITS | {"model": {"conv": [4, 6], "hidden": [16]}}
@@ -75,6 +77,39 @@ def test_a_mistake_opens_its_feature_maps_and_both_follow_a_rewind(tab):
 
     tab.go_to(0)
     assert count_wrong(tab, run.seek(0)) > late
+
+
+@pytest.mark.parametrize(
+    "classes",
+    [
+        ("Tomato___Spider_mites Two-spotted_spider_mite", "Tomato___Yellow_Leaf_Curl_Virus"),
+        ("butterflies", "moths"),
+    ],
+)
+def test_a_mistake_shows_its_classes_whole_and_names_its_file(visit, tmp_path, classes):
+    tab = visit(width=1366, height=768)
+    path = zipped(tmp_path / "set.zip", pictures(f"{classes[row % 2]}/{row}.png" for row in range(120)))
+    tab.button("Your own data").click()
+    with tab.page.expect_file_chooser() as chooser:
+        tab.button("Choose a file").click()
+    chooser.value.set_files(path)
+    tab.button("Train on this").click()
+    expect(mistakes(tab).get_by_role("button").first).to_contain_text(".png")
+    cards = (
+        mistakes(tab)
+        .get_by_role("button")
+        .evaluate_all("""cards => cards.map(card => ({
+        title: card.title,
+        lines: [...card.querySelectorAll(".caption > span")].map(line => line.textContent),
+        isCut: [card, ...card.querySelectorAll("span")].some(each =>
+            each.scrollWidth > each.clientWidth || each.scrollHeight > each.clientHeight + 1),
+    }))""")
+    )
+    for card in cards:
+        _, truth, file = card["lines"]
+        assert truth == f"is {classes[int(file.removesuffix('.png')) % 2]}"
+        assert card["title"].startswith(f"{truth.removeprefix('is ')}/{file} ")
+        assert not card["isCut"]
 
 
 def test_every_image_setting_works_from_the_controls(tab):

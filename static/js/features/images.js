@@ -7,8 +7,6 @@ import { learnt, showMapsOf } from "../images/learnt.js";
 import { mistakesPanel } from "../images/mistakes.js";
 import { preparation } from "../images/preparation.js";
 
-const ON_STAGE = 12;
-
 /** @param {Outline} outline */
 const isImages = ({ data }) => data.kind === "images";
 
@@ -18,7 +16,7 @@ function choose(position) {
   showMapsOf(position);
 }
 
-const worst = mistakesPanel("Worst mistakes first", 0, ON_STAGE, choose);
+const worst = mistakesPanel("Worst mistakes first", true, choose);
 worst.dataset.testid = "mistakes";
 worst.hidden = true;
 slot("picture").append(worst);
@@ -26,5 +24,5 @@ on("outline", () => Object.assign(worst, { hidden: !isImages(state.outline) }));
 
 addTab({ name: "images", label: "Images", order: 55, when: isImages }).append(
   h("div", { class: "panels" }, preparation, learnt),
-  mistakesPanel("The next worst", ON_STAGE, Infinity, choose),
+  mistakesPanel("The next worst", false, choose),
 );

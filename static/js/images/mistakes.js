@@ -10,6 +10,7 @@ import { childrenOf, paintTile } from "./tiles.js";
  * @typedef {object} Predictions
  * @property {import("./tiles.js").Sheet} pictures
  * @property {NumberArray} positions
+ * @property {string[] | null} files
  * @property {NumberArray} true
  * @property {NumberArray} predicted
  * @property {NumberArray | null} chance
@@ -19,16 +20,26 @@ import { childrenOf, paintTile } from "./tiles.js";
 
 // The order changes at every step, and nobody can read or press a picture that will not stay still.
 const HOLD_MS = 600;
+// The longer the class names, the wider the cards, and the fewer of them the stage holds.
+const NARROW = { name: "narrow", letters: 6, onStage: 12 };
+const MEDIUM = { name: "medium", letters: 11, onStage: 9 };
+const WIDE = { name: "wide", onStage: 4 };
 
-/** @param {string} title @param {number} from @param {number} to @param {(position: number) => void} choose */
-export function mistakesPanel(title, from, to, choose) {
+/**
+ * @param {string} title
+ * @param {boolean} isOnStage whether it shows the worst few, or the rest
+ * @param {(position: number) => void} choose
+ */
+export function mistakesPanel(title, isOnStage, choose) {
   const grid = h("div", { class: "mistakes" });
   const { element, note } = panel(title, grid);
   let heldUntil = 0;
   let timer = 0;
 
   function card() {
-    const element = h("button", { type: "button", class: "quiet" }, h("canvas"), h("span"), h("span"));
+    const file = h("span", { class: "file" }, h("bdi", { dir: "ltr" }));
+    const caption = h("span", { class: "caption" }, h("span"), h("span"), file);
+    const element = h("button", { type: "button", class: "quiet" }, h("canvas"), caption);
     element.onclick = () => choose(Number(element.value));
     return element;
   }
@@ -42,6 +53,10 @@ export function mistakesPanel(title, from, to, choose) {
       return;
     }
     heldUntil = performance.now() + HOLD_MS;
+    const longest = Math.max(...state.outline.data.classes.map((name) => name.length));
+    const form = [NARROW, MEDIUM].find(({ letters }) => longest <= letters) ?? WIDE;
+    const [from, to] = isOnStage ? [0, form.onStage] : [form.onStage, Infinity];
+    grid.dataset.cards = form.name;
     const cards = childrenOf(grid, shown.positions.slice(from, to).length, card);
     for (const [place, each] of cards.entries()) showCard(each, shown, from + place);
     setText(note, summary(shown));
@@ -54,7 +69,9 @@ export function mistakesPanel(title, from, to, choose) {
 
 /** @param {HTMLButtonElement} card @param {Predictions} shown @param {number} index */
 function showCard(card, shown, index) {
-  const [canvas, said, truth] = card.children;
+  const [canvas, caption] = card.children;
+  const [said, truth, file] = caption.children;
+  const path = shown.files?.[index];
   const [predicted, actual, chance] = [shown.predicted[index], shown.true[index], shown.chance?.[index]];
   const { classes } = state.outline.data;
   const [answer, right] = [predicted, actual].map((value) => classes[value] ?? short(value));
@@ -62,9 +79,10 @@ function showCard(card, shown, index) {
   paintTile(/** @type {HTMLCanvasElement} */ (canvas), shown.pictures, index);
   setText(said, Number.isNaN(chance) ? "overflow" : `said ${answer}`);
   setText(truth, `is ${right}`);
+  setText(file.children[0], path?.split("/").at(-1) ?? "");
   card.value = String(shown.positions[index]);
   card.dataset.verdict = verdict;
-  card.title = `Image ${shown.positions[index] + 1} is ${right}. The network said ${answer}`;
+  card.title = `${path ?? `Image ${shown.positions[index] + 1}`} is ${right}. The network said ${answer}`;
   card.title += chance ? `, with a chance of ${percent(chance)}.` : ".";
 }
 

@@ -25,10 +25,11 @@ class Predictions(View):
     def look(self, run: Run) -> dict[str, Any]:
         dataset, total = run.dataset, len(run.dataset.validation)
         found = verdicts(run, np.linspace(0, total - 1, min(total, MOST_JUDGED)).astype(int))
-        shown = found.positions[:PREDICTIONS]
+        shown, names = found.positions[:PREDICTIONS], dataset.source.file_names
         return {
             "pictures": validation_photos(dataset, shown),
             "positions": shown,
+            "files": [names[row] for row in dataset.validation.rows[shown]] if names else None,
             "true": found.true[:PREDICTIONS],
             "predicted": found.predicted[:PREDICTIONS],
             "chance": None if found.chance is None else found.chance[:PREDICTIONS],
