@@ -2,10 +2,12 @@
 
 import asyncio
 import errno
+import gc
 import socket
 import sys
 import time
 from asyncio.proactor_events import BaseProactorEventLoop
+from contextlib import suppress
 from types import SimpleNamespace
 
 import httpx
@@ -96,6 +98,12 @@ class AbortingProactor:
             ours, theirs = socket.socketpair()
             theirs.close()
             future.set_result((ours, ("127.0.0.1", 1)))
+
+        async def accept_coro():  # as in CPython
+            with suppress(asyncio.CancelledError):
+                await future
+
+        self.loop.create_task(accept_coro())
         return future
 
     def select(self, timeout):
@@ -133,10 +141,11 @@ def outlives_an_aborted_connection(new_loop):
 
     with asyncio.Runner(loop_factory=new_loop) as runner:
         runner.run(serve_until_settled())
+    gc.collect()  # a failed task is logged when it is freed
     return bool(arrived)
 
 
-def test_on_windows_the_server_outlives_an_aborted_connection(monkeypatch, tmp_path):
+def test_on_windows_the_server_outlives_an_aborted_connection(monkeypatch, tmp_path, caplog):
     """This runs CPython's own proactor loop, with the loop that `nablab serve` asks uvicorn for."""
     factories = []
     monkeypatch.setattr(uvicorn.Server, "run", lambda self, _: factories.append(self.config.get_loop_factory))
@@ -155,4 +164,7 @@ def test_on_windows_the_server_outlives_an_aborted_connection(monkeypatch, tmp_p
         return loop
 
     assert not outlives_an_aborted_connection(WindowsLoop), "CPython has mended this, so the workaround can go"
+    assert "never retrieved" in caplog.text
+    caplog.clear()
     assert outlives_an_aborted_connection(servers_loop)
+    assert caplog.text == ""

@@ -103,7 +103,7 @@ def test_a_recipe_is_read_as_editors_save_it(tmp_path, text, encoding):
     ("text", "message"),
     [
         ("steps = 1\n[train]\nlr = 0,01", r"not valid TOML: .*line 3.*'lr = 0,01'"),
-        ('{"steps": 1,\n}', "not valid JSON: .*line 2"),
+        ('{"steps": 1\n"seed": 2}', "not valid JSON: .*line 2"),
         ('{"steps": 1, "steps": 2}', "'steps' is given twice"),
         ('{"train": {"lr": 1}, "train.lr": 2}', "'lr' is given twice"),
         ("lr = 0.1", "lr: unknown key; did you mean train.lr"),

@@ -60,7 +60,9 @@ def new_event_loop() -> asyncio.AbstractEventLoop:
             def accept(self, listener: socket.socket) -> asyncio.Future[Any]:
                 return asyncio.create_task(accept_next(super().accept, listener))
 
-        return asyncio.ProactorEventLoop(Proactor())
+        loop = asyncio.ProactorEventLoop(Proactor())
+        loop.set_exception_handler(log_unless_aborted)
+        return loop
     return asyncio.new_event_loop()
 
 
@@ -73,3 +75,9 @@ async def accept_next(accept: Callable[[socket.socket], Awaitable[Any]], listene
             if listener.fileno() == -1:
                 raise
             await asyncio.sleep(ACCEPT_AGAIN_SECONDS)
+
+
+def log_unless_aborted(loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
+    """CPython's own task for each accept fails as well, and would print a traceback for a harmless event."""
+    if not (isinstance(context.get("exception"), OSError) and "accept_coro" in repr(context.get("future"))):
+        loop.default_exception_handler(context)
