@@ -4,6 +4,7 @@ from nablab.lessons.drills import FAULTS, SHOWN_STEPS, drill_numbered, grade
 from nablab.lessons.library import FILES
 from nablab_engine import InputError, Run
 from nablab_engine.doctor import diagnose
+from nablab_engine.probes.boundary import plane_of
 
 DRILLS = {drill.kind: drill for drill in map(drill_numbered, range(1, 11))}
 # As a learner might repair each, and mostly not by undoing the fault.
@@ -52,3 +53,41 @@ def test_an_easier_problem_is_no_repair():
     drill = DRILLS["underfitting"]
     with pytest.raises(InputError, match="another problem"):
         grade(drill, Run(drill.broken.updated({"data.name": "blobs"})))
+
+
+@pytest.mark.parametrize(
+    ("values", "title"),
+    [
+        ({"data.label_noise": 0}, "Label noise"),
+        ({"data.samples": 10}, "Samples"),
+        ({"data.split": [0.9, 0.1, 0]}, "Split"),
+    ],
+)
+def test_nor_is_any_other_change_to_the_rows(values, title):
+    drill = DRILLS["overfitting"]
+    with pytest.raises(InputError, match=f"“{title}” makes another problem"):
+        grade(drill, Run(drill.broken.updated(values)))
+
+
+@pytest.mark.parametrize(
+    ("kind", "key", "value"), [("lr_too_low", "train.lr", 0.1), ("overfitting", "data.label_noise", 0)]
+)
+def test_weights_that_were_trained_before_the_fault_was_put_back_do_not_count(kind, key, value):
+    drill = DRILLS[kind]
+    run = Run(drill.broken).change({key: value}).seek(300).change({key: drill.broken.get(key)})
+    assert not grade(drill, run).passed
+
+
+@pytest.mark.parametrize(
+    "number", [number for number in range(1, 41) if drill_numbered(number).kind == "input_scale"]
+)
+def test_the_sign_of_unscaled_inputs_is_what_the_charts_show(number):
+    drill = drill_numbered(number)
+    assert "layer 1 is saturated" in drill.fault.sign
+    assert "does not change along x₁" in drill.fault.sign
+    run = Run(drill.broken)
+    for step in (0, SHOWN_STEPS):
+        first = run.seek(step).measure().layers[0]
+        picture = run.machine.evaluator.predict(plane_of(run.dataset).grid(64)).reshape(64, 64)
+        assert first.saturated >= 0.9 * first.units
+        assert picture.std(axis=1).mean() < 0.01  # less than one shade of colour

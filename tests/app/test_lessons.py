@@ -16,6 +16,7 @@ from nablab.lessons.lesson import Lesson
 from nablab.lessons.library import FILES, lesson_named, parse_lesson
 from nablab.lessons.readings import READINGS, in_words
 from nablab_engine import InputError, Run
+from nablab_engine.doctor import diagnose
 from nablab_engine.recipe import SETTINGS
 
 DOCS = Path(__file__).parents[2] / "docs"
@@ -155,6 +156,29 @@ def test_a_faulty_file_gets_a_message_that_names_the_cause(old, new, cause):
     assert old in EXAMPLE
     with pytest.raises(InputError, match=cause):
         parse_lesson(EXAMPLE.replace(old, new, 1).encode())
+
+
+@pytest.mark.parametrize(
+    ("claim", "cause"),
+    [
+        ("gradient(9) < 1", "gradient.9. cannot be read: there is no layer 9"),
+        ("median_error < 1", "median_error does not apply"),
+        ("recall(7) < 1", "a threshold is between"),
+    ],
+)
+def test_a_reading_that_a_scene_can_never_give_is_refused_before_it_is_played(claim, cause):
+    lesson = parse_lesson(EXAMPLE.replace("accuracy > 0.95", claim).encode())
+    with pytest.raises(InputError, match=f"scene wider: .*{cause}"):
+        lesson.first_runs(lesson.scenes[1], Run)
+
+
+def test_after_the_spike_the_doctor_points_at_the_dead_units_and_names_a_cure_that_works():
+    run = Run(lesson_named("dying-relus").broken)
+    assert not any("redraw" in finding.message for step in (290, 340) for finding in diagnose(run.seek(step)))
+    finding = diagnose(run.seek(400))[0]
+    assert (finding.kind, finding.chart) == ("lr_too_high", "dead")
+    assert "redraw the weights" in finding.message
+    assert run.act("redraw").advance(700).measure().validation.accuracy > 0.9
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])

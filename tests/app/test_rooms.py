@@ -138,7 +138,7 @@ def test_the_teachers_rows_reach_the_room_only_by_choice(teacher, join):
 
 def test_a_lesson_reaches_everyone_and_each_visitor_has_one_vote(teacher, join):
     early = join()
-    assignment = {"id": "first", "name": "any", "lesson": {"title": "Any"}}
+    assignment = {"id": "first", "name": "any", "lesson": {"title": "Any"}, "is_closed": False}
     teacher.send("teach", assignment=assignment)
     early.until(lambda: early.room["assignment"] == assignment)
     late = join(prediction={"assignment": "first", "choice": 0})
@@ -203,3 +203,17 @@ def test_the_wall_shows_a_followers_run_where_it_was_before_a_restart(teacher, j
     student.watch([])
     (tile,) = eventually(lambda: teacher.send("overview")["wall"])
     assert tile["sketch"]["step"] == 700
+
+
+def test_a_vote_stands_once_the_student_or_the_teacher_has_run_the_lesson(teacher, join):
+    assignment = {"id": "sent", "name": "any", "lesson": {}}
+    teacher.send("teach", assignment=assignment)
+    quick = join(prediction={"assignment": "sent", "choice": 0, "is_final": True})
+    slow = join(prediction={"assignment": "sent", "choice": 0})
+    for student in (quick, slow):
+        student.send("attend", prediction={"assignment": "sent", "choice": 1})
+    assert teacher.send("overview")["tally"] == [1, 1, 0, 0, 0]
+
+    teacher.send("teach", assignment=assignment | {"is_closed": True})
+    slow.send("attend", prediction={"assignment": "sent", "choice": 2})
+    assert teacher.send("overview")["tally"] == [1, 1, 0, 0, 0]

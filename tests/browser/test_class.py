@@ -54,7 +54,8 @@ def test_a_teacher_and_two_students_follow_predict_fork_and_fill_the_wall(visit,
         ada.page.reload()
         ada.ready()
         ada.until("state.following && state.clock.step === 150")
-        assert ada.page.evaluate("JSON.parse(sessionStorage.memento).runs.at(-1).step") == 33
+        memento = "sessionStorage[`${location.pathname.slice(1)}memento`]"
+        assert ada.page.evaluate(f"JSON.parse({memento}).runs.at(-1).step") == 33
         ada.button("Back to my run").click()
         ada.until("!state.following && state.clock.step === 33")
 

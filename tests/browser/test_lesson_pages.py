@@ -10,27 +10,7 @@ from nablab.lessons.glossary import glossary
 from nablab.lessons.library import FILES, lesson_named
 from nablab.routes.lessons import course
 from nablab_engine.doctor.findings import KINDS
-
-
-def start(tab, name):
-    tab.send("set_speed", speed="max")
-    tab.button("Lessons").click()
-    tab.page.locator(f'[data-lesson="{name}"]').click()
-    reach(tab, "predict")
-
-
-def reach(tab, phase):
-    tab.until(f"document.body.dataset.phase === '{phase}'")
-
-
-def guide(tab):
-    return tab.page.get_by_role("region", name="Guide")
-
-
-def revealed(tab, position):
-    title = "document.querySelector('.lesson-top')?.textContent"
-    tab.until(f"{title}.includes('· {position + 1} of') && document.body.dataset.phase === 'reveal'")
-    return tab.page.get_by_test_id("lesson-text").inner_text()
+from tests.guides import guide, reach, revealed, start
 
 
 @pytest.mark.timeout(900)
@@ -60,10 +40,9 @@ def test_a_lesson_by_keyboard_in_present_mode(visit, server):
     lesson, press = lesson_named("vanishing-gradients"), tab.page.keyboard.press
     values = play(lesson)
     reach(tab, "predict")
-    tab.read("lab.on('prediction', ({ choice }) => { window.predicted = choice; })")
     for key in ("Tab", "Tab", "Enter"):
         press(key)
-    assert tab.read("window.predicted") == 1
+    expect(tab.button(lesson.choices[1])).to_have_attribute("aria-pressed", "true")
     tab.button("Present").press("Enter")
     expect(tab.control("Learning rate")).to_be_hidden()
     expect(guide(tab).get_by_role("heading")).to_have_css("font-size", "32px")
@@ -85,6 +64,8 @@ def test_a_lesson_by_keyboard_in_present_mode(visit, server):
     assert "Unfixed twin" in tab.read("state.outline.runs.filter((run) => run.shown).map((run) => run.name)")
     press("PageDown")
     expect(guide(tab)).to_contain_text("You said “It is about a tenth of it”")
+    press("PageDown")
+    expect(guide(tab)).to_contain_text(lesson_named("exploding-gradients").question)
     press("Escape")
     expect(tab.control("Learning rate")).to_be_visible()
 
@@ -121,12 +102,20 @@ def test_a_teachers_file(tab):
 
     load(text.replace("{loss}", "{los}"))
     expect(tab.page.get_by_role("dialog", name="Lessons")).to_contain_text("did you mean loss?")
+    load(text.replace('"gradient(1) = 0"', '"gradient(9) = 0"'))
+    expect(tab.page.get_by_role("dialog", name="Lessons")).to_contain_text(
+        "scene longer: gradient(9) cannot be read"
+    )
+    expect(tab.page.locator('[data-lesson="file:mine.toml"]')).to_have_count(0)
     load(text.replace("loss > 0.69", "loss > 5"))
     expect(guide(tab)).to_contain_text("<b>Mine</b>")
     tab.button("Run it").click()
     assert "This run did not bear out: loss > 5" in revealed(tab, 0)
     tab.button("Lessons").click()
     expect(tab.page.locator('[data-lesson="file:mine.toml"]')).to_be_visible()
+    tab.button("Remove <b>Mine</b>").click()
+    expect(tab.page.locator('[data-lesson="file:mine.toml"]')).to_have_count(0)
+    assert tab.read("localStorage['own-lessons']") == "{}"
 
 
 def test_a_drill(tab):
@@ -152,6 +141,8 @@ def test_a_drill(tab):
     tab.until("state.outline.applied")
     tab.button("Grade my repair").click()
     expect(guide(tab)).to_contain_text("Repaired.")
+    tab.control("Activation").select_option("sigmoid")
+    expect(guide(tab)).not_to_contain_text("Repaired.")
 
 
 def test_the_glossary_leads_to_controls_tabs_and_lessons(tab):
@@ -161,6 +152,13 @@ def test_the_glossary_leads_to_controls_tabs_and_lessons(tab):
         expect(tab.page.locator(f'#controls [data-key="{key}"]:not([hidden])').first).to_be_attached()
 
     tab.button("Glossary").click()
+    for typed, first in [
+        ("cross entropy", "ross-entropy"),
+        ("batchnorm", "Batch normalisation"),
+        ("lr", "Learning rate"),
+    ]:
+        tab.control("Find a term").fill(typed)
+        expect(tab.page.get_by_role("term").first).to_contain_text(first)
     tab.control("Find a term").fill("Batch normalization")
     expect(tab.page.get_by_role("term")).to_have_text(["Batch normalisation"])
     assert tab.serious_findings() == []

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from nablab.bench.bench import Bench, Snapshot
+from nablab.bench.entry import Exercise
 from nablab.bench.frames import Views, view_of
 from nablab.bench.views.boundary import Thumbnail
 from nablab_engine import InputError, Run
@@ -62,12 +63,15 @@ class GuestViews:
 class Loan:
     snapshot: Snapshot
     replay_seconds: float
+    drill: Exercise | None  # a fork of a drill is that drill, and so keeps its secret
 
 
 def lend(bench: Bench, shared_upload: str | None) -> Loan:
     if is_withheld(upload_of(bench.run), shared_upload):
         raise InputError(PRIVATE)
-    return Loan(bench.snapshot(history=True), inf if bench.active.stored else bench.active.unsaved_seconds)
+    entry, exercise = bench.active, bench.active.label.exercise
+    drill = exercise if exercise and not exercise.lesson else None
+    return Loan(bench.snapshot(history=True), inf if entry.stored else entry.unsaved_seconds, drill)
 
 
 def borrow(bench: Bench, loan: Loan) -> None:
@@ -76,7 +80,8 @@ def borrow(bench: Bench, loan: Loan) -> None:
     if data.digest:
         bench.locker.keep_source(data, snapshot.locker.find_source(data))
     run = bench.new_run(snapshot.recipe).resume(snapshot.state, snapshot.history)
-    bench.replace(run, "Fork of the teacher's run", compare=False).unsaved_seconds = loan.replay_seconds
+    entry = bench.replace(run, "Fork of the teacher's run", compare=False)
+    entry.unsaved_seconds, entry.label.exercise = loan.replay_seconds, loan.drill
     bench.pace.playing = bench.untouched = False
 
 

@@ -57,7 +57,12 @@ class Quote:
 
     @steady_arithmetic()
     def take(self, run: Run) -> float:
-        return float(self.reading.take(run) if self.argument is None else self.reading.take(run, self.argument))
+        arguments = [] if self.argument is None else [self.argument]
+        try:
+            return float(self.reading.take(run, *arguments))
+        except InputError as error:
+            written = self.name + "".join(f"({argument:g})" for argument in arguments)
+            raise InputError(f"{written} cannot be read: {error}") from None
 
     def shown(self, values: Values) -> str:
         return in_words(values[self.key], self.reading.unit)

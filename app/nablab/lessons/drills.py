@@ -7,6 +7,7 @@ from nablab_engine import InputError, Recipe, Run
 from nablab_engine.doctor import Outcome
 from nablab_engine.doctor.findings import Kind
 from nablab_engine.randomness import Stream
+from nablab_engine.recipe import SETTINGS, Settings
 
 SHOWN_STEPS, GRADED_STEPS = 1000, 1500
 TRIAL_SECONDS = 10  # a repair may be a very large network
@@ -17,8 +18,8 @@ HEALTHY = {
     "train": {"optimizer": "sgd", "lr": 0.1},
     "steps": GRADED_STEPS,
 }
-# Changing one of these makes another problem, not a repair.
-THE_PROBLEM = ("data.name", "data.digest", "data.noise", "data.classes", "data.imbalance", "data.erased")
+# A repair may prepare the inputs in another way. Any other change to the data makes another problem.
+PREPARATION = ("data.standardize", "data.scaling", "data.input_scale", "data.features", "data.augment_noise")
 
 
 @dataclass(frozen=True)
@@ -65,7 +66,8 @@ FAULTS: dict[Kind, Fault] = {
     ),
     "input_scale": Fault(
         {"data.input_scale": 1000, "data.standardize": False, "model.activation": "tanh"},
-        "One axis of the boundary is a thousand times longer than the other, and the first layer is saturated.",
+        "Nearly all of layer 1 is saturated from the start, and the picture does not change along x₁: "
+        "x₂ comes in a thousand times too large, and drowns it.",
         "units",
     ),
     "over_regularized": Fault(
@@ -117,13 +119,34 @@ class Grade:
     message: str
 
 
+def other_problem(given: Settings, settings: Settings) -> str | None:
+    """The title of a setting that makes the data another problem. More of the same rows do not."""
+    for key, setting in SETTINGS.items():
+        is_repair = key in PREPARATION or (key == "data.samples" and settings.data.samples > given.data.samples)
+        if key.startswith("data.") and settings.get(key) != given.get(key) and not is_repair:
+            return setting.title
+    return None
+
+
+def counts_as_trained(given: Settings, run: Run) -> bool:
+    """Weights are no evidence of a repair if they were trained on easier data, or the fault has been put back."""
+    made, plan = run.recipe.changes[: run.state.applied], run.plan[: run.state.applied + 1]
+    if not made or any(other_problem(given, settings) for settings in plan):
+        return False
+    return bool(made[-1].action) or run.settings != given
+
+
 def grade(drill: Drill, run: Run) -> Grade:
     """Train the learner's repair in each way that they could have meant it, and take the best."""
-    if altered := [key for key in THE_PROBLEM if run.settings.get(key) != drill.broken.get(key)]:
-        raise InputError(f"{altered[0]} has changed, which makes another problem; put it back")
+    given = Run(drill.broken.updated({"seed": run.settings.seed})).settings
+    if altered := other_problem(given, run.settings):
+        raise InputError(f"changing “{altered}” makes another problem, and is no repair; put it back")
     trials = {"trained afresh": run.restarted().seek(GRADED_STEPS, TRIAL_SECONDS)}
-    if run.recipe.changes:
-        trials |= {"trained on from here": run.fork().seek(run.step + GRADED_STEPS, TRIAL_SECONDS), "as it is": run}
+    if counts_as_trained(given, run):
+        made = run.recipe.changes[: run.state.applied]
+        trials["trained on from here"] = run.with_changes(made).seek(run.step + GRADED_STEPS, TRIAL_SECONDS)
+        if made[-1].action == "restore_best":
+            trials["as it is"] = run
     outcomes = {way: Outcome.of(trial) for way, trial in trials.items()}
     way = min(outcomes, key=lambda way: outcomes[way].error)
     healthy = Outcome.of(Run(drill.healthy.updated({"seed": run.settings.seed})).finish())

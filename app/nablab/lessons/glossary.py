@@ -8,6 +8,7 @@ from nablab_engine.schema import Checked
 
 class Term(Checked):
     means: str
+    also: tuple[str, ...] = ()  # other names that a search finds it by
     lesson: str | None = None
     control: str | None = None  # a setting's key
     tab: str | None = None

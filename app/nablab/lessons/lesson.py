@@ -1,5 +1,6 @@
 """What a lesson file holds: a question, a recipe, the scenes that are played from it, and an answer."""
 
+from collections.abc import Callable
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, StringConstraints, model_validator
@@ -132,6 +133,16 @@ class Lesson(Checked):
         """The readings of one scene that any part of the lesson uses."""
         everywhere = [*self.closing_quotes, *(quote for other in self.scenes for quote in other.quotes)]
         return {quote for quote in everywhere if quote.scene == scene.name}
+
+    def first_runs(self, scene: Scene, new_run: Callable[[Recipe], Run]) -> tuple[Run, Run | None]:
+        """A scene's run and its twin at step 0. A reading that they cannot give now, they never can."""
+        twin_recipe = scene.twin_from(self.before(scene))
+        try:
+            run, twin = new_run(self.recipe_of(scene)), new_run(twin_recipe) if twin_recipe else None
+            self.read(scene, run, twin)
+        except InputError as error:
+            raise type(error)(f"scene {scene.name}: {error}") from None
+        return run, twin
 
     def read(self, scene: Scene, run: Run, twin: Run | None) -> dict[str, float]:
         """Every reading that the lesson takes of one scene, from its run and its twin as they stand."""

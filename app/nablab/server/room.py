@@ -1,5 +1,6 @@
 """A class: whose run is on the stage, the lesson that everyone was sent, the predictions and the wall."""
 
+import hashlib
 from collections import Counter
 from dataclasses import dataclass
 from typing import Annotated, Any
@@ -22,6 +23,7 @@ class Assignment(Checked):
     id: str = Field(max_length=40)  # new each time that a lesson is sent
     name: str = Field(max_length=200)
     lesson: dict[str, Any]  # each student's bench checks it
+    is_closed: bool = False  # the teacher has run it, so the class has seen the result
 
 
 class Teach(Checked):
@@ -30,10 +32,15 @@ class Teach(Checked):
     assignment: Assignment | None = None
     shared_upload: str | None = Field(default=None, max_length=64)  # the digest of the one file that is shared
 
+    @property
+    def assignment_id(self) -> str | None:
+        return self.assignment.id if self.assignment else None
+
 
 class Prediction(Checked):
     assignment: str = Field(max_length=40)
-    choice: int = Field(ge=0, lt=MOST_CHOICES)
+    choice: int | None = Field(ge=0, lt=MOST_CHOICES)  # none if the student ran the lesson without choosing
+    is_final: bool = False  # the student has run the lesson
 
 
 class Attend(Checked):
@@ -56,7 +63,7 @@ class Room:
         self.members: dict[Viewer, Member] = {}
         self._leader: Viewer | None = None
         self._teaching = Teach()
-        self._predictions: dict[str, int] = {}  # by visitor, so that leaving takes no vote away
+        self._predictions: dict[str, Prediction] = {}  # by visitor, so that leaving takes no vote away
 
     @property
     def _stage(self) -> Session | None:
@@ -77,9 +84,12 @@ class Room:
     def teach(self, viewer: Viewer, teaching: Teach) -> None:
         """Put this tab's run on the stage."""
         self._require_teacher(viewer)
-        if teaching.assignment != self._teaching.assignment:
+        before, self._leader, self._teaching = self._teaching, viewer, teaching
+        if teaching.assignment_id != before.assignment_id:
             self._predictions = {}
-        self._leader, self._teaching = viewer, teaching
+            # After a restart, students may be back before their teacher is.
+            for other, member in self.members.items():
+                self._count(other, member.wishes.prediction)
         viewer.own.on_privacy = self._seat_all
         self._seat_all()
 
@@ -88,6 +98,7 @@ class Room:
         if viewer.wall_name != wishes.wall_name:
             viewer.wall_name = wishes.wall_name
             viewer.own.wake()
+        self._count(viewer, wishes.prediction)
         self._seat(viewer)
 
     async def fork(self, viewer: Viewer) -> None:
@@ -102,13 +113,13 @@ class Room:
         students = [other for other, member in self.members.items() if not member.is_teacher]
         # A student has one tile, however many tabs they show.
         shown = {other.own.visitor: other for other in students if other.wall_name and other.own.board.sketch}
-        tally = Counter(self._predictions.values())
+        tally = Counter(prediction.choice for prediction in self._predictions.values())
         return {
             "students": len({other.own.visitor for other in students}),
             "following": len({other.own.visitor for other in students if other.is_following}),
             "tally": [tally[choice] for choice in range(MOST_CHOICES)],
             "wall": [
-                {"id": visitor.number, "name": other.wall_name, "sketch": other.own.board.sketch}
+                {"id": tile_id(visitor.key), "name": other.wall_name, "sketch": other.own.board.sketch}
                 for visitor, other in shown.items()
             ],
         }
@@ -134,11 +145,21 @@ class Room:
             assignment=teaching.assignment,
         )
         viewer.look_at(session, teaching.shared_upload, news)
-        self._count(viewer, member.wishes.prediction)
 
     def _count(self, viewer: Viewer, prediction: Prediction | None) -> None:
-        """Each visitor has one vote, and may change it."""
-        assignment = self._teaching.assignment
-        is_current = prediction and assignment and prediction.assignment == assignment.id
-        if prediction and is_current and len(self._predictions) < MOST_PREDICTIONS:
-            self._predictions[viewer.own.visitor.key] = prediction.choice
+        """Each visitor has one vote, and may change it until they or the teacher run the lesson.
+
+        A vote that is new here is always taken, since pages say theirs again to a server that has restarted.
+        """
+        assignment, voter = self._teaching.assignment, viewer.own.visitor.key
+        if not (prediction and assignment and prediction.assignment == assignment.id):
+            return
+        cast = self._predictions.get(voter)
+        is_barred = (cast.is_final or assignment.is_closed) if cast else len(self._predictions) >= MOST_PREDICTIONS
+        if not is_barred:
+            self._predictions[voter] = prediction
+
+
+def tile_id(visitor_key: str) -> str:
+    """It stays the same after a restart, and does not give the visitor's cookie away."""
+    return hashlib.sha256(f"wall {visitor_key}".encode()).hexdigest()[:16]

@@ -1,11 +1,13 @@
 """From a run to its findings, the likeliest cause first."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from nablab_engine.doctor.examination import Examination
 from nablab_engine.doctor.findings import Chart, Finding, Kind
 from nablab_engine.doctor.postmortem import overflow_in_words
 from nablab_engine.doctor.signs import Rank, Sign, generalisation, pace, set_up
+from nablab_engine.figures import figure
 from nablab_engine.training.arithmetic import steady_arithmetic
 from nablab_engine.training.run import Run
 
@@ -39,10 +41,25 @@ def diagnose(run: Run) -> list[Finding]:
     elif examination.is_struggling:
         ranked += [(rank, found) for rank, found in shown(OF_A_BAD_RUN, examination) if rank is Rank.CERTAIN]
     findings = worth_saying(sorted(ranked, key=lambda pair: pair[0]))
+    if [finding.kind for finding in findings[:2]] == ["lr_too_high", "dead_units"]:
+        findings[0] = after_a_spike(findings[0], examination)
     if overflow := run.state.divergence:
         # An overflow is never its own cause, so it comes second.
         findings.insert(1, Finding("diverged", overflow.step, overflow_in_words(overflow), "loss"))
     return findings
+
+
+def after_a_spike(finding: Finding, e: Examination) -> Finding:
+    """Once the rate is sound again, the units that it killed are what is left to see and to cure."""
+    highest, rate = e.curve("rate", 0)[1].max(), e.settings.train.lr
+    if not (3 * rate < highest and rate <= 3 * e.optimiser.usual_rate and e.now.dead.max() > e.start.dead.max()):
+        return finding
+    layer = int(e.now.dead.argmax())
+    message = (
+        f"The learning rate was too high at {figure(highest)}, and {e.now.dead[layer]:.0%} of layer {layer + 1}'s "
+        f"units are still dead at {figure(rate)}: redraw the weights, or go back to before the damage."
+    )
+    return replace(finding, message=message, chart="dead")
 
 
 def shown(signs: Signs, examination: Examination) -> list[tuple[Rank, Finding]]:

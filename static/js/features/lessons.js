@@ -1,11 +1,13 @@
 /** The way in to lessons, drills, the glossary and present mode. */
 
 import { button, slot } from "../core/dom.js";
-import { on } from "../core/state.js";
-import { resumeDrill, startDrill } from "../lessons/drill.js";
+import { featuresLoaded } from "../core/features.js";
+import { on, state } from "../core/state.js";
+import { drillMoves, showDrill, startDrill } from "../lessons/drill.js";
 import { showGallery } from "../lessons/gallery.js";
 import { showGlossary } from "../lessons/glossary.js";
-import { goBack, goOn, presentLesson, resumeLesson, startLesson } from "../lessons/player.js";
+import { guidance } from "../lessons/guidance.js";
+import { keepUp, lessonMoves, showLesson, startLesson } from "../lessons/player.js";
 
 slot("navigation").append(
   button("Lessons", showGallery, { class: "quiet" }),
@@ -16,24 +18,33 @@ on("gallery", showGallery);
 
 // A presenter's clicker sends these two keys.
 addEventListener("keydown", (event) => {
-  const move = { PageDown: goOn, PageUp: goBack }[event.key];
-  const inControl = /** @type {Element} */ (event.target).closest("input, select, dialog");
-  if (!move || inControl || !presentLesson()) return;
+  const [kind, inControl] = [
+    guidance()?.kind,
+    /** @type {Element} */ (event.target).closest("input, select, dialog"),
+  ];
+  const moves = kind === "drill" ? drillMoves : lessonMoves;
+  const move = { PageDown: moves.on, PageUp: moves.back }[event.key];
+  if (!move || !kind || inControl) return;
   event.preventDefault();
   move();
 });
 
-let arrived = false;
-on("clock", () => {
-  if (arrived) return;
-  arrived = true;
+let hasArrived = false;
+function openLessonInAddress() {
+  if (hasArrived) return;
+  hasArrived = true;
   const address = new URL(location.href);
   const name = address.searchParams.get("lesson");
+  if (!name) return;
   address.searchParams.delete("lesson");
   history.replaceState(null, "", address);
-  if (name) startLesson(name);
-  else {
-    resumeLesson();
-    resumeDrill();
-  }
+  startLesson(name);
+}
+
+// A scene marks a chart of another feature, so the guide waits for them all.
+featuresLoaded.then(() => {
+  on(["guide", "clock"], () => state.clock && showLesson());
+  on(["guide", "outline"], showDrill);
+  on("clock", keepUp);
+  on("clock", openLessonInAddress);
 });

@@ -1,108 +1,117 @@
-/** A drill: name the hidden fault from the charts, then repair it with the controls. */
+/** A drill: name the hidden fault from the charts, then repair it. The run on screen says which drill it is. */
 
 import { send, startJob } from "../core/connection.js";
 import { button, h } from "../core/dom.js";
-import { on, state } from "../core/state.js";
+import { activeRun, state } from "../core/state.js";
+import { keptInTab } from "../core/storage.js";
 import { showTab } from "../core/tabs.js";
-import { choiceButtons, claimGuide, primary, setPhase, showGuide, verdict } from "./guide.js";
-import { drillPlace, drillsDone } from "./memory.js";
+import { fetchedOnce } from "./course.js";
+import { guidance, setPlace } from "./guidance.js";
+import { choiceButtons, guideSpeed, openExercise, primary, quiet, showGuide, verdict } from "./guide.js";
+import { drillsDone, guesses } from "./memory.js";
 import { startLesson } from "./player.js";
 
 const SPEED = 200;
 
-/**
- * @typedef {object} Drill
- * @property {number} number
- * @property {Record<string, string>} faults a label for each kind
- * @property {string} [guess]
- * @property {{kind: string, sign: string, lesson: string}} [truth] asked for only once there is a guess
- * @property {{passed: boolean, message: string}} [grade]
- */
+/** @typedef {Record<string, {label: string, sign: string, lesson: string}>} Faults by kind */
+/** @typedef {{passed: boolean, message: string, of: string}} Grade */
 
-/** @type {Drill | null} */
-let drill = null;
+/** @type {() => Promise<Faults>} */
+const allFaults = fetchedOnce("faults");
+const lastGrade = keptInTab("grade", /** @type {Grade | null} */ (null));
+let isGrading = false;
+
+const drillOnScreen = () => (guidance()?.kind === "drill" && activeRun()?.exercise) || null;
+
+/** A grade holds for one recipe, with so many of its changes made. */
+const repairOnScreen = () => `${state.outline.applied} ${activeRun()?.link}`;
 
 export async function startDrill(number = drillsDone.get() + 1) {
-  // The settings are put out of sight before the faulty ones arrive.
-  claimGuide("drill");
-  setPhase("diagnose");
+  await allFaults();
+  await openExercise("open_drill", { number, answered: number <= drillsDone.get() && number in guesses.get() });
+  setPlace(null);
   showTab("health");
-  try {
-    if (state.clock.speed !== "max") await send("set_speed", { speed: SPEED });
-    show({ number, faults: await send("open_drill", { number }) });
-  } catch (error) {
-    claimGuide(null);
-    throw error;
-  }
+  await guideSpeed(SPEED);
 }
 
-/** Go on from where a reload left off. */
-export function resumeDrill() {
-  const left = drillPlace.get();
-  if (!left) return;
-  claimGuide("drill");
-  show(left);
+/** @param {number} number */
+async function reveal(number) {
+  await send("reveal_drill", { number });
+  if (number === drillsDone.get() + 1) drillsDone.set(number);
 }
 
-/** @param {Drill} at */
-function show(at) {
-  drill = at;
-  drillPlace.set(at);
-  showGuide({ title: `Drill ${at.number}`, ...(at.truth ? repairing(at, at.truth) : diagnosing(at)) });
-}
+/** What a presenter's clicker does. A class answers aloud, so the fault can be shown without a choice. */
+export const drillMoves = {
+  on() {
+    const drill = drillOnScreen();
+    return drill && (drill.fault ? startDrill(drill.number + 1) : reveal(drill.number));
+  },
+  back() {
+    const drill = drillOnScreen();
+    return drill && drill.number > 1 && startDrill(drill.number - 1);
+  },
+};
 
-/** @param {Drill} at */
-function diagnosing(at) {
-  const kinds = Object.keys(at.faults);
-  const answer = primary("That is my answer", async () => {
-    at.truth = await send("reveal_drill", { number: at.number });
-    drillsDone.set(Math.max(drillsDone.get(), at.number));
-    show(at);
+export async function showDrill() {
+  if (!drillOnScreen()) return;
+  const faults = await allFaults();
+  const drill = drillOnScreen();
+  if (!drill) return;
+  const { number, fault } = drill;
+  const grade = lastGrade.get()?.of === repairOnScreen() ? lastGrade.get() : null;
+  showGuide(["drill", number, fault, grade, isGrading], () => {
+    const { actions, ...words } = fault ? repairing(number, faults, fault, grade) : diagnosing(number, faults);
+    const back = number > 1 && quiet("Previous drill", drillMoves.back);
+    return { title: `Drill ${number}`, ...words, actions: [back, ...actions] };
   });
-  answer.disabled = !at.guess;
-  const choices = choiceButtons(Object.values(at.faults), kinds.indexOf(at.guess ?? ""), (position) => {
-    at.guess = kinds[position];
+}
+
+/** @param {number} number @param {Faults} faults */
+function diagnosing(number, faults) {
+  const [kinds, labels] = [Object.keys(faults), Object.values(faults).map(({ label }) => label)];
+  const guess = guesses.get()[number];
+  const answer = primary("That is my answer", () => reveal(number));
+  answer.disabled = !guess;
+  const choices = choiceButtons(labels, kinds.indexOf(guess), (position) => {
+    guesses.set({ ...guesses.get(), [number]: kinds[position] });
     answer.disabled = false;
   });
   const question = "One thing is wrong with this run, and its settings are hidden. From the charts, what is it?";
-  return { phase: "diagnose", question, body: [choices], actions: [answer] };
+  return { question, body: [choices], actions: [answer] };
 }
 
-/** @param {Drill} at @param {NonNullable<Drill["truth"]>} truth */
-function repairing(at, { kind, sign, lesson }) {
-  const { grade, guess = "", faults } = at;
-  const right = guess === kind;
-  const named = verdict(
-    right,
-    right ? `Right: ${faults[kind]}.` : `You said “${faults[guess]}”. In fact: ${faults[kind]}.`,
-  );
+/** @param {number} number @param {Faults} faults @param {string} fault @param {Grade | null} grade */
+function repairing(number, faults, fault, grade) {
+  const [{ label, sign, lesson }, guess] = [faults[fault], guesses.get()[number]];
+  const right = !guess || guess === fault;
+  const opening = !guess ? "" : right ? "Right: " : `You said “${faults[guess].label}”. In fact: `;
   const graded =
     grade && verdict(grade.passed, `${grade.passed ? "Repaired." : "Not repaired yet."} ${grade.message}`);
-  const check = button("Grade my repair", () => gradeRepair(at, check), { class: grade?.passed ? "" : "primary" });
   return {
-    phase: "repair",
     question:
       "Now repair it with the controls. Your repair is graded by training it, so any cure that works counts.",
-    body: [h("div", { class: "stack" }, named, h("p", {}, sign), graded)],
+    body: [h("div", { class: "stack" }, verdict(right, `${opening}${label}.`), h("p", {}, sign), graded)],
     actions: [
-      button("See the lesson", () => startLesson(lesson), { class: "quiet" }),
-      button("Next drill", () => startDrill(at.number + 1), { class: grade?.passed ? "primary" : "" }),
-      check,
+      quiet("See the lesson", () => startLesson(lesson)),
+      button("Next drill", drillMoves.on, { class: grade?.passed ? "primary" : "" }),
+      button(isGrading ? "Training your repair…" : "Grade my repair", () => gradeRepair(number), {
+        class: grade?.passed ? "" : "primary",
+        disabled: isGrading,
+      }),
     ],
   };
 }
 
-/** @param {Drill} at @param {HTMLButtonElement} pressed */
-async function gradeRepair(at, pressed) {
-  Object.assign(pressed, { disabled: true, textContent: "Training your repair…" });
+/** @param {number} number */
+async function gradeRepair(number) {
+  isGrading = true;
+  showDrill();
   try {
-    at.grade = await startJob("grade_drill", { number: at.number }).result;
+    await send("arrive"); // a change that is still on its way is part of the repair
+    const of = repairOnScreen();
+    lastGrade.set({ ...(await startJob("grade_drill", { number }).result), of });
   } finally {
-    if (drill === at) show(at);
+    isGrading = false;
+    showDrill();
   }
 }
-
-on("guide", () => {
-  drill = null;
-  drillPlace.set(null);
-});

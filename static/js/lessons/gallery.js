@@ -1,13 +1,14 @@
 /** The gallery: every lesson by topic, with what has been finished. */
 
 import { Refusal, send } from "../core/connection.js";
-import { button, dialog, h, icon } from "../core/dom.js";
+import { button, CROSS, dialog, h, icon, iconButton } from "../core/dom.js";
 import { sentence } from "../core/format.js";
 import { course } from "./course.js";
 import { finished, ownLessons } from "./memory.js";
 import { startLesson } from "./player.js";
 
 const TICK = "M3 8.5l3.5 3.5L13 4.5";
+const OWN = "file:"; // the name of a lesson from a file starts with this
 const LARGEST_FILE = 100_001; // one byte more than the server takes, so that it says why
 
 const progress = h("p", { class: "note" });
@@ -20,17 +21,18 @@ const file = h("input", {
   onchange: load,
   "data-testid": "lesson-file",
 });
-const foot = h(
-  "div",
-  { class: "row" },
-  button("Load a lesson file…", () => file.click()),
-  file,
-  error,
-);
+const loader = button("Load a lesson file…", () => file.click());
+const foot = h("div", { class: "row" }, loader, file, error);
 const gallery = dialog("Lessons", progress, topics, foot);
 gallery.classList.add("wide");
 
 export async function showGallery() {
+  await listLessons();
+  error.textContent = "";
+  gallery.showModal();
+}
+
+async function listLessons() {
   const lessons = Object.entries({ ...(await course()), ...ownLessons.get() });
   const done = finished.get();
   const count = lessons.filter(([name]) => done.includes(name)).length;
@@ -43,8 +45,6 @@ export async function showGallery() {
     sections.set(lesson.topic, section);
   }
   topics.replaceChildren(...sections.values());
-  error.textContent = "";
-  gallery.showModal();
 }
 
 /** @param {string} name @param {Lesson} lesson @param {boolean} done */
@@ -54,7 +54,23 @@ function card(name, lesson, done) {
     gallery.close();
     return startLesson(name, lesson);
   };
-  return button([title, h("span", { class: "note" }, lesson.about)], start, { "data-lesson": name });
+  const opener = button([title, h("span", { class: "note" }, lesson.about)], start, { "data-lesson": name });
+  if (!name.startsWith(OWN)) return opener;
+  return h(
+    "div",
+    { class: "own-lesson" },
+    opener,
+    iconButton(`Remove ${lesson.title}`, CROSS, () => remove(name)),
+  );
+}
+
+/** @param {string} name */
+async function remove(name) {
+  const { [name]: removed, ...others } = ownLessons.get();
+  ownLessons.set(others);
+  finished.set(finished.get().filter((other) => other !== name));
+  await listLessons();
+  loader.focus();
 }
 
 async function load() {
@@ -66,7 +82,7 @@ async function load() {
     const lesson = await send("read_lesson", {
       content: btoa(Array.from(bytes, (byte) => String.fromCharCode(byte)).join("")),
     });
-    const name = `file:${chosen.name}`;
+    const name = OWN + chosen.name;
     await startLesson(name, lesson);
     ownLessons.set({ ...ownLessons.get(), [name]: lesson });
     gallery.close();

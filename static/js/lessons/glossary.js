@@ -7,7 +7,7 @@ import { revealControl } from "../features/controls.js";
 import { course, fetchedOnce } from "./course.js";
 import { startLesson } from "./player.js";
 
-/** @typedef {{means: string, lesson: string | null, control: string | null, tab: string | null}} Term */
+/** @typedef {{means: string, also: string[], lesson: string | null, control: string | null, tab: string | null}} Term */
 
 /** @type {() => Promise<Record<string, Term>>} */
 const terms = fetchedOnce("glossary");
@@ -21,10 +21,16 @@ const search = h("input", {
 const list = h("dl", { class: "glossary" });
 const none = h("p", { class: "note", hidden: true }, "No term matches.");
 const glossary = dialog("Glossary", search, list, none);
+/** @type {{element: HTMLElement, names: string[], means: string}[]} */
+let entries = [];
 
 export async function showGlossary() {
   const [all, lessons] = await Promise.all([terms(), course()]);
-  list.replaceChildren(...Object.entries(all).map(([name, term]) => entry(name, term, lessons)));
+  entries = Object.entries(all).map(([name, term]) => ({
+    element: entry(name, term, lessons),
+    names: [name, ...term.also].map((other) => plain(other).replaceAll(" ", "")),
+    means: plain(term.means),
+  }));
   filter();
   glossary.showModal();
   search.select();
@@ -37,13 +43,7 @@ function entry(name, { means, lesson, control, tab }, lessons) {
     control && link(`Control: ${boot.settings[control].title}`, () => revealControl(control)),
     tab && link(`Tab: ${choiceLabel("", tab)}`, () => openTab(tab)),
   ];
-  const words = `${name} ${means}`.toLowerCase();
-  return h(
-    "div",
-    { "data-words": words },
-    h("dt", {}, name),
-    h("dd", {}, means, h("div", { class: "row" }, links)),
-  );
+  return h("div", {}, h("dt", {}, name), h("dd", {}, means, h("div", { class: "row" }, links)));
 }
 
 /** @param {string} name */
@@ -60,12 +60,19 @@ function link(label, go) {
   });
 }
 
+/** Words without case, punctuation or American endings. @param {string} text */
+const plain = (text) =>
+  text
+    .toLowerCase()
+    .replaceAll("iz", "is")
+    .replace(/[^\p{L}\p{N}]+/gu, " ")
+    .trim();
+
+/** Terms of that name come first, however it is spaced, and then those whose meaning has the words. */
 function filter() {
-  const wanted = search.value.trim().toLowerCase().replaceAll("iz", "is");
-  const entries = [...list.querySelectorAll("[data-words]")];
-  const found = entries.filter((entry) =>
-    entry.getAttribute("data-words")?.replaceAll("iz", "is").includes(wanted),
-  );
-  for (const entry of entries) entry.toggleAttribute("hidden", !found.includes(entry));
-  none.hidden = found.length > 0;
+  const words = plain(search.value);
+  const named = entries.filter(({ names }) => names.some((name) => name.includes(words.replaceAll(" ", ""))));
+  const found = new Set([...named, ...entries.filter(({ means }) => means.includes(words))]);
+  list.replaceChildren(...[...found].map(({ element }) => element));
+  none.hidden = found.size > 0;
 }

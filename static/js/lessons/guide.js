@@ -1,69 +1,80 @@
-/** The strip above the stage, which holds one lesson or drill at a time. */
+/** The strip above the stage, which shows one lesson or drill at a time. */
 
 import { send } from "../core/connection.js";
 import { button, CROSS, h, iconButton, slot } from "../core/dom.js";
-import { emit, state } from "../core/state.js";
-import { silenceDoctor } from "../features/doctor.js";
-import { kept } from "./memory.js";
+import { activeRun, emit, on, state } from "../core/state.js";
+import { keptInTab } from "../core/storage.js";
+import { guidance, place, setPlace } from "./guidance.js";
+
+/** @typedef {import("../core/dom.js").Child} Child */
+/** @typedef {{title: string, question: string, body: (Child | Child[])[], actions: Child[]}} Content */
 
 const strip = slot("guide").appendChild(h("section", { id: "lesson", "aria-label": "Guide", hidden: true }));
 const announcer = slot("status-line").appendChild(h("p", { class: "unseen", "aria-live": "polite" }));
-const ownSpeed = kept(sessionStorage, "speed", /** @type {Clock["speed"] | null} */ (null));
+const ownSpeed = keptInTab("speed", /** @type {Clock["speed"] | null} */ (null));
+let shown = "";
 
-/** @typedef {import("../core/dom.js").Child} Child */
-
-/** Take the strip over, or with null give it up. Whoever had it hears "guide". @param {"lesson" | "drill" | null} kind */
-export function claimGuide(kind) {
-  strip.hidden = !kind;
-  strip.replaceChildren();
-  setAttribute("guide", kind);
-  setPhase(null);
-  keepSpeed(Boolean(kind));
-  emit("guide", kind);
+/** Open a scene or a drill. A follower hears "exercise" first, and goes back to their own runs for it.
+ * @param {string} command @param {object} fields */
+export function openExercise(command, fields) {
+  emit("exercise");
+  return send(command, fields);
 }
 
-/** Lessons and drills set their own speed, and the learner's comes back afterwards. @param {boolean} guided */
-function keepSpeed(guided) {
+async function leave() {
+  await send("leave_exercise");
+  setPlace(null);
+}
+
+/** Lessons and drills set their own speed, and the learner's comes back afterwards. @param {Clock["speed"]} speed */
+export async function guideSpeed(speed) {
+  if (state.clock.speed === "max") return;
+  ownSpeed.set(ownSpeed.get() ?? state.clock.speed);
+  await send("set_speed", { speed });
+}
+
+function restoreSpeed() {
   const speed = ownSpeed.get();
-  ownSpeed.set(guided ? (speed ?? state.clock.speed) : null);
-  if (!guided && speed && state.clock.speed !== "max") send("set_speed", { speed });
+  if (!speed || place || state.following || activeRun()?.exercise) return;
+  ownSpeed.set(null);
+  if (state.clock.speed !== "max") send("set_speed", { speed });
 }
 
-/** The doctor would give the answer away, so it waits until that is known. @param {string | null} phase */
-export function setPhase(phase) {
-  setAttribute("phase", phase);
-  silenceDoctor(![null, "answer", "repair"].includes(phase));
-}
-
-/** The style sheet hides or shows parts of the page by these. @param {string} name @param {string | null} value */
-function setAttribute(name, value) {
-  if (value) document.body.dataset[name] = value;
-  else delete document.body.dataset[name];
-}
-
-/**
- * @param {{phase: string, title: string, question: string, body: (Child | Child[])[], actions: Child[]}} content
- */
-export function showGuide({ phase, title, question, body, actions }) {
+/** Fill the strip, unless it shows this already.
+ * @param {unknown[]} facts all that the content depends on @param {() => Content} content */
+export function showGuide(facts, content) {
+  if (JSON.stringify(facts) === shown) return;
+  shown = JSON.stringify(facts);
+  const { title, question, body, actions } = content();
   // A learner who is busy with a control keeps the focus, unless this is a new start.
   const focused = document.activeElement;
-  const takesFocus = !strip.hasChildNodes() || strip.contains(focused) || focused === document.body;
+  const takesFocus = strip.hidden || strip.contains(focused) || focused === document.body || isAsking();
   const said = h("div", { class: "lesson-body" }, ...body);
-  const leave = iconButton("Leave", CROSS, () => claimGuide(null));
   const heading = h("h2", { tabIndex: -1 }, question);
   strip.replaceChildren(
-    h("div", { class: "lesson-top" }, h("p", { class: "note" }, title), leave, heading),
+    h("div", { class: "lesson-top" }, h("p", { class: "note" }, title), iconButton("Leave", CROSS, leave), heading),
     h("div", { class: "lesson-bottom" }, said, h("div", { class: "lesson-actions" }, actions)),
   );
-  setPhase(phase);
-  emit("phase", phase);
+  strip.hidden = false;
   announcer.textContent = [...said.querySelectorAll("p")].map((part) => part.textContent).join(" ");
   const next = [...strip.querySelectorAll("button")].find((other) => other.matches(".primary:enabled"));
-  if (takesFocus) (phase === "predict" ? heading : (next ?? heading)).focus({ preventScroll: true });
+  if (takesFocus) (isAsking() ? heading : (next ?? heading)).focus({ preventScroll: true });
 }
+
+const isAsking = () => ["predict", "diagnose"].includes(guidance()?.phase ?? "");
+
+on("guide", () => {
+  if (guidance()) return;
+  [strip.hidden, shown] = [true, ""];
+  strip.replaceChildren();
+  restoreSpeed();
+});
 
 /** @param {string} label @param {() => unknown} act */
 export const primary = (label, act) => button(label, act, { class: "primary" });
+
+/** @param {string} label @param {() => unknown} act */
+export const quiet = (label, act) => button(label, act, { class: "quiet" });
 
 /** Buttons of which one can be pressed.
  * @param {string[]} labels @param {number | null} chosen @param {(position: number) => void} choose */

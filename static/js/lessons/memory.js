@@ -1,17 +1,9 @@
-/** What the browser remembers: progress for good, and the learner's place until the tab closes. */
+/** What the browser remembers for good: the learner's progress, and their own lesson files. */
 
-/** @template T @param {Storage} storage @param {string} key @param {T} blank */
-export function kept(storage, key, blank) {
-  return {
-    /** @returns {T} */
-    get: () => JSON.parse(storage.getItem(key) ?? "null") ?? blank,
-    /** @param {T} value */
-    set: (value) => storage.setItem(key, JSON.stringify(value)),
-  };
-}
+import { kept } from "../core/storage.js";
 
 export const finished = kept(localStorage, "finished-lessons", /** @type {string[]} */ ([]));
 export const ownLessons = kept(localStorage, "own-lessons", /** @type {Record<string, Lesson>} */ ({}));
 export const drillsDone = kept(localStorage, "drills-done", 0);
-export const lessonPlace = kept(sessionStorage, "lesson", /** @type {Json} */ (null));
-export const drillPlace = kept(sessionStorage, "drill", /** @type {Json} */ (null));
+/** By the drill's number: the kind of fault that the learner chose. */
+export const guesses = kept(localStorage, "drill-guesses", /** @type {Record<number, string>} */ ({}));

@@ -22,15 +22,15 @@ const PLACES = {
 /** @type {HTMLElement | undefined} */
 let unfolder;
 
-/** @param {string | null} name */
-export function spotlight(name) {
+/** @param {string | null} name @param {boolean} turnsToIt whether to show its tab */
+export function spotlight(name, turnsToIt) {
   for (const old of document.querySelectorAll(".featured")) old.classList.remove("featured");
   if (unfolder?.ariaExpanded === "true") unfolder.click();
   unfolder = undefined;
   if (!name) return;
   const [tab, selector] = PLACES[name];
   const panel = document.querySelector(selector)?.closest(".panel");
-  showTab(tab);
+  if (turnsToIt) showTab(tab);
   panel?.classList.add("featured");
   const part = panel?.closest("#deeper > [hidden]");
   if (part) {

@@ -1,18 +1,21 @@
 /** A student's bar: follow the teacher, fork that run, and show one's own on the wall. */
 
-import { room, send } from "../core/connection.js";
+import { Refusal, room, send } from "../core/connection.js";
 import { button, h, insert, setText, slot } from "../core/dom.js";
 import { notify } from "../core/notices.js";
 import { on, state } from "../core/state.js";
-import { silenceDoctor } from "../features/doctor.js";
-import { claimGuide } from "../lessons/guide.js";
-import { kept } from "../lessons/memory.js";
+import { kept, keptInTab } from "../core/storage.js";
+import { place } from "../lessons/guidance.js";
 import { startLesson } from "../lessons/player.js";
 
 /** The server forgets these when the socket closes, so they are said again on each new one. */
-const wishes = kept(sessionStorage, "attending", /** @type {Json} */ ({}));
-const started = kept(sessionStorage, "assignment", "");
+const wishes = keptInTab("attending", /** @type {{follows?: boolean, wall_name?: string | null}} */ ({}));
+/** A browser has one vote in a room, whichever tab casts it. */
+const vote = kept(localStorage, `${location.pathname}vote`, /** @type {Prediction | null} */ (null));
+const started = keptInTab("assignment", "");
 const ownName = kept(localStorage, "name", "");
+let isStarting = false;
+let lastChoice = place?.choice; // only a choice that is new in this tab replaces the vote of another
 const WAITING = {
   empty: "The teacher is not here yet. This is your own run for now.",
   private: "The teacher is using data that is not shared. This is your own run for now.",
@@ -21,6 +24,7 @@ const WAITING = {
 const words = h("p", { role: "status" });
 const follow = button("", () => (wishes.get().follows ? attend({ follows: false }) : startFollowing()));
 const fork = button("Fork the teacher's run", forkStage, { title: "Go on from this step, in a copy of your own" });
+const reopen = button("Open the teacher's lesson", () => room?.assignment && takeUp(room.assignment));
 const shown = h("input", { type: "checkbox", onchange: showOnWall, checked: Boolean(wishes.get().wall_name) });
 const name = h("input", {
   type: "text",
@@ -35,6 +39,7 @@ const bar = h(
   "section",
   { id: "class-bar", class: "row", "aria-label": "Class", hidden: true },
   words,
+  reopen,
   follow,
   fork,
   h("div", { class: "row" }, h("label", { class: "row" }, shown, "Show my run on the wall as"), name),
@@ -44,17 +49,17 @@ insert(slot("guide"), bar, 0);
 /** @param {object} changes */
 async function attend(changes) {
   wishes.set({ ...wishes.get(), ...changes });
-  await send("attend", wishes.get());
+  await send("attend", { ...wishes.get(), prediction: vote.get() });
 }
 
 async function startFollowing() {
-  claimGuide(null); // a lesson steers one's own run, which is about to leave the screen
+  // Otherwise one's own run would train on whenever the teacher's page is away.
+  await send("pause");
   await attend({ follows: true });
 }
 
 async function forkStage() {
   await send("fork_stage");
-  claimGuide(null);
   await attend({ follows: false });
   notify("This copy is yours. Change something, and press Play.");
 }
@@ -64,37 +69,75 @@ function showOnWall() {
   return attend({ wall_name: shown.checked ? ownName.get() || "Anonymous" : null });
 }
 
-/** @param {Assignment} assignment */
+/** A lesson that is cut short by the connection is taken up again on the next. @param {Assignment} assignment */
 async function takeUp({ id, name, lesson }) {
-  const before = started.get();
-  started.set(id);
+  if (isStarting) return;
+  isStarting = true;
   try {
-    await attend({ follows: false });
     await startLesson(name, lesson);
   } catch (error) {
-    if (state.connection === "lost") started.set(before);
+    if (!(error instanceof Refusal && error.reason === "Disconnected")) started.set(id);
     throw error;
+  } finally {
+    isStarting = false;
   }
+  started.set(id);
+  showBar();
 }
 
-on("prediction", ({ name, choice }) => {
+/** The lesson that the teacher sent, if this tab is in it. */
+function sentLesson() {
   const assignment = room?.is_teacher ? null : room?.assignment;
-  if (assignment && assignment.name === name) attend({ prediction: { assignment: assignment.id, choice } });
-});
+  return assignment?.id === started.get() && assignment.name === place?.name ? assignment : null;
+}
 
-/** @param {RoomNews} news @param {boolean} isFirst of this connection */
-export function seatStudent({ following, stage, assignment }, isFirst) {
-  if (assignment && assignment.id !== started.get()) takeUp(assignment);
-  else if (isFirst) attend({});
-  const { follows } = wishes.get();
-  const waiting = follows && stage !== "open" && WAITING[stage];
-  setText(words, following ? "You are following the teacher's run." : waiting || "This is your own run.");
+/** @param {Assignment} assignment */
+const voteOn = ({ id }) => (vote.get()?.assignment === id ? vote.get() : null);
+
+/** A prediction counts until the student or the teacher runs the lesson, and so sees the result. */
+function castVote() {
+  const [assignment, isNew] = [sentLesson(), place?.choice !== lastChoice];
+  lastChoice = place?.choice;
+  if (!assignment || !place) return;
+  const cast = voteOn(assignment);
+  if (assignment.is_closed || cast?.is_final) return;
+  const is_final = place.phase !== "predict";
+  const choice = (isNew ? place.choice : null) ?? cast?.choice ?? null;
+  if (!is_final && choice === (cast?.choice ?? null)) return;
+  vote.set({ assignment: assignment.id, choice, is_final });
+  if (state.connection === "open") attend({});
+}
+
+function voteWords() {
+  const assignment = sentLesson();
+  const isOver = assignment && (assignment.is_closed || voteOn(assignment)?.is_final);
+  return isOver && place?.phase === "predict" ? " The result has been shown, so a new choice is not counted." : "";
+}
+
+function showBar() {
+  if (!room || room.is_teacher) return;
+  const [{ following, stage, assignment }, { follows }] = [room, wishes.get()];
+  const own = (follows && stage !== "open" && WAITING[stage]) || `This is your own run.${voteWords()}`;
+  const followed = `You are following the teacher's run.${place ? " Your lesson waits for you." : ""}`;
+  setText(words, following ? followed : own);
   setText(follow, follows ? "Back to my run" : "Follow the teacher");
+  reopen.hidden = !assignment || isStarting || Boolean(sentLesson());
   fork.disabled = stage !== "open";
   fork.classList.toggle("primary", following);
   bar.hidden = false;
-  if (following === document.body.classList.contains("following")) return;
   document.body.classList.toggle("following", following);
   slot("timeline").inert = following;
-  silenceDoctor(following); // it would give the teacher's answer away
+}
+
+on("guide", () => {
+  castVote();
+  showBar();
+});
+on("exercise", () => wishes.get().follows && attend({ follows: false }));
+
+/** @param {RoomNews} news @param {boolean} isFirst of this connection */
+export function seatStudent({ assignment }, isFirst) {
+  if (isFirst) attend({});
+  if (assignment && assignment.id !== started.get()) takeUp(assignment);
+  showBar();
 }

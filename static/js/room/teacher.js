@@ -3,16 +3,21 @@
 import { Refusal, randomName, room, send } from "../core/connection.js";
 import { button, copyText, dialog, h, setText } from "../core/dom.js";
 import { counted, whole } from "../core/format.js";
-import { state } from "../core/state.js";
+import { on, state } from "../core/state.js";
+import { keptInTab } from "../core/storage.js";
 import { course, fetchedOnce } from "../lessons/course.js";
-import { kept, ownLessons } from "../lessons/memory.js";
-import { presentLesson, startLesson } from "../lessons/player.js";
+import { place } from "../lessons/guidance.js";
+import { ownLessons } from "../lessons/memory.js";
+import { startLesson } from "../lessons/player.js";
 import { showWall, wall } from "./wall.js";
 
 const OVERVIEW_MS = 1000;
 /** The server forgets these when it restarts, so the leading tab says them again. */
-const teaching = kept(sessionStorage, "teaching", /** @type {Json} */ ({}));
-const led = kept(sessionStorage, "leads", /** @type {boolean | null} */ (null));
+const teaching = keptInTab(
+  "teaching",
+  /** @type {{assignment?: Assignment | null, shared_upload?: string | null}} */ ({}),
+);
+const led = keptInTab("leads", /** @type {boolean | null} */ (null));
 const invitation = fetchedOnce("invitation");
 /** @type {Record<string, Lesson>} */
 let lessons = {};
@@ -20,14 +25,17 @@ let lessons = {};
 const code = h("img", { alt: "The students' link as a QR code" });
 const link = h("p", { class: "link", "data-testid": "students-link" });
 const copy = button("Copy the link", () => copyText(link));
-const newRoom = h("a", { href: `../${randomName().slice(0, 12)}/`, target: "_blank" }, "Open another room");
+const newRoom = h(
+  "a",
+  { target: "_blank", onclick: nameRoomSoon, onauxclick: nameRoomSoon, oncontextmenu: nameRoomSoon },
+  "Open another room",
+);
 const count = h("p", { class: "count", "data-testid": "class-count" });
 const stage = h("p");
 const lead = button("Show this tab's run instead", () => teach({ assignment: room?.assignment }));
 const sharesData = h("input", {
   type: "checkbox",
-  checked: Boolean(teaching.get().shares_data),
-  onchange: () => teach({ shares_data: sharesData.checked }),
+  onchange: () => teach({ shared_upload: sharesData.checked ? uploadOnScreen() : null }),
 });
 const choice = h("select", { "aria-label": "Lesson to send" });
 const end = button("End it", () => teach({ assignment: null }));
@@ -37,6 +45,7 @@ const leading = h(
   "div",
   { class: "stack" },
   h("label", { class: "row" }, sharesData, "Let students see and copy my uploaded data"),
+  h("p", { class: "note" }, "This covers one file: the one that is on screen when you tick it."),
   h("h3", {}, "Lesson"),
   h("div", { class: "row" }, choice, button("Send to everyone", sendLesson, { class: "primary" }), end),
 );
@@ -60,9 +69,36 @@ async function teach(changes) {
 
 async function sendLesson() {
   const [name, lesson] = [choice.value, lessons[choice.value]];
-  await teach({ assignment: { id: randomName(), name, lesson } });
-  if (presentLesson()?.name !== name) await startLesson(name, lesson);
+  // It starts afresh here too, since a rehearsal may have left its answer on the projector.
+  await startLesson(name, lesson);
+  await teach({ assignment: { id: randomName(), name, lesson, is_closed: false } });
 }
+
+/** Once the class can see the result, a vote is no prediction. */
+function closeVoting() {
+  const { assignment } = teaching.get();
+  const hasRun = place?.name === assignment?.name && place?.phase !== "predict";
+  if (room?.leads && assignment && hasRun && !assignment.is_closed)
+    teach({ assignment: { ...assignment, is_closed: true } });
+}
+
+const uploadOnScreen = () => state.outline.settings["data.digest"] ?? null;
+
+function showSharing() {
+  const [upload, shared] = [uploadOnScreen(), teaching.get().shared_upload];
+  // With no upload on screen, the tick is there only to be taken back.
+  sharesData.checked = Boolean(shared) && (!upload || upload === shared);
+  sharesData.disabled = !upload && !shared;
+}
+
+/** Each use of the link leads to a room of its own. The browser follows it before the timer changes it. */
+function nameRoomSoon() {
+  setTimeout(() => Object.assign(newRoom, { href: `../${randomName().slice(0, 12)}/` }));
+}
+nameRoomSoon();
+
+on("guide", closeVoting);
+on(["outline", "room"], () => state.outline && showSharing());
 
 export async function openClass() {
   const [invited, shipped] = await Promise.all([invitation(), course()]);
@@ -70,7 +106,7 @@ export async function openClass() {
   setText(link, invited.link);
   lessons = { ...shipped, ...ownLessons.get() };
   choice.replaceChildren(...Object.entries(lessons).map(([value, { title }]) => h("option", { value }, title)));
-  const likeliest = presentLesson()?.name ?? room?.assignment?.name ?? "";
+  const likeliest = place?.name ?? room?.assignment?.name ?? "";
   if (Object.hasOwn(lessons, likeliest)) choice.value = likeliest;
   await refresh();
   sheet.showModal();
@@ -105,7 +141,9 @@ function showTally(votes) {
       h("progress", { max, value: votes[at], "aria-label": text }),
       h("b", {}, votes[at]),
     );
-  setText(question, lesson?.question ?? "Each student gets its question, and their predictions are counted here.");
+  const closed = room?.assignment?.is_closed ? " (Voting closed when you ran the lesson.)" : "";
+  const about = "Each student gets its question. Their predictions are counted here until you run it.";
+  setText(question, lesson ? lesson.question + closed : about);
   question.className = lesson ? "" : "note";
   tally.replaceChildren(...(lesson?.choices.map(row) ?? []));
 }

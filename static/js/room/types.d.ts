@@ -4,6 +4,13 @@ interface Assignment {
   id: string;
   name: string;
   lesson: Lesson;
+  is_closed: boolean;
+}
+
+interface Prediction {
+  assignment: string;
+  choice: number | null;
+  is_final: boolean;
 }
 
 interface RoomNews {
@@ -29,5 +36,5 @@ interface Overview {
   students: number;
   following: number;
   tally: number[];
-  wall: { id: number; name: string; sketch: Sketch }[];
+  wall: { id: string; name: string; sketch: Sketch }[];
 }

@@ -1,18 +1,22 @@
 /** The boundaries and losses that students chose to show. */
 
-import { CROSS, h, iconButton, setText } from "../core/dom.js";
+import { button, CROSS, h, iconButton, setText } from "../core/dom.js";
 import { percent, short, whole } from "../core/format.js";
 import { colour } from "../core/palette.js";
+import { keptInTab } from "../core/storage.js";
 import { paintField } from "../plots/field.js";
 
 const [WIDTH, HEIGHT, EDGE] = [280, 72, 4]; // of the loss curve's canvas
+
+/** The tiles that the teacher has taken off. They stay off through a reload or a restart. */
+const takenOff = keptInTab("off the wall", /** @type {string[]} */ ([]));
 
 class Tile {
   name = h("h4");
   picture = h("canvas", { class: "picture", role: "img", "aria-label": "Decision boundary" });
   losses = h("canvas", { width: WIDTH, height: HEIGHT, role: "img", "aria-label": "Validation loss so far" });
   numbers = h("p", { class: "note" });
-  hide = iconButton("Take off the wall", CROSS, () => Object.assign(this.element, { hidden: true }));
+  hide = iconButton("Take off the wall", CROSS, () => takeOff([...takenOff.get(), this.id]));
   /** @type {HTMLElement} */
   element = h(
     "li",
@@ -22,6 +26,11 @@ class Tile {
     this.losses,
     this.numbers,
   );
+
+  /** @param {string} id */
+  constructor(id) {
+    this.id = id;
+  }
 
   /** @param {string} name @param {Sketch} sketch */
   show(name, { picture, classes, range, step, status, losses, validation }) {
@@ -49,8 +58,16 @@ function drawLosses(canvas, losses) {
 
 const list = h("ul", { class: "wall", "aria-label": "Wall" });
 const about = h("p", { class: "note" });
-export const wall = h("section", { class: "stack" }, h("h3", {}, "Wall"), about, list);
-/** @type {Map<number, Tile>} */
+const putBack = button("Put back the runs that were taken off", () => takeOff([]));
+export const wall = h(
+  "section",
+  { class: "stack" },
+  h("h3", {}, "Wall"),
+  about,
+  list,
+  h("div", { class: "row" }, putBack),
+);
+/** @type {Map<string, Tile>} */
 const tiles = new Map();
 
 /** @param {Overview["wall"]} shown */
@@ -63,9 +80,17 @@ export function showWall(shown) {
     tiles.delete(id);
   }
   for (const { id, name, sketch } of shown) {
-    const tile = tiles.get(id) ?? new Tile();
+    const tile = tiles.get(id) ?? new Tile(id);
     if (!tiles.has(id)) list.append(tile.element);
     tiles.set(id, tile);
     tile.show(name, sketch);
   }
+  takeOff(takenOff.get());
+}
+
+/** @param {string[]} ids */
+function takeOff(ids) {
+  takenOff.set(ids);
+  for (const [id, tile] of tiles) tile.element.hidden = ids.includes(id);
+  putBack.hidden = !ids.some((id) => tiles.has(id));
 }

@@ -37,5 +37,7 @@ class OpenPoint(Command):
     def apply(self, bench: Bench) -> None:
         recipe = overridden(Recipe.check(self.recipe), self.values | {"seed": self.seed})
         name = describe_values({key: value for key, value in self.values.items() if key in SETTINGS})
-        bench.replace(bench.new_run(recipe), name, compare=False).goals = [recipe.steps]
+        exercise = bench.active.label.exercise  # a sweep may find a drill's repair
+        entry = bench.replace(bench.new_run(recipe), name, compare=False)
+        entry.goals, entry.label.exercise = [recipe.steps], exercise
         bench.pace.playing = False

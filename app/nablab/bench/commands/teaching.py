@@ -1,4 +1,8 @@
-"""Playing lessons and drills. The page keeps the learner's place, and sends what each command needs."""
+"""Playing lessons and drills.
+
+A run's label says which scene or drill it belongs to. The page keeps the learner's place in a lesson, and sends
+what each command needs.
+"""
 
 from typing import Annotated, Any, Self
 
@@ -6,14 +10,13 @@ from pydantic import Base64Bytes, Field, model_validator
 
 from nablab.bench.bench import Bench
 from nablab.bench.commands import Command
-from nablab.bench.commands.comparing import accompany
-from nablab.bench.entry import Entry
+from nablab.bench.commands.comparing import Select, accompany
+from nablab.bench.entry import Entry, Exercise
 from nablab.lessons.claims import Quote, filled
-from nablab.lessons.drills import FAULTS, SHOWN_STEPS, drill_numbered
+from nablab.lessons.drills import SHOWN_STEPS, drill_numbered
 from nablab.lessons.lesson import Lesson, Scene
 from nablab.lessons.library import parse_lesson
-from nablab_engine import InputError, Recipe
-from nablab_engine.doctor.findings import KINDS
+from nablab_engine import InputError, Recipe, Run
 
 TWIN = "Unfixed twin"
 DrillNumber = Annotated[int, Field(ge=1, le=10**6)]
@@ -26,7 +29,10 @@ class ReadLesson(Command):
     content: Base64Bytes
 
     def apply(self, bench: Bench) -> dict[str, Any]:
-        return parse_lesson(self.content).portable()
+        lesson = parse_lesson(self.content)
+        for scene in lesson.scenes:
+            lesson.first_runs(scene, bench.new_run)
+        return lesson.portable()
 
 
 class SceneCommand(Command):
@@ -54,13 +60,12 @@ class OpenScene(SceneCommand):
     waits = False
 
     def apply(self, bench: Bench) -> None:
-        run = bench.new_run(self.lesson.recipe_of(self.scene))
-        for twin in twins(bench):
-            bench.remove(twin)
-        entry = bench.replace(run, self.scene.button if self.position else self.lesson.title, compare=False)
-        entry.goals, bench.pace.playing = [self.scene.at or 0], False
-        if recipe := self.twin_recipe:
-            add_twin(bench, recipe)
+        run, twin = self.lesson.first_runs(self.scene, bench.new_run)
+        name = self.scene.button if self.position else self.lesson.title
+        open_exercise(bench, run, name, Exercise(lesson=self.lesson.title, number=self.position))
+        bench.active.goals, bench.pace.playing = [self.scene.at or 0], False
+        if twin:
+            add_twin(bench, twin)
 
 
 class ReadScene(SceneCommand):
@@ -73,7 +78,7 @@ class ReadScene(SceneCommand):
         lesson, scene, run = self.lesson, self.scene, bench.run
         twin = None
         if recipe := self.twin_recipe:
-            twin = find_twin(bench, recipe) or add_twin(bench, recipe)
+            twin = find_twin(bench, recipe) or add_twin(bench, bench.new_run(recipe))
             if not twin.has_reached(last := max(run.step, scene.steps)):
                 twin.label.linked, twin.goals = False, [last]
                 return None
@@ -83,6 +88,8 @@ class ReadScene(SceneCommand):
             raise InputError("an earlier scene has not been played; start the lesson again")
         figure = Quote.parse(scene.figure, scene.name)
         return {
+            "link": bench.active.link,
+            "step": run.step,
             "values": {key: str(value) for key, value in values.items()},
             "figure": {"label": figure.label, "value": figure.shown(values)},
             "text": filled(scene.text, scene.name, values),
@@ -92,8 +99,10 @@ class ReadScene(SceneCommand):
         }
 
 
-def add_twin(bench: Bench, recipe: Recipe) -> Entry:
-    return accompany(bench, [(TWIN, bench.new_run(recipe))])[0]
+def add_twin(bench: Bench, run: Run) -> Entry:
+    (twin,) = accompany(bench, [(TWIN, run)])
+    twin.label.exercise = None  # the lesson's words are not about it
+    return twin
 
 
 def find_twin(bench: Bench, recipe: Recipe) -> Entry | None:
@@ -106,22 +115,66 @@ def twins(bench: Bench) -> list[Entry]:
     return [entry for entry in bench.entries if entry.label.name == TWIN and entry is not bench.active]
 
 
+def open_exercise(bench: Bench, run: Run, name: str, exercise: Exercise) -> None:
+    """Put an exercise's run on screen. Undo does not lead from it to the one before."""
+    for twin in twins(bench):
+        bench.remove(twin)
+    label = bench.replace(run, name, compare=False).label
+    label.exercise, label.previous = exercise, None
+    remove_unanswered(bench)
+
+
+def remove_unanswered(bench: Bench) -> None:
+    """Compare would show the settings of a drill that is left unanswered."""
+    for entry in list(bench.entries):
+        exercise = entry.label.exercise
+        if exercise and not (exercise.lesson or exercise.fault or entry is bench.active):
+            bench.remove(entry)
+
+
+def runs_of_drill(bench: Bench, number: int) -> list[Entry]:
+    exercises = ((entry, entry.label.exercise) for entry in bench.entries)
+    return [entry for entry, its in exercises if its and not its.lesson and its.number == number]
+
+
 class OpenDrill(Command):
-    """Play a drill's broken run. The page is told the possible faults, but not which it is."""
+    """Play a drill's broken run. An answered drill goes on from the learner's latest repair, if that is here."""
 
     waits = False
     number: DrillNumber
+    answered: bool = False
 
-    def apply(self, bench: Bench) -> dict[str, str]:
-        bench.replace(bench.new_run(drill_numbered(self.number).broken), f"Drill {self.number}", compare=False)
-        bench.pace.playing, bench.pace.until = True, SHOWN_STEPS
-        return {kind: label for kind, label in KINDS.items() if kind in FAULTS}
+    def apply(self, bench: Bench) -> None:
+        if self.answered and (runs := runs_of_drill(bench, self.number)):
+            for entry in bench.entries:
+                entry.label.shown = False
+            Select(run=runs[-1].label.id).apply(bench)
+            bench.pace.playing = False
+            remove_unanswered(bench)
+        else:
+            run = bench.new_run(drill_numbered(self.number).broken)
+            open_exercise(bench, run, f"Drill {self.number}", Exercise(number=self.number))
+            bench.pace.playing, bench.pace.until = True, SHOWN_STEPS
+        if self.answered:
+            RevealDrill(number=self.number).apply(bench)
 
 
 class RevealDrill(Command):
+    """Name the fault on each of a drill's runs. Until then the page is not told it."""
+
     waits = False
     number: DrillNumber
 
-    def apply(self, bench: Bench) -> dict[str, str]:
-        drill = drill_numbered(self.number)
-        return {"kind": drill.kind, "sign": drill.fault.sign, "lesson": drill.fault.lesson}
+    def apply(self, bench: Bench) -> None:
+        for entry in runs_of_drill(bench, self.number):
+            entry.label.exercise = Exercise(number=self.number, fault=drill_numbered(self.number).kind)
+
+
+class LeaveExercise(Command):
+    """The runs stay, as the learner's own."""
+
+    waits = False
+
+    def apply(self, bench: Bench) -> None:
+        for entry in bench.entries:
+            entry.label.exercise = None

@@ -1,0 +1,54 @@
+/**
+ * Which lesson or drill the page is in, and what that keeps secret.
+ *
+ * It follows from the run on screen and the learner's place, so a reload, Undo or following the teacher cannot
+ * put it out of step. The page loads this before it draws anything, so that no secret shows for a moment.
+ */
+
+import { activeRun, emit, isConcealed, on, state } from "../core/state.js";
+import { keptInTab } from "../core/storage.js";
+
+const storedPlace = keptInTab("lesson", /** @type {Place | null} */ (null));
+/** The learner's place in a lesson. It waits while they follow the teacher. */
+export let place = storedPlace.get();
+
+/** Call this after any change to the place. Features then hear "guide". @param {Place | null} next */
+export function setPlace(next) {
+  place = next;
+  storedPlace.set(next);
+  update();
+}
+
+/** @returns {{kind: "lesson" | "drill", phase: string} | null} */
+export function guidance() {
+  if (!state.outline || state.following) return null;
+  const exercise = activeRun()?.exercise;
+  if (exercise && !exercise.lesson) return { kind: "drill", phase: exercise.fault ? "repair" : "diagnose" };
+  return place && { kind: "lesson", phase: phaseOf(place) };
+}
+
+/** A scene's words stand only over the run that they are about. @param {Place} at @returns {ShownPhase} */
+export function phaseOf({ phase, lesson, position, readings }) {
+  const run = activeRun();
+  if (phase === "answer") return phase;
+  if (run?.exercise?.lesson !== lesson.title || run.exercise.number !== position) return "away";
+  const isRead = phase === "paused" || phase === "reveal";
+  return isRead && readings[position].link !== run.link ? "changed" : phase;
+}
+
+/** The doctor would give the answer away, to a learner or to a class, so it waits until that is known. */
+export const isDoctorQuiet = () =>
+  state.following || ![undefined, "away", "answer", "repair"].includes(guidance()?.phase);
+
+function update() {
+  const now = guidance();
+  // The style sheet hides or shows parts of the page by these.
+  for (const [name, value] of Object.entries({ guide: now?.kind, phase: now?.phase })) {
+    if (value) document.body.dataset[name] = value;
+    else delete document.body.dataset[name];
+  }
+  document.body.classList.toggle("concealed", isConcealed());
+  emit("guide");
+}
+
+on(["outline", "room"], update);

@@ -1,0 +1,27 @@
+"""Steps through the guide strip, for the browser tests of lessons, drills and classes."""
+
+
+def start(tab, name):
+    tab.send("set_speed", speed="max")
+    tab.button("Lessons").click()
+    tab.page.locator(f'[data-lesson="{name}"]').click()
+    reach(tab, "predict")
+
+
+def reach(tab, phase):
+    tab.until(f"document.body.dataset.phase === '{phase}'")
+
+
+def guide(tab):
+    return tab.page.get_by_role("region", name="Guide")
+
+
+def revealed(tab, position):
+    title = "document.querySelector('.lesson-top')?.textContent"
+    tab.until(f"{title}?.includes('· {position + 1} of') && document.body.dataset.phase === 'reveal'")
+    return tab.page.get_by_test_id("lesson-text").inner_text()
+
+
+def reload(tab):
+    tab.page.reload()
+    tab.ready()
