@@ -127,7 +127,7 @@ def test_a_sweep_is_checked_can_be_cancelled_and_ranks_random_draws(tab):
     tab.show("Sweep")
     tab.button("Stop varying this").first.click()
     tab.type("Values to try", "0.1, -1")
-    expect(tab.page.locator(".sweep .error")).to_contain_text("train.lr")
+    expect(tab.page.locator(".sweep .error")).to_contain_text("Learning rate: should be")
 
     tab.control("Steps").fill("100,000")
     tab.type("Values to try", "0.1, 0.01, 0.001")

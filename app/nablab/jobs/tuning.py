@@ -1,21 +1,22 @@
 """The Sweep tab's work: the range test, and sweeps from the settings that are in force."""
 
 import time
+from collections.abc import Sequence
 from functools import partial
 from typing import Annotated, Any
 
 from pydantic import Field
 
-from nablab.bench.bench import Snapshot
+from nablab.bench.bench import Snapshot, new_run
 from nablab.jobs import Context, Job
 from nablab.store import Locker
 from nablab.sweeping import axes_of
-from nablab_engine import Recipe, tuner
+from nablab_engine import Recipe, limits, tuner
 from nablab_engine.doctor import Measure
 from nablab_engine.doctor.findings import KINDS
 from nablab_engine.doctor.trials import fresh_recipe
 from nablab_engine.links import portable
-from nablab_engine.tuner import Point, plan_sweep, range_test, train_one
+from nablab_engine.tuner import Point, Span, plan_sweep, range_test, train_one
 from nablab_engine.tuner.results import Trained
 
 MOST_SETTINGS, MOST_STEPS = 6, 100_000
@@ -33,20 +34,26 @@ class Sweep(Job):
     steps: int = Field(ge=1, le=MOST_STEPS)
     seeds: int = 1
     draws: int | None = None
+    # A sweep that was cut off goes on from the recipe in its reports, without the cells that the page has.
+    recipe: dict[str, Any] | None = None
+    known: set[int] = Field(default_factory=set, max_length=limits.SWEEP_RUNS)
 
     async def run(self, context: Context) -> object:
-        """Each report holds all that is known so far, so the page needs only the latest."""
+        """Each report holds all that this job has found, so the page needs only the latest."""
         snapshot = await context.snapshot()
         plan, about = await context.workers.in_background(self.plan, snapshot)
         cells: list[dict[str, Any]] = [{"settings": point} for point in plan.points]
         runs: dict[int, Trained] = {}
+        wanted = [index for index in range(len(plan.recipes)) if index // plan.seeds not in self.known]
 
         def report() -> dict[str, Any]:
-            return about | {"done": len(runs), "total": len(plan.recipes), "cells": cells}
+            total = len(plan.recipes)
+            return about | {"done": total - len(wanted) + len(runs), "total": total, "cells": cells}
 
         context.report(report())
         due = 0.0
-        async for index, trained in context.map(partial(train, snapshot.locker), plan.recipes):
+        async for at, trained in context.map(partial(train, snapshot.locker), (plan.recipes[i] for i in wanted)):
+            index = wanted[at]
             runs[index] = trained
             if point := plan.point(index // plan.seeds, runs):
                 cells[index // plan.seeds] = cell(point)
@@ -56,10 +63,25 @@ class Sweep(Job):
         return report()
 
     def plan(self, snapshot: Snapshot) -> tuple[tuner.Sweep, dict[str, Any]]:
-        run = snapshot.open()
+        run = new_run(Recipe.check(self.recipe), snapshot.locker) if self.recipe else snapshot.open()
         recipe, measure = fresh_recipe(run.settings, self.steps), Measure.of(run.dataset)
-        about = {"recipe": portable(recipe), "measure": measure.name, "chance": measure.chance(run.dataset.train.y)}
-        return plan_sweep(recipe, axes_of(self.vary), self.seeds, self.draws), about
+        axes = {key: without_repeats(values) for key, values in axes_of(self.vary).items()}
+        lengths = [len(values) for values in axes.values() if not isinstance(values, Span)]
+        about = {
+            "recipe": portable(recipe),
+            "measure": measure.name,
+            "chance": measure.chance(run.dataset.train.y),
+            "seeds": self.seeds,
+            "columns": lengths[1] if len(lengths) == 2 and not self.draws else None,
+        }
+        return plan_sweep(recipe, axes, self.seeds, self.draws), about
+
+
+def without_repeats(values: Sequence[Any] | Span) -> Sequence[Any] | Span:
+    """The same settings would train the same run again."""
+    if isinstance(values, Span):
+        return values
+    return [value for at, value in enumerate(values) if value not in values[:at]]
 
 
 def try_rates(snapshot: Snapshot) -> object:

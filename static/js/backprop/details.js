@@ -4,6 +4,7 @@ import { send } from "../core/connection.js";
 import { button, h, panel, setText } from "../core/dom.js";
 import { counted, short, whole } from "../core/format.js";
 import { state } from "../core/state.js";
+import { remembered } from "../results/remembered.js";
 import { BEYOND_A_CALCULATOR, followed, lacksNumbers, shown } from "./working.js";
 
 const NUDGES = [1, 0.1, 0.01, 0.001, 1e-6];
@@ -42,10 +43,10 @@ export function softmaxPanel() {
   return { element, show };
 }
 
-/** @param {(size: number) => void} choose */
-export function nudgePanel(choose) {
+/** @param {() => void} onchange called when another size is chosen */
+export function nudgePanel(onchange) {
   const options = NUDGES.map((value) => h("option", { value, selected: value === 0.001 }, short(value)));
-  const size = h("select", { id: "nudge-size", onchange: () => choose(Number(size.value)) }, options);
+  const size = remembered("nudge", h("select", { id: "nudge-size", onchange }, options));
   const table = h("table", { "data-testid": "nudge" });
   const control = h("div", { class: "row" }, h("label", { for: size.id }, "Nudge by"), size);
   const hint = h("p", { class: "note" }, "The last row is backprop's. A smaller nudge comes closer to it.");
@@ -59,7 +60,7 @@ export function nudgePanel(choose) {
       ...trace.nudge.map(([name, text], at) => row([name, isLast(at) ? h("b", {}, text) : text])),
     );
   }
-  return { element, show };
+  return { element, show, size: () => Number(size.value) };
 }
 
 export function updatePanel() {

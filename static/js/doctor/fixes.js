@@ -1,9 +1,10 @@
 /** The dialog that tries fixes on forks of the run, and applies the chosen one. */
 
-import { complaint, send, startJob } from "../core/connection.js";
+import { complaint, send } from "../core/connection.js";
 import { button, dialog, h, setText } from "../core/dom.js";
 import { counted, whole } from "../core/format.js";
 import { state } from "../core/state.js";
+import { examine, MOVED_ON } from "./examine.js";
 
 /** @typedef {{kind: string, step: number, message: string, chart: string}} Finding */
 /** @typedef {{label: string, words: string, way: string, step: number, last: number, recipe: Json}} Fix */
@@ -29,13 +30,14 @@ export async function tryFixes(known) {
   sheet.showModal();
 
   send("pause");
-  const job = startJob("try_fixes", {}, ({ done, total }) => Object.assign(progress, { max: total, value: done }));
+  const found = examine(sheet, "try_fixes", ({ done, total }) =>
+    Object.assign(progress, { max: total, value: done }),
+  );
   sheet.onclose = () => {
-    job.cancel();
-    if (wasPlaying && sheet.returnValue !== "applied") send("play");
+    if (wasPlaying && sheet.returnValue !== MOVED_ON) send("play");
   };
   try {
-    const report = await job.result;
+    const report = await found;
     if (report) show(report);
   } catch (error) {
     progress.hidden = true;
@@ -74,7 +76,7 @@ function show({ findings, trials, unchanged, fixes }) {
 /** @param {Fix} fix @param {number} index */
 function row({ label, words, way, step, last, recipe }, index) {
   const start = { live: "From here", rewind: `Rewound to step ${whole(step)}`, restart: "From a new start" }[way];
-  const apply = () => send("apply_fix", { recipe, step, name: label }).then(() => sheet.close("applied"));
+  const apply = () => send("apply_fix", { recipe, step, name: label }).then(() => sheet.close(MOVED_ON));
   const id = `fix-${index}`;
   return h(
     "tr",

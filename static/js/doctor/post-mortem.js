@@ -1,11 +1,11 @@
 /** The dialog that shows the last steps before an overflow, one at a time. */
 
-import { startJob } from "../core/connection.js";
 import { dialog, h, setText } from "../core/dom.js";
 import { short, whole } from "../core/format.js";
 import { layerColour } from "../core/palette.js";
 import { logAxis, loggable } from "../plots/axes.js";
 import { Chart } from "../plots/chart.js";
+import { examine } from "./examine.js";
 
 /** @typedef {(number | null)[]} ByLayer */
 /** @typedef {{step: number, loss: number | null, sums: ByLayer, grad_norms: ByLayer, weight_norms: ByLayer}} Moment */
@@ -34,9 +34,7 @@ export async function openPostMortem(cause) {
   setText(story, "Going through the last steps again…");
   replay.hidden = true;
   sheet.showModal();
-  const job = startJob("post_mortem", {});
-  sheet.onclose = job.cancel;
-  const found = await job.result.catch((error) => {
+  const found = await examine(sheet, "post_mortem").catch((error) => {
     sheet.close();
     throw error;
   });

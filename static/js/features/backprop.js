@@ -11,10 +11,12 @@ import { sentence } from "../core/format.js";
 import { on, state } from "../core/state.js";
 import { addTab } from "../core/tabs.js";
 import { Watch } from "../core/watch.js";
+import { Measured, thisRun } from "../results/measured.js";
 
 /** With no unit, the server picks the layer's steepest weight. */
 const START = { example: 1, layer: 1, unit: /** @type {number | null} */ (null), input: 1 };
-const chosen = { ...START, nudge: 0.001 };
+/** @type {Measured<typeof START>} */
+const chosen = new Measured(thisRun, "followed weight");
 
 const boxes = { example: box("example", 1), layer: box("layer", 1), unit: box("unit", 1), input: box("input", 0) };
 const toolbar = h(
@@ -31,7 +33,7 @@ const toolbar = h(
 );
 const remarks = h("p", { class: "note" });
 const graph = stepper(([layer, unit, input]) => choose({ layer, unit, input }));
-const [softmax, nudge, update] = [softmaxPanel(), nudgePanel((size) => choose({ nudge: size })), updatePanel()];
+const [softmax, nudge, update] = [softmaxPanel(), nudgePanel(() => watch.refresh()), updatePanel()];
 graph.element.append(remarks);
 
 const tab = addTab({ name: "backprop", label: "Backprop", order: 40 });
@@ -39,14 +41,10 @@ tab.classList.add("backprop");
 const details = h("div", { class: "panels" }, nudge.element, update.element, valleyChart.element);
 tab.append(toolbar, graph.element, softmax.element, details);
 
-const fields = () => ({ ...chosen });
+const fields = () => ({ ...(chosen.value ?? START), nudge: nudge.size() });
 const watch = new Watch(tab, "microscope", fields, show, (message) => setText(remarks, sentence(message)));
 
-let run = -1;
-on("outline", () => {
-  if (run !== state.outline.active) pick(START);
-  run = state.outline.active;
-});
+on("run", graph.showEverything);
 
 /** @param {keyof typeof START} name @param {number} min */
 function box(name, min) {
@@ -59,13 +57,13 @@ function box(name, min) {
   return input;
 }
 
-/** @param {Partial<typeof chosen>} choices */
+/** @param {Partial<typeof START>} choices */
 function choose(choices) {
-  Object.assign(chosen, choices);
+  chosen.record({ ...(chosen.value ?? START), ...choices });
   watch.refresh();
 }
 
-/** Choose, and leave any stepping behind. @param {Partial<typeof chosen>} choices */
+/** Choose, and leave any stepping behind. @param {Partial<typeof START>} choices */
 function pick(choices) {
   graph.showEverything();
   choose(choices);
@@ -89,7 +87,7 @@ function show(trace) {
   for (const part of [graph, softmax, nudge, update]) part.show(trace);
   setText(remarks, remarksOn(trace).join(" "));
   // The steepest weight changes as the run goes on, so keep to the one that was picked.
-  if (chosen.unit === null) choose({ unit, input });
+  if (!chosen.value?.unit) choose({ unit, input });
 }
 
 /** What the drawing alone does not say. @param {Trace} trace */

@@ -1,6 +1,7 @@
 /** The rest of the Health tab. A part is computed only while it is unfolded and on screen. */
 
 import { button, h, insert } from "../core/dom.js";
+import { keptInTab } from "../core/storage.js";
 import { lifePanels } from "../health/lives.js";
 import { signalPanels } from "../health/signal.js";
 import { slopePanels } from "../health/slopes.js";
@@ -15,13 +16,17 @@ const PARTS = {
 };
 
 const buttons = Object.entries(PARTS).map(([label, part]) => {
-  const toggle = () => {
-    part.hidden = !part.hidden;
+  const unfolded = keptInTab(label, false);
+  const show = () => {
+    part.hidden = !unfolded.get();
     own.ariaExpanded = String(!part.hidden);
-    if (!part.hidden) part.scrollIntoView({ block: "nearest" });
   };
-  const own = button(label, toggle, { "aria-expanded": false });
-  part.hidden = true;
+  const own = button(label, () => {
+    unfolded.set(!unfolded.get());
+    show();
+    if (!part.hidden) part.scrollIntoView({ block: "nearest" });
+  });
+  show();
   return own;
 });
 const choices = h("div", { class: "row" }, h("span", { class: "note" }, "Look deeper"), buttons);

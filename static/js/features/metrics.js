@@ -12,15 +12,16 @@ import { fitFigure, precisionFigure, rocFigure } from "../metrics/charts.js";
 import { confusionPanel, showConfusion } from "../metrics/confusion.js";
 import { revealer, scoresPanel, showScores } from "../metrics/scores.js";
 import { Chart } from "../plots/chart.js";
+import { Measured } from "../results/measured.js";
+import { remembered } from "../results/remembered.js";
 
-const refresh = () => metrics.refresh();
-const split = h(
-  "select",
-  { onchange: refresh },
-  h("option", { value: "validation" }),
-  h("option", { value: "train" }),
+const split = remembered(
+  "scored rows",
+  h("select", { onchange: refresh }, h("option", { value: "validation" }), h("option", { value: "train" })),
 );
-const positive = h("select", { onchange: refresh });
+/** @type {Measured<number>} */
+const rankedClass = new Measured(() => ({ classes: state.outline.data.classes }), "ranked class");
+const positive = h("select", { onchange: rankClass });
 const ranked = h("label", {}, "Curves for ", positive);
 
 const slide = () => pick({ threshold: slider.valueAsNumber });
@@ -51,20 +52,31 @@ const panels = h(
 );
 const choices = () => ({
   threshold: state.picked.threshold,
-  positive: ranked.hidden ? 1 : Math.max(positive.selectedIndex, 0),
+  positive: state.outline.data.task === "multiclass" ? (rankedClass.value ?? 0) : 1,
 });
+const testScores = revealer(choices);
 const toolbar = h(
   "div",
   { class: "row" },
   h("label", {}, "Score on ", split),
   threshold,
   ranked,
-  revealer(choices),
+  testScores.element,
 );
 addTab({ name: "metrics", label: "Metrics", order: 30 }).append(toolbar, panels);
 
 /** @type {Watch<ClassMetrics | RegressionMetrics>} */
 const metrics = new Watch(panels, "metrics", () => ({ split: split.value, ...choices() }), show);
+
+function rankClass() {
+  rankedClass.record(positive.selectedIndex);
+  refresh();
+}
+
+function refresh() {
+  metrics.refresh();
+  if (state.outline) testScores.show();
+}
 
 /** @param {ClassMetrics | RegressionMetrics} found */
 function show(found) {
@@ -107,15 +119,15 @@ function showThreshold() {
   setText(error, "");
 }
 on("picked", showThreshold);
+on("picked", refresh);
 showThreshold();
 
 on("outline", () => {
   const { task, classes, rows, watched_rows, held_out } = state.outline.data;
   setText(split.options[0], `${whole(rows.validation)} ${held_out ? "validation rows" : "rows (none held out)"}`);
   setText(split.options[1], `${whole(watched_rows)} ${watched_rows < rows.train ? "sampled " : ""}training rows`);
-  const chosen = Math.max(positive.selectedIndex, 0);
   positive.replaceChildren(...classes.map((name) => h("option", {}, name)));
-  positive.selectedIndex = chosen < classes.length ? chosen : 0;
+  positive.selectedIndex = rankedClass.value ?? 0;
   threshold.hidden = task !== "binary";
   ranked.hidden = task !== "multiclass";
   fit.element.hidden = task !== "regression";

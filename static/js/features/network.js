@@ -8,12 +8,11 @@ import { addTab } from "../core/tabs.js";
 import { Diagram } from "../network/diagram.js";
 import { inspector } from "../network/inspector.js";
 import { layerStepper, refill } from "../network/shape.js";
+import { remembered } from "../results/remembered.js";
 
-const edges = h(
-  "select",
-  {},
-  h("option", { value: "weights" }, "Weights"),
-  h("option", { value: "gradients" }, "Gradients"),
+const edges = remembered(
+  "edges",
+  h("select", {}, h("option", { value: "weights" }, "Weights"), h("option", { value: "gradients" }, "Gradients")),
 );
 const scale = h("span", { class: "note", "data-testid": "edge-scale" });
 const diagram = new Diagram(edges, scale);

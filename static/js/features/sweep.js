@@ -1,12 +1,15 @@
 /** The Sweep tab: many runs from the present settings, and the range test. */
 
-import { complaint, startJob } from "../core/connection.js";
+import { boot } from "../core/boot.js";
+import { complaint, Refusal } from "../core/connection.js";
 import { button, h, panel, setText } from "../core/dom.js";
-import { counted, whole } from "../core/format.js";
+import { on, state } from "../core/state.js";
+import { keptInTab } from "../core/storage.js";
 import { addTab } from "../core/tabs.js";
+import { startMeasuring } from "../results/measuring.js";
+import { boardPanel, progress, showSweep, sweep } from "../sweep/board.js";
 import { addButton, fields, request } from "../sweep/form.js";
 import { rangeTest } from "../sweep/range-test.js";
-import { failureMap, ranking } from "../sweep/results.js";
 
 /** @typedef {import("../sweep/results.js").Report} Report */
 
@@ -15,44 +18,80 @@ const cancel = button("Cancel", () => job?.cancel(), { hidden: true });
 const problem = h("p", { class: "error", role: "alert" });
 const form = h(
   "form",
-  { class: "stack", onsubmit: sweep },
+  { class: "stack", onsubmit: submit },
   fields,
   problem,
   h("div", { class: "row" }, start, cancel, addButton),
 );
-const progress = h("progress", { "aria-label": "Runs trained", hidden: true });
-const INVITATION =
-  "Each cell is a new run from the present settings, coloured by its result and marked with how it failed. " +
-  "Two settings make a map; any other sweep makes a ranking.";
-const board = h("div", { class: "sweep-board", tabIndex: 0, role: "region", "aria-label": "Sweep results" });
-board.append(h("p", { class: "note" }, INVITATION));
-const results = panel("Failure map", progress, board);
 addTab({ name: "sweep", label: "Sweep", order: 60 }).append(
-  h("div", { class: "sweep" }, panel("Vary", form).element, results.element, rangeTest),
+  h("div", { class: "sweep" }, panel("Vary", form).element, boardPanel, rangeTest),
 );
 
-/** @type {ReturnType<typeof startJob> | undefined} */
+/** The fields of the sweep in hand, with which it goes on after a reload. Its first report adds its recipe. */
+const unfinished = keptInTab("unfinished sweep", /** @type {Json} */ (null));
+/** @type {ReturnType<typeof startMeasuring> | undefined} */
 let job;
 
 /** @param {SubmitEvent} event */
-async function sweep(event) {
+function submit(event) {
   event.preventDefault();
   if (job) return;
-  setText(problem, "");
   try {
-    const asked = request();
-    const show = display(asked.vary.length === 2 && !asked.draws);
-    job = startJob("sweep", asked, show);
-    setRunning(true);
-    const report = await job.result;
-    if (report) show(report);
-    else results.note.append(" Cancelled.");
+    unfinished.set(request());
+    goOn();
   } catch (error) {
-    setText(problem, complaint(error));
+    showProblem(error);
+  }
+}
+
+async function goOn() {
+  const asked = unfinished.get();
+  let under = asked.recipe ? sweep.last?.under : undefined;
+
+  function begin() {
+    if (!asked.recipe) under = sweep.conditions();
+    return { ...asked, known: known().flatMap((cell, at) => (cell.words ? [at] : [])) };
+  }
+
+  const known = () => (asked.recipe && sweep.last ? sweep.last.value.cells : []);
+
+  /** The last sweep's results stay until this one's first report. @param {Report} report */
+  function take(report) {
+    const [before, isNew] = [known(), !asked.recipe];
+    sweep.record(
+      { ...report, cells: report.cells.map((cell, at) => (cell.words ? cell : (before[at] ?? cell))) },
+      under,
+    );
+    if (isNew) unfinished.set(Object.assign(asked, { recipe: report.recipe }));
+    showSweep(isNew);
+  }
+
+  setText(problem, "");
+  job = startMeasuring("sweep", begin, take);
+  setRunning(true);
+  try {
+    const report = await job.result;
+    if (report) take(report);
+    else if (asked.recipe && sweep.last) sweep.record({ ...sweep.last.value, cancelled: true }, under);
+    unfinished.set(null);
+  } catch (error) {
+    // A sweep that has begun waits while the page follows a teacher.
+    const waits = asked.recipe && error instanceof Refusal && error.reason === "Following";
+    if (!waits) unfinished.set(null);
+    showProblem(error);
   } finally {
     job = undefined;
+    showSweep();
     setRunning(false);
   }
+}
+
+on(["outline", "room"], () => state.outline && !job && !state.following && unfinished.get() && goOn());
+
+/** The server names a setting by its key, and the form by its title. @param {unknown} error */
+function showProblem(error) {
+  const titled = (/** @type {string} */ key) => boot.settings[key]?.title ?? key;
+  setText(problem, complaint(error).replace(/\b(data|model|train)\.\w+/g, titled));
 }
 
 /** @param {boolean} running */
@@ -62,22 +101,4 @@ function setRunning(running) {
   cancel.hidden = progress.hidden = !running;
   progress.removeAttribute("value");
   if (hadFocus) (running ? cancel : start).focus();
-}
-
-/** The last sweep's results stay until this one's first report. @param {boolean} isMap */
-function display(isMap) {
-  /** @type {{element: HTMLElement, update: (report: Report) => void} | undefined} */
-  let view;
-  return (/** @type {Report} */ report) => {
-    if (!view) {
-      view = (isMap ? failureMap : ranking)(report);
-      board.replaceChildren(view.element);
-      setText(results.heading, isMap ? "Failure map" : "Ranking");
-    }
-    view.update(report);
-    const { done, total, measure, recipe } = report;
-    Object.assign(progress, { max: total, value: done });
-    const scored = `Validation ${measure} after ${counted(recipe.steps, "step")}.${isMap ? " Click to open a run." : ""}`;
-    setText(results.note, done < total ? `${whole(done)} of ${counted(total, "run")}.` : scored);
-  };
 }

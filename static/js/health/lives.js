@@ -1,10 +1,10 @@
 /** The neuron life chart: which unit was stuck when, against the flags of the changes. */
 
-import { send } from "../core/connection.js";
-import { button, h } from "../core/dom.js";
+import { h } from "../core/dom.js";
 import { colour } from "../core/palette.js";
 import { on, state } from "../core/state.js";
 import { Watch } from "../core/watch.js";
+import { reviveButton } from "../network/revive.js";
 import { flagLabels, stepAxis, timeShapes } from "../plots/axes.js";
 import { layerAxis } from "../plots/by-layer.js";
 import { Chart } from "../plots/chart.js";
@@ -13,9 +13,7 @@ import { instead } from "./figures.js";
 const MARGIN = { t: 20, r: 16 };
 
 const chart = new Chart("Each unit's life", figure, "life-chart");
-const revive = button("Revive the dead units", () => send("act", { change: { action: "revive" } }), {
-  title: "Draws new incoming weights for the dead units only",
-});
+const revive = reviveButton();
 chart.note.classList.add("row");
 chart.note.append("A row for each unit, red while it was dead or saturated", revive);
 export const lifePanels = h("div", { class: "panels" }, chart.element);

@@ -4,6 +4,7 @@ import { send } from "../core/connection.js";
 import { button, h, panel, setText } from "../core/dom.js";
 import { counted, percent, short, whole } from "../core/format.js";
 import { on, state } from "../core/state.js";
+import { Measured, thisRun } from "../results/measured.js";
 
 /** @typedef {Record<string, number | null>} Scores */
 
@@ -52,59 +53,57 @@ function written(key, value) {
   return key === "auc" ? value.toFixed(3) : names() === OF_CLASSES ? percent(value, 1) : short(value);
 }
 
-/** @param {boolean} shown */
-function showTestColumn(shown) {
-  for (const row of table.rows) row.cells[2].hidden = !shown;
-}
-
 /** Looks are counted for each data set, whichever run made them: it is the person who overfits. */
 function looksKey() {
   const { settings } = state.outline;
   return `test looks ${settings["data.digest"] ?? settings["data.name"]}`;
 }
 
-/** The button, and the count beside it. @param {() => object} fields what the scores depend on */
+/** The button and the count beside it, with the function to call when `fields` have changed.
+ * @param {() => object} fields what the scores depend on, besides the network and its data */
 export function revealer(fields) {
+  /** @type {Measured<{step: number, scores: Scores}>} */
+  const test = new Measured(() => ({ ...thisRun(), changes: state.outline.applied, ...fields() }), "test scores");
   const count = h("span", { class: "note", role: "status", "data-testid": "test-looks" });
-  const reveal = button("Reveal the test scores", async () => {
-    const { step, scores } = await send("reveal_test", fields());
-    sessionStorage.setItem(looksKey(), String(looks() + 1));
-    setText(testHead, `Test, step\u00a0${whole(step)}`);
-    showScores(scores, 2);
-    showTestColumn(true);
-    revealedFor = JSON.stringify(fields());
-    showCount();
-  });
   const looks = () => Number(sessionStorage.getItem(looksKey()));
-  const showCount = () => {
+  const reveal = button("Reveal the test scores", async () => {
+    await send("arrive");
+    const [under, key] = [test.conditions(), looksKey()];
+    test.record(await send("reveal_test", fields()), under);
+    sessionStorage.setItem(key, String(Number(sessionStorage.getItem(key)) + 1));
+    show();
+  });
+
+  function show() {
+    const found = test.value;
+    for (const row of table.rows) row.cells[2].hidden = !found;
+    if (found) {
+      setText(testHead, `Test, step\u00a0${whole(found.step)}`);
+      showScores(found.scores, 2);
+    }
     reveal.disabled = !state.outline.data.rows.test;
     const advice = looks() > 1 ? ": choosing by them makes them optimistic" : "";
     setText(
       count,
       reveal.disabled ? "No test rows" : looks() ? `Seen ${counted(looks(), "time")}${advice}` : "Not seen yet",
     );
-  };
-  let revealedFor = "";
-  on("outline", showCount);
-  // Beside scores at another threshold, they would mislead.
-  on("picked", () => revealedFor && revealedFor !== JSON.stringify(fields()) && showTestColumn(false));
-  return h("div", { class: "row reveal" }, count, reveal);
+  }
+  return { element: h("div", { class: "row reveal" }, count, reveal), show };
 }
 
-let runShown = "";
+let taskShown = "";
 on("outline", () => {
-  const { active, data } = state.outline;
+  const { data } = state.outline;
   const about = {
     binary: `Positive: ${data.classes[1]}`,
     multiclass: "Class means; AUC of one class",
     regression: "",
   };
   setText(note, about[data.task]);
-  if (runShown === `${active} ${data.task}`) return;
-  runShown = `${active} ${data.task}`;
+  if (taskShown === data.task) return;
+  taskShown = data.task;
   const rows = Object.values(names()).map(([name, title]) =>
     h("tr", {}, h("th", { scope: "row", title }, name), h("td"), h("td")),
   );
   body.replaceChildren(...rows);
-  showTestColumn(false);
 });

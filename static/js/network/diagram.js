@@ -1,6 +1,6 @@
 /** The diagram's canvas and captions, and choosing a neuron in it by pointer or keyboard. */
 
-import { h, setText, sharpContext } from "../core/dom.js";
+import { button, h, setText, sharpContext } from "../core/dom.js";
 import { counted, whole } from "../core/format.js";
 import { on, state } from "../core/state.js";
 import { Watch } from "../core/watch.js";
@@ -66,7 +66,10 @@ export class Diagram {
     }
     this.#layout = layout;
     this.#hovered = null;
-    refill(this.captions, ...counts.map((count, layer) => caption(layout, layer, count)));
+    refill(
+      this.captions,
+      ...counts.map((count, layer) => caption(layout, layer, count, () => this.#turnPage(layer))),
+    );
     this.watch.refresh();
     this.watch.redraw();
   };
@@ -113,6 +116,14 @@ export class Diagram {
     if (columns) choose(place?.layer ? [place.layer, columns[place.layer].first + place.index] : null);
   };
 
+  /** A wide layer shows the page of its chosen unit. @param {number} layer */
+  #turnPage(layer) {
+    const column = this.watch.data?.columns[layer];
+    if (!column) return;
+    const next = column.first + column.pictures.shape[0];
+    choose([layer, next > column.units ? 1 : next]);
+  }
+
   /** @param {KeyboardEvent} event */
   #press = (event) => {
     if (event.key === "Escape") choose(null);
@@ -129,14 +140,19 @@ export class Diagram {
 /** @param {number} number @param {number} most */
 const within = (number, most) => Math.min(Math.max(number, 1), most);
 
-/** What stands above and below a layer. @param {Layout} layout @param {number} layer @param {number} count */
-function caption({ blocks, width }, layer, count) {
-  const { left, right } = blocks[layer];
+/** What stands above and below a layer.
+ * @param {Layout} layout @param {number} layer @param {number} count @param {() => void} turnPage */
+function caption({ blocks, width }, layer, count, turnPage) {
+  const { left, right, tiles } = blocks[layer];
   const [buttons, words] = [FOR_BUTTONS, FOR_WORDS].map((room) => width / blocks.length >= room);
   const end = layer === 0 ? ["in", "Inputs"] : layer === blocks.length - 1 && ["out", "Output"];
   const head = end ? end[Number(buttons)] : buttons ? unitStepper(layer, !words) : String(layer);
   const title = end ? undefined : `Layer ${layer}: ${counted(count, "unit")}`;
-  const foot = h("span", { class: words ? "note" : "note brief" });
+  const [look, more] = [{ class: words ? "note" : "note brief" }, `Show the next units of layer ${layer}`];
+  const foot =
+    layer && tiles.length < count
+      ? button("", turnPage, { ...look, "aria-label": more, title: more })
+      : h("span", look);
   return h("div", { style: `left: ${(left + right) / 2}px`, title }, h("span", {}, head), foot);
 }
 

@@ -2,14 +2,16 @@
 
 import { textBox } from "../controls/widgets.js";
 import { Refusal, send } from "../core/connection.js";
-import { CROSS, h, iconButton, setText } from "../core/dom.js";
+import { button, CROSS, h, iconButton, setText } from "../core/dom.js";
 import { readNumber, sentence, short, whole } from "../core/format.js";
 import { on, state } from "../core/state.js";
 import { Watch } from "../core/watch.js";
-import { choose, chosen } from "./selection.js";
+import { reviveButton } from "./revive.js";
+import { choose, chosen, keepingChoice } from "./selection.js";
 import { refill, unitStepper } from "./shape.js";
 
 /** @typedef {{input: number | null, name: string | null, value: number | null, gradient: number | null}} Row */
+/** @typedef {{fan_in: number, rows: Row[], dead: boolean}} Neuron */
 
 const heading = h("h3", { "aria-live": "polite" });
 const size = h("span");
@@ -20,17 +22,32 @@ const body = h("tbody");
 const error = h("p", { class: "error", role: "alert" });
 const head = h("tr", {}, ...["From", "Weight", "Gradient"].map((text) => h("th", {}, text)));
 const close = iconButton("Let go of the neuron", CROSS, () => choose(null));
+const slider = h("input", {
+  type: "range",
+  min: 1,
+  "aria-label": "Unit",
+  oninput: () => goTo(slider.valueAsNumber),
+});
+const [earlier, later] = [-1, 1].map((by) =>
+  button(by < 0 ? "‹" : "›", () => goTo(slider.valueAsNumber + by), {
+    "aria-label": by < 0 ? "Previous unit" : "Next unit",
+  }),
+);
+const units = h("div", { class: "stepper" }, earlier, slider, later);
+const death = h("div", { class: "row", hidden: true }, h("span", { class: "error" }, "Dead."), reviveButton());
 export const inspector = h(
   "div",
   { class: "inspector", hidden: true },
   h("div", { class: "row" }, heading, close),
+  units,
+  death,
   error,
   pager,
   h("table", {}, h("thead", {}, head), body),
   size,
 );
 
-/** @type {Watch<{fan_in: number, rows: Row[]}>} */
+/** @type {Watch<Neuron>} */
 const watch = new Watch(inspector, "neuron", fields, show);
 let rowsOf = "";
 
@@ -39,8 +56,16 @@ function fields() {
   return layer ? { layer, unit, input: Math.max(Math.round(first.valueAsNumber) || 1, 1) } : null;
 }
 
-/** @param {{fan_in: number, rows: Row[]}} neuron */
-function show({ fan_in, rows }) {
+/** @param {number} unit */
+function goTo(unit) {
+  const [layer] = chosen() ?? [];
+  const count = Number(slider.max);
+  if (layer) choose([layer, ((unit - 1 + count) % count) + 1]);
+}
+
+/** @param {Neuron} neuron */
+function show({ fan_in, rows, dead }) {
+  death.hidden = !dead;
   const names = JSON.stringify([chosen(), rows.map((row) => row.name ?? row.input)]);
   if (names !== rowsOf) {
     rowsOf = names;
@@ -69,7 +94,8 @@ function rowFor({ input, name }) {
   });
   box.addEventListener("change", async () => {
     try {
-      await send("act", { change: { action: "weight", layer, unit, input, value: readNumber(box.value) } });
+      const change = { action: "weight", layer, unit, input, value: readNumber(box.value) };
+      await keepingChoice(() => send("act", { change }));
       setText(error, "");
     } catch (problem) {
       if (!(problem instanceof Refusal || problem instanceof RangeError)) throw problem;
@@ -87,5 +113,8 @@ on(["outline", "picked"], () => {
   if (!layer) return;
   const isOutput = layer === state.outline.layers.length;
   setText(heading, isOutput ? `Output ${unit}` : `Layer ${layer}, unit ${unit}`);
-  refill(size, isOutput ? "" : unitStepper(layer));
+  slider.max = String(state.outline.layers[layer - 1].units);
+  slider.value = String(unit);
+  units.hidden = slider.max === "1";
+  refill(size, isOutput ? "" : unitStepper(layer, false, keepingChoice));
 });

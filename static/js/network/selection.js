@@ -1,18 +1,29 @@
 /** The chosen neuron. A hidden one is also put in the large plot, which otherwise shows the output. */
 
 import { pick, state } from "../core/state.js";
+import { Measured, thisRun } from "../results/measured.js";
 
-let outputUnit = 0;
+/** @type {Measured<number>} */
+const outputUnit = new Measured(thisRun, "output unit");
 
 /** A layer and a unit, counted from 1, if the network has them. @returns {[number, number] | null} */
 export function chosen() {
   const { layers } = state.outline;
-  const [layer, unit] = state.picked.neuron ?? [layers.length, outputUnit];
+  const [layer, unit] = state.picked.neuron ?? [layers.length, outputUnit.value];
   return unit && unit <= layers[layer - 1]?.units ? [layer, unit] : null;
 }
 
 /** @param {[number, number] | null} neuron */
 export function choose(neuron) {
-  outputUnit = neuron?.[0] === state.outline.layers.length ? neuron[1] : 0;
-  pick({ neuron: outputUnit ? null : neuron });
+  outputUnit.record(neuron?.[0] === state.outline.layers.length ? neuron[1] : 0);
+  pick({ neuron: outputUnit.value ? null : neuron });
+}
+
+/** Work on the chosen neuron may fork the run or start another. The choice then goes along.
+ * @param {() => Promise<unknown>} work */
+export async function keepingChoice(work) {
+  const [neuron, run] = [chosen(), state.outline.active];
+  await work();
+  if (!neuron || run === state.outline.active) return;
+  choose([neuron[0], Math.min(neuron[1], state.outline.layers[neuron[0] - 1]?.units ?? 1)]);
 }

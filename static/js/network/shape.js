@@ -16,14 +16,23 @@ function entryOf(layer) {
     : { key: "model.hidden", index: layer - 1 - blocks, noun: "unit" };
 }
 
-/** @param {number} layer */
-export function unitStepper(layer, brief = false) {
+/** @typedef {(work: () => Promise<unknown>) => Promise<unknown>} Around does the work, and whatever goes with it */
+
+/** @param {number} layer @param {Around} [around] */
+export function unitStepper(layer, brief = false, around = undefined) {
   const { key, index, noun } = entryOf(layer);
   /** @param {number[]} sizes @param {number} by */
   const resized = (sizes, by) => sizes.with(index, sizes[index] + by);
   const [count, most] = [state.outline.settings[key][index], boot.settings[key].items.maximum];
   const names = [`Remove a ${noun} from layer ${layer}`, `Add a ${noun} to layer ${layer}`];
-  return stepper(key, brief ? String(count) : counted(count, noun), names, [count > 1, count < most], resized);
+  return stepper(
+    key,
+    brief ? String(count) : counted(count, noun),
+    names,
+    [count > 1, count < most],
+    resized,
+    around,
+  );
 }
 
 export function layerStepper() {
@@ -36,15 +45,15 @@ export function layerStepper() {
 }
 
 /** Quick clicks wait for each other, so that each one counts. */
-let last = Promise.resolve();
+let last = /** @type {Promise<unknown>} */ (Promise.resolve());
 
 /**
  * @param {string} key @param {string} text @param {string[]} names @param {boolean[]} possible
- * @param {(sizes: number[], by: number) => number[]} resized
+ * @param {(sizes: number[], by: number) => number[]} resized @param {Around} around
  */
-function stepper(key, text, names, possible, resized) {
+function stepper(key, text, names, possible, resized, around = (work) => work()) {
   const [fewer, more] = [-1, 1].map((by, at) => {
-    const resize = () => send("set", { values: { [key]: resized(state.outline.settings[key], by) } });
+    const resize = () => around(() => send("set", { values: { [key]: resized(state.outline.settings[key], by) } }));
     const click = () => {
       last = last.then(resize, resize);
     };

@@ -30,7 +30,7 @@ export class Chart {
   #stale = true;
   #held = false;
   #size = { width: 0, height: 0 };
-  /** The user's zoom, by axis. @type {Record<string, number[]>} */
+  /** The user's zoom, by axis. It is for one run's numbers. @type {Record<string, number[]>} */
   #zoom = {};
 
   /**
@@ -58,7 +58,10 @@ export class Chart {
     // A redraw would end a drag.
     this.plot.addEventListener("pointerdown", () => this.#hold(true));
     for (const end of ["pointerup", "pointercancel"]) addEventListener(end, () => this.#hold(false));
+    // A swipe scrolls the page. Plotly would take it for a drag, so it hears only the click that follows a tap.
+    this.plot.addEventListener("touchstart", (event) => event.stopPropagation(), { capture: true, passive: true });
     on("theme", () => this.update());
+    on("run", () => this.#setZoom({}));
     plotly.then(() => this.#request());
   }
 

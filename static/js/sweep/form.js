@@ -4,6 +4,8 @@ import { boot } from "../core/boot.js";
 import { button, CROSS, h, iconButton } from "../core/dom.js";
 import { readNumber } from "../core/format.js";
 import { state } from "../core/state.js";
+import { keptInTab } from "../core/storage.js";
+import { labelsOf, plainValues, written } from "./values.js";
 
 const MOST_SETTINGS = 6;
 /** @type {Record<string, string>} */
@@ -55,23 +57,31 @@ function showMode() {
   drawsField.hidden = hint.hidden = mode.value === "grid";
 }
 
-function addAxis() {
+/** @param {string[]} typed a setting's key, and its values */
+function addAxis(...typed) {
   const options = Object.entries(boot.settings).filter(([key]) => !UNSWEPT.test(key));
   const key = h(
     "select",
     { "aria-label": "Setting to vary", onchange: () => (values.value = valuesFor(key.value)) },
     options.map(([value, { title }]) => h("option", { value }, title)),
   );
-  key.value = Object.keys(USUAL_VALUES).find((name) => axes.every((axis) => axis.key.value !== name)) ?? "";
-  const values = h("input", { type: "text", "aria-label": "Values to try", value: valuesFor(key.value) });
+  key.value =
+    typed[0] ?? Object.keys(USUAL_VALUES).find((name) => axes.every((axis) => axis.key.value !== name)) ?? "";
+  const values = h("input", {
+    type: "text",
+    "aria-label": "Values to try",
+    value: typed[1] ?? valuesFor(key.value),
+  });
   const remove = iconButton("Stop varying this", CROSS, () => {
     element.remove();
     axes = axes.filter((axis) => axis.element !== element);
     add.disabled = false;
     add.focus();
+    store();
   });
   const element = list.appendChild(h("div", { class: "sweep-axis" }, key, remove, values));
   add.disabled = axes.push({ key, values, element }) >= MOST_SETTINGS;
+  store();
   return { key };
 }
 
@@ -79,8 +89,8 @@ function addAxis() {
 function valuesFor(key) {
   if (key in USUAL_VALUES) return USUAL_VALUES[key];
   const now = state.outline.settings[key];
-  if (typeof now === "boolean") return "false, true";
-  return boot.settings[key].enum?.join(", ") ?? JSON.stringify(now);
+  const labels = Object.values(labelsOf(key));
+  return labels.length && !Array.isArray(now) ? labels.join(", ") : written(key, now);
 }
 
 /** The fields of a sweep job. @throws {RangeError} */
@@ -94,13 +104,25 @@ export function request() {
     }
   };
   return {
-    vary: axes.map(({ key, values }) => [key.value, values.value]),
+    vary: axes.map(({ key, values }) => [key.value, plainValues(key.value, values.value)]),
     seeds: count(seeds),
     steps: count(steps),
     draws: mode.value === "random" ? count(draws) : null,
   };
 }
 
-addAxis();
-addAxis();
+function store() {
+  const vary = axes.map(({ key, values }) => [key.value, values.value]);
+  stored.set({ vary, counts: counts.map((input) => input.value) });
+}
+
+const counts = [mode, draws, seeds, steps];
+const stored = keptInTab("sweep form", {
+  vary: /** @type {string[][]} */ ([[], []]),
+  counts: /** @type {string[]} */ ([]),
+});
+const left = stored.get();
+for (const [at, value] of left.counts.entries()) counts[at].value = value;
+for (const axis of left.vary) addAxis(...axis);
+for (const part of fields) for (const event of ["input", "change"]) part.addEventListener(event, store);
 showMode();

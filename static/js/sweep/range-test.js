@@ -1,49 +1,78 @@
 /** The range test: the loss that each rate reaches from the present weights. */
 
-import { send, startJob } from "../core/connection.js";
+import { send } from "../core/connection.js";
 import { button, h, setText } from "../core/dom.js";
 import { short, whole } from "../core/format.js";
 import { colour } from "../core/palette.js";
 import { on, state } from "../core/state.js";
 import { logAxis, loggable } from "../plots/axes.js";
 import { Chart } from "../plots/chart.js";
+import { Measured, theseSettings, thisRun } from "../results/measured.js";
+import { startMeasuring } from "../results/measuring.js";
 
 /** @typedef {{step: number, steps: number, start: number | null, rates: number[], losses: (number | null)[], suggested: number | null}} Test */
 
 const INVITATION = "Takes a few steps at each of 24 rates, on a copy of the present weights, and suggests one.";
 
-/** @type {Test | null} */
-let test = null;
-let testedRun = 0;
+/** The test sets the rate itself, and never stops early. */
+const IRRELEVANT = /^train\.(lr|schedule|decay_steps|decay_factor|warmup|patience)$/;
+
+/** @type {Measured<Test>} */
+const measured = new Measured(
+  () => ({ ...thisRun(), ...theseSettings(IRRELEVANT), weights: state.clock.drawn_at }),
+  "range test",
+);
 const chart = new Chart("Range test", figure, "range-chart");
 const words = h("p", { class: "note", role: "status" });
 const start = button("Test rates", run);
-const use = button("", () => send("set", { values: { "train.lr": test?.suggested } }), { class: "primary" });
+const use = button("", useRate, { class: "primary" });
 chart.plot.before(h("div", { class: "row" }, start, use), words);
 export const rangeTest = chart.element;
-show(null);
+on("outline", show);
 
 async function run() {
   start.disabled = true;
-  testedRun = state.outline.active;
-  show(await startJob("range_test", {}).result.finally(() => (start.disabled = false)));
+  let under = {};
+  const job = startMeasuring("range_test", () => {
+    under = measured.conditions();
+    return {};
+  });
+  measured.record(await job.result.finally(() => (start.disabled = false)), under);
+  show();
 }
 
-on("outline", () => state.outline.active !== testedRun && show(null));
+/** What must be turned off for the next steps to take the rate as it is given, as the test's steps did. */
+function inTheWay() {
+  const [{ settings }, { step, drawn_at }] = [state.outline, state.clock];
+  return {
+    ...(settings["train.schedule"] !== "constant" && { "train.schedule": "constant" }),
+    ...(settings["train.warmup"] > step - drawn_at && { "train.warmup": 0 }),
+  };
+}
 
-/** @param {Test | null} result */
-function show(result) {
-  test = result;
+function useRate() {
+  return send("set", { values: { "train.lr": measured.value?.suggested, ...inTheWay() } });
+}
+
+function show() {
+  const test = measured.value;
   chart.plot.hidden = !test;
   use.hidden = !test?.suggested;
-  if (!test) return setText(words, INVITATION);
+  if (!test) {
+    const isOutdated = measured.last && !measured.changes.includes("run");
+    return setText(words, `${isOutdated ? "The run has changed since the last test. " : ""}${INVITATION}`);
+  }
   setText(use, `Use ${short(test.suggested)}`);
-  const advice = test.suggested ? "The dot is the best with room to spare." : "No rate lowers the loss from here.";
+  const steady = Object.keys(inTheWay()).length ? " Use keeps it steady, with no warm-up or decay." : "";
+  const advice = test.suggested
+    ? `The dot is the best with room to spare.${steady}`
+    : "No rate lowers the loss from here.";
   setText(words, `${test.steps} steps at each rate, from step ${whole(test.step)}. ${advice}`);
   chart.update();
 }
 
 function figure() {
+  const test = measured.value;
   if (!test) return null;
   const { rates, losses, suggested } = test;
   const before = test.start || 1;

@@ -1,9 +1,10 @@
 /** A sweep's results: a map for a grid of two settings, and a ranking for anything else. */
 
-import { boot, choiceLabel } from "../core/boot.js";
+import { boot } from "../core/boot.js";
 import { send } from "../core/connection.js";
 import { button, h } from "../core/dom.js";
 import { percent, short } from "../core/format.js";
+import { written } from "./values.js";
 
 /**
  * A cell has only its settings until all of its seeds are in. Its error is null after an overflow.
@@ -17,7 +18,17 @@ import { percent, short } from "../core/format.js";
  * @property {string | null} [failure]
  * @property {string | null} [message]
  */
-/** @typedef {{recipe: Json, measure: string, chance: number, done: number, total: number, cells: Cell[]}} Report */
+/**
+ * @typedef {object} Report
+ * @property {Json} recipe
+ * @property {string} measure
+ * @property {number} chance
+ * @property {number} seeds
+ * @property {number | null} columns of the map, if the sweep is a grid of two settings
+ * @property {number} done
+ * @property {number} total
+ * @property {Cell[]} cells
+ */
 
 /** Short enough for a cell. @type {Record<string, string>} */
 const MARKS = {
@@ -35,12 +46,6 @@ const MARKS = {
   imbalance: "rare class",
 };
 
-/** @param {string} key @param {Json} value */
-function written(key, value) {
-  if (typeof value === "number") return short(value, 4);
-  return typeof value === "string" && value ? choiceLabel(key, value) : JSON.stringify(value);
-}
-
 /** @param {Report} report @param {Cell} cell */
 const open = ({ recipe }, { settings, seed }) => send("open_point", { recipe, values: settings, seed });
 
@@ -51,10 +56,7 @@ export function failureMap(first) {
   const buttons = first.cells.map((_, index) =>
     button("", () => open(report, report.cells[index]), { disabled: true }),
   );
-  const nextRow = first.cells.findIndex(
-    ({ settings }) => `${settings[down]}` !== `${first.cells[0].settings[down]}`,
-  );
-  const width = nextRow < 0 ? first.cells.length : nextRow;
+  const width = first.columns ?? 1;
   /** @param {string} key @param {number} index @param {string} scope */
   const header = (key, index, scope) => h("th", { scope }, written(key, first.cells[index].settings[key]));
   const rows = Array.from({ length: first.cells.length / width }, (_, row) =>

@@ -1,0 +1,77 @@
+/** The panel with the last sweep. Under other settings than its own, it is folded away and says why. */
+
+import { boot } from "../core/boot.js";
+import { h, panel, setText } from "../core/dom.js";
+import { counted, whole } from "../core/format.js";
+import { isConcealed, on } from "../core/state.js";
+import { Measured, theseSettings } from "../results/measured.js";
+import { failureMap, ranking } from "./results.js";
+import { written } from "./values.js";
+
+/** @typedef {import("./results.js").Report} Report */
+
+const INVITATION =
+  "Each cell is a new run from the present settings, coloured by its result and marked with how it failed. " +
+  "Two settings make a map; any other sweep makes a ranking.";
+const MOST_NAMED = 3;
+
+/** @type {Measured<Report & {cancelled?: boolean}>} */
+export const sweep = new Measured(theseSettings, "sweep");
+
+export const progress = h("progress", { "aria-label": "Runs trained", hidden: true });
+const board = h("div", { class: "sweep-board", tabIndex: 0, role: "region", "aria-label": "Sweep results" });
+board.append(h("p", { class: "note" }, INVITATION));
+const outdated = h("summary", { "data-testid": "sweep-outdated" });
+const fold = h("details", { hidden: true, ontoggle: showFold }, outdated);
+const { element, heading, note } = panel("Failure map", progress, fold, board);
+export const boardPanel = element;
+
+/** @type {{element: HTMLElement, update: (report: Report) => void} | undefined} */
+let view;
+
+/** @param {boolean} isNew whether it is another sweep than the one on the board */
+export function showSweep(isNew = false) {
+  if (!sweep.last) return;
+  const report = sweep.last.value;
+  const { done, total, measure, recipe, columns, cancelled } = report;
+  if (isNew || !view) {
+    view = (columns ? failureMap : ranking)(report);
+    board.replaceChildren(view.element);
+    setText(heading, columns ? "Failure map" : "Ranking");
+  }
+  view.update(report);
+  Object.assign(progress, { max: total, value: done });
+  const scored = `Validation ${measure} after ${counted(recipe.steps, "step")}.${columns ? " Click to open a run." : ""}`;
+  const partial = `${whole(done)} of ${counted(total, "run")}.${cancelled ? " Cancelled." : ""}`;
+  setText(note, done < total ? partial : scored);
+
+  const changes = changesThatMatter(report);
+  if (fold.hidden) fold.open = false;
+  fold.hidden = !changes.length;
+  setText(outdated, `The last sweep was made with other settings${naming(changes, sweep.last.under)}. Show it`);
+  showFold();
+}
+
+function showFold() {
+  board.hidden = !fold.hidden && !fold.open;
+}
+
+/** The sweep set its own values for some settings, and each of its runs opens with them. @param {Report} report */
+function changesThatMatter({ cells, recipe, seeds }) {
+  const { seed } = sweep.conditions();
+  const isOwnSeed = seed >= recipe.seed && seed < recipe.seed + seeds;
+  return sweep.changes.filter((key) => !(key in cells[0].settings || (key === "seed" && isOwnSeed)));
+}
+
+/** In a drill, the settings that differ would give the fault away. @param {string[]} keys @param {Record<string, Json>} then */
+function naming(keys, then) {
+  if (isConcealed()) return "";
+  if (keys.includes("data.digest")) return ", on other data";
+  const named = keys.slice(0, MOST_NAMED).map((key) => {
+    const value = written(key, then[key]);
+    return value.length > 30 ? boot.settings[key].title : `${boot.settings[key].title}: ${value}`;
+  });
+  return ` (${[...named, ...(keys.length > MOST_NAMED ? ["…"] : [])].join("; ")})`;
+}
+
+on("outline", () => showSweep());
