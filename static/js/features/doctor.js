@@ -2,9 +2,11 @@
 
 import { button, insert, slot } from "../core/dom.js";
 import { RANK, setStatus } from "../core/notices.js";
+import { on } from "../core/state.js";
 import { Watch } from "../core/watch.js";
 import { tryFixes } from "../doctor/fixes.js";
 import { openPostMortem } from "../doctor/post-mortem.js";
+import { isDoctorQuiet } from "../lessons/guidance.js";
 
 /** @typedef {import("../doctor/fixes.js").Finding} Finding */
 
@@ -48,3 +50,6 @@ export function silenceDoctor(quiet) {
   if (quiet) show([]);
   watch.refresh();
 }
+
+silenceDoctor(isDoctorQuiet());
+on("guide", () => silenceDoctor(isDoctorQuiet()));
