@@ -5,6 +5,7 @@ import { Refusal, send } from "../core/connection.js";
 import { h, setText } from "../core/dom.js";
 import { sentence } from "../core/format.js";
 import { on, state } from "../core/state.js";
+import { ArrowGesture } from "./gesture.js";
 import { widgetFor } from "./widgets.js";
 
 /**
@@ -19,6 +20,22 @@ import { widgetFor } from "./widgets.js";
  * @property {import("./widgets.js").Maker} [widget]
  * @property {boolean} [wide] the widget goes under the label
  */
+
+/** The values that are sent and not yet answered, by setting. @type {Map<string, Json>} */
+const unanswered = new Map();
+
+/** A setting as the user last left it. @param {string} key */
+const latest = (key) => (unanswered.has(key) ? unanswered.get(key) : state.outline.settings[key]);
+
+/** @param {string} key @param {Json} value */
+async function set(key, value) {
+  unanswered.set(key, value);
+  try {
+    await send("set", { values: { [key]: value } });
+  } finally {
+    if (unanswered.get(key) === value) unanswered.delete(key);
+  }
+}
 
 /** @param {Spec} spec */
 export function control(spec) {
@@ -37,10 +54,15 @@ export function control(spec) {
     setText(error, problem && sentence(problem.replace(`${key}: `, "")));
     widget.input.ariaInvalid = String(Boolean(problem));
   };
+  const gesture = new ArrowGesture();
   /** @param {() => Json} read */
-  const commit = async (read) => {
+  const commit = (read) => gesture.whenOver(() => apply(read));
+  /** @param {() => Json} read */
+  const apply = async (read) => {
     try {
-      await send("set", { values: { [key]: to(read(), state.outline.settings[key]) } });
+      const sent = set(key, to(read(), latest(key)));
+      if (!widget.input.matches("input")) show(); // a second press builds on the first, whenever the answer comes
+      await sent;
       complain("");
       show();
     } catch (problem) {
@@ -50,7 +72,7 @@ export function control(spec) {
       if (!widget.input.matches("[type=text]")) show();
     }
   };
-  const show = () => widget.show(from(state.outline.settings[key]));
+  const show = () => gesture.isOn || widget.show(from(latest(key)));
 
   const widget = (spec.widget ?? widgetFor(schema))({ ...spec, schema, commit });
   const label = h(
@@ -67,6 +89,8 @@ export function control(spec) {
     "data-key": key,
   };
   const element = h("div", properties, label, widget.element ?? widget.input, error, explanation);
+
+  gesture.listen(element);
 
   let [shown, run] = ["", 0];
   on("outline", () => {

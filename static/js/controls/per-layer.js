@@ -27,14 +27,13 @@ export function layerActivations({ commit }) {
 }
 
 /** @type {import("./widgets.js").Maker} */
-export function frozenLayers({ key, commit }) {
+export function frozenLayers({ commit }) {
   const input = h("div", { class: "toggles", role: "group" });
   /** @param {number} layer */
-  const flip = (layer) => {
-    /** @type {number[]} */
-    const frozen = state.outline.settings[key];
-    return frozen.includes(layer) ? frozen.filter((other) => other !== layer) : [...frozen, layer];
-  };
+  const flip = (layer) =>
+    [...input.children].flatMap((each, at) =>
+      (each.ariaPressed === "true") !== (at + 1 === layer) ? [at + 1] : [],
+    );
   /** @param {number} layer */
   const toggle = (layer) =>
     button(layer, () => commit(() => flip(layer)), { "aria-label": `Freeze layer ${layer}` });

@@ -8,6 +8,11 @@ import { state } from "../core/state.js";
 import { textBox } from "./widgets.js";
 
 const TICKED = ["sgd", "momentum", "adam", "he", "xavier", "normal"];
+/** @type {Record<string, string>} */
+const TERMS = {
+  "train.optimizer": "All go on from the present weights. A new optimiser starts with no memory.",
+  "model.init": "All start again from step 0, the present initialisation too. The trained run stays under Compare.",
+};
 
 const kind = h(
   "select",
@@ -15,12 +20,14 @@ const kind = h(
   h("option", { value: "train.optimizer" }, "optimisers"),
   h("option", { value: "model.init" }, "initialisations"),
 );
+const terms = h("p", { class: "note" });
 const rivals = h("div", { class: "rivals" });
 const problem = h("p", { class: "error", role: "alert" });
 const form = h(
   "form",
   { class: "stack", onsubmit: start },
-  h("div", { class: "row" }, h("label", { for: "race-kind" }, "Fork this state across"), kind),
+  h("div", { class: "row" }, h("label", { for: "race-kind" }, "Race"), kind),
+  terms,
   rivals,
   problem,
   h("button", { class: "primary" }, "Start the race"),
@@ -32,6 +39,7 @@ let rows = [];
 
 function listRivals() {
   const { settings } = state.outline;
+  setText(terms, TERMS[kind.value]);
   rows = boot.settings[kind.value].enum.map((/** @type {string} */ name) => {
     const own = name === settings[kind.value];
     const value = kind.value === "model.init" || own ? settings["train.lr"] : boot.usualRates[name];

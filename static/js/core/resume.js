@@ -3,7 +3,7 @@
 import { bench, Refusal, send } from "./connection.js";
 import { featuresLoaded } from "./features.js";
 import { notify } from "./notices.js";
-import { activeRun, emit, isConcealed, on, state } from "./state.js";
+import { activeRun, emit, isConcealed, isMoving, on, state } from "./state.js";
 import { keptInTab } from "./storage.js";
 
 const PLAYING_MS = 1000; // how old the stored memento of a moving run may be
@@ -88,8 +88,6 @@ function remember() {
   storedMemento.set({ origin: bench, runs, shelf: outline.shelf, active: outline.active, playing, speed, until });
   storedAt = performance.now();
 }
-
-const isMoving = () => state.clock.playing && state.clock.status === "running";
 
 /** Browsers keep every address in their history, so the address of a moving run has no step. */
 function hashOnScreen() {

@@ -57,7 +57,11 @@ export function pick(picks) {
 }
 
 /** The label of the run on screen. */
-export const activeRun = () => state.outline?.runs.find((run) => run.id === state.outline.active);
+export const activeRun = () =>
+  /** @type {RunLabel} */ (state.outline?.runs.find((run) => run.id === state.outline.active));
+
+/** Whether the run on screen is training. One that has halted is not, though it is set to play. */
+export const isMoving = () => Boolean(state.clock?.playing && state.clock.status === "running");
 
 /** A name for the run on screen that no other run has. A reload or a server restart keeps it. */
 export const runOnScreen = () => state.outline && `${state.following ? "teacher" : "own"} ${state.outline.active}`;

@@ -1,6 +1,7 @@
 /** The Compare tab: the runs side by side, what differs between them, and ways to make fair twins. */
 
 import { openRace } from "../controls/race.js";
+import { shelfPanel } from "../controls/shelf.js";
 import { boot, choiceLabel } from "../core/boot.js";
 import { send } from "../core/connection.js";
 import { button, CROSS, h, iconButton, setText, swatch } from "../core/dom.js";
@@ -23,7 +24,7 @@ tab.append(
     "div",
     { class: "row" },
     button("Fork", () => send("fork"), { title: "Keep this run as it is, and go on with a copy" }),
-    button("Race…", openRace, { title: "Fork this state across optimisers or initialisations" }),
+    button("Race…", openRace, { title: "Race optimisers from this state, or initialisations from step 0" }),
     button(`Try ${SEEDS} seeds`, () => send("seeds", { count: SEEDS }), { title: "How much of this is luck?" }),
     h(
       "span",
@@ -32,6 +33,7 @@ tab.append(
     ),
   ),
   cardRow,
+  shelfPanel,
   h(
     "div",
     { class: "panel scrolls", tabIndex: 0, role: "region", "aria-label": "Settings that differ" },
@@ -93,15 +95,15 @@ class Card {
   }
 
   /** @param {RunLabel} label */
-  show({ id, name, shown, comparable }) {
+  show({ id, name, charted, comparable }) {
     const active = id === state.outline.active;
     if (document.activeElement !== this.name) this.name.value = this.name.title = name;
     this.element.ariaCurrent = String(active);
-    this.shown.checked = shown && comparable;
+    this.shown.checked = charted;
     this.shown.disabled = active || !comparable;
     this.shown.title = comparable
       ? "Show it on the loss chart"
-      : "It is on other data, so its loss does not compare";
+      : "It has other data or another loss, so its curve does not compare";
     this.open.disabled = active;
     this.remove.disabled = state.outline.runs.length === 1;
   }

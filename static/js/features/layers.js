@@ -3,9 +3,10 @@
 import { h, insert, setText } from "../core/dom.js";
 import { counted, percent, short, whole } from "../core/format.js";
 import { colour, css, rgb } from "../core/palette.js";
-import { curve, on, state } from "../core/state.js";
+import { activeRun, curve, on, state } from "../core/state.js";
 import { addTab } from "../core/tabs.js";
 import { Watch } from "../core/watch.js";
+import { broken, reached, spanMarks, spansOf } from "../curves/stretches.js";
 import { endLabels, line, logAxis, loggable, OVERFLOW, stepAxis, timeShapes, upToNow } from "../plots/axes.js";
 import { colourOf, layerAxis, nameOf, some } from "../plots/by-layer.js";
 import { Chart } from "../plots/chart.js";
@@ -114,9 +115,8 @@ function gradientLines() {
   return overTime(count, pointsOf, yaxis, gradientsPast, shapes);
 }
 
-/** What a stuck unit is called in this network. */
-function stuckName() {
-  const hidden = state.outline.layers.slice(0, -1);
+/** What a stuck unit is called among some hidden layers. @param {Stretch["hidden"]} hidden */
+function stuckName(hidden) {
   const kinds = new Set(hidden.map((layer) => layer.stuck).filter(Boolean));
   if (kinds.size === 2) return "Dead or saturated";
   if (kinds.has("saturated")) return "Saturated units";
@@ -130,7 +130,7 @@ function stuckBars() {
   const [total, units] = [stuck, hidden.map((layer) => layer.units)].map((counts) =>
     counts.reduce((a, b) => a + b, 0),
   );
-  setText(stuckNow.heading, `${stuckName()} by layer`);
+  setText(stuckNow.heading, `${stuckName(state.outline.layers.slice(0, -1))} by layer`);
   setText(
     stuckNow.note,
     units ? `${whole(total)} of ${counted(units, "unit")} (${percent(total / units)})` : "No hidden units",
@@ -140,23 +140,32 @@ function stuckBars() {
     shares,
     stuck.map((count, at) => `${count} of ${hidden[at].units}`),
   );
-  return { traces, layout: { xaxis, yaxis: SHARE_AXIS, margin: { t: 14 } } };
+  return { traces, layout: { xaxis, yaxis: SHARE_AXIS, margin: { t: 16 } } };
 }
 
 function stuckLines() {
   const [{ layers, data }, counts, now] = [state.outline, curve("stuck"), layersNow()];
   const rows =
     data.watched_rows < data.rows.train ? `${whole(data.watched_rows)} sampled rows` : "every training row";
-  setText(stuckPast.heading, `${stuckName()} over time`);
-  setText(
-    stuckPast.note,
-    stuckName().startsWith("Sat") ? "Nearly flat on 90% of training rows" : `Sum ≤ 0 on ${rows}`,
-  );
+  const run = activeRun();
+  const name = stuckName(reached(run.id, run.stretches).flatMap(({ hidden }) => hidden));
+  const spans = spansOf(run, stuckWord);
+  const meanings = {
+    "Saturated units": "Nearly flat on 90% of training rows",
+    "Dead or saturated": "Sum ≤ 0, or nearly flat",
+  };
+  setText(stuckPast.heading, `${name} over time`);
+  setText(stuckPast.note, Reflect.get(meanings, name) ?? `Sum ≤ 0 on ${rows}`);
   /** @param {number} at */
   const pointsOf = (at) => {
     const { x, y } = upToNow(counts, at, readings.data?.step, now[at] && now[at].dead + now[at].saturated);
-    return { x, y: y.map((count) => Number(count) / layers[at].units) };
+    return broken({ x, y: y.map((count) => Number(count) / layers[at].units) }, spans);
   };
-  const figure = overTime(layers.length - 1, pointsOf, SHARE_AXIS, stuckPast);
-  return { ...figure, layout: { ...figure.layout, margin: { r: 26, t: 14 } } };
+  const { shapes, annotations } = spanMarks(spans, stuckPast.plot.clientWidth - 80, 1);
+  const figure = overTime(layers.length - 1, pointsOf, SHARE_AXIS, stuckPast, shapes);
+  return { ...figure, layout: { ...figure.layout, annotations, margin: { r: 26, t: 16 } } };
 }
+
+/** How units can be stuck in a stretch. @param {Stretch} stretch */
+const stuckWord = ({ hidden }) =>
+  [...new Set(hidden.map((layer) => layer.stuck).filter(Boolean))].sort().join(" or ") || "neither";

@@ -4,21 +4,25 @@ import { setText, slot } from "../core/dom.js";
 import { short } from "../core/format.js";
 import { paint } from "../core/painter.js";
 import { colour, css, rgb, runColour } from "../core/palette.js";
-import { curve, on, state } from "../core/state.js";
+import { activeRun, curve, on, state } from "../core/state.js";
 import { Watch } from "../core/watch.js";
+import { clipped, flagLabels, flagLines } from "../curves/flags.js";
+import { broken, spanAt, spanMarks, spansOf, whereAlike } from "../curves/stretches.js";
 import {
   decades,
   endLabels,
   extent,
-  flagLabels,
   lastStep,
   line,
   loggable,
+  OVERFLOW,
   stepAxis,
   timeShapes,
   upToNow,
 } from "../plots/axes.js";
 import { Chart, plain } from "../plots/chart.js";
+
+/** @typedef {import("../curves/stretches.js").Span} Span */
 
 const MARGIN = { t: 20, r: 76 };
 const DEEPEST = 1e-6; // of the chance loss; lower than this is simply solved
@@ -45,48 +49,62 @@ function points(name, now, run) {
   return { x, y: loggable(y) };
 }
 
+/** @param {RunLabel} run */
+const lossSpans = (run) => spansOf(run, (stretch) => stretch.loss);
+
 function figure() {
-  const [{ chance, loss, runs, active, data }, now] = [state.outline, readings.data];
-  const own = [
-    line(points("train_loss", now?.train.loss), "train", { color: colour("train"), width: 2 }),
-    line(points("validation_loss", now?.validation.loss), "validation", { color: colour("validation"), width: 2 }),
-  ].slice(0, data.held_out ? 2 : 1);
+  const [{ chance, runs, active, data }, now] = [state.outline, readings.data];
+  const spans = lossSpans(activeRun());
+  /** @param {"train" | "validation"} name */
+  const ownLine = (name) =>
+    line(broken(points(`${name}_loss`, now?.[name].loss), spans), name, { color: colour(name), width: 2 });
+  const own = [ownLine("train"), ownLine("validation")].slice(0, data.held_out ? 2 : 1);
   // Update n's batch loss is that of the weights after n − 1 updates.
   const { x, y } = points("batch_loss");
   const faint = { color: css(rgb(colour("train")), 0.2), width: 1 };
-  const batches = line({ x: x.map((step) => step - 1), y }, "batch", faint);
-  const level = line({ x: [0, lastStep()], y: [chance, chance] }, "chance", {
+  const batches = line(broken({ x: x.map((step) => step - 1), y }, spans), "batch", faint);
+  const { from, to } = spanAt(spans, state.clock.step);
+  const level = line({ x: [from, Math.min(to, lastStep())], y: [chance, chance] }, "chance", {
     color: colour("muted"),
     width: 1,
     dash: "dot",
   });
-  const visible = runs.filter((run) => run.shown && run.comparable && run.id !== active);
+  const visible = runs.filter((run) => run.charted && run.id !== active);
   const seeds = visible.filter((run) => run.seed_of === active);
-  const others = visible
-    .filter((run) => !seeds.includes(run))
-    .map(({ id, name, wanted }) => {
-      const style = { color: runColour(id), width: 1.5 };
-      const label = plain(name.length > 22 ? `${name.slice(0, 21)}…` : name);
-      return { ...line(points("validation_loss", undefined, id), label, style), opacity: wanted ? 0.9 : 0.45 };
-    });
-  const band = seeds.length ? seedBand([active, ...seeds.map((run) => run.id)]) : [];
+  const rivals = visible.filter((run) => !seeds.includes(run));
+  const others = rivals.map((run) => otherLine(run, spans));
+  const band = seeds.length ? seedBand([active, ...seeds.map((run) => run.id)], spans) : [];
 
-  const yaxis = lossAxis(loss, own, [...others, ...band], chance || 1);
+  const yaxis = lossAxis(lossTitle(spans), own, [...others, ...band], chance || 1);
   const named = [...own, ...(chance ? [level] : []), ...others, ...band.slice(-1)];
   const margin = { ...MARGIN, r: Math.max(MARGIN.r, ...named.map(({ name }) => 6 * name.length + 8)) };
   const width = chart.plot.clientWidth - 54 - margin.r;
   const labels = endLabels(named, yaxis, chart.plot.clientHeight - 54, margin.r / width);
+  const stretches = spanMarks(spans, width, 0);
   return {
     traces: [batches, ...band, ...others, { ...level, mode: "lines" }, ...own, bestMark(now?.best), labels],
     layout: {
       xaxis: stepAxis(),
       yaxis,
       margin,
-      shapes: timeShapes(),
-      annotations: flagLabels(width),
+      shapes: [...stretches.shapes, ...rivals.flatMap(flagLines), ...timeShapes()],
+      annotations: [...stretches.annotations, ...flagLabels(width, rivals)],
     },
   };
 }
+
+/** @param {RunLabel} run @param {Span[]} spans those of the run on screen */
+function otherLine(run, spans) {
+  const [all, theirs] = [points("validation_loss", undefined, run.id), lossSpans(run)];
+  const end = all.x.at(-1) ?? 0;
+  const endsAlike = spanAt(theirs, end).name === spanAt(spans, end).name;
+  const name = endsAlike ? clipped(run.name, 22) : `${clipped(run.name, 12)} (other loss)`;
+  const style = { color: runColour(run.id), width: 1.5 };
+  return { ...line(whereAlike(all, theirs, spans), plain(name), style), opacity: run.wanted ? 0.9 : 0.45 };
+}
+
+/** @param {Span[]} spans */
+const lossTitle = (spans) => (spans.length > 2 ? "several losses" : spans.map(({ name }) => name).join(", then "));
 
 /**
  * It covers the present weights' losses. An explosion from before a redraw, or in another run, may leave the chart.
@@ -122,18 +140,22 @@ function bestMark(best) {
   };
 }
 
-/** The lowest, the highest and the median validation loss of several runs. @param {number[]} ids */
-function seedBand(ids) {
+/** The lowest, the highest and the median validation loss of several runs. One that has overflowed counts as the highest.
+ * @param {number[]} ids @param {Span[]} spans */
+function seedBand(ids, spans) {
   const curves = ids.map((id) => curve("validation_loss", id));
-  const end = Math.min(...curves.map(({ steps }) => steps.at(-1) ?? 0));
+  const ends = curves.map(({ steps }) => steps.at(-1) ?? 0);
+  const overflowed = ids.map((id) => state.clock.places[id].status === "diverged");
+  const end = Math.min(Math.max(...ends), ...ends.filter((_, at) => !overflowed[at]));
+  /** @param {number} run @param {number} step */
+  const lossAt = (run, step) =>
+    step > ends[run] ? OVERFLOW : curves[run].columns[0][curves[run].steps.findLastIndex((at) => at <= step)];
   const x = Array.from({ length: BAND_POINTS + 1 }, (_, at) => Math.round((end * at) / BAND_POINTS));
-  const sorted = x.map((step) =>
-    curves.map(({ steps, columns }) => columns[0][steps.findLastIndex((at) => at <= step)]).sort((a, b) => a - b),
-  );
+  const sorted = x.map((step) => ids.map((_, run) => lossAt(run, step)).sort((a, b) => a - b || 0));
   /** @param {number} rank @param {string} name @param {Json} style */
   const ranked = (rank, name, style) => {
     const y = sorted.map((values) => (values[Math.floor(rank)] + values[Math.ceil(rank)]) / 2);
-    return line({ x, y: loggable(y) }, name, style);
+    return line(broken({ x, y: loggable(y) }, spans), name, style);
   };
   const fillcolor = css(rgb(colour("validation")), 0.14);
   return [

@@ -26,9 +26,14 @@ function share() {
     ? " It names your data by a hash, and holds none of its rows."
     : "";
   const words = `It holds the settings and every change, and replays to step ${whole(state.clock.step)} on any nablab server.`;
+  const { flags, applied } = state.outline;
+  const ahead = applied < flags.length ? " The changes after that step are in it too, and show as flags." : "";
   link.value = url?.href ?? "";
   copy.disabled = !url;
-  setText(about, url ? words + own : "This recipe is too large for a link. Save it as a file under Export.");
+  setText(
+    about,
+    url ? words + ahead + own : "This recipe is too large for a link. Save it as a file under Export.",
+  );
   setText(copy, "Copy");
   setText(problem, "");
   sheet.showModal();

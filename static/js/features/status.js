@@ -1,7 +1,7 @@
 /** What the footer says of the run, and what it offers when the run halts. */
 
 import { isHolding, send } from "../core/connection.js";
-import { button, insert, slot } from "../core/dom.js";
+import { button, h, insert, setText, slot } from "../core/dom.js";
 import { counted, percent, short, whole } from "../core/format.js";
 import { RANK, setStatus } from "../core/notices.js";
 import { on, state } from "../core/state.js";
@@ -24,6 +24,36 @@ const OFFERS = {
   replaying: [button("Cancel", () => send("cancel_replay"))],
 };
 for (const offer of Object.values(OFFERS).flat()) insert(slot("status-actions"), offer, 10).hidden = true;
+
+const ahead = insert(slot("status-actions"), h("p", { class: "note", "data-testid": "ahead" }), 0);
+const leaveOut = button("Leave out", () => send("leave_out_changes"), {
+  title: "Go on in a fork that has none of the changes to come",
+});
+insert(slot("status-actions"), leaveOut, 1);
+
+/** What playing will do that the controls do not show. */
+function aheadWords() {
+  const [{ flags, applied }, { step, furthest }] = [state.outline, state.clock];
+  const [next, more] = [flags[applied], flags.length - applied - 1];
+  if (!next) return step < furthest ? "Rewound: Play repeats the same steps, and a change forks the run." : "";
+  const changes = `${next.label} at step ${whole(next.step)}${more ? `, and ${whole(more)} more` : ""}`;
+  return next.step <= furthest ? `Rewound: Play repeats ${changes}.` : `Still to come: ${changes}.`;
+}
+
+on(["outline", "clock"], () => {
+  const words = state.clock.status === "running" && !isReplaying() ? aheadWords() : "";
+  setText(ahead, words);
+  const isLeavable = Boolean(words) && state.outline.applied < state.outline.flags.length;
+  if (ahead.hidden !== !words) ahead.hidden = !words;
+  if (leaveOut.hidden === isLeavable) leaveOut.hidden = !isLeavable;
+});
+ahead.hidden = leaveOut.hidden = true;
+
+/** A short replay is over before it could be read. */
+function isReplaying() {
+  const { replay } = state.clock;
+  return replay !== null && Math.abs(replay.goal - replay.step) > 50;
+}
 
 let progressAt = 0;
 /** @type {Watch<Readings>} */
@@ -61,8 +91,7 @@ function haltedWords() {
 let wasPlaying = true;
 on("clock", () => {
   const { status, replay, playing } = state.clock;
-  // A short replay is over before it could be read.
-  const replaying = replay !== null && Math.abs(replay.goal - replay.step) > 50;
+  const replaying = replay !== null && isReplaying();
   setStatus(RANK.halted, haltedWords(), status === "diverged" ? "bad" : "warn");
   setStatus(RANK.replay, replaying ? `Catching up: step ${whole(replay.step)} of ${whole(replay.goal)}…` : null);
   for (const [kind, offers] of Object.entries(OFFERS)) {

@@ -1,14 +1,14 @@
 /** The timeline: scrub to any step, undo, and ask what a change did. */
 
 import { send } from "../core/connection.js";
-import { button, dialog, h, iconButton, setText, slot } from "../core/dom.js";
+import { button, dialog, h, iconButton, slot } from "../core/dom.js";
 import { whole } from "../core/format.js";
 import { paintCalmly } from "../core/painter.js";
-import { on, state } from "../core/state.js";
+import { activeRun, on, state } from "../core/state.js";
 
 const FLAG = "M4 15V2h8l-2.5 3 2.5 3H4";
 const UNDO = "M3 6h7a3.5 3.5 0 0 1 0 7H6M6 3L3 6l3 3";
-const MOST_FLAGS = 40;
+const FLAG_PIXELS = 32;
 
 const scrubber = h("input", { type: "range", min: 0, max: 0, "aria-label": "Timeline" });
 const flags = h("div", { class: "track-flags" });
@@ -40,7 +40,7 @@ for (const end of ["pointerup", "pointercancel"]) {
   });
 }
 
-const about = h("p");
+const listed = h("div", { class: "stack", role: "radiogroup", "aria-label": "Changes here" });
 let chosen = 0;
 /** @param {string} label @param {() => unknown} act */
 const choice = (label, act) =>
@@ -50,7 +50,7 @@ const choice = (label, act) =>
   });
 const menu = dialog(
   "A change",
-  about,
+  listed,
   h(
     "div",
     { class: "row" },
@@ -61,30 +61,77 @@ const menu = dialog(
   ),
   h("p", { class: "note" }, "The twin goes on from here with the same seed, without this change or any after it."),
 );
+on("run", () => menu.close());
+
+/** @param {number} change its place in the log */
+function nameOf(change) {
+  const { step, label } = state.outline.flags[change];
+  return `Step ${whole(step)}: ${label}`;
+}
+
+/** @param {number[]} changes */
+function openMenu(changes) {
+  chosen = changes[0];
+  const rows = changes.map((change) => {
+    const onchange = () => {
+      chosen = change;
+    };
+    const properties = { type: "radio", name: "change", checked: change === chosen, hidden: changes.length < 2 };
+    return h("label", { class: "row" }, h("input", { ...properties, onchange }), nameOf(change));
+  });
+  listed.replaceChildren(...rows);
+  menu.showModal();
+}
+
+/** @param {number[]} changes */
+function flagButton(changes) {
+  const name =
+    changes.length > 3 ? `${nameOf(changes[0])}, and ${changes.length - 1} more` : changes.map(nameOf).join("; ");
+  const mark = iconButton(name, FLAG, () => openMenu(changes));
+  if (changes.length > 1) mark.append(h("span", { class: "flag-count" }, changes.length));
+  return mark;
+}
+
+/** Flags that would cover each other share a button. Those still to come wait at the end. @param {number} furthest */
+function groupFlags(furthest) {
+  /** @type {{share: number, changes: number[]}[]} */
+  const groups = [];
+  for (const [change, { step }] of state.outline.flags.entries()) {
+    const [share, last] = [Math.min(step / (furthest || 1), 1), groups.at(-1)];
+    if (last && (share - last.share) * trackWidth < FLAG_PIXELS) last.changes.push(change);
+    else groups.push({ share, changes: [change] });
+  }
+  return groups;
+}
+
+let trackWidth = 0;
+new ResizeObserver(([{ contentRect }]) => {
+  trackWidth = contentRect.width;
+  if (state.clock) paintCalmly(show);
+}).observe(flags);
 
 on("outline", () => {
-  const { outline } = state;
-  const marks = outline.flags.map(({ step, label }, index) => {
-    const name = `Step ${whole(step)}: ${label}`;
-    const mark = iconButton(name, FLAG, () => {
-      chosen = index;
-      setText(about, name);
-      menu.showModal();
-    });
-    return Object.assign(mark, { value: String(step) });
-  });
-  flags.replaceChildren(...marks.slice(-MOST_FLAGS));
-  const previous = outline.runs.find((run) => run.id === outline.active)?.previous;
-  undo.disabled = !outline.applied && !outline.runs.some((run) => run.id === previous);
+  const { applied, runs, shelf } = state.outline;
+  undo.disabled = !applied && ![...runs, ...shelf].some((run) => run.id === activeRun().previous);
   paintCalmly(show);
 });
 on("clock", () => paintCalmly(show));
 
+/** @type {Flag[]} */
+let shownFlags = [];
+let shownGroups = "";
+
 function show() {
-  const { step, furthest } = state.clock.places[state.outline.active];
+  // A replay shows where it is going.
+  const { step, furthest } = state.clock.replay ? state.clock.places[state.outline.active] : state.clock;
   if (!dragging && !seeking) Object.assign(scrubber, { max: furthest, value: step });
-  for (const mark of flags.querySelectorAll("button")) {
-    mark.hidden = Number(mark.value) > furthest;
-    mark.style.left = `${((100 * Number(mark.value)) / (furthest || 1)).toFixed(1)}%`;
+  const groups = groupFlags(furthest);
+  const firsts = String(groups.map(({ changes }) => changes[0]));
+  if (shownFlags !== state.outline.flags || shownGroups !== firsts) {
+    flags.replaceChildren(...groups.map(({ changes }) => flagButton(changes)));
+    [shownFlags, shownGroups] = [state.outline.flags, firsts];
+  }
+  for (const [at, mark] of [...flags.querySelectorAll("button")].entries()) {
+    mark.style.left = `${(100 * groups[at].share).toFixed(1)}%`;
   }
 }

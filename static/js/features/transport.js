@@ -3,8 +3,9 @@
 import { send } from "../core/connection.js";
 import { button, h, icon, iconButton, setText, slot } from "../core/dom.js";
 import { whole } from "../core/format.js";
+import { notify } from "../core/notices.js";
 import { hurry, paintCalmly } from "../core/painter.js";
-import { on, state } from "../core/state.js";
+import { isMoving, on, state } from "../core/state.js";
 
 const ICONS = {
   Play: "M5 3l8 5-8 5z",
@@ -14,7 +15,12 @@ const ICONS = {
 };
 const SPEEDS = [1, 5, 20, 60, 200, 1000, 5000];
 
-const toggle = () => send(state.clock?.playing ? "pause" : "play");
+function toggle() {
+  // The run then goes on as soon as a change lets it.
+  if (state.clock && state.clock.status !== "running") notify("This run has halted. Change a setting, or rewind.");
+  return send(isMoving() ? "pause" : "play");
+}
+
 const play = button([icon(ICONS.Pause), "Pause"], toggle, { class: "primary" });
 const speed = h(
   "select",
@@ -38,7 +44,7 @@ function show() {
   const { clock } = state;
   setText(step, whole(clock.step));
   setText(epoch, whole(clock.epoch));
-  const name = clock.playing ? "Pause" : "Play";
+  const name = isMoving() ? "Pause" : "Play";
   if (play.textContent !== name) play.replaceChildren(icon(ICONS[name]), name);
   if (shownSpeed === String(clock.speed)) return;
   shownSpeed = String(clock.speed);
@@ -52,7 +58,7 @@ function show() {
 
 on("clock", () => {
   paintCalmly(show);
-  if (!state.clock.playing || play.textContent === "Play") hurry();
+  if (!isMoving() || play.textContent === "Play") hurry();
 });
 on("outline", hurry);
 

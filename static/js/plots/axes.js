@@ -1,10 +1,10 @@
-/** What charts over time share: steady axes, the flags, and labels at the ends of lines. */
+/** What charts over time share: steady axes, a line at each change, and labels at the ends of lines. */
 
 import { colour } from "../core/palette.js";
 import { state } from "../core/state.js";
-import { plain } from "./chart.js";
 
-const MOST_FLAG_LABELS = 9;
+export { flagLabels } from "../curves/flags.js";
+
 /** Stands for a value that has overflowed. A chart draws it just past the top of its axis. */
 export const OVERFLOW = Infinity;
 
@@ -76,50 +76,23 @@ export function line(points, name, style) {
   return { ...points, name, type: "scatter", mode, line: style, hoverinfo: "x+y+name" };
 }
 
+/** @param {number[]} steps @param {Json} style */
+export const uprightLines = (steps, style) => ({
+  type: "path",
+  path: steps.map((x) => `M${x},0L${x},1`).join(""),
+  yref: "paper",
+  line: style,
+});
+
 /** A line at each change, at an overflow, and at the present step when it is in the past. */
 export function timeShapes() {
   const { step, furthest, divergence } = state.clock;
-  /** @param {number[]} steps @param {Json} style */
-  const lines = (steps, style) => ({
-    type: "path",
-    path: steps.map((x) => `M${x},0L${x},1`).join(""),
-    yref: "paper",
-    line: style,
-  });
   const flagged = [...new Set(state.outline.flags.map((flag) => flag.step))];
   return [
-    flagged.length && lines(flagged, { color: colour("edge"), width: 1, dash: "3px,3px" }),
-    divergence && lines([divergence.step], { color: colour("bad"), width: 1.5 }),
-    step < furthest && lines([step], { color: colour("accent"), width: 1.5 }),
+    flagged.length && uprightLines(flagged, { color: colour("edge"), width: 1, dash: "3px,3px" }),
+    divergence && uprightLines([divergence.step], { color: colour("bad"), width: 1.5 }),
+    step < furthest && uprightLines([step], { color: colour("accent"), width: 1.5 }),
   ].filter(Boolean);
-}
-
-/** The labels of the newest flags, on up to three rows so that none covers another. @param {number} width */
-export function flagLabels(width) {
-  const { divergence } = state.clock;
-  const last = lastStep();
-  const flags = state.outline.flags
-    .filter(
-      ({ step, label }, index, all) => step <= last && (label !== all[index + 1]?.label || !/points/.test(label)),
-    )
-    .map((flag) => ({ ...flag, color: colour("ink") }));
-  if (divergence) flags.push({ step: divergence.step, label: "overflow", color: colour("bad") });
-
-  /** @type {[number, number][][]} */
-  const rows = [[], [], []];
-  return flags
-    .slice(-MOST_FLAG_LABELS)
-    .reverse()
-    .flatMap(({ step, label, color }) => {
-      const [x, length] = [(step / last) * width, 6.2 * label.length + 10];
-      const left = x + length > width + 50 ? x - length : x;
-      const row = rows.findIndex((taken) => taken.every(([from, to]) => left >= to || left + length <= from));
-      if (row < 0) return [];
-      rows[row].push([left, left + length]);
-      const place = { x: step, y: 1, yref: "paper", yanchor: "bottom", yshift: -16 * row };
-      const look = { font: { color }, bgcolor: colour("raised"), borderpad: 1, showarrow: false };
-      return [{ ...place, ...look, xanchor: left < x ? "right" : "left", text: plain(label) }];
-    });
 }
 
 /**

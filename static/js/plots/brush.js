@@ -8,7 +8,7 @@ import { state } from "../core/state.js";
 
 const SPACING = 0.03; // between the points of a stroke, as a share of the plot's width
 const ERASER = 0.05;
-const SEND_MS = 150;
+const MOST_POINTS = 2000; // in one change
 const MOST_NAMED = 10;
 
 export class Brush {
@@ -19,6 +19,8 @@ export class Brush {
   #points = null;
   /** @type {number[][]} */
   #stroke = [];
+  /** The stroke so far, until the server has it. */
+  #trail = h("div");
   #last = [Infinity, Infinity];
   #listed = "";
 
@@ -26,10 +28,13 @@ export class Brush {
   constructor(surface) {
     this.surface = surface;
     surface.addEventListener("pointerdown", (event) => {
-      this.#last = [Infinity, Infinity];
+      if (this.#tool === null || event.target instanceof HTMLButtonElement) return;
+      [this.#last, this.#trail] = [[Infinity, Infinity], surface.appendChild(h("div", { class: "stroke" }))];
+      surface.setPointerCapture(event.pointerId);
       this.#touch(event);
     });
     surface.addEventListener("pointermove", (event) => this.#touch(event));
+    surface.addEventListener("lostpointercapture", () => this.#finish());
   }
 
   /** @param {Points} points */
@@ -73,18 +78,33 @@ export class Brush {
   }
 
   /** @param {PointerEvent} event */
-  #touch({ buttons, clientX, clientY }) {
-    if (this.#tool === null || buttons !== 1 || !this.#points) return;
+  #touch({ pointerId, buttons, clientX, clientY }) {
+    if (this.#tool === null || buttons !== 1 || !this.#points || !this.surface.hasPointerCapture(pointerId)) return;
     const box = this.surface.getBoundingClientRect();
     const at = [(clientX - box.left) / box.width, (box.bottom - clientY) / box.height];
+    if (at.some((share) => share < 0 || share > 1) || this.#stroke.length === MOST_POINTS) return;
     if (Math.hypot(at[0] - this.#last[0], at[1] - this.#last[1]) < SPACING) return;
     this.#last = at;
     const { ranges } = this.#points;
     const third = this.#tool === "erase" ? ERASER * (ranges[0][1] - ranges[0][0]) : this.#tool;
     const point = [...ranges.map(([low, high], axis) => low + at[axis] * (high - low)), third];
-    // A stroke goes in a few batches, since each is a change in the log.
-    if (this.#stroke.push(point.map((number) => Number(number.toFixed(3)))) > 1) return;
+    this.#stroke.push(point.map((number) => Number(number.toFixed(3))));
+    const look = this.#tool === "erase" ? `width: ${200 * ERASER}%; opacity: 0.3` : this.#swatchStyle;
+    this.#trail.append(h("span", { style: `left: ${100 * at[0]}%; top: ${100 * (1 - at[1])}%; ${look}` }));
+  }
+
+  /** A stroke is one change, so it is sent when the hand lifts. */
+  async #finish() {
+    const [points, trail] = [this.#stroke.splice(0), this.#trail];
     const action = this.#tool === "erase" ? "erase" : "draw";
-    setTimeout(() => send("act", { change: { action, points: this.#stroke.splice(0) } }), SEND_MS);
+    try {
+      if (points.length) await send("act", { change: { action, points } });
+    } finally {
+      trail.remove();
+    }
+  }
+
+  get #swatchStyle() {
+    return this.element.querySelector("[aria-pressed=true] .swatch")?.getAttribute("style");
   }
 }
