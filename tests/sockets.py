@@ -134,8 +134,9 @@ class Page:
     def read(self):
         frame = self.socket.recv(PATIENCE)
         for part in sorted(parts_of(frame), key=lambda part: part["kind"] != "logs"):
-            self.logs, self.shelf = self.logs | part.get("logs", {}), part.get("shelf", self.shelf)
             match part:
+                case {"kind": "logs"}:
+                    self.logs, self.shelf = self.logs | part["logs"], part.get("shelf", self.shelf)
                 case {
                     "kind": "outline",
                     "runs": runs,

@@ -3,7 +3,6 @@
 from typing import Any
 
 from nablab.bench.bench import Bench
-from nablab.bench.logs import log_of
 from nablab.bench.measures import comparable, hidden_layer
 from nablab_engine.probes.evaluation import SAMPLE_ROWS
 from nablab_engine.training.setup import Setup
@@ -29,8 +28,6 @@ def outline(bench: Bench) -> dict[str, Any]:
             for entry, own in zip(bench.entries, settings, strict=True)
         ],
         "settings": settings[bench.entries.index(bench.active)],
-        "logs": {entry.label.id: log_of(entry) for entry in bench.entries},
-        "shelf": list(bench.shelf.values()),
         "applied": run.state.applied,
         "data": data_outline(run.setup),
         "layers": layer_outlines(run.setup),

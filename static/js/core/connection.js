@@ -192,7 +192,7 @@ function settle({ id, result, error, cause = "" }) {
 function receive(frame) {
   const [parts, before] = [[...partsOf(frame)], runOnScreen()];
   // All of the state changes before anyone hears of it, so that no panel sees half a frame.
-  for (const part of parts) if (part.logs) takeLogs(part);
+  for (const part of parts) if (part.kind === "logs") takeLogs(part);
   for (const part of parts) {
     if (part.kind === "outline") takeOutline(part);
     else if (part.kind === "clock") state.clock = part;
