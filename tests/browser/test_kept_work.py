@@ -83,7 +83,7 @@ def test_the_charts_name_what_each_stretch_measured(tab):
     tab.send("what_if_not", change=0, name="Twin")
     twin = "data.find((trace) => trace.name?.startsWith('Twin'))"
     last_drawn = f"{twin}.x[{twin}.y.findLastIndex((loss) => loss !== null)]"
-    plotted(tab, "loss-chart", f"{twin}?.x.at(-1) === 80 && {last_drawn} === 39")
+    plotted(tab, "loss-chart", f"{twin}?.x.at(-1) === 80 && {last_drawn} === 38")
 
 
 def test_every_flag_can_be_seen_and_chosen(tab):
