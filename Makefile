@@ -1,14 +1,19 @@
 # Each target sets up what it needs in .venv, so a fresh clone needs only Python 3.11+ and make.
 PYTHON ?= python3
 BIN := .venv/bin
+PYTEST := -m pytest -n 2 --dist loadfile
 
-.PHONY: run test lint bench screenshot peers browser
+.PHONY: run test test-lowest test-newest lint bench screenshot peers browser
 
 run: .venv/.with-app
 	$(BIN)/nablab $(ARGS)
 
 test: .venv/.with-test browser
-	$(BIN)/pytest -n 2 --dist loadfile $(ARGS)
+	$(BIN)/python $(PYTEST) $(ARGS)
+
+# The engine and the server, on the lowest bound of each dependency, or on the newest Python (which needs micromamba).
+test-lowest test-newest: test-%: .envs/%/.ready
+	.envs/$*/bin/python $(PYTEST) $(or $(ARGS),tests/engine tests/app)
 
 # Needs Node.js too.
 lint: .venv/.with-test .venv/.with-lint node_modules
@@ -38,6 +43,18 @@ browser: .venv/.with-test
 
 .venv/.with-%: .venv/.with-app
 	$(BIN)/pip install --quiet --editable ".[$*]"
+	@touch $@
+
+.envs/lowest/.ready: pyproject.toml
+	$(PYTHON) -m venv --clear $(@D)
+	sed -nE 's/^ +"([^">]+)>=([0-9.]+).*/\1==\2/p' pyproject.toml > $(@D)/bounds.txt
+	$(@D)/bin/pip install --quiet --constraint $(@D)/bounds.txt --editable ".[test]"
+	@touch $@
+
+# A user's machine may have no compiler, so every dependency must have a wheel.
+.envs/newest/.ready: pyproject.toml
+	micromamba create --yes --quiet --prefix $(abspath $(@D)) --channel conda-forge python pip
+	$(@D)/bin/python -m pip install --quiet --only-binary :all: --editable ".[test]"
 	@touch $@
 
 node_modules: package.json
