@@ -11,6 +11,7 @@ from nablab_engine import limits
 MB = 1_000_000
 LARGEST_MESSAGE = 2 * MB
 SHARED_UPLOAD_BYTES = 100 * MB
+SHARE_FILES = 5  # a visitor's share of the disk, in uploads of the largest size
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,22 @@ class Config:
     quota: Quota | None = None  # one person has none
     upload_bytes: int = limits.IMAGE_BYTES
     idle_seconds: int = 600
+
+    @property
+    def share_bytes(self) -> int:
+        """The disk space that one visitor's files may take."""
+        return SHARE_FILES * self.upload_bytes
+
+    @property
+    def rows_bytes(self) -> int | None:
+        """The most that a file's rows may take once it is read, which can be far more than the file did."""
+        return max(self.share_bytes, self.quota.memory_bytes) if self.quota else None
+
+    @property
+    def save_bytes(self) -> int:
+        """The largest saved run to take. It has room for rows and weights, so any that this server made fits."""
+        most = (self.rows_bytes or 0) + self.quota.memory_bytes if self.quota else limits.SAVE_BYTES
+        return min(most, limits.SAVE_BYTES)
 
 
 def is_loopback(host: str) -> bool:

@@ -9,10 +9,10 @@ from typing import IO
 from nablab.bench.bench import Bench, Snapshot
 from nablab.bench.commands.opening import Open
 from nablab.store import Locker, MissingUpload
-from nablab_engine import Recipe, Run, limits, load, save
+from nablab_engine import InputError, Recipe, Run, limits, load, save
 from nablab_engine.export import curves_csv, export_model
 from nablab_engine.files import explaining
-from nablab_engine.recipe_files import recipe_in
+from nablab_engine.recipe_files import DATA_ENDINGS, recipe_in
 from nablab_engine.saves import is_save, saved_recipe
 
 
@@ -42,8 +42,7 @@ def export(snapshot: Snapshot, path: Path, rows: bool) -> None:
 
 
 def shown_curves(bench: Bench) -> bytes:
-    shown = [entry for entry in bench.entries if entry.label.shown or entry is bench.active]
-    return curves_csv((entry.label.name, entry.run) for entry in shown)
+    return curves_csv((entry.label.name, entry.run) for entry in bench.charted)
 
 
 def loaded(locker: Locker, path: Path, most_bytes: int = limits.SAVE_BYTES) -> Run:
@@ -58,8 +57,13 @@ def loaded(locker: Locker, path: Path, most_bytes: int = limits.SAVE_BYTES) -> R
 def check_upload(locker: Locker, path: Path, name: str, most_bytes: int) -> Recipe | None:
     """A recipe file's recipe. A saved run stays where it is, with any rows moved to the visitor's locker."""
     if not (name.lower().endswith(".nablab") or is_save(path)):
+        if name.lower().endswith(DATA_ENDINGS):
+            raise InputError("this is data, and not a saved run or a recipe: give it to Your own data")
         with path.open("rb") as file:
-            return recipe_in(file)
+            recipe = recipe_in(file)
+        if not recipe.model_fields_set:
+            raise InputError("the file is empty: it holds no saved run and no setting")
+        return recipe
     run = loaded(locker, path, most_bytes)
     if run.recipe.data.digest:
         locker.keep_source(run.recipe.data, run.dataset.source)

@@ -10,22 +10,25 @@ from pathlib import Path
 from starlette.requests import ClientDisconnect, Request
 
 from nablab.bench.bench import Bench
+from nablab.config import Config
 from nablab.store import Locker, renew
 from nablab_engine import InputError
 
 KEEP_SECONDS = 24 * 3600
 RENEW_SECONDS = 300  # what a run is using is renewed this often
-LOCKER_FILES = 5  # a visitor's quota, in files of the largest size
 SPARE_DISK_BYTES = 200_000_000
 
 
-def make_room(locker: Locker, size: int, most: int) -> None:
+def make_room(locker: Locker, size: int, config: Config, is_run: bool = False) -> None:
     """Refuse a file that is too large for this server, or for what is left of the visitor's quota."""
+    most = config.save_bytes if is_run else config.upload_bytes
+    # A saved run may hold the very rows that fill the visitor's share.
+    share = config.share_bytes + most * is_run
     if size > most:
         raise InputError(f"this server takes files of up to {most / 1e6:,.0f} MB; got {size / 1e6:,.1f} MB")
-    if locker.size() + size > LOCKER_FILES * most:
+    if locker.size() + size > share:
         locker.expire(2 * RENEW_SECONDS)
-    if locker.size() + size > LOCKER_FILES * most:
+    if locker.size() + size > share:
         raise InputError(
             "your uploads fill your share of this server: remove the runs that use some, and try later"
         )
@@ -34,11 +37,11 @@ def make_room(locker: Locker, size: int, most: int) -> None:
 
 
 @asynccontextmanager
-async def received(request: Request, locker: Locker, most: int) -> AsyncIterator[Path]:
+async def received(request: Request, locker: Locker, config: Config, is_run: bool = False) -> AsyncIterator[Path]:
     """A request's body as a file, which is then deleted unless it has been moved."""
     if "content-length" not in request.headers or "transfer-encoding" in request.headers:
         raise InputError("an upload must declare its size")
-    await asyncio.to_thread(make_room, locker, int(request.headers["content-length"]), most)
+    await asyncio.to_thread(make_room, locker, int(request.headers["content-length"]), config, is_run)
     path = locker.scratch()
     try:
         with path.open("xb") as file:

@@ -1,5 +1,6 @@
 """Reading and writing the files that a user names."""
 
+import codecs
 import os
 import secrets
 from collections.abc import Iterator
@@ -33,19 +34,27 @@ def is_file(name: str | os.PathLike[str]) -> bool:
     return os.path.isfile(name)  # noqa: PTH113
 
 
+def holds_save(path: Path) -> bool:
+    """Whether a file is a saved run, by its first member."""
+    with reading(path) as file:
+        return file.read(2) == b"PK" and b"recipe.json" in file.read(64)
+
+
 def from_home(name: str) -> str:
     """With a leading ~ spelled out. `Path.expanduser` raises an error for a name such as ~$book.xlsx."""
     return os.path.expanduser(name)  # noqa: PTH111
 
 
-def encoding_of(content: bytes) -> str:
-    """Which of the encodings that editors and spreadsheets save in a file is in."""
+def encoding_of(content: bytes, likely: str | None = None) -> str:
+    """Which of the encodings that editors and spreadsheets save in a file is in. `likely` names one more."""
     from charset_normalizer import from_bytes
 
+    preferred = ["utf_8", *([codecs.lookup(likely).name.replace("-", "_")] if likely else [])]
     # Left to itself, it would take a setting such as encoding = "cp1252" to be about this very file.
-    matches = from_bytes(content, threshold=1, cp_isolation=ENCODINGS, preemptive_behaviour=False)
+    matches = from_bytes(content, threshold=1, cp_isolation=ENCODINGS + preferred, preemptive_behaviour=False)
     # It can rank "âˆ’5" above "−5", but bytes are not valid UTF-8 by chance.
-    match = next((match for match in matches if match.encoding == "utf_8"), matches.best())
+    ranked = [match for name in preferred for match in matches if name in match.could_be_from_charset]
+    match = next(iter(ranked), matches.best())
     if match is None or (match.encoding == "cp1252" and match.chaos > GARBLED):
         raise InputError("this is not text in UTF-8, UTF-16 or Windows-1252")
     return match.encoding

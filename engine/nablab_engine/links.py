@@ -8,11 +8,14 @@ from urllib.parse import parse_qsl
 
 from nablab_engine import limits
 from nablab_engine.errors import InputError
+from nablab_engine.migrations import migrated
 from nablab_engine.recipe import Recipe
 
-VERSION = 1
+VERSION = 2
 # zlib's preset dictionary, which makes a link a tenth as long. Every link depends on its exact bytes.
 DICTIONARY = Path(__file__).with_name("links.dictionary")
+# From Python 3.15, urlsafe_b64decode prints a warning for the + or / that a damaged link may hold.
+FROM_URL_SAFE = str.maketrans("-_", "+/")
 
 
 def portable(recipe: Recipe) -> dict[str, object]:
@@ -22,9 +25,9 @@ def portable(recipe: Recipe) -> dict[str, object]:
     return values | {"changes": changes}
 
 
-def read_portable(values: object) -> Recipe:
+def read_portable(values: object, version: int = VERSION) -> Recipe:
     """A recipe from a link or a save. These come from anyone, so they may not name a file."""
-    recipe = Recipe.check(values)
+    recipe = Recipe.check(migrated(values, version))
     if recipe.data.file is not None:
         raise InputError("data.file: a link or a saved run cannot name a file")
     return recipe
@@ -50,7 +53,7 @@ def read_link(link: str) -> tuple[Recipe, int | None]:
         raise InputError("this is not a nablab link, or it is cut off: it should hold recipe=")
     if int(version) > VERSION:
         raise InputError(f"the link is in format {version}, from a newer nablab; this one reads format {VERSION}")
-    recipe = read_portable(unpack(packed))
+    recipe = read_portable(unpack(packed), int(version))
     if "step" not in parts:
         return recipe, None
     step = parts["step"]
@@ -68,7 +71,9 @@ def unpack(packed: str) -> object:
     """zlib's own checksum tells whether any character was lost or changed."""
     inflater = zlib.decompressobj(zdict=DICTIONARY.read_bytes())
     try:
-        text = inflater.decompress(base64.urlsafe_b64decode(packed + "=="), limits.RECIPE_BYTES + 1)
+        text = inflater.decompress(
+            base64.b64decode(packed.translate(FROM_URL_SAFE) + "=="), limits.RECIPE_BYTES + 1
+        )
         if inflater.eof:
             return json.loads(text)
     except (ValueError, zlib.error, RecursionError):

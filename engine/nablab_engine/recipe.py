@@ -11,6 +11,7 @@ from nablab_engine.changes import Change, Point
 from nablab_engine.data.catalogue import DATA_SETS
 from nablab_engine.data.features import FEATURES
 from nablab_engine.data.source import Task
+from nablab_engine.data.tables.meaning import Kind
 from nablab_engine.errors import InputError
 from nablab_engine.nn.activations import ACTIVATIONS
 from nablab_engine.nn.initialisers import INITIALISERS
@@ -27,7 +28,6 @@ Filters = Annotated[int, Field(ge=1, le=limits.FILTERS)]
 Pixels = Annotated[int, Field(ge=0, le=100_000)]
 Side = Annotated[int, Field(ge=1, le=limits.IMAGE_SIDE)]
 ActivationName = Annotated[str, OneOf(ACTIVATIONS)]
-ColumnKind = Literal["number", "category", "date", "ignored"]
 Filter = Literal["none", "sobel_x", "sobel_y", "sobel", "gaussian", "gaussian_gradient", "laplace", "kernel"]
 Triple = tuple[float, float, float]
 
@@ -54,6 +54,9 @@ class Data(Checked):
         None, "Split by group", "Rows that share a value in this column stay in one split.", RESTARTS)
     time: int | str | None = setting(
         None, "Split by time", "Train on the earliest rows by this column, and test on the latest.", RESTARTS)
+    rules: int = setting(
+        2, "Rules", "The rules for reading and splitting data. Links and saves of format 1 keep 1.", RESTARTS,
+        ge=1, le=2)
     standardize: bool | None = setting(
         None, "Scale the inputs", "With statistics of the training rows only. On by default, except for images.")
     scaling: Literal["standard", "minmax"] = setting(
@@ -65,7 +68,7 @@ class Data(Checked):
 
     # Generated data
     samples: int = setting(
-        1000, "Samples", "How many points to generate.", ge=4, le=limits.SAMPLES)
+        1000, "Samples", "How many points to generate. For fraud the default is 10,000.", ge=4, le=limits.SAMPLES)
     noise: float = setting(
         0.1, "Noise", "How far the points scatter from their shape.", ge=0, le=10)
     classes: int = setting(
@@ -98,10 +101,13 @@ class Data(Checked):
         None, "Encoding", "UTF-8, UTF-16 and Windows-1252 are recognised; name any other.", RESTARTS,
         max_length=40)
     sheet: str | None = setting(
-        None, "Sheet", "Which sheet of a workbook to read.", RESTARTS)
-    kinds: dict[str, ColumnKind] = setting(
+        None, "Sheet", "Which sheet of a workbook to read, or which table in a zip.", RESTARTS)
+    kinds: dict[str, Kind] = setting(
         {}, "Column kinds", "Corrects the guessed kind of the named columns.", RESTARTS,
         max_length=limits.TABLE_COLUMNS)
+    na_is_label: dict[str, bool] = setting(
+        {}, "NA is a label", "Whether NA is a label in the named columns, or a gap. Guessed unless given.",
+        RESTARTS, max_length=limits.TABLE_COLUMNS)
 
     # Images
     grey: bool = setting(
@@ -183,7 +189,9 @@ class Train(Checked):
     optimizer: Annotated[str, OneOf(OPTIMISERS)] = setting(
         "adam", "Optimiser", "Turns gradients into steps. A new one starts with no memory.")
     lr: float = setting(
-        0.01, "Learning rate", "Scales each step. Under SGD, the step is rate × gradient.", ge=0, le=1e6)
+        0.01, "Learning rate",
+        "Scales each step. Under SGD, the step is rate × gradient. Over 256 inputs, Adam's default is 0.001.",
+        ge=0, le=1e6)
     batch_size: int = setting(
         32, "Batch size", "Examples in each step, up to the whole training set.", ge=1, le=limits.TABLE_ROWS)
     momentum: float = setting(

@@ -10,10 +10,27 @@ from typing import IO, Any
 from nablab_engine import limits
 from nablab_engine.errors import InputError
 from nablab_engine.files import from_home, reading, text_of
+from nablab_engine.migrations import migrated
 from nablab_engine.overrides import check_one_source
 from nablab_engine.recipe import Recipe
 
-DATA_ENDINGS = (".csv", ".tsv", ".xlsx", ".npz", ".h5", ".hdf5", ".mat", ".zip")
+DATA_ENDINGS = (
+    ".csv",
+    ".tsv",
+    ".xlsx",
+    ".npz",
+    ".h5",
+    ".hdf5",
+    ".mat",
+    ".zip",
+    ".gz",
+    ".tgz",
+    ".tar",
+    ".parquet",
+    ".tab",
+    ".data",
+    ".xls",
+)
 
 
 def read_recipe(path: str | os.PathLike[str]) -> Recipe:
@@ -31,7 +48,11 @@ def recipe_in(file: IO[bytes]) -> Recipe:
     content = file.read(limits.RECIPE_BYTES + 1)
     if len(content) > limits.RECIPE_BYTES:
         raise InputError(f"a recipe is limited to {limits.RECIPE_BYTES:,} bytes")
-    recipe = Recipe.check(parse(text_of(content)))
+    values = parse(text_of(content))
+    # A recipe has no version. One that nablab wrote spells out every setting, and format 1 had no data.rules.
+    given = values.get("data")
+    is_first_format = isinstance(given, dict) and "digest" in given and "rules" not in given
+    recipe = Recipe.check(migrated(values, 1) if is_first_format else values)
     data = recipe.data
     # A recipe that nablab wrote spells out every setting, and then the digest says which data it means.
     if "name" in data.model_fields_set and not data.digest:

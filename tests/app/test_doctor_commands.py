@@ -48,7 +48,7 @@ def test_the_doctor_in_words(nablab):
     broken = nablab("doctor", "sine.toml", "--set", "train.lr=5")
     assert broken.startswith("lr_too_high: The learning rate 5 is too high")
     assert all(
-        part in broken for part in ("Diverged at step", "largest gradient norm", "Lower the rate", "recipe=1.")
+        part in broken for part in ("Diverged at step", "largest gradient norm", "Lower the rate", "recipe=2.")
     )
     assert nablab("doctor", "sine.toml").startswith("Nothing is wrong by step 200.")
 

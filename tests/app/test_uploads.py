@@ -13,6 +13,7 @@ import pytest
 
 from nablab import run_files
 from nablab.bench.bench import Bench
+from nablab.config import Config
 from nablab.data_files import preview
 from nablab.isolation import isolated
 from nablab.store import MissingUpload, Store
@@ -114,9 +115,9 @@ def test_what_a_run_uses_stays_and_the_rest_expires(locker):
 def test_a_full_locker_gives_up_what_is_unused_and_otherwise_refuses(locker):
     locker.scratch().write_bytes(bytes(500_000))
     with pytest.raises(InputError, match="fill your share"):
-        make_room(locker, 1000, most=100_000)
+        make_room(locker, 1000, Config(upload_bytes=100_000))
     age(locker)
-    make_room(locker, 1000, most=100_000)
+    make_room(locker, 1000, Config(upload_bytes=100_000))
     assert locker.size() < 100_000
 
 

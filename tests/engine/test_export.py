@@ -21,6 +21,7 @@ from nablab_engine.nn.initialisers import INITIALISERS
 from nablab_engine.nn.losses import LOSSES
 from nablab_engine.nn.optimisers import OPTIMISERS
 from nablab_engine.nn.schedules import SCHEDULES
+from tests.engine.exports import forget_scripts
 from tests.engine.runs import SMALL, bits
 
 TOLERANCE = 1e-5
@@ -42,6 +43,7 @@ def members_of(run, **options):
 
 def unpack(run, folder, **options):
     for name, content in members_of(run, **options).items():
+        (folder / name).parent.mkdir(exist_ok=True)
         (folder / name).write_bytes(content)
 
 
@@ -64,8 +66,7 @@ def script_for(framework, tmp_path, monkeypatch):
         return importlib.import_module(f"{framework}_model")
 
     yield script
-    for name in ("keras_model", "torch_model", "processing", "preparation"):
-        sys.modules.pop(name, None)
+    forget_scripts()
 
 
 @pytest.fixture

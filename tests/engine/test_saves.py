@@ -124,7 +124,7 @@ def test_a_cut_off_file_is_said_to_be(good, kept):
 
 
 def test_a_newer_format_is_said_to_be(good):
-    assert "format 2, from a newer nablab" in refusal(zipped(members_of(good) | {"manifest.json": '{"nablab": 2}'}))
+    assert "format 3, from a newer nablab" in refusal(zipped(members_of(good) | {"manifest.json": '{"nablab": 3}'}))
 
 
 def test_every_member_is_covered_by_a_checksum(good):

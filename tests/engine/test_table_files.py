@@ -189,7 +189,10 @@ def test_a_cell_that_is_not_a_number_is_missing_and_named():
     column, values, notes = column_of([*(f"{row}.5 kg" for row in range(20)), "300 g", "?", "inf"])
     assert column["missing"] == 3
     assert values[:2].tolist() == [0.5, 1.5]
-    assert "“300 g” in line 22, and 1 more," in notes
+    assert (
+        "“300 g” in line 22 counts as missing, since it is not a number like the rest, and likewise line 24"
+        in notes
+    )
 
 
 def test_a_stray_word_among_numbered_classes_skips_its_row():
@@ -252,7 +255,7 @@ def test_what_cannot_be_read_is_refused_with_its_cause(content, settings, cause)
         read(content, **settings)
 
 
-@pytest.mark.parametrize(("size", "cause"), [(100, "damaged"), (2_000_000_000, "limited to 500 MB")])
+@pytest.mark.parametrize(("size", "cause"), [(100, "damaged"), (2_000_000_000, "the limit is 500 MB")])
 def test_a_workbook_that_declares_a_false_or_huge_size_is_refused(size, cause):
     content = bytearray(SAVED["workbook"])
     struct.pack_into("<I", content, content.rfind(b"PK\x01\x02") + 24, size)

@@ -1,7 +1,5 @@
 """Training on a table: encoding, arrays, new rows, storage and the summary."""
 
-import csv
-import io
 import json
 from dataclasses import replace
 
@@ -17,8 +15,6 @@ from sklearn.preprocessing import MinMaxScaler, OneHotEncoder, StandardScaler
 from nablab_engine import InputError, Run, limits
 from nablab_engine.data.source import Source
 from nablab_engine.data.summary import summarise
-from nablab_engine.data.tables.new_rows import rows_in_file
-from nablab_engine.data.tables.writing import predictions_csv
 from nablab_engine.links import fragment_of, read_link
 from tests.engine.tables import CLEAN, HEADER, REAL_TABLES, ROWS, as_text
 
@@ -129,20 +125,6 @@ def test_new_rows_come_as_lists_mappings_or_a_file_saved_another_way(homes, tmp_
         homes.predict([{"city": "Oslo"}])
     with pytest.raises(InputError, match="price should be a number; got 'dear'"):
         homes.predict([["Oslo", "dear", 1]])
-
-
-def test_predictions_are_written_beside_the_rows_and_text_stays_text(homes):
-    content = b"@note,city,price,rooms\n=1+1,Oslo,-5.5,2\n-2+A1,Rome,7,3\nshort\n"
-    rows, grid, notes = rows_in_file(content, homes.dataset.source, homes.settings.data)
-    written = predictions_csv(grid, np.array([0.25, 0.875]), homes.dataset.source).removeprefix("\ufeff")
-    assert list(csv.reader(io.StringIO(written))) == [
-        ["'@note", "city", "price", "rooms", "predicted sold", "chance of no", "chance of yes"],
-        ["'=1+1", "Oslo", "-5.5", "2", "no", "0.75", "0.25"],
-        ["'-2+A1", "Rome", "7", "3", "yes", "0.125", "0.875"],
-    ]
-    assert_array_equal(homes.dataset.encoder.encode(rows)[1, :3], 0)
-    assert "line 4" in notes[0]
-    assert "Rome" in notes[1]
 
 
 def test_a_stored_source_is_mapped_and_trains_the_same(homes, tmp_path):

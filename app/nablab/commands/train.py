@@ -31,7 +31,7 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.save is not None:
         check_destination(arguments.save, ".nablab")
     trained = run_from(arguments)
-    for note in trained.dataset.source.notes:
+    for note in trained.dataset.notes:
         tell(note)
     with interruption() as interrupted:
         seconds = train(trained, interrupted)

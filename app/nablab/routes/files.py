@@ -13,9 +13,7 @@ from nablab.bench.bench import Bench
 from nablab.isolation import isolated
 from nablab.server.lab import OwnLocker, OwnSession, TheLab
 from nablab.uploads import received
-from nablab_engine import limits
 
-PACKING = 5  # a saved run may unpack to this many times the largest upload
 PRIVATE = {"Cache-Control": "no-store"}
 router = APIRouter()
 
@@ -53,7 +51,6 @@ async def curves(session: OwnSession) -> Response:
 @router.post("/uploads/run")
 async def open_file(request: Request, session: OwnSession, locker: OwnLocker, lab: TheLab, name: str = "") -> None:
     """A saved run or a recipe. It is tried in a process of its own before it comes near the open run."""
-    most_bytes = min(PACKING * lab.config.upload_bytes, limits.SAVE_BYTES)
-    async with received(request, locker, lab.config.upload_bytes) as path:
-        recipe = await isolated(run_files.check_upload, locker, path, name, most_bytes)
+    async with received(request, locker, lab.config, is_run=True) as path:
+        recipe = await isolated(run_files.check_upload, locker, path, name, lab.config.save_bytes)
         await session.call(run_files.put_on_screen, path, name, recipe)

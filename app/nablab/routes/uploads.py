@@ -13,7 +13,7 @@ from nablab.isolation import isolated
 from nablab.server.lab import Lab, OwnLocker, OwnSession, TheLab
 from nablab.store import MissingUpload
 from nablab.uploads import KEEP_SECONDS, RENEW_SECONDS, keep_upload, make_room, received, renew_in_use
-from nablab_engine import InputError, limits
+from nablab_engine import InputError
 from nablab_engine.links import read_link
 from nablab_engine.recipe import Data
 
@@ -39,24 +39,28 @@ router = APIRouter(prefix="/uploads", lifespan=expiring)
 
 
 @router.post("/room")
-def room(size: Annotated[int, Body(embed=True)], locker: OwnLocker, lab: TheLab) -> None:
+def room(
+    size: Annotated[int, Body()], locker: OwnLocker, lab: TheLab, is_run: Annotated[bool, Body()] = False
+) -> None:
     """Asked first, since a browser hears no refusal until it has sent the whole file."""
-    make_room(locker, size, lab.config.upload_bytes)
+    make_room(locker, size, lab.config, is_run)
 
 
 @router.post("/file")
 async def upload(request: Request, locker: OwnLocker, lab: TheLab) -> dict[str, str]:
-    async with received(request, locker, lab.config.upload_bytes) as path:
+    async with received(request, locker, lab.config) as path:
         return {"digest": await asyncio.to_thread(keep_upload, locker, path)}
 
 
 @router.post("/reading")
-async def read(request: Request, settings: Annotated[dict[str, Any], Body()], locker: OwnLocker) -> Response:
+async def read(
+    request: Request, settings: Annotated[dict[str, Any], Body()], locker: OwnLocker, lab: TheLab
+) -> Response:
     """How an upload is understood with these data settings."""
     data = Data.check(settings)
     if not locker.has_upload(data):
         raise MissingUpload("the server does not have this file of yours: upload it again")
-    reading = asyncio.create_task(isolated(preview, locker, data))
+    reading = asyncio.create_task(isolated(preview, locker, data, lab.config.rows_bytes))
     # The page hangs up when a newer correction makes this reading pointless.
     hung_up = asyncio.ensure_future(request.receive())
     try:
@@ -68,16 +72,18 @@ async def read(request: Request, settings: Annotated[dict[str, Any], Body()], lo
 
 
 @router.post("/link")
-async def read_for_link(link: Annotated[str, Body(embed=True)], locker: OwnLocker) -> dict[str, bool]:
+async def read_for_link(link: Annotated[str, Body(embed=True)], locker: OwnLocker, lab: TheLab) -> dict[str, bool]:
     """Read an upload the way that a link's run read it, so that the link opens, if this visitor has it."""
     recipe, _ = await asyncio.to_thread(read_link, link)
     if found := locker.has_upload(recipe.data):
-        await isolated(read_as_named, locker, recipe.data)
+        await isolated(read_as_named, locker, recipe.data, lab.config.rows_bytes)
     return {"found": found}
 
 
 @router.post("/predictions")
-async def predictions(request: Request, session: OwnSession, locker: OwnLocker, lab: TheLab) -> Response:
-    async with received(request, locker, min(lab.config.upload_bytes, limits.TABLE_BYTES)) as path:
-        answer = await isolated(predict, await session.call(Bench.snapshot), path)
+async def predictions(
+    request: Request, session: OwnSession, locker: OwnLocker, lab: TheLab, name: str = ""
+) -> Response:
+    async with received(request, locker, lab.config) as path:
+        answer = await isolated(predict, await session.call(Bench.snapshot), path, name)
     return Response(answer, media_type="application/json")

@@ -21,6 +21,7 @@ class Entry:
     kind: Literal["plane", "table", "images"]
     make: Callable[["Data", int], Source]
     listed: bool = True  # whether the page shows it among the thumbnails
+    samples: int | None = None  # its own default for data.samples
 
 
 DATA_SETS: dict[str, Entry] = {
@@ -31,7 +32,8 @@ DATA_SETS: dict[str, Entry] = {
     "xor4": Entry("XOR of 4", "plane", shapes.xor4),
     "blobs": Entry("Blobs", "plane", Generated(shapes.blobs, classes=None)),
     "gauss": Entry("Gauss", "plane", Generated(shapes.gauss)),
-    "fraud": Entry("Fraud", "plane", Generated(shapes.fraud, rare_every=50)),
+    # With the usual 1,000 samples, validation would hold two frauds.
+    "fraud": Entry("Fraud", "plane", Generated(shapes.fraud, rare_every=50), samples=10_000),
     "sine": Entry("Sine", "plane", Generated(shapes.sine, classes=0)),
     "wine": Entry("Wine", "table", wine),
     "penguins": Entry("Penguins", "table", penguins),

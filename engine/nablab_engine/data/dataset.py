@@ -14,7 +14,7 @@ from nablab_engine.data.encoding import Encoder
 from nablab_engine.data.images.augmentation import moved, noisy, shifted
 from nablab_engine.data.images.encoding import AUGMENTATION, ImageEncoder, refuse_image_settings
 from nablab_engine.data.source import TEST, TRAIN, VALIDATION, Source
-from nablab_engine.data.splitting import assign_splits
+from nablab_engine.data.splitting import assign_splits, lacking_classes
 from nablab_engine.errors import InputError
 from nablab_engine.randomness import Stream
 
@@ -43,7 +43,8 @@ class Inputs:
 
     def __init__(self, source: Source, data: "Data", seed: int, dtype: DTypeLike) -> None:
         self.source, self.dtype = source, dtype
-        splits = assign_splits(source, data.split, seed)
+        splits = assign_splits(source, data.split, seed, data.rules)
+        self.split_notes = lacking_classes(source, splits)
         self.rows = [np.flatnonzero(splits == split) for split in (TRAIN, VALIDATION, TEST)]
         if not len(self.rows[TRAIN]):
             raise InputError("no rows are left to train on")
@@ -75,7 +76,7 @@ class Dataset:
         self._data, self._luck = data, Stream(seed, "augment")
         self.is_augmented = bool(data.augment_shift or data.augment_flip or data.augment_noise)
         self._inputs = inputs = shared_inputs(source, data, seed, dtype)  # held, so that they stay shared
-        self.encoder = inputs.encoder
+        self.encoder, self.split_notes = inputs.encoder, inputs.split_notes
 
         targets = spoil_targets(source, inputs.rows[TRAIN], data, seed)
         self.train, validation, self.test = (
@@ -97,6 +98,11 @@ class Dataset:
     def outputs(self) -> int:
         """How many output units the task needs."""
         return len(self.classes) if self.task == "multiclass" else 1
+
+    @property
+    def notes(self) -> list[str]:
+        """What the user should know about the source, and about how it was split."""
+        return self.source.notes + self.split_notes
 
     def batch(self, positions: Integers, step: int) -> Floats:
         """Some training inputs as this step sees them, augmented as the settings ask."""

@@ -1,8 +1,6 @@
 """Finding the rows that a recipe names: generated, shipped, in a file, or in a caller's arrays."""
 
 import hashlib
-import os
-from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -10,24 +8,20 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from nablab_engine.arrays import Floats
 from nablab_engine.data.catalogue import DATA_SETS
-from nablab_engine.data.dataset import Dataset
 from nablab_engine.data.images.arrays import images_source
-from nablab_engine.data.images.encoding import ImageEncoder
+from nablab_engine.data.images.pixel_tables import pixel_source
 from nablab_engine.data.images.reading import is_image_file, read_images
 from nablab_engine.data.source import Source
 from nablab_engine.data.tables.arrays import table_source
-from nablab_engine.data.tables.grid import content_of
-from nablab_engine.data.tables.new_rows import rows_given, rows_in_file
-from nablab_engine.data.tables.table import Table, read_table
+from nablab_engine.data.tables.grid import content_of, read_grid
+from nablab_engine.data.tables.table import Table, container_of, table_of
 from nablab_engine.errors import InputError
-from nablab_engine.files import reading
+from nablab_engine.files import holds_save, reading
 
 if TYPE_CHECKING:
     from nablab_engine.recipe import Data
 
-NewRows = ArrayLike | Sequence[Mapping[str, object]] | os.PathLike[str]
 GivenData = Source | tuple[ArrayLike, ArrayLike]
 # The data settings that decide how a file is read. The others apply to the source that it gives.
 READING = {
@@ -42,6 +36,8 @@ READING = {
     "encoding",
     "sheet",
     "kinds",
+    "na_is_label",
+    "rules",
 }
 
 
@@ -73,14 +69,19 @@ def read_file(path: Path, data: "Data") -> Table:
     """A user's table or images, and an account of how they were understood."""
     if not path.is_file():
         raise InputError("this is not an ordinary file")
+    if holds_save(path):
+        raise InputError("this is a saved run, and not data to train on")
     if is_image_file(path):
-        table = Table(read_images(path, data.task))
+        table = Table(read_images(path, data.task, data.rules, data.target))
     else:
         with path.open("rb") as file:
-            table = read_table(content_of(file), data)
+            grid = read_grid(content_of(file), container_of(data))
+        pixels = pixel_source(grid, data) if data.rules > 1 else None
+        table = Table(pixels, [], grid.skipped, grid.sheets) if pixels else table_of(grid, data, {})
     with path.open("rb") as file:
         digest = hashlib.file_digest(file, "sha256").hexdigest()
-    return replace(table, source=checked(replace(table.source, digest=digest), data))
+    source = replace(table.source, digest=digest, resolved=table.source.resolved | {"rules": data.rules})
+    return replace(table, source=checked(source, data))
 
 
 def source_of_arrays(given: tuple[ArrayLike, ArrayLike], data: "Data") -> Source:
@@ -90,7 +91,8 @@ def source_of_arrays(given: tuple[ArrayLike, ArrayLike], data: "Data") -> Source
         raise InputError(
             "data should be a pair of arrays, (X, y); a file goes in the recipe, as data.file"
         ) from None
-    source = images_source(x, y, data.task) if x.ndim >= 3 else table_source(x, y, data)
+    header = list(map(str, getattr(given[0], "columns", []))) if data.rules > 1 else []  # of a data frame
+    source = images_source(x, y, data.task) if x.ndim >= 3 else table_source(x, y, data, header)
     return replace(source, digest=digest_of(x, y))
 
 
@@ -134,12 +136,13 @@ def resolve(data: "Data", source: Source) -> "Data":
     return data.check({**dict(data), **own, "standardize": standardize, "digest": source.digest})
 
 
-def encode_new(dataset: Dataset, rows: NewRows) -> Floats:
-    """Rows from a caller, or in a table file, checked and made into the network's inputs."""
-    encoder = dataset.encoder
-    if isinstance(encoder, ImageEncoder):
-        return encoder.encode_new(rows)  # type: ignore[arg-type]
-    if isinstance(rows, str | os.PathLike):
-        with reading(rows) as file:
-            return encoder.encode(rows_in_file(content_of(file), dataset.source, encoder.data)[0])
-    return encoder.encode(rows_given(rows, dataset.source))
+NewRows = Any
+
+
+def encode_new(dataset: Any, rows: NewRows) -> Any:
+    from nablab_engine.data.tables.new_rows import read_rows
+    from nablab_engine.data.tables.schema import schema_of
+
+    if dataset.source.is_images:
+        return dataset.encoder.encode_new(rows)
+    return dataset.encoder.encode(read_rows(rows, schema_of(dataset.source)))

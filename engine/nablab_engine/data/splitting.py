@@ -1,6 +1,8 @@
 """Deciding which rows are for training, validation and test."""
 
 from collections.abc import Sequence
+from itertools import compress
+from math import prod
 from typing import Any
 
 import numpy as np
@@ -8,11 +10,15 @@ from numpy.typing import NDArray
 
 from nablab_engine.arrays import Floats, Integers, chunks
 from nablab_engine.data.source import TRAIN, VALIDATION, Source
+from nablab_engine.data.tables.names import listed
 from nablab_engine.errors import InputError
 from nablab_engine.randomness import Stream
+from nablab_engine.yielding import yield_point
 
 QUANTILES = 10
 LARGE_GROUP = 0.005  # of its stratum's rows
+FEW_PATTERNS = 32
+COMMON = 0.1  # of a table's rows
 
 
 def deal(labels: Integers, shares: Sequence[float]) -> Integers:
@@ -28,10 +34,11 @@ def deal(labels: Integers, shares: Sequence[float]) -> Integers:
     return splits
 
 
-def assign_splits(source: Source, shares: Sequence[float], seed: int) -> Integers:
+def assign_splits(source: Source, shares: Sequence[float], seed: int, rules: int = 2) -> Integers:
     """Each row's split: the source's own, or by time, or else stratified with each group kept whole.
 
     Where the source has no groups, identical rows are a group: a copy in validation would flatter the network.
+    But the repeats of a few patterns are data, and every split gets its share of each.
     """
     if source.splits is not None and source.groups is None:
         return source.splits
@@ -42,14 +49,65 @@ def assign_splits(source: Source, shares: Sequence[float], seed: int) -> Integer
     if source.splits is not None:
         return source.splits[first][group]
 
-    strata = source.targets[first].astype(int) if source.classes else quantiles(source.targets, group, sizes)
-    splits = share_out(sizes, strata, np.asarray(shares), Stream(seed, "split").at())
+    random = Stream(seed, "split").at()
     labels = source.targets.astype(int) if source.classes else np.zeros(len(group), int)
+    may_repeat = rules > 1 and source.groups is None and not source.is_images and len(sizes) > 1
+    if may_repeat and has_few_patterns(source, group, sizes):
+        splits, group = deal_patterns(group, labels, shares, random), np.arange(len(group))
+    else:
+        if may_repeat and (is_common := (sizes > max(COMMON * len(group), 10))[group]).any():
+            # A row that makes up this much of a table will come again, so each of its repeats stands alone.
+            keys = np.where(is_common, len(sizes) + np.arange(len(group)), group)
+            _, first, group, sizes = np.unique(keys, return_index=True, return_inverse=True, return_counts=True)
+        strata = labels[first] if source.classes else quantiles(source.targets, group, sizes)
+        splits = share_out(sizes, strata, np.asarray(shares), random)
     train_every_class(splits, group, labels)
     if VALIDATION not in splits:
         what = "distinct rows" if source.groups is None else "groups"
         splits[spare_group(splits, group, labels, what)] = VALIDATION
     return splits[group]
+
+
+def lacking_classes(source: Source, splits: Integers) -> list[str]:
+    """A sentence for each split that has rows, and yet none of some class."""
+    notes = []
+    for split, name in enumerate(("training", "validation", "test") if source.classes else ()):
+        counts = np.bincount(source.targets[splits == split].astype(int), minlength=len(source.classes))
+        if counts.any() and (absent := list(compress(source.classes, counts == 0))):
+            result = "the network cannot learn" if split == TRAIN else "its scores say nothing about"
+            classes, them = ("class", "it") if len(absent) == 1 else ("classes", "them")
+            notes.append(f"The {name} split has no row of the {classes} {listed(absent)}, so {result} {them}.")
+    return notes
+
+
+def has_few_patterns(source: Source, pattern: Integers, sizes: Integers) -> bool:
+    """Whether rows repeat because the inputs can take few values, and not because someone copied them."""
+    repeats = len(pattern) / len(sizes)
+    if repeats < 2:
+        return False
+    if repeats >= 4 and len(sizes) <= max([FEW_PATTERNS, *map(len, source.categories.values())]):
+        return True
+    # Copies make whole rows agree far more often than their columns would by chance.
+    targets = np.unique(source.targets, return_inverse=True)[1]
+    by_chance = prod(map(agreement, [*source.inputs.T, targets]))
+    return agreement(pattern * (targets.max() + 1) + targets) <= 10 * by_chance
+
+
+def agreement(values: NDArray[Any]) -> float:
+    """The chance that two rows have the same value."""
+    yield_point()
+    counts = np.unique(values, return_counts=True)[1]
+    return float(counts @ (counts - 1) / (len(values) * (len(values) - 1)))
+
+
+def deal_patterns(
+    pattern: Integers, labels: Integers, shares: Sequence[float], random: np.random.Generator
+) -> Integers:
+    """Line the rows up by class and pattern, and deal along the line, so that each run of them is shared out."""
+    order = np.lexsort((random.random(len(pattern)), random.permutation(pattern.max() + 1)[pattern], labels))
+    splits = np.empty(len(order), int)
+    splits[order] = deal(np.zeros(len(order), int), shares)
+    return splits
 
 
 def split_by_time(times: Floats, shares: Sequence[float]) -> Integers:

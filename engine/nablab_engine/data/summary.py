@@ -32,7 +32,7 @@ def summarise(dataset: Dataset) -> dict[str, Any]:
         "columns": ([] if classes else [amounts(source.target, source.targets)])
         + [column(source, position) for position in range(min(len(source.columns), SHOWN_COLUMNS))],
         "correlations": None if source.is_images else correlations(source),
-        "notes": source.notes,
+        "notes": dataset.notes,
     }
 
 

@@ -14,12 +14,16 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from numpy.typing import NDArray
 
 from nablab_engine.data.dataset import Dataset
-from nablab_engine.data.images import preparation
+from nablab_engine.data.images import pictures, preparation
 from nablab_engine.data.images.encoding import ImageEncoder
-from nablab_engine.data.tables.cells import MISSING
+from nablab_engine.data.tables.dates import SECONDS
+from nablab_engine.data.tables.numbers import LARGEST
+from nablab_engine.data.tables.schema import schema_of
+from nablab_engine.data.tables.units import unit_key
 from nablab_engine.errors import InputError
 from nablab_engine.export import to_keras, to_torch
 from nablab_engine.export.blocks import blocks_of
+from nablab_engine.export.reader import reader_sources
 from nablab_engine.export.spreadsheet import curves_csv
 from nablab_engine.files import File, writing
 from nablab_engine.links import portable
@@ -32,11 +36,12 @@ MADE_UP_ROWS = 16
 def export_model(run: Run, file: File, rows: bool = False) -> None:
     """Write the network at this step as a zip. It holds the rows of your own data only if `rows` is true."""
     dataset, examples = run.dataset, made_up_rows(run.dataset)
-    predictions = run.predict(examples)
-    if not np.isfinite(predictions).all():
+    try:
+        predictions = run.predict(examples, note=lambda text: None)
+    except InputError:
         raise InputError(
             "the network's outputs overflow, so there is no model to export: go back to an earlier step"
-        )
+        ) from None
     with_data = rows or not run.recipe.data.digest
     members: dict[str, str | bytes] = {
         "README.md": render("README.md", run, with_data=with_data),
@@ -44,7 +49,7 @@ def export_model(run: Run, file: File, rows: bool = False) -> None:
         "keras_weights.npz": npz({f"{at:03}": array for at, array in enumerate(to_keras.weights(run))}),
         "torch_model.py": render("torch_script.py", run, **to_torch.sources(run)),
         "torch_weights.npz": npz(to_torch.weights(run)),
-        "processing.py": render("processing.py", run, missing=json.dumps(sorted(MISSING))),
+        "processing.py": render("processing.py", run),
         "model.json": json.dumps(description_of(run), indent=1),
         "check.npz": npz({"rows": examples, "predictions": predictions}),
         "recipe.json": json.dumps(portable(run.recipe) | {"steps": run.step}, indent=1),
@@ -52,6 +57,9 @@ def export_model(run: Run, file: File, rows: bool = False) -> None:
     }
     if dataset.source.is_images:
         members["preparation.py"] = Path(preparation.__file__).read_bytes()
+        members["pictures.py"] = Path(pictures.__file__).read_bytes()
+    else:
+        members |= reader_sources()
     if with_data:
         train, validation = dataset.train, dataset.validation
         members["data.npz"] = npz(
@@ -100,7 +108,7 @@ def templates() -> Environment:
 
 def description_of(run: Run) -> dict[str, Any]:
     dataset, encoder = run.dataset, run.dataset.encoder
-    about = {
+    about: dict[str, Any] = {
         "task": dataset.task,
         "target": dataset.source.target,
         "classes": dataset.classes,
@@ -108,7 +116,12 @@ def description_of(run: Run) -> dict[str, Any]:
         "credit": [] if dataset.source.digest else dataset.source.notes,
     }
     if not isinstance(encoder, ImageEncoder):
-        return about | encoder.describe()
+        about |= encoder.describe()
+        # Only the labels that have an input, so that a rare one does not give a row away.
+        reading = asdict(schema_of(dataset.source))
+        for column in about["columns"]:
+            reading["meanings"][column["name"]]["labels"] = column.get("categories", [])
+        return about | {"reading": reading}
     return about | {
         "image_shape": (*encoder.source_shape[1:], encoder.source_shape[0]),
         "pixel_range": encoder.pixel_range,
@@ -124,16 +137,23 @@ def made_up_rows(dataset: Dataset) -> NDArray[Any]:
     if isinstance(dataset.encoder, ImageEncoder):
         channels, height, width = source.inputs.shape[1:]
         return random.uniform(*source.pixel_range, (MADE_UP_ROWS, height, width, channels)).astype(np.float32)
-    columns = []
+    columns, meanings = [], schema_of(source).meanings
     for column, values in zip(dataset.encoder.describe()["columns"], source.inputs.T, strict=True):
-        if column["kind"] == "category":
-            cells = random.choice([*column["categories"], "never seen"], MADE_UP_ROWS)
+        meaning, known = (
+            meanings[column["name"]],
+            values[~np.isnan(values)] if not np.isnan(values).all() else np.zeros(1),
+        )
+        numbers = random.normal(known.mean(), known.std(), MADE_UP_ROWS)
+        if meaning.kind == "category":
+            cells = random.choice([*column["categories"], "never seen"], MADE_UP_ROWS).tolist()
+        elif meaning.kind == "date":
+            days = numbers % 1 if meaning.clock else np.floor(numbers.clip(known.min(), known.max()))
+            cells = [str(np.datetime64(int(day * SECONDS), "s"))[11 * meaning.clock :] for day in days]
+        elif unit_key(meaning.unit) == "%":
+            cells = [f"{number:.6e}%" for number in numbers * (100 if meaning.fraction else 1)]
         else:
-            known = values[~np.isnan(values)] if not np.isnan(values).all() else np.zeros(1)
-            cells = random.normal(known.mean(), known.std(), MADE_UP_ROWS)
-            if column["kind"] == "date":
-                cells = cells.clip(known.min(), known.max()).astype(int).astype("datetime64[D]")
-        columns.append([*cells.astype(str), ""])
+            cells = [f"{number:.17g}" for number in numbers.clip(-LARGEST, LARGEST)]
+        columns.append([*cells, ""])
     return np.array(columns).T
 
 

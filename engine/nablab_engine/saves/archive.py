@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from nablab_engine import zips
 from nablab_engine.errors import InputError
 
-VERSION = 1
+VERSION = 2
 MANIFEST = "manifest.json"
 MANIFEST_BYTES = 100_000
 ARRAY_HEADER_BYTES = 256
@@ -58,7 +58,7 @@ class Archive:
             begins_as_zip = file.read(2) == b"PK"
             raise InputError("the file is cut off or damaged" if begins_as_zip else NOT_A_SAVE) from None
         zips.check_members(self._zip.infolist(), most_bytes)
-        self._hashes = self._read_manifest()
+        self.version, self._hashes = self._read_manifest()
 
     def names(self, folder: str) -> list[str]:
         """The arrays in a folder, without their ending."""
@@ -83,7 +83,7 @@ class Archive:
                 raise ValueError
             return np.frombuffer(content, dtype, offset=header.tell()).reshape(shape)
 
-    def _read_manifest(self) -> dict[str, Any]:
+    def _read_manifest(self) -> tuple[int, dict[str, Any]]:
         if MANIFEST not in self._zip.namelist():
             raise InputError(NOT_A_SAVE)
         content = self._read(MANIFEST, MANIFEST_BYTES)
@@ -92,8 +92,8 @@ class Archive:
         match manifest:
             case {"nablab": int(version)} if version > VERSION:
                 raise InputError(f"the file is in format {version}, from a newer nablab; this one reads {VERSION}")
-            case {"nablab": 1, "sha256": dict(hashes)}:
-                return hashes
+            case {"nablab": int(version), "sha256": dict(hashes)} if version >= 1:
+                return version, hashes
         raise InputError(NOT_A_SAVE)
 
     def _verified(self, name: str, most_bytes: int) -> bytes:

@@ -10,7 +10,7 @@ from nablab_engine import limits
 from nablab_engine.data.loading import GivenData
 from nablab_engine.data.source import Source
 from nablab_engine.errors import InputError
-from nablab_engine.files import File, is_file, reading, writing
+from nablab_engine.files import File, holds_save, is_file, reading, writing
 from nablab_engine.links import portable, read_portable
 from nablab_engine.recipe import Recipe
 from nablab_engine.saves import curves, states
@@ -80,16 +80,11 @@ def saved_recipe(file: File) -> Recipe:
 
 def is_save(path: Path) -> bool:
     """Whether a file is meant as a saved run, by its name or, if it was renamed, by its first member."""
-    if path.suffix.lower() == ".nablab":
-        return True
-    if not is_file(path):
-        return False
-    with reading(path) as file:
-        return file.read(2) == b"PK" and b"recipe.json" in file.read(64)
+    return path.suffix.lower() == ".nablab" or (is_file(path) and holds_save(path))
 
 
 def read_recipe(archive: Archive) -> Recipe:
-    return read_portable(archive.json("recipe.json", RECIPE_BYTES))
+    return read_portable(archive.json("recipe.json", RECIPE_BYTES), archive.version)
 
 
 def read_progress(archive: Archive) -> Progress:

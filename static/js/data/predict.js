@@ -2,15 +2,16 @@
 
 import { bench, complaint } from "../core/connection.js";
 import { button, h } from "../core/dom.js";
-import { counted, percent, whole } from "../core/format.js";
+import { percent } from "../core/format.js";
 import { notify } from "../core/notices.js";
 import { download } from "../files/download.js";
 import { sendFile } from "./transfer.js";
 
+const UTF8_MARK = "\ufeff"; // Excel needs it
 const LABEL = "Predict on a file…";
 const chooser = h("input", { type: "file", hidden: true, "data-testid": "predict-file", onchange: predict });
 const start = button(LABEL, () => chooser.click(), {
-  title: "A table with the same input columns. You get it back with the predictions of the present weights.",
+  title: "A table with the same input columns, or pictures. You get the present weights’ predictions as CSV.",
 });
 export const predictor = h("span", {}, start, chooser);
 
@@ -21,9 +22,13 @@ async function predict() {
   /** @param {number} share */
   const progress = (share) => start.replaceChildren(share < 1 ? `Uploading ${percent(share)}` : "Predicting…");
   try {
-    const { rows, step, notes, csv } = await sendFile(`predictions?bench=${bench}`, file, { progress });
-    download(new Blob([csv], { type: "text/csv" }), `${file.name.replace(/\.\w+$/, "")}-predictions.csv`);
-    notify([`Predicted ${counted(rows, "row")} with the weights at step ${whole(step)}.`, ...notes].join(" "));
+    const query = new URLSearchParams({ bench, name: file.name });
+    const { summary, notes, left_out, csv } = await sendFile(`predictions?${query}`, file, { progress });
+    download(
+      new Blob([UTF8_MARK, csv], { type: "text/csv" }),
+      `${file.name.replace(/\.\w+$/, "")}-predictions.csv`,
+    );
+    notify([summary, ...notes].join(" "), left_out ? "bad" : "");
   } catch (error) {
     notify(complaint(error), "bad");
   } finally {

@@ -20,6 +20,11 @@ const KINDS = [
   ["date", "Date"],
   ["ignored", "Left out"],
 ];
+/** @type {Options} */
+const NA_READINGS = [
+  [false, "NA is missing"],
+  [true, "NA is a label"],
+];
 /** @type {[string, string, Options][]} */
 const FORMAT = [
   [
@@ -181,8 +186,15 @@ function columnsTable({ columns, target, settings }, kinds, correct) {
       { class: look },
       columns.map((each, at) => h(tag, { class: each.name === target ? "target" : each.kind }, content(each, at))),
     );
-  /** @param {FileColumn} column */
-  const remark = ({ reason, missing }) => reason ?? (missing ? `${whole(missing)} missing` : "");
+  /** @param {FileColumn} column @param {number} at */
+  const remark = ({ name, reason, missing, na_is_label }, at) => {
+    const words = reason ?? (missing ? `${whole(missing)} missing` : "");
+    if (na_is_label === null) return words;
+    const choose = (/** @type {boolean} */ value) =>
+      correct({ na_is_label: { ...settings.na_is_label, [name]: value } });
+    const select = picker(`file-na-${at}`, NA_READINGS, na_is_label, choose);
+    return [Object.assign(select, { ariaLabel: `NA in ${name}` }), h("div", {}, words)];
+  };
   const head = h(
     "thead",
     {},

@@ -32,6 +32,6 @@ export function post(path, body, { progress, signal } = {}) {
 /** Send a file, once the server has said that it has room.
  * @param {string} path @param {Blob} file @param {Parameters<typeof post>[2]} options */
 export async function sendFile(path, file, options) {
-  await post("room", { size: file.size }, { signal: options?.signal });
+  await post("room", { size: file.size, is_run: path.startsWith("run?") }, { signal: options?.signal });
   return post(path, file, options);
 }

@@ -5,6 +5,8 @@ interface FileColumn {
   kind: "number" | "category" | "date" | "ignored";
   missing: number;
   reason: string | null;
+  /** Null unless it is a category with NA among its cells. */
+  na_is_label: boolean | null;
   first: string[];
 }
 

@@ -4,13 +4,14 @@ import { complaint, send } from "../core/connection.js";
 import { button, dialog, h, setText } from "../core/dom.js";
 import { sentence } from "../core/format.js";
 import { openLink } from "../core/resume.js";
-import { state } from "../core/state.js";
+import { emit, state } from "../core/state.js";
+import { change } from "./change.js";
 import { preview } from "./preview.js";
 import { post, sendFile } from "./transfer.js";
 
-const OF_THE_COLUMNS = ["target", "task", "group", "time", "kinds"];
+const OF_THE_COLUMNS = ["target", "task", "group", "time", "kinds", "na_is_label"];
 const OF_THE_CELLS = ["header", "separator", "encoding", "sheet"];
-export const READING = [...OF_THE_COLUMNS, ...OF_THE_CELLS, "decimal", "day_first"];
+export const READING = [...OF_THE_COLUMNS, ...OF_THE_CELLS, "decimal", "day_first", "rules"];
 
 /** The file in hand: its digest, the user's corrections, and the last report on it.
  * @type {{digest: string, choices: Record<string, Json>, report: FileReport | null}} */
@@ -36,7 +37,7 @@ const intake = h(
     h(
       "p",
       { class: "note" },
-      "Tables: CSV, TSV or xlsx. Images: npz, HDF5, mat, or a zip with a folder for each class.",
+      "Tables: CSV, TSV or xlsx, zipped or not. Images: a zip of labelled pictures, npz, HDF5 or mat.",
     ),
   ),
   pasted,
@@ -111,6 +112,10 @@ function takeChosen() {
 
 /** @param {Blob} content a file, or pasted text */
 export function take(content) {
+  if (content instanceof File && /\.(nablab|toml)$/i.test(content.name)) {
+    sheet.close();
+    return emit("runDropped", content);
+  }
   openUpload(sheet.open ? waitingLink : null);
   return attempt(async (signal) => {
     report("Uploading…", 0);
@@ -186,11 +191,11 @@ function start() {
     const settings = Object.entries({ digest: file.digest, ...file.report?.settings });
     report("Preparing…");
     const values = Object.fromEntries(settings.map(([key, value]) => [`data.${key}`, value]));
-    await send("set", { values }).catch(async (error) => {
+    await change(values).catch(async (error) => {
       if (error.reason !== "MissingUpload") throw error;
       // Another tab's preview of the same file has taken this one's place.
       await post("reading", Object.fromEntries(settings));
-      await send("set", { values });
+      await change(values);
     });
     await send("play");
     sheet.close();

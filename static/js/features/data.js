@@ -1,11 +1,11 @@
 /** The Data view: what the rows look like, before any network has seen them. */
 
-import { send } from "../core/connection.js";
 import { button, h, panel, setText } from "../core/dom.js";
 import { counted, whole } from "../core/format.js";
 import { on, state } from "../core/state.js";
 import { addTab } from "../core/tabs.js";
 import { Watch } from "../core/watch.js";
+import { change } from "../data/change.js";
 import { balanceTable, columnsTable, correlationFigure, strongestPair } from "../data/panels.js";
 import { predictor } from "../data/predict.js";
 import { noteList, picker, scrolling, TASKS } from "../data/preview.js";
@@ -72,7 +72,7 @@ function draw(summary) {
 /** A shipped table has no file to review, so its target and task are chosen here. @param {DataOutline} data */
 function shippedChoices({ target, task, columns }) {
   /** @param {Record<string, Json>} values */
-  const set = (values) => send("set", { values }).finally(showChoices);
+  const set = (values) => change(values).finally(showChoices);
   const names = /** @type {[string, string][]} */ ([target, ...columns].sort().map((name) => [name, name]));
   return [
     h("label", { for: "data-target", class: "note" }, "Predict"),
@@ -86,7 +86,6 @@ function showChoices() {
   const { data, settings } = state.outline;
   const focused = shipped.contains(document.activeElement) && document.activeElement?.id;
   review.hidden = !settings["data.digest"];
-  predictor.hidden = data.kind === "images";
   shipped.replaceChildren(...(data.kind === "table" && review.hidden ? shippedChoices(data) : []));
   if (focused) document.getElementById(focused)?.focus();
 }

@@ -7,10 +7,14 @@ import { on, state } from "../core/state.js";
 import { showTab } from "../core/tabs.js";
 import { Watch } from "../core/watch.js";
 import { sendFile } from "../data/transfer.js";
+import { take } from "../data/upload.js";
 import { download, fetchFile } from "../files/download.js";
 import { picturesOnScreen } from "../files/pictures.js";
 
-const CLEAR_GAP = 0.05; // of the chance loss, so that the jitter of a solved problem does not count
+const DATA_FILES = /\.(csv|tsv|tab|xlsx|npz|h5|hdf5|mat|gz|tgz|tar)$/i;
+// A gap is clear if it is this share of the chance loss, or of the best loss.
+const CLEAR_GAP = { ofChance: 0.05, ofBest: 0.25 };
+const SOLVED = 0.001; // of the chance loss; a smaller gap is the jitter of a solved problem
 
 const chooser = h("input", { type: "file", hidden: true, "data-testid": "load-file", onchange: loadChosen });
 const withRows = h("input", { type: "checkbox" });
@@ -67,7 +71,12 @@ new Watch(sheet, "readings", () => ({}), offerBetter);
 
 /** A run that has overfitted is easily exported by mistake. @param {Readings} now */
 function offerBetter({ best, validation: { loss } }) {
-  better.hidden = !best || (loss ?? Infinity) - best.loss <= CLEAR_GAP * state.outline.chance;
+  const { chance } = state.outline;
+  const clear = Math.min(
+    CLEAR_GAP.ofChance * chance,
+    Math.max(CLEAR_GAP.ofBest * (best?.loss ?? 0), SOLVED * chance),
+  );
+  better.hidden = !best || (loss ?? Infinity) - best.loss <= clear;
   if (!best) return;
   setText(
     betterWords,
@@ -139,6 +148,10 @@ function loadChosen() {
 
 /** @param {File} file */
 function load(file) {
+  if (DATA_FILES.test(file.name)) {
+    sheet.close();
+    return Promise.resolve(take(file));
+  }
   open();
   /** @param {number} share */
   const report = (share) => setText(progress, share < 1 ? `Uploading, ${percent(share)}…` : "Checking the file…");

@@ -10,7 +10,10 @@ from nablab_engine.data.images.labels import flat_labels
 from nablab_engine.data.source import Source
 from nablab_engine.data.tables.cells import Cells
 from nablab_engine.data.tables.columns import Column
+from nablab_engine.data.tables.fitting import with_powers
 from nablab_engine.data.tables.grid import Grid
+from nablab_engine.data.tables.header import distinct_names
+from nablab_engine.data.tables.meaning import Meaning
 from nablab_engine.data.tables.numbers import LARGEST
 from nablab_engine.data.tables.table import table_of
 from nablab_engine.errors import InputError
@@ -19,8 +22,8 @@ if TYPE_CHECKING:
     from nablab_engine.recipe import Data
 
 
-def table_source(x: NDArray[Any], y: NDArray[Any], data: "Data") -> Source:
-    """Columns are named by position. Every column of numbers is an input, even one that looks like an id."""
+def table_source(x: NDArray[Any], y: NDArray[Any], data: "Data", header: list[str]) -> Source:
+    """Without a header, columns are named by position. Every column of numbers is an input, even an id."""
     x, y = x[:, None] if x.ndim == 1 else x, flat_labels(y)
     if x.ndim != 2 or not x.size or y.shape != x.shape[:1]:
         raise InputError(f"data: X should be (rows, columns) and y (rows,); got {x.shape} and {y.shape}")
@@ -29,16 +32,15 @@ def table_source(x: NDArray[Any], y: NDArray[Any], data: "Data") -> Source:
             f"data: the limit is {limits.TABLE_ROWS:,} rows of {limits.TABLE_COLUMNS:,}; got {x.shape}"
         )
 
-    known, cells = {}, {}
-    for name, values in zip([*map(str, range(x.shape[1])), "y"], [*x.T, y], strict=True):
+    names = distinct_names([*(header or [""] * x.shape[1]), "y"])
+    known, cells = {}, dict.fromkeys(names, Cells(""))
+    for name, values in zip(names, [*x.T, y], strict=True):
         if values.dtype.kind in "iuf":
             if (np.abs(values := values.astype(float)) > LARGEST).any():
                 raise InputError(f"data: column {name} has a value that is infinite, or beyond ±{LARGEST:g}")
-            known[name] = Column(name, "number", values)
+            meaning = Meaning("number", fraction=not (np.abs(values) > 1).any())
+            known[name] = Column(name, with_powers(meaning, values), values)
         else:
             cells[name] = Cells.of(values.tolist())
-    grid = Grid(
-        {name: cells.get(name, Cells("")) for name in [*map(str, range(x.shape[1])), "y"]}, np.arange(len(x))
-    )
-    settings = data.model_copy(update={"target": "y" if data.target is None else data.target})
-    return table_of(grid, settings, known).source
+    settings = data.model_copy(update={"target": names[-1] if data.target is None else data.target})
+    return table_of(Grid(cells, np.arange(len(x))), settings, known).source

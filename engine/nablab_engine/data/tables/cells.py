@@ -2,17 +2,18 @@
 
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from math import isfinite, nan
-from typing import Self
+from typing import Literal, Self
 
 import numpy as np
 
 from nablab_engine.arrays import Floats
 
+Format = Literal["percent", "duration"]
 END = "\0"
 SAMPLE = 100
 SPREADSHEET_ERRORS = {"#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!"}
@@ -27,6 +28,7 @@ class Cells:
     """All in one string, which takes a tenth of the memory of a string each."""
 
     joined: str
+    format: Format | None = None  # how a workbook shows some of its numbers
 
     @classmethod
     def of(cls, values: Iterable[object]) -> Self:
@@ -34,6 +36,12 @@ class Cells:
 
     def texts(self, most: int | None = None) -> list[str]:
         return self.joined.split(END, most or -1)[:most]
+
+    def unread(self, values: Floats) -> dict[int, str]:
+        """By row, the cells that hold something and yet gave no value."""
+        gaps = np.flatnonzero(np.isnan(values)).tolist()
+        texts = self.texts() if gaps else []
+        return {row: texts[row] for row in gaps if has_value(texts[row])}
 
     @cached_property
     def sample(self) -> list[str]:
@@ -70,12 +78,12 @@ def label_key(text: str) -> str:
     return key.removesuffix(".") or key
 
 
-def read_labels(texts: list[str]) -> tuple[Floats, list[str], list[list[str]]]:
+def read_labels(texts: list[str], missing: Collection[str] = MISSING) -> tuple[Floats, list[str], list[list[str]]]:
     """Each cell's position among the sorted labels; the labels; and the spellings that were taken as one."""
     counts = Counter(texts)
     spellings: dict[str, list[str]] = {}
     for text, _ in counts.most_common():
-        if text.strip() not in MISSING:
+        if text.strip() not in missing:
             spellings.setdefault(label_key(text), []).append(text)
     try:
         keys = sorted(spellings, key=float)

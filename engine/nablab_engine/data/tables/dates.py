@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from datetime import date
 from functools import cache
-from math import isnan, nan
+from math import nan
 
 import numpy as np
 
@@ -32,6 +32,9 @@ MONTH_NUMBERS = {name[:length]: number for number, name in enumerate(MONTHS, 1) 
 DATE = re.compile(r"([a-z]{3,9}|\d{1,4})(?:[-/. ]+([a-z]{3,9}|\d{1,2}))(?:[-/., ]+(\d{1,4}))?")
 CLOCK = re.compile(r"(\d\d?):(\d\d)(?::(\d\d(?:\.\d+)?))? ?([ap]m)? ?(?:z|utc|gmt|([-+])(\d\d):?(\d\d)?)?")
 DOTTED_CLOCK = re.compile(r"([01]?\d|2[0-3])\.[0-5]\d\.[0-5]\d")
+DURATION = re.compile(r"-?(?:(\d{1,6}) days?,? )?(\d{1,6}):([0-5]\d)(?::([0-5]\d(?:[.,]\d+)?))?")
+# A date whose first two numbers could each be the day.
+TWO_WAY = re.compile(r"\s*\d\d?[-/. ]+\d\d?[-/., ]+\d")
 
 
 def parse_day(text: str, day_first: bool) -> float:
@@ -67,6 +70,15 @@ def parse_clock(text: str) -> float:
     return ((hour * 60 + int(minutes) - zone) * 60 + float(seconds)) / SECONDS
 
 
+def parse_duration(text: str) -> float:
+    """The hours in 26:30:00 or "1 day, 2:30:00", or NaN."""
+    match = DURATION.fullmatch(text.strip())
+    if not match:
+        return nan
+    days, hours, minutes, seconds = (float(part.replace(",", ".")) for part in match.groups("0"))
+    return (24 * days + hours + minutes / 60 + seconds / 3600) * (-1 if match[0][0] == "-" else 1)
+
+
 def read_dates(texts: list[str], day_first: bool) -> Floats:
     """Each cell's moment, or NaN. A time with no date is a part of day 0."""
     day_of, clock_of = cache(lambda text: parse_day(text, day_first)), cache(parse_clock)
@@ -79,15 +91,26 @@ def read_dates(texts: list[str], day_first: bool) -> Floats:
         day = text[:hour].rstrip("T ,")
         return (day_of(day) if day else 0) + clock_of(text[hour:])
 
-    # 18.00.00 is a time. 10.03.04 could be one too, so it takes a cell that cannot be a date.
-    head = [text.strip() for text in texts[:100] if text]
-    if all(map(DOTTED_CLOCK.fullmatch, head)) and any(isnan(moment(text)) for text in head):
-        texts = [text.replace(".", ":") for text in texts]
     return np.fromiter(map(moment, texts), float, len(texts))
 
 
+def with_colons(texts: list[str], day_first: bool) -> list[str]:
+    """18.00.00 is a time. 10.03.04 could be one too, so it takes a cell that cannot be a date."""
+    head = [text.strip() for text in texts[:100] if text]
+    if all(map(DOTTED_CLOCK.fullmatch, head)) and np.isnan(read_dates(head, day_first)).any():
+        return [text.replace(".", ":") for text in texts]
+    return texts
+
+
+def is_time(text: str) -> bool:
+    """Whether a cell starts with its hour, and so has no date."""
+    return ":" in text.lstrip()[:3]
+
+
 def is_date(text: str) -> bool:
-    return len(text) < 50 and any(not np.isnan(read_dates([text], day_first)[0]) for day_first in (True, False))
+    if len(text) >= 50:
+        return False
+    return any(not np.isnan(read_dates(with_colons([text], order), order)[0]) for order in (True, False))
 
 
 def evident_order(texts: Iterable[str]) -> bool | None:

@@ -3,36 +3,54 @@
 import os
 import re
 from array import array
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
-from itertools import chain
-from typing import IO, TYPE_CHECKING, Any, NamedTuple
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from itertools import chain, compress
+from typing import IO, Any, NamedTuple, Self
 
 import numpy as np
 
 from nablab_engine import limits
-from nablab_engine.arrays import Integers
-from nablab_engine.data.tables.cells import END, Cells, label_key
-from nablab_engine.data.tables.header import Top, find_top, used
-from nablab_engine.data.tables.text import Record, text_records
+from nablab_engine.arrays import Booleans, Integers
+from nablab_engine.data.tables.cells import END, Cells, Format, label_key
+from nablab_engine.data.tables.header import Top, find_top
+from nablab_engine.data.tables.packed import unpacked
+from nablab_engine.data.tables.text import Record, table_encoding, text_records, used, without_runs
+from nablab_engine.data.tables.workbook import Workbook
 from nablab_engine.errors import InputError
-
-if TYPE_CHECKING:
-    from nablab_engine.recipe import Data
+from nablab_engine.zips import ZIP_START
 
 SAMPLE_RECORDS, SAMPLE_CELLS = 300, 100_000
 CHUNK_ROWS, FOOT_ROWS = 256, 3
 TOTALS = re.compile(r"(grand |sub)?(totals?|totale|totaal|sum|summe|gesamt|average|mean):?")
+MISSHAPEN = "where the table has"
+# How each of these files starts.
 NOT_TABLES = {
-    (b"\xd0\xcf\x11\xe0",): "an xls file or a workbook with a password",
-    (b"\x1f\x8b", b"BZh9", b"\xfd7zXZ", b"7z\xbc\xaf", b"Rar!"): "a compressed file",
-    (b"\x89PNG", b"\xff\xd8\xff", b"GIF8"): "a single picture",
-    (b"%PDF",): "a PDF",
-    (b"PAR1",): "a Parquet file",
-    (b"\x93NUMPY",): "a single NumPy array",
-    (b"<!DOCTYPE", b"<!doctype", b"<html", b"<?xml"): "a web page or XML",
-    (b'{"', b"[{", b"{\n", b"[\n", b"{\r", b"[\r"): "JSON",
+    rb"\xd0\xcf\x11\xe0": "an xls file or a workbook with a password",
+    rb"7z\xbc\xaf|Rar!|\x28\xb5\x2f\xfd|\x1f\x8b|.{257}ustar[\0 ]": "a 7z, rar, zstd or tar archive",
+    rb"\x89PNG|\xff\xd8\xff|GIF8|RIFF....WEBP|II\*\0|MM\0\*": "a single picture",
+    rb"\0...ftyp(hei|hev|mif1|msf1)": "a HEIC picture",
+    rb"\0\0\x08[\x01\x03]": "one of MNIST's idx files, which go into a zip together",
+    rb"%PDF": "a PDF",
+    rb"PAR1": "a Parquet file",
+    rb"ARROW1": "a Feather file",
+    rb"SQLite format 3": "an SQLite database",
+    rb"\x80[\x02-\x05]": "a Python pickle",
+    rb"\x93NUMPY": "a single NumPy array",
+    rb"<!DOCTYPE|<!doctype|<html|<\?xml": "a web page or XML",
+    rb'\{"|\[\{|[\[{][\r\n]': "JSON",
 }
+
+
+@dataclass(frozen=True)
+class Container:
+    """How a file holds its cells. Whatever is not given is guessed."""
+
+    header: bool | None = None
+    separator: str | None = None
+    encoding: str | None = None
+    sheet: str | None = None
+    rules: int = 2
 
 
 class Skipped(NamedTuple):
@@ -48,24 +66,65 @@ class Grid:
     settings: dict[str, Any] = field(default_factory=dict)  # the data settings that it was read with
     sheets: list[str] = field(default_factory=list)
 
+    def only(self, kept: Booleans, reason: str) -> Self:
+        """Without the other rows, which are skipped for this reason."""
+        columns = {
+            name: replace(cells, joined=END.join(compress(cells.texts(), kept)))
+            for name, cells in self.columns.items()
+        }
+        skipped = self.skipped + [Skipped(line, reason) for line in self.lines[~kept].tolist()]
+        return replace(self, columns=columns, lines=self.lines[kept], skipped=skipped)
 
-def read_grid(content: bytes, data: "Data") -> Grid:
-    for signatures, what in NOT_TABLES.items():
-        if content.startswith(signatures):
+
+@dataclass(frozen=True)
+class Records:
+    """A file's records, of which the first have been read already."""
+
+    sample: list[Record]
+    rest: Iterator[Record]
+    settings: dict[str, Any]
+    sheets: list[str]
+    formats: dict[int, Format]  # by column; whole only once every record is read
+
+    def grid(self, top: Top, rows: Iterable[Record] | None = None, labels: Collection[str] = ()) -> Grid:
+        """`rows` stands in for the records. A row that starts with one of the `labels` is no row of totals."""
+        columns, lines, skipped = gather(rows or self, top, labels)
+        named = {name: Cells(columns[at], self.formats.get(at)) for at, name in enumerate(top.names)}
+        return Grid(named, lines, skipped, {**self.settings, "header": top.header is not None}, self.sheets)
+
+    def __iter__(self) -> Iterator[Record]:
+        return chain(self.sample, self.rest)
+
+
+def read_grid(content: bytes, container: Container) -> Grid:
+    content, member, members = unpacked(content, container.sheet)
+    records = records_in(content, replace(container, sheet=None) if member else container)
+    grid = records.grid(find_top(records.sample, container.header))
+    return replace(grid, settings=grid.settings | {"sheet": member}, sheets=members) if member else grid
+
+
+def records_in(content: bytes, container: Container) -> Records:
+    """Of a workbook or a text file."""
+    refuse_other_files(content)
+    if content.startswith(ZIP_START):
+        return sheet_records(Workbook(content), container)
+    check_lines(content)
+    encoding = container.encoding or table_encoding(content)
+    records, separator = text_records(content, encoding, container.separator)
+    if separator == "\t" and container.rules > 1:
+        records = without_runs(chain(sample := first_records(records), records), sample)
+    return Records(first_records(records), records, {"encoding": encoding, "separator": separator}, [], {})
+
+
+def sheet_records(workbook: Workbook, container: Container) -> Records:
+    records, sheet, formats = workbook.records(container.sheet, as_shown=container.rules > 1)
+    return Records(first_records(records), records, {"sheet": sheet}, workbook.names, formats)
+
+
+def refuse_other_files(content: bytes) -> None:
+    for start, what in NOT_TABLES.items():
+        if re.match(start, content, re.DOTALL):
             raise InputError(f"this is {what}, not a table in CSV, TSV or xlsx")
-    if content.startswith(b"PK\x03\x04"):
-        from nablab_engine.data.tables.workbook import workbook_records
-
-        records, sheet, sheets = workbook_records(content, data.sheet)
-        settings = {"sheet": sheet}
-    else:
-        check_lines(content)
-        records, encoding, separator = text_records(content, data.encoding, data.separator)
-        settings, sheets = {"encoding": encoding, "separator": separator}, []
-    sample = first_records(records)
-    top = find_top(sample, data.header)
-    columns, lines, skipped = gather(chain(sample, records), top)
-    return Grid(columns, lines, skipped, {**settings, "header": top.header is not None}, sheets)
 
 
 def content_of(file: IO[bytes]) -> bytes:
@@ -93,7 +152,9 @@ def first_records(records: Iterator[Record]) -> list[Record]:
     return sample
 
 
-def gather(records: Iterable[Record], top: Top) -> tuple[dict[str, Cells], Integers, list[Skipped]]:
+def gather(
+    records: Iterable[Record], top: Top, labels: Collection[str]
+) -> tuple[list[str], Integers, list[Skipped]]:
     """Turn rows into columns, a few at a time."""
     pieces: list[list[str]] = [[] for _ in range(top.width)]
     lines, skipped, rows = array("q"), list[Skipped](), list[list[str]]()
@@ -116,7 +177,7 @@ def gather(records: Iterable[Record], top: Top) -> tuple[dict[str, Cells], Integ
                 del rows[:-FOOT_ROWS]
         elif line != top.header_line:
             skipped.append(Skipped(line, reason))
-    while len(rows) > 1 and is_totals(rows[-1], rows[:-1], pieces):
+    while len(rows) > 1 and is_totals(rows[-1], rows[:-1], pieces, labels):
         rows.pop()
         skipped.append(Skipped(lines.pop(), "a row of totals"))
     store(rows)
@@ -125,8 +186,7 @@ def gather(records: Iterable[Record], top: Top) -> tuple[dict[str, Cells], Integ
         raise InputError("the table has no rows of data")
     # Empty rows at the end are not rows of the table at all.
     skipped = sorted(each for each in skipped if each.line < lines[-1] or each.reason != "an empty row")
-    columns = {name: Cells(END.join(pieces.pop(0))) for name in top.names}
-    return columns, np.array(lines), skipped
+    return [END.join(pieces.pop(0)) for _ in range(width)], np.array(lines), skipped
 
 
 def fault_in(line: int, cells: list[str], top: Top) -> str | None:
@@ -139,14 +199,14 @@ def fault_in(line: int, cells: list[str], top: Top) -> str | None:
         return "units, or a second header"
     if len(cells) < top.width or any(cells[top.width :]):
         count = min(len(cells), max(used(cells), top.width))
-        return f"{count} {'cell' if count == 1 else 'cells'} where the table has {top.width}"
+        return f"{count} {'cell' if count == 1 else 'cells'} {MISSHAPEN} {top.width}"
     if top.header and all(cell.strip() == name.strip() for cell, name in zip(cells, top.header, strict=False)):
         return "the header again"
     return None
 
 
-def is_totals(last: list[str], others: list[list[str]], pieces: list[list[str]]) -> bool:
+def is_totals(last: list[str], others: list[list[str]], pieces: list[list[str]], labels: Collection[str]) -> bool:
     """Whether the last row starts with a word such as Total, which no other row has in that column."""
     at, word = next((at, cell) for at, cell in enumerate(last) if cell)
     above = chain((row[at] for row in others), (cell for piece in pieces[at] for cell in piece.split(END)))
-    return bool(TOTALS.fullmatch(label_key(word))) and word not in above
+    return bool(TOTALS.fullmatch(label_key(word))) and label_key(word) not in labels and word not in above

@@ -11,7 +11,7 @@ import numpy as np
 from nablab_engine.data.tables.cells import as_written, has_value, label_key
 from nablab_engine.data.tables.dates import is_date
 from nablab_engine.data.tables.numbers import LARGEST, readings
-from nablab_engine.data.tables.text import Record
+from nablab_engine.data.tables.text import Record, filled, used
 from nablab_engine.errors import InputError
 
 JUDGED_ROWS = 30
@@ -28,17 +28,21 @@ class Top:
 
     @property
     def names(self) -> list[str]:
-        """A name for each column. One that has none is called by its position."""
         cells = [as_written(cell) for cell in self.header or []][: self.width]
         if cells and cells[0].startswith("# "):
             cells[0] = cells[0][2:]
-        names: dict[str, None] = {}
-        for position in range(self.width):
-            name = (cells[position][:100] if position < len(cells) else "") or str(position)
-            while name in names:
-                name = f"{name} ({position})"
-            names[name] = None
-        return list(names)
+        return distinct_names(cells + [""] * (self.width - len(cells)))
+
+
+def distinct_names(cells: list[str]) -> list[str]:
+    """A name of its own for each column. One that has none is called by its position."""
+    names: dict[str, None] = {}
+    for position, cell in enumerate(cells):
+        name = cell[:100] or str(position)
+        while name in names:
+            name = f"{name} ({position})"
+        names[name] = None
+    return list(names)
 
 
 class Body:
@@ -78,15 +82,6 @@ def counts_up(row: list[str]) -> bool:
     if len(steps) == 1:
         return steps[0] == 1 and 1900 < numbers[0] < 2100
     return len(steps) > 1 and steps[0] > 0 and np.allclose(steps, steps[0])
-
-
-def used(cells: list[str]) -> int:
-    """How many cells there are up to the last that is not empty."""
-    return next((len(cells) - back for back, cell in enumerate(reversed(cells)) if cell), 0)
-
-
-def filled(cells: list[str]) -> int:
-    return len(cells) - cells.count("")
 
 
 def find_top(sample: list[Record], header: bool | None) -> Top:

@@ -1,74 +1,103 @@
-"""Rows that a network has never seen, read the way its training table was."""
+"""New rows in any form that a caller has them: lists, mappings, a data frame, an array or a file."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+import logging
+import os
+from collections.abc import Callable, Sequence
+from numbers import Real
+from typing import Any
 
 import numpy as np
 
 from nablab_engine.arrays import Floats
-from nablab_engine.data.source import Source
-from nablab_engine.data.tables.cells import Cells, label_key
-from nablab_engine.data.tables.columns import Column, Style, listed, matching, read_column
-from nablab_engine.data.tables.grid import Grid, read_grid
+from nablab_engine.data.tables.cells import Cells
+from nablab_engine.data.tables.grid import MISSHAPEN, Container, Grid, content_of
+from nablab_engine.data.tables.names import listed, numbered
+from nablab_engine.data.tables.new_cells import NewRows, Schema, Writing, read_cells
+from nablab_engine.data.tables.new_files import read_new_grid
 from nablab_engine.errors import InputError
-from nablab_engine.files import ENCODINGS
+from nablab_engine.files import reading
 
-if TYPE_CHECKING:
-    from nablab_engine.recipe import Data
+Note = Callable[[str], object]
+warn: Note = logging.getLogger(__name__).warning
 
 
-def rows_given(rows: Any, source: Source) -> Floats:
-    """From a mapping for each row, or from the input columns in order. Categories are given by their labels."""
-    if isinstance(rows, Sequence) and rows and all(isinstance(row, Mapping) for row in rows):
-        names = dict.fromkeys(name for row in rows for name in row)
-        columns = {str(name): Cells.of(row.get(name) for row in rows) for name in names}
+def read_rows(rows: Any, schema: Schema, note: Note = warn) -> Floats:
+    """A row of values for each row given, or else an error that names the row. `note` hears what was assumed."""
+    if isinstance(rows, str | os.PathLike):
+        with reading(rows) as file:
+            read, grid = rows_in_file(content_of(file), schema)
+            for line, reason in grid.skipped:
+                if MISSHAPEN in reason:
+                    raise InputError(f"line {line:,} has {reason}")
+            if read.faults:
+                raise InputError(read.refusal)
+    elif (read := rows_given(rows, schema)).faults:
+        raise InputError(read.refusal)
+    for text in read.notes:
+        note(text)
+    return read.values
+
+
+def rows_in_file(content: bytes, schema: Schema, **settings: Any) -> tuple[NewRows, Grid]:
+    """A file's rows, and the file as it was cut up. `settings` say how it was saved, where a guess would not do."""
+    decimal, day_first = settings.pop("decimal", None), settings.pop("day_first", None)
+    grid = read_new_grid(content, schema, Container(**settings))
+    rows = NewRows(grid.lines, "line")
+    if len(grid.sheets) > 1:
+        rows.notes.append(f"The rows are those of “{grid.settings['sheet']}”; the file has {listed(grid.sheets)}.")
+    if schema.is_named and not grid.settings["header"]:
+        rows.notes.append(f"The file has no header, so its columns are taken to be {listed(list(grid.columns))}.")
+    skipped: dict[str, list[int]] = {}
+    for line, reason in grid.skipped:
+        skipped.setdefault(reason, []).append(line)
+    rows.notes += [f"Skipped {numbered('line', lines)}: {reason}." for reason, lines in list(skipped.items())[:10]]
+    cells = {name: grid.columns[spelled] for name, spelled in schema.find(grid.columns).items()}
+    # A file of one column has no separator to tell which program saved it.
+    separator = grid.settings.get("separator") if len(grid.columns) > 1 else None
+    return read_cells(schema, cells, rows, Writing(separator, decimal, day_first), {}), grid
+
+
+def rows_given(rows: Any, schema: Schema) -> NewRows:
+    columns = columns_of(rows, schema)
+    lengths = {len(values) for values in columns.values()}
+    if len(lengths) > 1:
+        raise InputError(f"the columns should be of one length; got {listed([*map(str, sorted(lengths))])}")
+    cells, numbers = {}, {}
+    for name, values in columns.items():
+        kind = schema.meanings[name].kind
+        is_numeric = isinstance(values, np.ndarray) and values.dtype.kind in "biuf"
+        are_days = kind == "date" and isinstance(rows, np.ndarray)  # as a source holds them
+        if not len(values) or (is_numeric and (kind == "number" or are_days)):
+            numbers[name] = np.asarray(values, float)
+        elif kind == "number":
+            numbers[name] = np.array([value if isinstance(value, Real) else np.nan for value in values], float)
+            cells[name] = Cells.of(None if isinstance(value, Real) else value for value in values)
+        else:
+            cells[name] = Cells.of(values)
+    return read_cells(schema, cells, NewRows(np.arange(lengths.pop()) + 1, "row"), Writing(), numbers)
+
+
+def columns_of(rows: Any, schema: Schema) -> dict[str, Any]:
+    """Each input's values. They are found by name wherever both the rows and the training table have names."""
+    if hasattr(rows, "columns"):  # a data frame
+        names = list(rows.columns)
+        if len(set(names)) < len(names):
+            raise InputError("two columns of the data frame have one name")
+        named = {str(name): rows[name].to_numpy() for name in names}
+        is_named = any(isinstance(name, str) and not name.isdecimal() for name in names)
+        if is_named != schema.is_named and len(named) == len(schema.inputs):
+            return dict(zip(schema.inputs, named.values(), strict=True))
+    elif hasattr(rows, "keys"):  # columns by name, or one row
+        named = {str(name): np.atleast_1d(np.array(values, object)) for name, values in rows.items()}
+    elif isinstance(rows, np.ndarray) and rows.dtype.names:
+        named = {name: rows[name] for name in rows.dtype.names}
+    elif isinstance(rows, Sequence) and rows and all(hasattr(row, "keys") for row in rows):
+        keys = dict.fromkeys(name for row in rows for name in row.keys())  # noqa: SIM118 (a row of pandas too)
+        named = {str(name): [row.get(name) for row in rows] for name in keys}
     else:
         table = rows if isinstance(rows, np.ndarray) else np.array(rows, object)
-        if table.shape[1:] != (len(source.columns),):
-            expected = f"(n, {len(source.columns)}), for {listed(source.columns)}"
+        if table.shape[1:] != (len(schema.inputs),):
+            expected = f"(n, {len(schema.inputs)}), for {listed(schema.inputs)}"
             raise InputError(f"rows should have the shape {expected}; got {table.shape}")
-        if not len(table) or (table.dtype.kind in "biuf" and not source.categories):
-            return table.astype(float)
-        columns = {name: Cells.of(values.tolist()) for name, values in zip(source.columns, table.T, strict=True)}
-    read = read_inputs(columns, source, Style(".", source.resolved.get("day_first", True)))
-    for column in read:
-        for text in column.unreadable.values():
-            raise InputError(f"rows: {column.name} should be a {column.kind}; got {text!r:.40}")
-    return np.column_stack([column.values for column in read])
-
-
-def rows_in_file(content: bytes, source: Source, data: "Data") -> tuple[Floats, Grid, list[str]]:
-    """The rows of a table file, the file as it was cut up, and what the user should know about it."""
-    # It may have been saved another way than the training table was, unless in an encoding that cannot be guessed.
-    named = None if data.encoding in ENCODINGS else data.encoding
-    grid = read_grid(content, type(data)(encoding=named))
-    if not grid.settings["header"] and len(grid.columns) == len(source.columns):
-        grid = replace(grid, columns=dict(zip(source.columns, grid.columns.values(), strict=True)))
-    same_form = grid.settings.get("separator") == data.separator
-    usual = Style(data.decimal or ".", data.day_first is not False) if same_form else None
-    style = Style.guess(grid.columns.values(), grid.settings.get("separator"), usual)
-    read = read_inputs(grid.columns, source, style)
-    notes = [f"Skipped line {line:,}: {reason}." for line, reason in grid.skipped[:5]]
-    notes += [f"Skipped {len(grid.skipped) - 5:,} more."] if len(grid.skipped) > 5 else []
-    notes += [note for column in read for note in column.remarks(grid.lines)]
-    grid = replace(grid, settings={**grid.settings, "decimal": style.decimal})
-    return np.column_stack([column.values for column in read]), grid, notes
-
-
-def read_inputs(columns: dict[str, Cells], source: Source, style: Style) -> list[Column]:
-    found = {name: matching(list(columns), name) for name in source.columns}
-    if absent := [name for name, match in found.items() if match is None]:
-        raise InputError(f"the new rows lack {listed(absent)}; they have {listed(list(columns))}")
-    return [read_input(name, columns[str(match)], source, style) for name, match in found.items()]
-
-
-def read_input(name: str, cells: Cells, source: Source, style: Style) -> Column:
-    if name not in source.categories:
-        return read_column(name, cells, "date" if name in source.dates else "number", style)
-    column = read_column(name, cells, "category", style)
-    known = {label_key(label): position for position, label in enumerate(source.categories[name])}
-    unseen = [label for label in column.labels if label_key(label) not in known]
-    positions = np.array([*(known.get(label_key(label), len(known)) for label in column.labels), np.nan])
-    notes = [f"not in the training table, so taken as none of its categories: {listed(unseen)}"] if unseen else []
-    return replace(column, values=positions[np.nan_to_num(column.values, nan=-1).astype(int)], notes=notes)
+        return dict(zip(schema.inputs, table.T, strict=True))
+    return {name: named[spelled] for name, spelled in schema.find(named).items()}

@@ -1,16 +1,18 @@
 """Numbers as people write them: 1,234.5 and 1.234,5, (12) and −12, $5 and 5 kg."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from functools import cache
 from math import nan
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from nablab_engine.arrays import Floats
 from nablab_engine.data.tables.cells import Cells, tidy
+from nablab_engine.data.tables.dates import parse_duration
+from nablab_engine.data.tables.units import Marks
 
 Mark = Literal[".", ","]
 LARGEST = 1e30  # its square still fits a float, and it fits a float32
@@ -18,13 +20,26 @@ SWAP_MARKS = str.maketrans(".,", ",.")
 NUMBER = re.compile(
     r"""(?P<sign>[-+−–]?)\ ?(?P<currency>[A-Z]{0,2}[$€£¥₹₩₽])?\ ?(?P<late_sign>-?)
     (?P<digits>[1-9]\d{0,2}(?:[,\ '’]\d{2,3})*[,\ '’]\d{3}(?:\.\d*)? | (?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)
-    (?P<minus>-?)\ ?(?P<unit>(?:[^\W\d_]|[%°$€£¥₹₩₽])\D{0,11}[23]?)?""",
+    (?P<minus>-?)(?P<gap>\ ?)(?P<unit>(?:[^\W\d_]|[%°$€£¥₹₩₽])\D{0,11}[23]?)?""",
     re.VERBOSE,
 )
 
 
-def parse_number(text: str) -> tuple[float, str] | None:
-    """The value and unit of a number that is written with a decimal point."""
+class Amounts(NamedTuple):
+    """A column's numbers as they are written, before any unit is looked at."""
+
+    values: Floats  # NaN where a cell is no number
+    marked: dict[Marks, list[int]]  # the rows that have each set of marks
+
+    @property
+    def bare(self) -> Floats:
+        """The values that have no marks."""
+        values = np.delete(self.values, [row for rows in self.marked.values() for row in rows])
+        return values[np.isfinite(values)]
+
+
+def parse_number(text: str) -> tuple[float, Marks] | None:
+    """The value and marks of a number that is written with a decimal point."""
     text = tidy(text)
     in_brackets = text.startswith("(") and text.endswith(")")
     match = NUMBER.fullmatch(text[1:-1] if in_brackets else text) if len(text) < 60 else None
@@ -32,50 +47,46 @@ def parse_number(text: str) -> tuple[float, str] | None:
         return None
     value = float(re.sub("[, '’]", "", match["digits"]))
     negative = in_brackets or match["sign"] not in ("", "+") or match["late_sign"] or match["minus"]
-    return -value if negative else value, (match["currency"] or "") + (match["unit"] or "").casefold()
+    suffix = match["gap"] + match["unit"] if match["unit"] else ""
+    return -value if negative else value, Marks(match["currency"] or "", suffix)
 
 
 def readings(text: str) -> dict[Mark, float]:
     """A cell's value with each decimal mark that makes a number of it."""
-    parsed: dict[Mark, tuple[float, str] | None] = {".": parse_number(text)}
+    parsed: dict[Mark, tuple[float, Marks] | None] = {".": parse_number(text)}
     parsed[","] = parse_number(text.translate(SWAP_MARKS)) if "." in text or "," in text else parsed["."]
     return {mark: number[0] for mark, number in parsed.items() if number}
 
 
 def evident_mark(texts: Iterable[str]) -> Mark | None:
     """The decimal mark that most cells can only be read with, as 2,5 can. 1,234 says nothing."""
+    texts = (text for text in texts if "." in text or "," in text)
     votes = Counter(next(iter(marks)) for marks in map(readings, texts) if len(marks) == 1)
     return max(votes, key=votes.__getitem__, default=None)
+
+
+def usual_mark(texts: Iterable[str], separator: str | None) -> Mark:
+    """Where cells are separated by semicolons, it is because the comma is taken."""
+    return "," if separator == ";" and any("," in text and readings(text) for text in texts) else "."
 
 
 def is_ambiguous(text: str) -> bool:
     return len(set(readings(text).values())) > 1
 
 
-def read_numbers(cells: Cells, mark: Mark) -> Floats:
-    """Each cell's value, or NaN. Only the column's commonest unit counts, so 2 kg never stands beside 300 g."""
+def read_amounts(cells: Cells, mark: Mark, durations: bool = False) -> Amounts:
+    """With `durations`, a cell such as 26:30:00 is a number of hours."""
     texts = (Cells(cells.joined.translate(SWAP_MARKS)) if mark == "," else cells).texts()
     try:
-        values = np.array(texts, float)
+        return Amounts(np.array(texts, float), {})
     except ValueError:
-        values = read_mixed(texts)
-    values[np.abs(values) > LARGEST] = nan
-    return values
-
-
-def read_mixed(texts: list[str]) -> Floats:
-    numbers, units, parse = [], {}, cache(parse_number)
+        numbers, marked, parse = [], defaultdict(list), cache(parse_number)
     for row, text in enumerate(texts):
         try:
             numbers.append(float(text))
         except ValueError:
-            value, unit = parse(text) or (nan, "")
+            value, marks = parse(text) or (parse_duration(text) if durations else nan, Marks("", ""))
             numbers.append(value)
-            if unit and value:
-                units[row] = unit
-    values = np.array(numbers)
-    if units:
-        rows = np.flatnonzero(np.abs(values) > 0).tolist()
-        [(commonest, _)] = Counter(units.get(row) for row in rows).most_common(1)
-        values[[row for row in rows if units.get(row) != commonest]] = nan
-    return values
+            if any(marks):
+                marked[marks].append(row)
+    return Amounts(np.array(numbers), dict(marked))

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from nablab_engine.recipe import Data
 
 FOLDER = Path(__file__).parent
-CHOICES = {"target", "task", "group", "time", "kinds"}
+CHOICES = {"target", "task", "group", "time", "kinds", "na_is_label", "rules"}
 
 
 @dataclass(frozen=True)
@@ -21,6 +21,7 @@ class Shipped:
     name: str
     target: str
     credit: str
+    has_gaps: tuple[str, ...] = ()  # the categories in which NA means missing
 
     def __call__(self, data: "Data", seed: int) -> Source:
         return self.read(type(data), data.model_dump_json(include=CHOICES, exclude_none=True))
@@ -31,12 +32,20 @@ class Shipped:
 
         data = model.model_validate_json(choices)
         target = self.target if data.target is None else data.target
-        settings = data.model_copy(update={"target": target, "encoding": "utf_8", "separator": ","})
+        known = {
+            "encoding": "utf_8",
+            "separator": ",",
+            "na_is_label": dict.fromkeys(self.has_gaps, False) | data.na_is_label,
+        }
+        settings = data.model_copy(update={"target": target, **known})
         source = read_table((FOLDER / f"{self.name}.csv").read_bytes(), settings).source
         return replace(source, notes=[self.credit, *source.notes])
 
 
 wine = Shipped("wine", "quality", "Wine Quality, red: Cortez, Cerdeira, Almeida, Matos and Reis, 2009. CC BY 4.0.")
 penguins = Shipped(
-    "penguins", "species", "Palmer penguins: Gorman, Williams and Fraser, 2014; Horst, Hill and Gorman, 2020. CC0."
+    "penguins",
+    "species",
+    "Palmer penguins: Gorman, Williams and Fraser, 2014; Horst, Hill and Gorman, 2020. CC0.",
+    ("sex",),
 )

@@ -1,6 +1,6 @@
 """A table as it was understood, and the source that it makes."""
 
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -8,21 +8,15 @@ import numpy as np
 from nablab_engine.arrays import Booleans
 from nablab_engine.data.source import Source, Task
 from nablab_engine.data.tables.cells import Cells
-from nablab_engine.data.tables.columns import (
-    Column,
-    Style,
-    find_column,
-    guess_column,
-    listed,
-    read_column,
-    reason_to_ignore,
-)
-from nablab_engine.data.tables.grid import Grid, Skipped, read_grid
+from nablab_engine.data.tables.columns import Column, Style, guess_column, read_column, reason_to_ignore
+from nablab_engine.data.tables.grid import Container, Grid, Skipped, read_grid
+from nablab_engine.data.tables.meaning import Kind, Meaning
+from nablab_engine.data.tables.names import find_column, listed
 from nablab_engine.data.tables.target import check_target, guess_target, guess_task
 from nablab_engine.errors import InputError
 
 if TYPE_CHECKING:
-    from nablab_engine.recipe import ColumnKind, Data
+    from nablab_engine.recipe import Data
 
 SHOWN_ROWS = 8
 STAND_INS = (-99, -200, -999, -9999)
@@ -46,14 +40,20 @@ class Reader:
         if len(self.names) < 2:
             raise InputError("a table needs a target and an input, and this has one column: check data.separator")
         style = Style.guess(grid.columns.values(), grid.settings.get("separator"))
-        self.style = replace(style, **data.model_dump(include={"decimal", "day_first"}, exclude_none=True))
+        self.style = replace(style, **data.model_dump(include={"decimal", "day_first", "rules"}, exclude_none=True))
         self.kinds = {find_column(self.names, name, "data.kinds"): kind for name, kind in data.kinds.items()}
+        self.na_labels = {
+            find_column(self.names, name, "data.na_is_label"): said for name, said in data.na_is_label.items()
+        }
         # Each column as its cells suggest, before any is left out as useless.
         self.found = {name: self._read(name) for name in self.names}
 
-    def read_as(self, name: str, kind: "ColumnKind") -> Column:
+    def read_as(self, name: str, kind: Kind) -> Column:
         column = self.found[name]
-        return column if column.kind == kind else read_column(name, self._cells(name), kind, self.style)
+        return column if column.kind == kind else read_column(name, self._cells(name), kind, self._style(name))
+
+    def _style(self, name: str) -> Style:
+        return replace(self.style, na_is_label=self.na_labels.get(name))
 
     def _cells(self, name: str) -> Cells:
         return Cells.of(self.known[name].values.tolist()) if name in self.known else self.grid.columns[name]
@@ -64,8 +64,8 @@ class Reader:
             return self.known[name]
         cells = self._cells(name)
         if kind is None or kind == "ignored":
-            return guess_column(name, cells, self.style)
-        column = read_column(name, cells, kind, self.style)
+            return guess_column(name, cells, self._style(name))
+        column = read_column(name, cells, kind, self._style(name))
         if column.unreadable and not len(column.present):
             raise InputError(f"data.kinds: no cell of {name} is a {kind}; the first is {cells.sample[0]!r:.40}")
         return column
@@ -92,8 +92,7 @@ class Reader:
             raise InputError(f"data.time: {time} holds neither dates nor numbers")
         return {"groups": self.read_as(group, "category")} if group else {"times": self.found[time]} if time else {}
 
-    def target(self, candidates: list[Column]) -> tuple[Column, Task]:
-        name = self.named("target") or guess_target(candidates).name
+    def target(self, name: str) -> tuple[Column, Task]:
         task = self.data.task or guess_task(self.found[name])
         column = self.read_as(name, "number") if task == "regression" else self._classes(name)
         check_target(column, task)
@@ -107,8 +106,12 @@ class Reader:
         return replace(read_column(name, cells, "category", self.style), unreadable=slips)
 
 
+def container_of(data: "Data") -> Container:
+    return Container(**data.model_dump(include={each.name for each in fields(Container)}))
+
+
 def read_table(content: bytes, data: "Data") -> Table:
-    return table_of(read_grid(content, data), data, {})
+    return table_of(read_grid(content, container_of(data)), data, {})
 
 
 def table_of(grid: Grid, data: "Data", known: dict[str, Column]) -> Table:
@@ -116,10 +119,15 @@ def table_of(grid: Grid, data: "Data", known: dict[str, Column]) -> Table:
     columns = {name: reader.judged(name) for name in reader.names}
     splitters = reader.splitters()
     columns |= {column.name: column.ignored("it splits the rows") for column in splitters.values()}
-    target, task = reader.target(list(columns.values()))
-    columns[target.name] = target
-    inputs = choose_inputs(columns, target, reader)
-    columns |= {column.name: column for column in inputs}
+    target_name = reader.named("target") or guess_target(list(columns.values())).name
+    inputs = choose_inputs(columns, target_name, reader)
+    has_input = np.any([~np.isnan(column.values) for column in inputs], axis=0)
+    if data.rules > 1 and has_input.any() and not has_input.all():
+        # Such a row teaches nothing, and what stands in its target's cell may be a heading, so start again.
+        known = {name: replace(column, values=column.values[has_input]) for name, column in known.items()}
+        return table_of(grid.only(has_input, "no input"), data, known)
+    target, task = reader.target(target_name)
+    columns |= {column.name: column for column in (target, *inputs)}
 
     kept, skipped = np.ones(len(grid.lines), bool), list(grid.skipped)
     for needed in (target, *splitters.values()):
@@ -132,10 +140,15 @@ def table_of(grid: Grid, data: "Data", known: dict[str, Column]) -> Table:
     roles = {target.name, *(column.name for column in splitters.values())}
     kinds = {name: column.kind for name, column in columns.items() if name not in roles} | reader.kinds
     chosen = {"target": target.name, "task": task, "group": reader.named("group"), "time": reader.named("time")}
+    style = {"decimal": reader.style.decimal, "day_first": reader.style.day_first}
     source = replace(
         source_of(inputs, target, task, splitters, kept),
         notes=notes_on(list(columns.values()), target, grid, len(skipped)),
-        resolved=grid.settings | asdict(reader.style) | chosen | {"kinds": kinds},
+        resolved=grid.settings | style | chosen | {"kinds": kinds, "na_is_label": reader.na_labels},
+        meanings={
+            name: stored(Meaning("ignored") if name in roles else column.meaning)
+            for name, column in columns.items()
+        },
     )
     described = [
         {
@@ -143,6 +156,7 @@ def table_of(grid: Grid, data: "Data", known: dict[str, Column]) -> Table:
             "kind": column.kind,
             "missing": int(np.isnan(column.values[kept]).sum()),
             "reason": column.reason,
+            "na_is_label": column.meaning.na_is_label if column.has_na else None,
             "first": [text[:60] for text in grid.columns[name].texts(SHOWN_ROWS)],
         }
         for name, column in columns.items()
@@ -150,15 +164,21 @@ def table_of(grid: Grid, data: "Data", known: dict[str, Column]) -> Table:
     return Table(source, described, sorted(skipped), grid.sheets)
 
 
-def choose_inputs(columns: dict[str, Column], target: Column, reader: Reader) -> list[Column]:
-    others = [column for column in columns.values() if column is not target]
+def stored(meaning: Meaning) -> dict[str, Any]:
+    """As JSON values, without the defaults. A source keeps the labels already, as its categories."""
+    values = {name: value for name, value in vars(meaning).items() if value != getattr(Meaning, name, None)}
+    return {name: list(value) if name == "powers" else value for name, value in values.items() if name != "labels"}
+
+
+def choose_inputs(columns: dict[str, Column], target: str, reader: Reader) -> list[Column]:
+    others = [column for column in columns.values() if column.name != target]
     inputs = [column for column in others if column.kind != "ignored"]
     # In a table of x and f(x), x may well count 1, 2, 3.
     counting = [column.name for column in others if column.reason == "a row number"]
     inputs = inputs or [reader.found[name] for name in counting if name not in reader.kinds]
     if not inputs:
         reasons = listed([f"{column.name} ({column.reason})" for column in others])
-        raise InputError(f"no column is left to predict {target.name} from: set the kind of one of {reasons}")
+        raise InputError(f"no column is left to predict {target} from: set the kind of one of {reasons}")
     return inputs
 
 

@@ -4,7 +4,8 @@ import numpy as np
 
 from nablab_engine import limits
 from nablab_engine.data.source import Task, task_for
-from nablab_engine.data.tables.columns import Column, words_in
+from nablab_engine.data.tables.columns import Column
+from nablab_engine.data.tables.names import words_in
 from nablab_engine.errors import InputError
 
 MOST_CODES = 12
@@ -42,6 +43,8 @@ def guess_target(columns: list[Column]) -> Column:
 
 def guess_task(column: Column) -> Task:
     """Numbers are classes if there are two, or a few codes counted from 0 or 1, or if the name says so."""
+    if column.meaning.clock:
+        return "regression"
     if column.kind == "date":
         raise InputError(f"data.target: {column.name} holds dates, not numbers or classes")
     if column.labels or column.kind == "ignored":

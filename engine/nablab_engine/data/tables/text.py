@@ -16,19 +16,23 @@ Record = tuple[int, list[str]]
 # The likelier to stand inside a cell, the later.
 SEPARATORS = "\t;|, "
 LONGEST_LINE = 1_000_000
+TOO_LONG = f"a cell may have {csv.field_size_limit():,} characters"
 SAMPLE_LINES, SAMPLE_CHARACTERS = 200, 500_000
 
 
-def text_records(content: bytes, encoding: str | None, separator: str | None) -> tuple[Iterator[Record], str, str]:
-    """The records, and the encoding and separator that they are read with."""
+def table_encoding(content: bytes, likely: str | None = None) -> str:
     try:
-        encoding = encoding or encoding_of(content)
+        return encoding_of(content, likely)
     except InputError as error:
-        raise InputError(f"{error}: if it is a table, set data.encoding") from None
+        raise InputError(f"{error}: if it is a table, set data.encoding, or save it as UTF-8") from None
+
+
+def text_records(content: bytes, encoding: str, separator: str | None) -> tuple[Iterator[Record], str]:
+    """The records, and the separator that they are read with."""
     if separator in ('"', "\r", "\n", "\0"):
         raise InputError(f"data.separator: {separator!r} cannot separate cells")
     separator = separator or guess_separator(first_lines(lines_of(content, encoding)))
-    return split(lines_of(content, encoding), separator), encoding, separator
+    return split(lines_of(content, encoding), separator), separator
 
 
 def lines_of(content: bytes, encoding: str) -> Iterator[str]:
@@ -81,7 +85,7 @@ def split(lines: Iterable[str], separator: str) -> Iterator[Record]:
         nonlocal line
         for line in lines:
             if len(line) >= LONGEST_LINE:
-                raise InputError(f"line {start:,} has over {LONGEST_LINE:,} characters, so this is hardly a table")
+                raise InputError(f"line {start:,} is too long: {TOO_LONG}, and a line {LONGEST_LINE:,}")
             line = line.replace("\0", "")
             if separator == " ":
                 line = line.replace("\t", " ").strip() + "\n"
@@ -96,9 +100,31 @@ def split(lines: Iterable[str], separator: str) -> Iterator[Record]:
                 start = reader.line_num + 1
             return
         except csv.Error as error:
+            is_too_long = "field limit" in str(error)
             if reader.line_num > start:
-                raise InputError(f"line {start:,}: a quotation mark opens a cell and is not closed") from None
-            if len(line) > csv.field_size_limit():
-                raise InputError(f"line {start:,}: {error}") from None
+                cause = f", or its cell is too long: {TOO_LONG}" if is_too_long else ""
+                raise InputError(
+                    f"line {start:,}: a quotation mark opens a cell and is not closed{cause}"
+                ) from None
+            if is_too_long:
+                raise InputError(f"line {start:,} has a cell that is too long: {TOO_LONG}") from None
             yield start, next(csv.reader([line], delimiter=separator, skipinitialspace=True))
             start += 1
+
+
+def without_runs(records: Iterable[Record], sample: list[Record]) -> Iterator[Record]:
+    """Tabs that line a table up may come in runs. A row that is too wide only by empty cells loses them."""
+    rows = [cells for _, cells in sample if filled(cells) > 1]
+    widths = Counter(map(len, rows)).most_common(1) + Counter(map(filled, rows)).most_common(1)
+    width, _ = max(widths, key=lambda found: found[1], default=(0, 0))
+    for line, cells in records:
+        yield line, [cell for cell in cells if cell] if len(cells) > width == filled(cells) else cells
+
+
+def used(cells: list[str]) -> int:
+    """How many cells there are up to the last that is not empty."""
+    return next((len(cells) - back for back, cell in enumerate(reversed(cells)) if cell), 0)
+
+
+def filled(cells: list[str]) -> int:
+    return len(cells) - cells.count("")

@@ -3,34 +3,37 @@
 import csv
 import io
 
+import numpy as np
+
 from nablab_engine.arrays import Floats, by_class
 from nablab_engine.data.source import Source
-from nablab_engine.data.tables.grid import Grid
-from nablab_engine.data.tables.numbers import readings
+from nablab_engine.data.tables.numbers import Mark, readings
 
 FORMULA_STARTS = tuple("=+-@＝＋－＠")
+DIGITS = 7  # about what float32 holds
 
 
-def predictions_csv(grid: Grid, predictions: Floats, source: Source) -> str:
-    """The file's rows with the predictions beside them, in its own separator and decimal mark."""
-    separator = grid.settings.get("separator", ",").replace(" ", ",")
-    mark = "." if separator == "," else grid.settings["decimal"]
+def prediction_columns(predictions: Floats, source: Source, mark: Mark = ".") -> list[list[str]]:
+    """Each column's name, and then its cells. A row whose prediction is NaN is left empty."""
 
-    def written(values: Floats) -> list[str]:
-        return [f"{value:.7g}".replace(".", mark) for value in values.tolist()]
+    def written(values: Floats, digits: int = DIGITS) -> list[str]:
+        return ["" if np.isnan(value) else f"{value:.{digits}g}".replace(".", mark) for value in values.tolist()]
 
     answer = f"predicted {source.target}"
-    if source.classes:
-        chances = by_class(predictions)
-        added = {answer: [source.classes[position] for position in chances.argmax(axis=1)]}
-        added |= {f"chance of {name}": written(each) for name, each in zip(source.classes, chances.T, strict=True)}
-    else:
-        added = {answer: written(predictions)}
-    columns = [[name, *cells.texts()] for name, cells in grid.columns.items()]
-    columns += [[name, *texts] for name, texts in added.items()]
+    if not source.classes:
+        # A target such as 1,700,000,000 ± 20 needs the digits of its offset as well.
+        offset = np.abs(source.targets).max() / (np.ptp(source.targets) or np.inf)
+        return [[answer, *written(predictions, DIGITS + int(np.log10(max(offset, 1))))]]
+    chances = by_class(predictions)
+    likeliest = ["" if np.isnan(row[0]) else source.classes[row.argmax()] for row in chances]
+    each = ([f"chance of {name}", *written(values)] for name, values in zip(source.classes, chances.T, strict=True))
+    return [[answer, *likeliest], *each]
+
+
+def csv_text(columns: list[list[str]], separator: str = ",") -> str:
     text = io.StringIO()
     csv.writer(text, delimiter=separator).writerows(zip(*(map(as_text, cells) for cells in columns), strict=True))
-    return "\ufeff" + text.getvalue()  # the mark tells Excel that it is UTF-8
+    return text.getvalue()
 
 
 def as_text(cell: str) -> str:

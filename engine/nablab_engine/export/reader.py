@@ -1,0 +1,29 @@
+"""nablab's own reader of new rows, as a package that an exported model carries with it."""
+
+import re
+from functools import cache
+from importlib import import_module
+from inspect import getsource
+
+ENTRY = "nablab_engine.data.tables.new_rows"
+IMPORT = re.compile(r"from (nablab_engine[\w.]*) import (\w*)")
+
+
+@cache
+def reader_sources() -> dict[str, str]:
+    """Each file's name and text: the entry module and all that it imports, side by side in one folder."""
+    sources = {
+        "reader/__init__.py": '"""Reads rows exactly as nablab does. These files are copies of its own."""\n'
+    }
+    waiting = [ENTRY]
+
+    def relative(match: re.Match[str]) -> str:
+        module, name = match.groups()
+        waiting.append(module if "." in module else f"{module}.{name}")
+        return f"from .{module.partition('.')[2].rpartition('.')[2]} import {name}"
+
+    while waiting:
+        module = waiting.pop()
+        if (file := f"reader/{module.rpartition('.')[2]}.py") not in sources:
+            sources[file] = IMPORT.sub(relative, getsource(import_module(module)))
+    return sources
