@@ -5,6 +5,8 @@ import zipfile
 from pathlib import Path
 from xml.sax.saxutils import escape
 
+import openpyxl
+
 from nablab_engine.data.tables.table import read_table
 from nablab_engine.recipe import Data
 
@@ -67,4 +69,23 @@ def workbook(**sheets):
         archive.writestr("xl/_rels/workbook.xml.rels", relations("worksheet", targets))
         for name, rows in sheets.items():
             archive.writestr(f"xl/worksheets/{name}.xml", sheet_xml(rows))
+    return content.getvalue()
+
+
+def book(rows, formats=None):
+    """A workbook as a real library writes it. `formats` gives number formats by column, counted from 1."""
+    written = openpyxl.Workbook()
+    for row in rows:
+        written.active.append(row)
+    for column, code in (formats or {}).items():
+        for line in range(2, len(rows) + 1):
+            written.active.cell(line, column).number_format = code
+    written.save(content := io.BytesIO())
+    return content.getvalue()
+
+
+def zipped(files):
+    with zipfile.ZipFile(content := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, member in files.items():
+            archive.writestr(name, member)
     return content.getvalue()

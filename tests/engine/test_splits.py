@@ -91,11 +91,59 @@ def test_nothing_to_validate_on_is_an_error(source):
     st.lists(st.tuples(st.integers(0, 12), st.integers(0, 2)), max_size=60),
     st.sampled_from([SHARES, (0.5, 0.5, 0), (0.1, 0.01, 0.89)]),
     st.integers(0, 99),
+    st.sampled_from([1, 2]),
 )
-def test_any_table_trains_every_class_validates_and_keeps_copies_together(rows, shares, seed):
+def test_any_table_trains_every_class_and_validates(rows, shares, seed, rules):
     inputs, labels = np.transpose([*rows, (20, 0), (21, 0), (22, 0), (23, 0)])
-    splits = assign_splits(source_of(labels, 3, inputs), shares, seed)
+    splits = assign_splits(source_of(labels, 3, inputs), shares, seed, rules)
     assert set(labels[splits == TRAIN]) == set(labels)
     assert VALIDATION in splits
-    assert all(len(set(splits[inputs == value])) == 1 for value in inputs)
+    assert rules == 2 or all(len(set(splits[inputs == value])) == 1 for value in inputs)
     assert shares[2] or splits.max() == VALIDATION
+
+
+RANDOM = np.random.default_rng(0)
+PATTERNS = {
+    "XOR": RANDOM.integers(0, 2, (400, 2)),
+    "three decks and two ages": np.c_[RANDOM.integers(0, 3, 600), RANDOM.integers(0, 2, 600)],
+    "the same facts in twelve columns": RANDOM.normal(size=(6, 12))[RANDOM.integers(0, 6, 600)],
+    "fifty towns and two sexes": np.c_[RANDOM.integers(0, 50, 6000), RANDOM.integers(0, 2, 6000)],
+}
+
+
+@pytest.mark.parametrize("inputs", PATTERNS.values(), ids=PATTERNS)
+@pytest.mark.parametrize("classes", [2, 0])
+def test_repeats_of_a_few_patterns_are_in_every_split(inputs, classes):
+    targets = inputs.sum(axis=1).round() % 2 + (0 if classes else RANDOM.normal(size=len(inputs)))
+    splits = assign_splits(source_of(targets, classes, inputs), SHARES, 0)
+    assert len({len(np.unique(inputs[splits == split], axis=0)) for split in range(3)}) == 1
+    assert_allclose(np.bincount(splits), np.multiply(SHARES, len(inputs)), atol=1)
+
+
+def test_four_hundred_rows_of_xor_score_full_marks():
+    x = PATTERNS["XOR"]
+    assert Run({}, (x, x.sum(axis=1) % 2)).advance(200).measure().validation.accuracy == 1
+
+
+@pytest.mark.parametrize(
+    "copies",
+    [[2] * 200, [5] * 100, [1] * 500 + [50] * 10, [3] * 20],
+    ids=["pasted twice", "five of each", "a rare class oversampled", "a small table three times"],
+)
+def test_copies_of_real_rows_stay_together(copies):
+    original = np.repeat(np.arange(len(copies)), copies)
+    inputs = RANDOM.normal(size=(len(copies), 3))[original]
+    splits = assign_splits(source_of(original % 2, 2, inputs), SHARES, 0)
+    assert all(len(set(splits[original == row])) == 1 for row in original)
+
+
+def test_a_row_that_fills_much_of_a_table_is_in_every_split():
+    inputs = np.r_[np.zeros((300, 5)), RANDOM.normal(size=(400, 5))]
+    assert set(assign_splits(source_of(np.arange(700) % 2, 2, inputs), SHARES, 0)[:300]) == {0, 1, 2}
+
+
+def test_a_split_that_lacks_a_class_is_said_to():
+    y = ["common"] * 60 + ["usual"] * 39 + ["rare"]
+    notes = Run({}, (np.arange(100), y)).dataset.notes
+    assert "The validation split has no row of the class rare, so its scores say nothing about it." in notes
+    assert Run({}, (np.arange(99), y[:99])).dataset.notes == []

@@ -1,8 +1,11 @@
 """Tables as people save them give the same source as a clean one, or a message that names the cause."""
 
+import bz2
 import csv
+import gzip
 import io
 import json
+import lzma
 import struct
 from contextlib import suppress
 from datetime import date
@@ -17,7 +20,7 @@ from nablab_engine import InputError, Run, limits
 from nablab_engine.data.loading import read_file
 from nablab_engine.data.report import report_on
 from nablab_engine.recipe import Data
-from tests.engine.tables import CLEAN, HEADER, REAL_TABLES, ROWS, as_text, placed, read, workbook
+from tests.engine.tables import CLEAN, HEADER, REAL_TABLES, ROWS, as_text, placed, read, workbook, zipped
 
 LINES = CLEAN.splitlines(keepends=True)
 EXPECTED = json.loads((REAL_TABLES / "expected.json").read_text()) if REAL_TABLES.exists() else {}
@@ -66,6 +69,18 @@ SAVED = {
     "minus signs": with_prices(lambda price: str(price).replace("-", "−")),
     "accounts": with_prices(lambda price: f"${price:,}" if price > 0 else f"(${-price:,})"),
     "unit beside": with_prices(lambda price: f"{price} EUR"),
+    "a mark on some cells": with_prices(lambda price: f"${price:,}" if price > 10_000 else price),
+    "a unit on some cells": with_prices(lambda price: f"{price} euros" if price < 2000 else price),
+    "K on some cells": with_prices(lambda price: f"{price / 1000}K" if price > 1000 else price),
+    "some runs of tabs": CLEAN.replace(",", "\t").replace("Oslo\t", "Oslo\t\t"),
+    "runs of tabs in all": LINES[0].replace(",", "\t") + "".join(LINES[1:]).replace(",", "\t\t"),
+    "Orange's three header lines": inserted(1, "discrete,continuous,continuous,discrete\n,,,class\n"),
+    "gzip": gzip.compress(CLEAN.encode()),
+    "bzip2": bz2.compress(CLEAN.encode()),
+    "xz": lzma.compress(CLEAN.encode()),
+    "zip": zipped({"homes/homes.csv": CLEAN, "homes/README.txt": CLEAN * 2, "__MACOSX/._homes.csv": "?"}),
+    "zip of several": zipped({"test.csv": LINES[0] + CLEAN * 2, "train.csv": CLEAN}),
+    "zipped workbook": zipped({"homes.xlsx": workbook(homes=placed([HEADER, *ROWS]))}),
     "workbook": workbook(notes=placed([["About"]]), homes=placed([["Sales"], [], HEADER, *ROWS], 2, "BCDE")),
 }
 
@@ -75,7 +90,7 @@ def test_every_way_of_saving_gives_the_same_source(form):
     source = read(SAVED[form]).source
     assert (source.columns, source.target, source.classes) == (HEADER[:3], "sold", ["no", "yes"])
     assert source.categories == {"city": ["Lima", "Oslo", "Zürich"]}
-    assert_array_equal(source.inputs, [[(row + 1) % 3, *cells[1:3]] for row, cells in enumerate(ROWS)])
+    assert_array_equal(source.inputs.round(9), [[(row + 1) % 3, *cells[1:3]] for row, cells in enumerate(ROWS)])
     assert_array_equal(source.targets, np.arange(24) % 2)
 
 
@@ -165,6 +180,9 @@ def column_of(cells, **settings):
         (["NA"] * 30, "ignored", "empty"),
         ([f"note {row}" for row in range(30)], "ignored", "free text or ids"),
         (["0", "1", "2", "3+"] * 8, "category", None),
+        (["1", "2", "1a", "2a"] * 8, "category", None),
+        (["4K", "8K", "1080p", "720p"] * 8, "category", None),
+        (["1 year", "2 years", "5 years"] * 8, "number", None),
         (["+", "-"] * 15, "category", None),
         (["1_1", "1_2"] * 15, "category", None),
         (range(1990, 2020), "number", None),
@@ -193,6 +211,38 @@ def test_a_cell_that_is_not_a_number_is_missing_and_named():
         "“300 g” in line 22 counts as missing, since it is not a number like the rest, and likewise line 24"
         in notes
     )
+
+
+@pytest.mark.parametrize(
+    ("cells", "values"),
+    [
+        (["$950K", "$1.2M", "$75"], [950e3, 1.2e6, 75]),
+        (["950 k", "1.2 m", "3bn"], [950e3, 1.2e6, 3e9]),
+        (["€1,5 million", "2,5 Mio €", "7,5"], [1.5e6, 2.5e6, 7.5]),
+        (["5m", "7 m", "9"], [5, 7, 9]),
+        (["300K", "310K"], [300, 310]),
+        (["1 inch", "2 inches", "3"], [1, 2, 3]),
+        (["43%", "0.2", "0.5"], [0.43, 0.2, 0.5]),
+        (["43%", "20", "0.5"], [43, 20, 0.5]),
+        (["26:30:00", "2:00:00"], [26.5, 2]),
+    ],
+)
+def test_plurals_multipliers_and_marks_on_some_cells(cells, values):
+    assert_allclose(column_of(cells * 4)[1], values * 4)
+
+
+def test_na_is_a_label_among_codes_and_can_be_set_either_way():
+    regions, sexes = ["EU", "NA", "APAC"] * 4, ["female", "NA", "male"] * 4
+    assert [column_of(cells)[0]["missing"] for cells in (regions, sexes, ["YES", "NA", "NO"] * 4)] == [0, 4, 4]
+    assert "“NA” is taken as a label" in column_of(regions)[2]
+    assert "“NA” counts as missing" in column_of(sexes)[2]
+    assert column_of(regions, na_is_label={"it": False})[0]["missing"] == 4
+    assert column_of(sexes, na_is_label={"it": True})[0]["missing"] == 0
+
+
+def test_any_table_in_a_zip_can_be_chosen():
+    table = read(SAVED["zip of several"], sheet="test.csv")
+    assert (len(table.source.targets), table.sheets) == (48, ["test.csv", "train.csv"])
 
 
 def test_a_stray_word_among_numbered_classes_skips_its_row():
@@ -234,6 +284,13 @@ def test_what_could_be_read_two_ways_is_said_and_can_be_set():
         (inserted(3, 'Oslo,1,2,"no\n'), {}, "line 4: a quotation mark"),
         (bytes(range(256)), {}, "not text"),
         (b"%PDF-1.7", {}, "a PDF"),
+        (b"PAR1\x15\x04", {}, "a Parquet file"),
+        (zipped({"homes.parquet": b"PAR1\x15\x04"}), {}, "a Parquet file"),
+        (b"\0\0\0\x18ftypheic\0\0\0\0", {}, "a HEIC picture"),
+        (inserted(3, f"{'a' * 200_000},1,2,no\n"), {}, "line 4 has a cell that is too long"),
+        (inserted(3, f"{'a' * 2_000_000},1,2,no\n"), {}, "line 4 is too long: a cell may have"),
+        (SAVED["gzip"][:-20], {}, "damaged or cut off"),
+        (gzip.compress(bytes(limits.TABLE_BYTES + 1), 1), {}, "the limit is 100 MB"),
         (b"PK\x03\x04 and no more", {}, "damaged"),
         (CLEAN, {"encoding": "ascii"}, "not in ascii"),
         (CLEAN, {"encoding": "zlib"}, "data.encoding: unknown"),
