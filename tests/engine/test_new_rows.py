@@ -60,7 +60,11 @@ READ_AS = [
     ("kelvin", ["300K", "300 K", "300"], [300] * 3),
     ("years", ["1 year", "9 years", "3 yrs", "4"], [1, 9, 3, 4]),
     ("German", ["45.000"], [45_000]),
-    ("month first", ["12/1/2023", "1/12/2023", "2023-03-04"], [day(2023, 12, 1), day(2023, 1, 12), day(2023, 3, 4)]),
+    (
+        "month first",
+        ["12/1/2023", "1/12/2023", "2023-03-04"],
+        [day(2023, 12, 1), day(2023, 1, 12), day(2023, 3, 4)],
+    ),
     ("ISO", ["31/01/2024", "4 Mar 2023"], [day(2024, 1, 31), day(2023, 3, 4)]),
     ("ISO", ["01/31/2024"], [day(2024, 1, 31)]),
     ("dotted times", ["06.03.04", "18:00"], [(6 + 3 / 60 + 4 / 3600) / 24, 0.75]),
@@ -78,7 +82,9 @@ def test_a_cell_means_what_it_did_in_training_alone_or_among_others(trained, cel
         rows, expected = [[cells[at]] for at in some], [values[at] for at in some]
         assert_allclose(read_rows(rows, schema)[:, 0], expected)
         for separator in "\t;":
-            in_file, _ = rows_in_file(as_text([["note", "it"], *(["a", *row] for row in rows)], separator).encode(), schema)
+            in_file, _ = rows_in_file(
+                as_text([["note", "it"], *(["a", *row] for row in rows)], separator).encode(), schema
+            )
             assert not in_file.faults
             assert_allclose(in_file.values[:, 0], expected)
 
@@ -178,7 +184,9 @@ def test_a_file_without_the_columns_is_refused(content, cause):
         rows_in_file(content.encode(), HOMES)
 
 
-@pytest.mark.parametrize(("text", "values"), [("it\n300 m²\n20 m²\n", [300, 20]), ("it\n2,5\n", [2.5]), ("300 m²\n", [300])])
+@pytest.mark.parametrize(
+    ("text", "values"), [("it\n300 m²\n20 m²\n", [300, 20]), ("it\n2,5\n", [2.5]), ("300 m²\n", [300])]
+)
 def test_a_file_of_one_column_is_not_cut_up(text, values):
     assert rows_in_file(text.encode(), schema_for(TRAINED["m²"]))[0].values[:, 0].tolist() == values
 
@@ -238,13 +246,24 @@ def test_a_run_on_a_data_frame_keeps_its_names():
 
 
 def test_predictions_are_written_beside_the_rows_and_text_stays_text(homes, tmp_path):
-    (path := tmp_path / "new.csv").write_text("@note,city,price,rooms\n=1+1,Oslo,-5.5,2\n-2+A1,Rome,,3\nshort\nx,Oslo,dear,1\n")
+    (path := tmp_path / "new.csv").write_text(
+        "@note,city,price,rooms\n=1+1,Oslo,-5.5,2\n-2+A1,Rome,,3\nshort\nx,Oslo,dear,1\n"
+    )
     result = predict_file(homes.machine, path)
     header, *rows = csv.reader(io.StringIO(result.csv))
-    assert header == ["'@note", *HEADER[:3], "predicted sold", "chance of no", "chance of yes", "not predicted because"]
+    assert header == [
+        "'@note",
+        *HEADER[:3],
+        "predicted sold",
+        "chance of no",
+        "chance of yes",
+        "not predicted because",
+    ]
     assert [row[:3] for row in rows] == [["'=1+1", "Oslo", "-5.5"], ["'-2+A1", "Rome", ""], ["x", "Oslo", "dear"]]
     chances = homes.predict([["Oslo", -5.5, 2], ["Rome", None, 3]])
-    assert_allclose([[float(cell) for cell in row[5:7]] for row in rows[:2]], np.c_[1 - chances, chances], atol=1e-6)
+    assert_allclose(
+        [[float(cell) for cell in row[5:7]] for row in rows[:2]], np.c_[1 - chances, chances], atol=1e-6
+    )
     assert [row[4] for row in rows[:2]] == ["yes" if chance > 0.5 else "no" for chance in chances]
     assert rows[2][4:] == ["", "", "", "price should be a number; got 'dear'"]
     assert result.summary(20) == "Predicted 2 of 3 rows with the weights at step 20."

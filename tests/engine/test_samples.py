@@ -48,7 +48,11 @@ FIRST_RULES = json.loads((TABLES / "expected.json").read_text())
 @pytest.mark.parametrize("name", FIRST_RULES)
 @pytest.mark.parametrize("form", ["link", "save", "save without rows", "exported recipe"])
 def test_tables_that_are_now_read_or_split_otherwise_open_as_they_were(name, form, tmp_path):
-    expected, saved, file = FIRST_RULES[name], (TABLES / name).with_suffix(".nablab"), {"data.file": str(TABLES / name)}
+    expected, saved, file = (
+        FIRST_RULES[name],
+        (TABLES / name).with_suffix(".nablab"),
+        {"data.file": str(TABLES / name)},
+    )
     with zipfile.ZipFile(saved) as archive:
         recipe = archive.extract("recipe.json", tmp_path)
     what = {"link": expected["link"], "exported recipe": recipe}.get(form, saved)
@@ -57,7 +61,10 @@ def test_tables_that_are_now_read_or_split_otherwise_open_as_they_were(name, for
     save(run, tmp_path / "again.nablab")
     for each in (run, load(tmp_path / "again.nablab"), open_run(f"#{fragment_of(run.recipe)}", file).seek(20)):
         dataset = each.dataset
-        assert (dataset.validation.rows.tolist(), dataset.test.rows.tolist()) == (expected["validation"], expected["test"])
+        assert (dataset.validation.rows.tolist(), dataset.test.rows.tolist()) == (
+            expected["validation"],
+            expected["test"],
+        )
         assert dataset.classes == expected["classes"]
         np.testing.assert_allclose(each.predict(expected["rows"]), expected["predictions"], rtol=1e-3)
     fresh = open_run(Recipe(seed=3), file).dataset

@@ -72,7 +72,8 @@ FORMS = st.builds(
 PAIRS = {
     "trained": FORMS,
     "new": FORMS,
-    "rows": st.lists(st.integers(0, COUNT - 1), min_size=1, max_size=1) | st.lists(st.integers(0, COUNT - 1), min_size=2),
+    "rows": st.lists(st.integers(0, COUNT - 1), min_size=1, max_size=1)
+    | st.lists(st.integers(0, COUNT - 1), min_size=2),
     "dates": st.sampled_from([None, "%m/%d/%Y", "%d.%m.%Y"]),
     "with_target": st.booleans(),
 }
@@ -89,7 +90,12 @@ def pair(folder, trained, new, rows, dates, with_target):
         assert_allclose(source.inputs[:, source.columns.index(name)], COLUMNS[name])
     expected = run.machine.evaluator.predict(run.dataset.encoder.encode(source.inputs))
     assert np.ptp(expected) > 10
-    return run, folder / "new", new.write(folder / "new", rows, dates, COLUMNS if with_target else INPUTS), expected[rows]
+    return (
+        run,
+        folder / "new",
+        new.write(folder / "new", rows, dates, COLUMNS if with_target else INPUTS),
+        expected[rows],
+    )
 
 
 @settings(SEEDED, max_examples=150)
