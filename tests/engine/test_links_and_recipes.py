@@ -44,7 +44,7 @@ def test_a_link_is_read_wherever_it_points(form):
     ("link", "message"),
     [
         ("http://localhost/", "not a nablab link"),
-        (FRAGMENT.replace("=1.", "=2."), "format 2, from a newer nablab"),
+        (FRAGMENT.replace("=2.", "=3."), "format 3, from a newer nablab"),
         (FRAGMENT + "&step=-1", "the link's step should be a whole number"),
         (FRAGMENT + "A" * 300_000, "too long"),
         (link_to(" " * limits.RECIPE_BYTES + "{}"), "unpacks to more than the limit"),
