@@ -212,7 +212,10 @@ def test_photographs_are_shrunk(path):
 
 
 def test_a_zip_without_class_folders_is_refused(path):
-    refused(zipped(path, {"1.png": picture(GREY[0])}), "no labels: put each in a folder for its class")
+    refused(
+        zipped(path, {"1.png": picture(GREY[0])}),
+        "no labels, or all the same one: put each in a folder for its class",
+    )
 
 
 def test_tables_are_not_taken_for_images(path):
@@ -240,7 +243,7 @@ def test_huge_declared_sizes_are_refused_before_anything_is_unpacked(path):
     array = zlib.decompress(content[136:]).replace(struct.pack("<3i", 60, 6, 8), struct.pack("<3i", 10**9, 32, 32))
     refused(mat_holding(path, array), "1,024,000 MB")
 
-    refused(zipped(path, {f"a/{n}.png": png_declaring(12_000) for n in range(140)}), "20,160 megapixels")
+    refused(zipped(path, {f"{n % 2}/{n}.png": png_declaring(12_000) for n in range(140)}), "20,160 megapixels")
     refused(zipped(path, {"a/1.png": png_declaring(50_000)}), "a/1.png is too large")
 
 

@@ -206,6 +206,28 @@ def test_the_column_of_labels_is_asked_for_when_unclear_and_may_hold_values(path
     assert (source.task, source.target, sorted(source.targets)) == ("regression", "weight", [*np.arange(12) + 0.5])
 
 
+@pytest.mark.parametrize(
+    ("cells", "classes", "values"),
+    [
+        (["0.5", "1,200.5", "#DIV/0!", "2,000"], [], [0.5, 1200.5, 2000]),
+        (["10", "9", "NA", "9.0"], ["9", "10"], [1, 0, 0]),
+        (["30 km/h", "50 km/h", "", "30 km/h"], ["30 km/h", "50 km/h"], [0, 1, 0]),
+        (["NA", "EU", "?", "NA"], ["EU", "NA"], [1, 0, 1]),
+    ],
+)
+def test_labels_are_numbers_or_names_as_a_person_would_read_them(path, cells, classes, values):
+    rows = "".join(f"{row}.png\t{cell}\n" for row, cell in enumerate(cells))
+    source = read_images(
+        zipped(path, pictures(f"{row}.png" for row in range(4)) | {"a.tsv": "file\tlabel\n" + rows})
+    )
+    assert (source.classes, source.targets.tolist()) == (classes, values)
+
+
+def test_an_empty_column_of_labels_is_not_replaced_by_another(path):
+    with pytest.raises(InputError, match="its column label has no label"):
+        read_images(zipped(path, pictures(named("{n}.png")) | {"a.csv": table("file,label,pet", "{n}.png,,{pet}")}))
+
+
 def test_a_picture_with_two_labels_is_refused(path):
     files = pictures(named("{n}.png")) | {"a.csv": table("file,label", "{n}.png,{pet}") + "\n3.png,cat"}
     with pytest.raises(InputError, match=r"3\.png has two labels, dog and cat"):

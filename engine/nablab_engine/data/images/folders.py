@@ -29,7 +29,7 @@ LARGEST_KEPT, PHOTO_SIDE = 128, 64
 MOST_PIXELS = 20_000_000_000  # They are decoded one picture at a time, so this bounds time and not memory.
 TURNED = (5, 6, 7, 8)  # the EXIF orientations that swap width and height
 NO_LABELS = (
-    "the pictures have no labels: put each in a folder for its class (cats/1.png), "
+    "the pictures have no labels, or all the same one: put each in a folder for its class (cats/1.png), "
     "start its name with its class (cat.1.png), or add a table of file names and labels"
 )
 

@@ -8,6 +8,7 @@ from itertools import islice, takewhile, zip_longest
 from pathlib import PurePosixPath
 
 from nablab_engine import limits, zips
+from nablab_engine.data.images.labels import label_texts
 from nablab_engine.data.images.naming import split_named, words_of
 from nablab_engine.data.images.pictures import SUFFIXES
 from nablab_engine.data.source import TRAIN
@@ -22,7 +23,6 @@ FILE_WORDS = {"file", "filename", "fname", "filepath", "filepaths", "path", "ima
 LABEL_WORDS = {"label", "labels", "class", "classes", "classname", "category", "target"}
 LABEL_WORDS |= {"species", "breed", "diagnosis", "dx"}
 SPLIT_COLUMNS = {"split", "set", "data set", "dataset", "subset", "usage", "partition", "phase"}
-NO_LABEL = {"", "?", "nan", "n/a", "#n/a", "null"}
 SAMPLE_ROWS = 5000
 # How the column of labels was found, the surest way first.
 ASKED_FOR, NAMED, ONLY_ONE, UNCLEAR = range(4)
@@ -137,7 +137,9 @@ def table_in(name: str, rows: list[list[str]], index: Index, target: str | int |
     pictures = [index.find(cell, name) for cell in files]
     split_column = next((title for title in columns if " ".join(words_of(title)) in SPLIT_COLUMNS), None)
     splits = columns.pop(split_column) if split_column else ()
-    columns = {title: each for title, each in columns.items() if any(each) and not counts_rows(each)}
+    columns = {
+        title: each for title, each in columns.items() if (any(each) or title in titles) and not counts_rows(each)
+    }
     if not columns:
         return None
 
@@ -147,11 +149,13 @@ def table_in(name: str, rows: list[list[str]], index: Index, target: str | int |
         table.fault = (
             f"it is not clear which of {column:.200} holds the labels; call that column label, or set data.target"
         )
-    for picture, label in zip(pictures, labels, strict=False):
-        if not picture or label.casefold() in NO_LABEL:
+    for picture, label in zip(pictures, label_texts(labels), strict=False):
+        if not (picture and label):
             continue
         if label_key(earlier := table.labels.setdefault(picture, label)) != label_key(label):
             table.fault = f"{picture} has two labels, {earlier:.60} and {label:.60}; give each picture one"
+    if not table.labels:
+        table.fault = table.fault or f"its column {column} has no label for any of the pictures"
     table.splits = {each: split_named(cell) or TRAIN for each, cell in zip(pictures, splits, strict=False) if each}
     if absent := [cell for cell, picture in zip(files, pictures, strict=True) if not picture]:
         table.notes.append(f"Rows of {name} that match no one picture: {len(absent):,}, such as {absent[0]:.60}.")

@@ -1,6 +1,7 @@
 """From labels as files hold them (numbers, names or one-hot rows) to targets and classes."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,8 @@ from numpy.typing import NDArray
 from nablab_engine import limits
 from nablab_engine.arrays import Floats
 from nablab_engine.data.source import Task, task_for
+from nablab_engine.data.tables.cells import MISSING, Cells
+from nablab_engine.data.tables.columns import Style, guess_column
 from nablab_engine.errors import InputError
 
 
@@ -27,12 +30,23 @@ def flat_labels(labels: NDArray[Any]) -> NDArray[Any]:
     return ones.argmax(axis=1)
 
 
-def numbers_or_names(cells: Sequence[str]) -> NDArray[Any]:
-    """A table's labels: numbers if they all are, with a decimal point or comma."""
-    try:
-        return np.array([float(cell.replace(",", ".").replace("_", " ")) for cell in cells])
-    except ValueError:
-        return np.array(cells)
+def label_texts(cells: Sequence[str]) -> list[str]:
+    """A table's labels, with "" for none. Numbers are read as in any table, and spelled as Python spells them."""
+    whole = Cells.of(cells)
+    column = guess_column("label", whole, Style.guess([whole], None))
+    # A few labels such as "30 km/h" or "stop" are the names of classes.
+    are_plain = not column.unreadable and not any(map(str.isalpha, "".join(set(cells) - MISSING)))
+    if column.kind == "number" and (are_plain or (column.present % 1).any() or len(set(cells)) > limits.CLASSES):
+        return ["" if np.isnan(value) else repr(value) for value in column.values.tolist()]
+    return ["" if cell in MISSING and cell != "NA" else cell for cell in cells]
+
+
+def numbers_or_names(texts: Sequence[str]) -> NDArray[Any]:
+    """The labels that `label_texts` gave, as numbers if they all are."""
+    with suppress(ValueError):
+        if all(repr(float(text)) == text for text in set(texts)):
+            return np.array(texts, float)
+    return np.array(texts)
 
 
 def targets_of(labels: NDArray[Any], task: Task | None, names: Sequence[str]) -> tuple[Floats, list[str]]:

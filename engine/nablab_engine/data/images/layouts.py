@@ -56,7 +56,8 @@ def layout_of(pictures: list[str], table: LabelTable | None) -> Layout:
     if table and table.fault:
         raise InputError(f"{table.name}: {table.fault}")
     # With nothing else to go by, train and test may be classes like the folders beside them.
-    return Layout(respelled(classes_in(folders)) if len(folders) > len(splits) else in_folders, [])
+    labels = respelled(classes_in(folders)) if len(folders) > len(splits) else in_folders
+    return Layout(labels if len({text for text, _ in labels.values()}) > 1 else {}, [])
 
 
 def says_more(table: LabelTable, in_folders: Mapping[str, Label]) -> bool:

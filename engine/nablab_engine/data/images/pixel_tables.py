@@ -10,12 +10,12 @@ import numpy as np
 
 from nablab_engine.arrays import Floats
 from nablab_engine.data.images.arrays import Part, source_of
-from nablab_engine.data.images.label_tables import NO_LABEL, SPLIT_COLUMNS, UNCLEAR, counts_rows, label_column
-from nablab_engine.data.images.labels import numbers_or_names
+from nablab_engine.data.images.label_tables import SPLIT_COLUMNS, UNCLEAR, counts_rows, label_column
+from nablab_engine.data.images.labels import label_texts, numbers_or_names
 from nablab_engine.data.images.naming import split_named
 from nablab_engine.data.images.pictures import pixel_columns, place_of
 from nablab_engine.data.source import TRAIN, Source
-from nablab_engine.data.tables.cells import END, Cells, as_written
+from nablab_engine.data.tables.cells import END, MISSING, Cells, as_written
 from nablab_engine.data.tables.grid import Grid
 
 if TYPE_CHECKING:
@@ -48,10 +48,11 @@ def pixel_source(grid: Grid, data: "Data") -> Source | None:
 
     images = values.reshape(-1, *shape).transpose(0, 3, 1, 2)
     row_splits = np.array([split_named(cell) or TRAIN for cell in splits] if splits else [TRAIN] * len(images))
-    kept = np.array([label.casefold() not in NO_LABEL for label in labels]) & ~np.isnan(values).any(axis=1)
+    texts = np.array(label_texts(labels))
+    kept = (texts != "") & ~np.isnan(values).any(axis=1)
     if not kept.any():
         return None
-    flat, images, row_splits = numbers_or_names(np.array(labels)[kept].tolist()), images[kept], row_splits[kept]
+    flat, images, row_splits = numbers_or_names(texts[kept].tolist()), images[kept], row_splits[kept]
     parts = {
         int(split): Part(images[row_splits == split], flat[row_splits == split]) for split in np.unique(row_splits)
     }
@@ -114,7 +115,7 @@ def values_of(grid: Grid, names: list[str]) -> Floats | None:
         for column, name in zip(values, names, strict=True):
             cells = grid.columns[name].joined.replace(",", ".").split(END)
             # A column of pixels repeats a few values, so each is parsed once.
-            numbers = {cell: np.nan if cell.strip().casefold() in NO_LABEL else float(cell) for cell in set(cells)}
+            numbers = {cell: np.nan if cell.strip() in MISSING else float(cell) for cell in set(cells)}
             column[:] = np.fromiter(map(numbers.__getitem__, cells), np.float32, len(cells))
         return values.T
     return None
