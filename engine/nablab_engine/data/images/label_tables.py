@@ -7,13 +7,13 @@ from dataclasses import dataclass, field
 from itertools import islice, takewhile, zip_longest
 from pathlib import PurePosixPath
 
-from nablab_engine import limits, zips
+from nablab_engine import limits
 from nablab_engine.data.images.labels import label_texts
 from nablab_engine.data.images.naming import split_named, words_of
 from nablab_engine.data.images.pictures import SUFFIXES
 from nablab_engine.data.source import TRAIN
 from nablab_engine.data.tables.cells import as_written, label_key
-from nablab_engine.data.tables.text import text_records
+from nablab_engine.data.tables.grid import Container, records_in
 from nablab_engine.errors import InputError
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx")
@@ -112,12 +112,7 @@ def label_table(
 
 
 def rows_in(content: bytes) -> list[list[str]]:
-    if content.startswith(zips.ZIP_START):
-        from nablab_engine.data.tables.workbook import workbook_records
-
-        records = workbook_records(content, None)[0]
-    else:
-        records = text_records(content, None, None)[0]
+    records = records_in(content, Container())
     return list(islice((cells for _, cells in records if any(map(str.strip, cells))), limits.TABLE_ROWS))
 
 

@@ -19,7 +19,7 @@ from nablab_engine.data.images.pixel_tables import values_of
 from nablab_engine.data.images.preparation import Images
 from nablab_engine.data.images.reading import archive_of, arrays_in, holds_pictures, is_image_file
 from nablab_engine.data.source import Source
-from nablab_engine.data.tables.grid import content_of, read_grid
+from nablab_engine.data.tables.grid import Container, content_of, read_grid
 from nablab_engine.errors import InputError
 from nablab_engine.files import explaining
 
@@ -111,7 +111,7 @@ def in_arrays(file: IO[bytes], archive: ZipFile | None, source: Source) -> NewPi
 
 
 def in_table(content: bytes, source: Source, data: "Data") -> NewPictures:
-    grid, size = read_grid(content, type(data)()), prod(source.inputs.shape[1:])
+    grid, size = read_grid(content, Container()), prod(source.inputs.shape[1:])
     unnamed = [name for name in grid.columns if len(grid.columns) == size or name != source.target]
     if len(names := pixel_columns(grid.columns) or unnamed) != size:
         raise InputError(f"the network takes pictures, or a table with a column for each of {size:,} pixels")
