@@ -66,7 +66,7 @@ def sums_in_tables(trace):
     """The arithmetic that the two tables invite, each with its printed result."""
     (_, weight), *rows = trace["nudge"]
     rows = dict(rows)
-    (now, above), (_, below) = rows["L"].split(" → "), rows["L, nudged down"].split(" → ")
+    (now, above), (_, below) = rows["L"].split(" → "), rows["L, other way"].split(" → ")
     size = "(({1}) − ({0}))".format(*weight.split(" → "))
     yield f"({above} − {now}) / {size}", rows["ΔL / nudge"]
     yield f"({above} − {below}) / (2 × {size})", rows["Both ways"]

@@ -47,7 +47,7 @@ export function softmaxPanel() {
 export function nudgePanel(onchange) {
   const options = NUDGES.map((value) => h("option", { value, selected: value === 0.001 }, short(value)));
   const size = remembered("nudge", h("select", { id: "nudge-size", onchange }, options));
-  const table = h("table", { "data-testid": "nudge" });
+  const table = h("table", { class: "nudge", "data-testid": "nudge" });
   const control = h("div", { class: "row" }, h("label", { for: size.id }, "Nudge by"), size);
   const hint = h("p", { class: "note" }, "The last row is backprop's. A smaller nudge comes closer to it.");
   const { element, heading } = panel("Nudge a weight", control, table, hint);

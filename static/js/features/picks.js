@@ -12,6 +12,8 @@ function keep(name, blank, event, conditions) {
   const picks = new Measured(conditions, name);
   const now = () => Object.fromEntries(Object.keys(blank).map((key) => [key, Reflect.get(state.picked, key)]));
   const differ = () => state.outline && JSON.stringify(now()) !== JSON.stringify(picks.value ?? blank);
+  // Another feature may have loaded first, and picked for this run already.
+  if (differ() && !picks.value) picks.record(now());
   on(event, () => differ() && pick(picks.value ?? blank));
   on("picked", () => differ() && picks.record(now()));
 }

@@ -48,12 +48,12 @@ export function showSweep(isNew = false) {
   const changes = changesThatMatter(report);
   if (fold.hidden) fold.open = false;
   fold.hidden = !changes.length;
-  setText(outdated, `The last sweep was made with other settings${naming(changes, sweep.last.under)}. Show it`);
+  setText(outdated, `The last sweep was made with other settings${naming(changes, sweep.last.under)}`);
   showFold();
 }
 
 function showFold() {
-  board.hidden = !fold.hidden && !fold.open;
+  board.hidden = note.hidden = !fold.hidden && !fold.open;
 }
 
 /** The sweep set its own values for some settings, and each of its runs opens with them. @param {Report} report */

@@ -19,7 +19,7 @@ const USUAL_VALUES = {
 };
 // These name or describe the data itself, and results on different data do not compare.
 const UNSWEPT =
-  /^(seed|model\.weights|data\.(name|file|digest|target|task|points|erased|kinds|header|separator|decimal|day_first|encoding|sheet))$/;
+  /^(seed|model\.weights|data\.(name|file|digest|target|task|points|erased|kinds|na_is_label|rules|header|separator|decimal|day_first|encoding|sheet))$/;
 
 /** @type {{key: HTMLSelectElement, values: HTMLInputElement, element: HTMLElement}[]} */
 let axes = [];

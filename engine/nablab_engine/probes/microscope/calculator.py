@@ -108,7 +108,7 @@ def filled_in(rule: str, operands: Mapping[str, float]) -> str:
             return name[0]
         value = operands[name["symbol"]]
         text = str(value) if isinstance(value, int) else written(value)
-        before, after = rule[: name.start()], rule[name.end() :]
+        before, after = rule[: name.start("symbol")], rule[name.end() :]
         stands_clear = before[-1:] in ("", "(") and (not after or after.startswith((")", " − ", " + ")))
         return name["root"] + (f"({text})" if (value < 0 or "e" in text) and not stands_clear else text)
 

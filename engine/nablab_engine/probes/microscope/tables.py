@@ -83,7 +83,7 @@ def nudge_table(graph: Graph, weight: Weight, nudge: Nudge) -> list[tuple[str, s
     return [
         *rows,
         ("L", change(loss, nudge.loss, digits)),
-        ("L, nudged down", change(loss, nudge.loss_below, digits)),
+        ("L, other way", change(loss, nudge.loss_below, digits)),
         *zip(("ΔL / nudge", "Both ways"), slopes(digits), strict=True),
         (f"∂L/∂{own.name}", written(own.gradient or 0.0, SLOPE_DIGITS)),
     ]
