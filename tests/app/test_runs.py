@@ -159,6 +159,14 @@ def test_a_setting_changed_by_hand_is_not_overruled_by_a_change_that_came_in_a_l
     assert (bench.run.settings.train.lr, bench.run.settings.train.batch_size) == (0.003, 8)
 
 
+def test_undo_leaves_the_changes_that_the_run_has_not_reached(bench):
+    do(bench, "open", recipe=SMALL | {"changes": [SPIKE]}, step=10)
+    planned = bench.run.recipe.changes
+    do(bench, "act", change={"action": "redraw"})
+    do(bench, "undo")
+    assert bench.run.recipe.changes == planned
+
+
 def test_a_link_to_step_0_opens_paused_and_one_with_no_step_plays(bench):
     for step, playing in [(0, False), (None, True)]:
         do(bench, "open_link", link=fragment_of(Recipe.check(SMALL), step))

@@ -154,9 +154,10 @@ def test_changes_made_while_disconnected_are_made_when_the_connection_is_back(vi
     tab.until("state.connection === 'lost'")
     for label, text in [("Learning rate", "0.2"), ("Depth", "3"), ("Width", "5")]:
         tab.type(label, text)
+    tab.control("Speed").select_option("5")
     expect(tab.page.get_by_test_id("status")).to_contain_text("your change will be made when it is back")
     tab.page.evaluate("window.unplugged = false")
-    tab.until("String(state.outline.settings['model.hidden']) === '5,5,5'")
+    tab.until("String(state.outline.settings['model.hidden']) === '5,5,5' && state.clock.speed === 5")
     assert tab.setting("train.lr") == 0.2
 
 

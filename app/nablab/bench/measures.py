@@ -15,15 +15,14 @@ def comparable(one: Run, other: Run) -> bool:
         (run.settings.data.digest or run.settings.data.name, run.dataset.source.target, run.dataset.classes)
         for run in (one, other)
     ]
-    return data[0] == data[1] and bool(losses_of(one) & losses_of(other))
+    losses = [{objective.loss_name for objective in objectives_of(run).values()} for run in (one, other)]
+    return data[0] == data[1] and bool(losses[0] & losses[1])
 
 
-def losses_of(run: Run) -> set[str]:
-    return {objective_of(run, name).loss_name for name in {settings.train.loss for settings in run.plan}}
-
-
-def objective_of(run: Run, loss: str) -> Objective:
-    return Objective(run.plan[0].updated({"train.loss": loss}), run.first_setup.dataset)
+def objectives_of(run: Run) -> dict[str, Objective]:
+    """One for each value that the loss setting takes in a run, which may be "auto"."""
+    names = {settings.train.loss for settings in run.plan}
+    return {name: Objective(run.plan[0].updated({"train.loss": name}), run.first_setup.dataset) for name in names}
 
 
 def stretches(run: Run) -> list[dict[str, Any]]:
@@ -31,10 +30,10 @@ def stretches(run: Run) -> list[dict[str, Any]]:
 
     Each begins at a step, once `applied` changes have been made.
     """
-    found = []
+    found, objectives = [], objectives_of(run)
     for _, alike in groupby(enumerate(run.plan), key=lambda pair: measured_under(pair[1])):
         applied, settings = next(alike)
-        loss = objective_of(run, settings.train.loss).loss
+        loss = objectives[settings.train.loss].loss
         hidden = [hidden_layer(settings, number) for number in range(1, len(run.setup.blueprint.layers))]
         kinds = list({layer["activation"]: layer for layer in hidden}.values())
         step = run.recipe.changes[applied - 1].step if applied else 0

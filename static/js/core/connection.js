@@ -25,10 +25,12 @@ const PULSE_MS = 5000;
 const SILENT_PULSES = 3; // after which a socket is taken for dead
 const TURNED_AWAY = 1013; // the close code that comes with a reason
 const TURNED_AWAY_MS = 4000;
-/** The user's changes wait for the connection. Any other command is refused while there is none. */
-const HELD = ["set", "act", "open_link"];
-/** These do no harm if they arrive twice, so they are sent again when the socket drops before the answer. */
-const REPEATABLE = ["set", "open_link"];
+/**
+ * The user's changes wait for the connection, and any other command is refused while there is none. The number is how
+ * often one is sent if the socket drops before its answer: an action that arrived twice would be taken twice.
+ * @type {Record<string, number>}
+ */
+const HELD = { set: 3, set_speed: 3, relabel: 3, open_link: 3, act: 1 };
 
 /** 128 random bits. A page on plain HTTP has no `crypto.randomUUID`. */
 export const randomName = () =>
@@ -50,9 +52,8 @@ let silentPulses = 0;
 export let room = null;
 /**
  * @typedef {object} Asker
- * @property {string} type
  * @property {string} text
- * @property {boolean} isSent
+ * @property {number} tries how many more times it may be sent
  * @property {(result: Json) => void} resolve
  * @property {(error: Refusal) => void} reject
  * @property {(report: Json) => void} [progress]
@@ -86,8 +87,8 @@ export function connect(greet, attempt = 0) {
     state.connection = "lost";
     if (code === TURNED_AWAY) state.turnedAway = `${sentence(reason)} Trying again…`;
     else if (attempt % 5 === 4) askWhy();
-    for (const [id, { type, isSent, reject }] of waiting) {
-      if (!isSent || REPEATABLE.includes(type)) continue;
+    for (const [id, { tries, reject }] of waiting) {
+      if (tries) continue;
       waiting.delete(id);
       reject(disconnected());
     }
@@ -98,7 +99,7 @@ export function connect(greet, attempt = 0) {
   };
 }
 
-const disconnected = () => new Refusal("the server cannot be reached; trying again", "Disconnected");
+const disconnected = () => new Refusal("the server cannot be reached; try again when it is back", "Disconnected");
 
 /** A browser does not tell a page why its socket was refused, but a request for the page is told. */
 async function askWhy() {
@@ -147,9 +148,9 @@ export function send(type, fields = {}, progress = undefined) {
   const text = JSON.stringify({ ...fields, type, id });
   return new Promise((resolve, reject) => {
     const isOpen = socket.readyState === WebSocket.OPEN;
-    if (!isOpen && !HELD.includes(type)) return reject(disconnected());
+    if (!isOpen && !HELD[type]) return reject(disconnected());
     if (text.length > LARGEST_MESSAGE) return reject(new Refusal("that is too large to send", "InputError"));
-    const asker = { type, text, isSent: false, resolve, reject, progress };
+    const asker = { text, tries: HELD[type] ?? 1, resolve, reject, progress };
     waiting.set(id, asker);
     if (isOpen) transmit(asker);
     else emit("held");
@@ -158,7 +159,7 @@ export function send(type, fields = {}, progress = undefined) {
 
 /** @param {Asker} asker */
 function transmit(asker) {
-  asker.isSent = true;
+  asker.tries--;
   socket.send(asker.text);
 }
 

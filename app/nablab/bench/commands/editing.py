@@ -54,7 +54,8 @@ class Undo(Command):
         run, label = bench.run, bench.active.label
         if made := run.state.applied:
             last = run.recipe.changes[made - 1]
-            undone = run.with_changes(run.recipe.changes[: made - 1])
+            planned = run.recipe.changes[made:] if run.step == run.furthest else ()  # as in a set-up or a link
+            undone = run.with_changes(run.recipe.changes[: made - 1] + planned)
             bench.go_on_with(undone).goals = [last.step]
             bench.active.label.previous = label.previous
         elif label.previous and label.previous in (*bench.shelf, *(entry.label.id for entry in bench.entries)):
