@@ -136,7 +136,7 @@ def test_a_bad_link_is_explained_and_leaves_the_run_alone(tab):
     tab.page.wait_for_url("**/#step=120&*")
     link = tab.page.url
     tab.button("Share").click()
-    for bad, words in [(link[:-3], "cut off"), (link.replace("recipe=1.", "recipe=9."), "newer")]:
+    for bad, words in [(link[:-3], "cut off"), (link.replace("recipe=2.", "recipe=9."), "newer")]:
         tab.page.get_by_label("Open a link").fill(bad)
         tab.page.get_by_label("Open a link").press("Enter")
         expect(tab.page.get_by_role("dialog")).to_contain_text(words)

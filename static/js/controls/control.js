@@ -1,10 +1,11 @@
 /** One labelled control. It shows the run's value, sends a new one, and says beside itself what was wrong. */
 
 import { boot } from "../core/boot.js";
-import { Refusal, send } from "../core/connection.js";
+import { Refusal } from "../core/connection.js";
 import { h, setText } from "../core/dom.js";
 import { sentence } from "../core/format.js";
 import { on, state } from "../core/state.js";
+import { change } from "../data/change.js";
 import { ArrowGesture } from "./gesture.js";
 import { widgetFor } from "./widgets.js";
 
@@ -31,7 +32,7 @@ const latest = (key) => (unanswered.has(key) ? unanswered.get(key) : state.outli
 async function set(key, value) {
   unanswered.set(key, value);
   try {
-    await send("set", { values: { [key]: value } });
+    await change({ [key]: value });
   } finally {
     if (unanswered.get(key) === value) unanswered.delete(key);
   }

@@ -108,16 +108,13 @@ function pickSlice() {
 
 let knownColumns = "";
 on("outline", () => {
-  const { data, layers } = state.outline;
-  const [layer, unit] = state.picked.neuron ?? [];
-  if (layer && unit && (layer >= layers.length || unit > layers[layer - 1].units)) pick({ neuron: null });
+  const { data } = state.outline;
   element.hidden = data.kind === "images";
   slice.hidden = data.columns.length <= 2;
   if (JSON.stringify(data.columns) === knownColumns) return;
   knownColumns = JSON.stringify(data.columns);
   for (const select of columns)
     select.replaceChildren(...data.columns.map((name, value) => h("option", { value }, name)));
-  pick({ axes: null });
 });
 
 on(["outline", "picked"], () => {

@@ -5,7 +5,7 @@ from typing import Any
 from nablab.bench.bench import Bench
 from nablab.bench.commands import Command
 from nablab.bench.commands.comparing import Select
-from nablab.bench.restarting import names_other_data, restarted
+from nablab.bench.restarting import names_other_data, restart
 from nablab_engine import InputError
 from nablab_engine.recipe import RESTARTS, effect_of
 
@@ -15,17 +15,18 @@ class Set(Command):
 
     values: dict[str, Any]
 
-    def apply(self, bench: Bench) -> None:
+    def apply(self, bench: Bench) -> list[str]:
+        """Returns notes on what else a new run needed."""
         now = bench.run.settings
         restarting = {key: value for key, value in self.values.items() if effect_of(key) is RESTARTS}
         if now.updated(restarting) != now or names_other_data(now, self.values):
-            bench.replace(restarted(bench, self.values))
-            return
+            return restart(bench, self.values)
         wanted = now.updated(self.values)
         plain = wanted.model_dump(mode="json")
         keys = [key.split(".") for key in self.values if wanted.get(key) != now.get(key)]
         if keys:
             bench.edit(set={f"{section}.{name}": plain[section][name] for section, name in keys})
+        return []
 
 
 class Act(Command):
@@ -44,7 +45,7 @@ class Reset(Command):
     values: dict[str, Any] = {}  # noqa: RUF012 (pydantic copies it)
 
     def apply(self, bench: Bench) -> None:
-        bench.replace(restarted(bench, self.values))
+        restart(bench, self.values)
 
 
 class Undo(Command):
