@@ -7,7 +7,7 @@ from datetime import date, timedelta
 
 import numpy as np
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
@@ -77,7 +77,9 @@ PAIRS = {
     "dates": st.sampled_from([None, "%m/%d/%Y", "%d.%m.%Y"]),
     "with_target": st.booleans(),
 }
-SEEDED = settings(deadline=None, derandomize=True, database=None, suppress_health_check=list(HealthCheck))
+SEEDED = settings(
+    deadline=None, derandomize=True, database=None, phases=[Phase.generate], suppress_health_check=list(HealthCheck)
+)
 
 
 def pair(folder, trained, new, rows, dates, with_target):

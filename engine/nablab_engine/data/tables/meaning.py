@@ -39,8 +39,9 @@ class Meaning:
     def unit_among(self, amounts: Amounts) -> str:
         """The column's unit. If training showed none, it is the one unit that these cells name, if any."""
         named = [marks for marks in (each.split(self.multipliers)[1] for each in amounts.marked) if any(marks)]
-        is_one = len({marks.key for marks in named}) == 1 and any(marks.is_surely_a_unit for marks in named)
-        return self.unit or (named[0].unit if is_one else "")
+        # A save of format 1 did not keep its units, so any may be the one.
+        is_unit = self.multipliers == "never" or any(marks.is_surely_a_unit for marks in named)
+        return self.unit or (named[0].unit if is_unit and len({marks.key for marks in named}) == 1 else "")
 
     def numbers(self, amounts: Amounts) -> Floats:
         """Each cell's value in the column's unit. A cell in another unit is NaN."""

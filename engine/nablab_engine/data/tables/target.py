@@ -1,5 +1,7 @@
 """Guessing which column to predict, and whether it holds classes or amounts."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from nablab_engine import limits
@@ -18,6 +20,9 @@ def guess_target(columns: list[Column]) -> Column:
     """The column whose name most suggests an answer; of equals, the last."""
     usable = [column for column in columns if column.kind in ("number", "category")]
     usable = [column for column in usable if len(column.labels) <= limits.CLASSES]
+    if (is_whole := np.sum([~np.isnan(column.values) for column in columns], axis=0) > 1).any():
+        # A row with one cell may be a heading, whose word would look like one more class.
+        usable = [replace(column, values=column.values[is_whole]) for column in usable]
     candidates = [column for column in usable if len(column.present) > len(column.values) / 2] or usable
     if not candidates:
         raise InputError("no column holds numbers or repeated labels, so there is nothing to predict")

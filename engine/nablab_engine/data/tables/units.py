@@ -66,7 +66,11 @@ class Marks(NamedTuple):
     @property
     def is_surely_a_unit(self) -> bool:
         """The a of 2a may be a part of a label, and the O of 1O a slip of the finger."""
-        return not self.suffix[:1].isalpha() or (self.key in COMMON and self.suffix not in ("d", "y"))
+        return (
+            bool(self.currency)
+            or not self.suffix[:1].isalpha()
+            or (self.key in COMMON and self.suffix not in ("d", "y"))
+        )
 
 
 def unit_key(unit: str) -> str:
