@@ -393,6 +393,14 @@ def test_files_of_arrays_in_a_zip(path, write, suffix):
     assert summarise(source)["splits"]["test"] == 10
 
 
+@pytest.mark.parametrize("header", ["", "Label\n"])
+def test_an_array_of_images_with_a_table_of_labels(path, header):
+    np.save(images := io.BytesIO(), GREY)
+    labels = header + "\n".join(np.array(["car", "ship", "train"])[LABELS])
+    source = read_images(zipped(path, {"images.npy": images.getvalue(), "Labels.csv": labels}))
+    assert_array_equal(source.targets, LABELS)
+
+
 def tar_of(files):
     with tarfile.open(fileobj=(file := io.BytesIO()), mode="w:gz") as archive:
         for name, content in files.items():

@@ -63,6 +63,7 @@ def held_out(source, split):
         (["{pet}/{n}.png", "{pet}/more/{n}.png", "{Pet}/{n}.png"], [], 0),
         (["{pet}/train/{n}.png", "{pet}/test/{n}.png"], [], 12),
         (["train/{pet}.{n}.png"], ["test1/{n}.png"], 0),
+        (["train/{pet}.{n}.png"], ["predict/{n}.png"], 0),
         (["{pet}_{n:03}.png"], [], 0),
         (["photos/{pet} ({n}).png"], [], 0),
         (["img_{n}_{pet}.png"], [], 0),
@@ -90,6 +91,7 @@ def test_every_layout_gives_cats_and_dogs(path, labelled, unlabelled, tested):
         ["car", "test", "train"],
         ["dev board", "steam train", "toy train"],
         ["control", "test"],
+        ["expired", "invalid", "valid"],
         ["A", "B", "a", "b"],
     ],
 )

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
 from typing import Any, NamedTuple, Self, TypeVar
 from zipfile import ZipFile, ZipInfo
 
@@ -96,7 +95,7 @@ def read_folders(archive: ZipFile, task: Task | None, rules: int, target: str | 
     formats, suffixes = (first_rules.FORMATS, first_rules.SUFFIXES) if rules == 1 else (FORMATS, SUFFIXES)
     names = [name for name in files if name.lower().endswith(suffixes)]
     pictures = Pictures.in_zip(archive, {name: files[name] for name in names}, formats)
-    layout = first_rules.layout_of(names) if rules == 1 else layout_in(archive, files, names, target)
+    layout = first_rules.layout_of(names) if rules == 1 else layout_of(names, label_table(archive, names, target))
     if not layout.labels:
         pictures.headers(names[:100])  # It says more that they cannot be read.
         raise InputError(NO_LABELS)
@@ -122,19 +121,6 @@ def read_folders(archive: ZipFile, task: Task | None, rules: int, target: str | 
     if not layout.table:
         return source
     return replace(source, target=layout.table.column, resolved=source.resolved | {"target": layout.table.column})
-
-
-def layout_in(
-    archive: ZipFile, files: Mapping[str, ZipInfo], pictures: list[str], target: str | int | None
-) -> Layout:
-    tables = {
-        name: member
-        for name, member in files.items()
-        if name.lower().endswith(TABLE_SUFFIXES) and member.file_size <= limits.TABLE_BYTES
-    }
-    zips.check_members(tables.values(), limits.IMAGE_BYTES)
-    readers = {name: partial(zips.read_member, archive, member) for name, member in tables.items()}
-    return layout_of(pictures, label_table(readers, pictures, target))
 
 
 def header_of(image: Image.Image) -> Header:

@@ -2,13 +2,18 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import islice, takewhile, zip_longest
 from pathlib import PurePosixPath
+from typing import Any
+from zipfile import ZipFile
 
-from nablab_engine import limits
-from nablab_engine.data.images.labels import label_texts
+from numpy.typing import NDArray
+
+from nablab_engine import limits, zips
+from nablab_engine.data.images.labels import label_texts, numbers_or_names
 from nablab_engine.data.images.naming import split_named, words_of
 from nablab_engine.data.images.pictures import SUFFIXES
 from nablab_engine.data.source import TRAIN
@@ -26,6 +31,8 @@ SPLIT_COLUMNS = {"split", "set", "data set", "dataset", "subset", "usage", "part
 SAMPLE_ROWS = 5000
 # How the column of labels was found, the surest way first.
 ASKED_FOR, NAMED, ONLY_ONE, UNCLEAR = range(4)
+
+Columns = dict[str, tuple[str, ...]]
 
 
 @dataclass
@@ -84,14 +91,24 @@ def split_in(path: str) -> int | None:
     return next((split for part in path.split("/")[::-1] if (split := split_named(part)) is not None), None)
 
 
-def label_table(
-    files: Mapping[str, Callable[[], bytes]], pictures: list[str], target: str | int | None
-) -> LabelTable | None:
-    """The labels in those of the files that give them most clearly, as one table."""
+def tables_in(archive: ZipFile) -> dict[str, Callable[[], bytes]]:
+    """A way to read each file that may be a table of labels."""
+    tables = {
+        name: member
+        for name, member in zips.visible_files(archive).items()
+        if name.lower().endswith(TABLE_SUFFIXES) and member.file_size <= limits.TABLE_BYTES
+        if not NOT_LABELS.search(PurePosixPath(name).name)
+    }
+    zips.check_members(tables.values(), limits.IMAGE_BYTES)
+    return {name: partial(zips.read_member, archive, member) for name, member in tables.items()}
+
+
+def label_table(archive: ZipFile, pictures: list[str], target: str | int | None) -> LabelTable | None:
+    """The labels in those tables of a zip that give them most clearly, as one table."""
     index, tables = Index(pictures), list[LabelTable]()
-    for name, read in files.items():
+    for name, read in tables_in(archive).items():
         is_about_one_picture = name.endswith(".txt") and index.find(name.removesuffix(".txt"), name)
-        if not (is_about_one_picture or NOT_LABELS.search(PurePosixPath(name).name)):
+        if not is_about_one_picture:
             try:
                 tables += filter(None, [table_in(name, rows_in(read()), index, target)])
             except InputError as error:
@@ -122,19 +139,12 @@ def table_in(name: str, rows: list[list[str]], index: Index, target: str | int |
         return None
     at, start, header = found
     rows = [row for row in rows[start:] if len(row) > at and row[at].strip() and row != header]
-    cells = zip_longest(*(map(as_written, row) for row in rows), fillvalue="")
-    titles = [as_written(title) for title in header]
-    columns = {
-        titles[place] if place < len(titles) and titles[place] else str(place): each
-        for place, each in enumerate(cells)
-    }
+    columns = columns_of(header, rows)
     files = columns.pop(list(columns)[at])
     pictures = [index.find(cell, name) for cell in files]
     split_column = next((title for title in columns if " ".join(words_of(title)) in SPLIT_COLUMNS), None)
     splits = columns.pop(split_column) if split_column else ()
-    columns = {
-        title: each for title, each in columns.items() if (any(each) or title in titles) and not counts_rows(each)
-    }
+    columns = {title: cells for title, cells in columns.items() if may_be_labels(title, cells)}
     if not columns:
         return None
 
@@ -182,11 +192,35 @@ def file_column(name: str, rows: list[list[str]], index: Index) -> tuple[int, in
     return -at, rows.index(header) + 1 if header else 0, header
 
 
+def columns_of(header: list[str], rows: list[list[str]]) -> Columns:
+    """A column with no title of its own is called by its position."""
+    columns: Columns = {}
+    for place, cells in enumerate(zip_longest(*(map(as_written, row) for row in rows), fillvalue="")):
+        title = as_written(" ".join(header[place : place + 1])) or str(place)
+        columns[f"{title} ({place})" if title in columns else title] = cells
+    return columns
+
+
+def may_be_labels(title: str, cells: tuple[str, ...]) -> bool:
+    return (any(cells) or not title.isdecimal()) and not counts_rows(cells)
+
+
+def labels_in_order(content: bytes, count: int) -> NDArray[Any] | None:
+    """The labels in a table that has a row for each image of an array, and at most a header besides."""
+    rows = rows_in(content)
+    if len(rows) - count not in (0, 1):
+        return None
+    columns = columns_of(rows[0] if len(rows) > count else [], rows[-count:])
+    columns = {title: cells for title, cells in columns.items() if may_be_labels(title, cells)}
+    texts = label_texts(label_column(columns, None)[2])
+    return numbers_or_names(texts) if len(texts) == count and all(texts) else None
+
+
 def counts_rows(cells: tuple[str, ...]) -> bool:
     return len(cells) > 3 and any(cells == tuple(map(str, range(first, first + len(cells)))) for first in (0, 1))
 
 
-def label_column(columns: dict[str, tuple[str, ...]], target: str | int | None) -> tuple[str, int, tuple[str, ...]]:
+def label_column(columns: Columns, target: str | int | None) -> tuple[str, int, tuple[str, ...]]:
     """Its title, how it was found, and its cells."""
     asked_for = [title for title in columns if title == target]
     named = [title for title in columns if LABEL_WORDS.intersection(words_of(title))]
@@ -207,7 +241,7 @@ def label_column(columns: dict[str, tuple[str, ...]], target: str | int | None) 
     return ", ".join(columns), UNCLEAR, ()
 
 
-def is_one_hot(columns: dict[str, tuple[str, ...]]) -> bool:
+def is_one_hot(columns: Columns) -> bool:
     """Whether there is a column for each class, with a 1 in one of them and 0 in the rest."""
     expected = [*"0" * (len(columns) - 1), "1"]
     return len(columns) > 1 and all(

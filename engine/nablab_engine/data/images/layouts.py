@@ -9,7 +9,7 @@ from typing import NamedTuple
 from nablab_engine import limits
 from nablab_engine.data.images.label_tables import NAMED, LabelTable
 from nablab_engine.data.images.naming import split_named, words_of
-from nablab_engine.data.source import TRAIN, VALIDATION
+from nablab_engine.data.source import TEST, TRAIN, VALIDATION
 from nablab_engine.errors import InputError
 
 # These words say nothing of a class, in a folder's name or in a file's.
@@ -48,7 +48,8 @@ def layout_of(pictures: list[str], table: LabelTable | None) -> Layout:
     notes = [f"The labels in {table.name} were not used: {table.fault}."] if table and table.fault else []
     if has_classes(in_folders) and not (notes and are_splits(in_folders)):
         return Layout(with_known_classes(in_folders), notes)
-    if in_names := classes_in_names(split_of or dict.fromkeys(pictures, TRAIN)):
+    others = [name for name in pictures if not has_word(name.rpartition("/")[0], NO_CLASS)] or pictures
+    if in_names := classes_in_names(split_of or dict.fromkeys(others, TRAIN)):
         name, label = next(iter(in_names.items()))
         return Layout(
             in_names, [f"The classes were read from the files' names, such as {label.text} from {name}.", *notes]
@@ -133,7 +134,7 @@ def classes_in(folders: Mapping[str, Paths]) -> dict[str, Label]:
     labels: dict[str, Label] = {}
     named = [folder for folder in folders if split_of_folder(folder) is not None]
     for text, inside in folders.items():
-        if named == [text] and len(folders) > 2 and split_of_folder(text) != TRAIN and not other_words(text):
+        if named == [text] and len(folders) > 2 and split_named(text) == TEST and not other_words(text):
             continue  # cat, dog and test
         parts = top_folders(inside)
         splits = {name: split for part, split in splits_among(parts).items() for name in parts[part]}

@@ -2,15 +2,17 @@
 
 from collections.abc import Collection
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 from zipfile import ZipFile
+
+from numpy.typing import NDArray
 
 from nablab_engine import zips
 from nablab_engine.data.images import containers
 from nablab_engine.data.images.arrays import Part, source_of
 from nablab_engine.data.images.containers import HDF5, IDX, MATLAB, MATLAB_AS_HDF5, Arrays, is_array_name
 from nablab_engine.data.images.folders import read_folders
-from nablab_engine.data.images.label_tables import TABLE_SUFFIXES
+from nablab_engine.data.images.label_tables import TABLE_SUFFIXES, labels_in_order, tables_in
 from nablab_engine.data.images.naming import class_names_in, parts_in
 from nablab_engine.data.images.packing import is_tar, start_of, unpacked, with_inner_zips
 from nablab_engine.data.images.pictures import HEIC, HEIC_START, SUFFIXES
@@ -53,6 +55,8 @@ def read_images(path: Path, task: Task | None = None, rules: int = 2, target: st
         if archive and (not count(names, (".npy",)) if rules == 1 else holds_pictures(archive)):
             return read_folders(archive, task, rules, target)
         arrays = containers.read_arrays(file) if rules == 1 else arrays_in(file, archive)
+        if archive and len(arrays) == 1:
+            arrays |= labels_beside(archive, *arrays.values())
     parts, notes = parts_in(arrays)
     is_matlab = start.startswith((MATLAB, MATLAB_AS_HDF5)) or (rules > 1 and count(names, (".mat",)))
     if is_matlab and all(map(is_svhn, parts.values())):
@@ -89,6 +93,14 @@ def arrays_in(file: IO[bytes], archive: ZipFile | None) -> Arrays:
     if not members:
         raise InputError("there are no pictures or arrays in it")
     return containers.read_zipped(archive, members)
+
+
+def labels_beside(archive: ZipFile, images: NDArray[Any]) -> Arrays:
+    """The labels for a lone array of images, as in images.npy with labels.csv."""
+    if images.ndim < 3:
+        return {}
+    found = {name: labels_in_order(read(), len(images)) for name, read in tables_in(archive).items()}
+    return {name: labels for name, labels in found.items() if labels is not None}
 
 
 def count(names: Collection[str], suffixes: tuple[str, ...]) -> int:
