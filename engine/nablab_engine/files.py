@@ -2,9 +2,11 @@
 
 import codecs
 import os
+import re
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
+from math import inf
 from pathlib import Path
 from typing import IO
 
@@ -14,6 +16,8 @@ from nablab_engine.errors import InputError
 File = str | os.PathLike[str] | IO[bytes]
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 GARBLED = 0.5
+# Western text has no such run of accents and no control codes. The library also scores a plain | as garbled.
+NOT_WESTERN = re.compile(rb"[\x80-\xff]{3}|[\0-\x08]")
 
 
 @contextmanager
@@ -51,11 +55,11 @@ def encoding_of(content: bytes, likely: str | None = None) -> str:
 
     preferred = ["utf_8", *([codecs.lookup(likely).name.replace("-", "_")] if likely else [])]
     # Left to itself, it would take a setting such as encoding = "cp1252" to be about this very file.
-    matches = from_bytes(content, threshold=1, cp_isolation=ENCODINGS + preferred, preemptive_behaviour=False)
+    matches = from_bytes(content, threshold=inf, cp_isolation=ENCODINGS + preferred, preemptive_behaviour=False)
     # It can rank "âˆ’5" above "−5", but bytes are not valid UTF-8 by chance.
     ranked = [match for name in preferred for match in matches if name in match.could_be_from_charset]
     match = next(iter(ranked), matches.best())
-    if match is None or (match.encoding == "cp1252" and match.chaos > GARBLED):
+    if match is None or (match.encoding == "cp1252" and match.chaos > GARBLED and NOT_WESTERN.search(content)):
         raise InputError("this is not text in UTF-8, UTF-16 or Windows-1252")
     return match.encoding
 
