@@ -3,11 +3,12 @@
 from collections.abc import Callable
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, Field, StringConstraints, model_validator
+from pydantic import AfterValidator, Field, StringConstraints, field_validator, model_validator
 
 from nablab.lessons.claims import NAME, Claim, Quote, quotes_in
 from nablab_engine import Change, InputError, Recipe, Run, limits
 from nablab_engine.changes import Action
+from nablab_engine.migrations import FIRST_DEFAULTS, with_beneath
 from nablab_engine.schema import Checked
 
 # Lines may be wrapped anywhere in the file.
@@ -76,6 +77,12 @@ class Lesson(Checked):
     further: tuple[Prose, ...] = Field((), max_length=10)  # things to try afterwards
     recipe: Recipe
     scenes: tuple[Scene, ...] = Field(min_length=1, max_length=8)
+
+    @field_validator("recipe", mode="before")
+    @classmethod
+    def _with_fixed_defaults(cls, values: object) -> object:
+        """A lesson's claims rest on its settings, so its defaults do not follow the data."""
+        return with_beneath(values, FIRST_DEFAULTS) if isinstance(values, dict) else values
 
     @model_validator(mode="after")
     def _can_be_played(self) -> Self:

@@ -50,7 +50,13 @@ def rendered_page() -> str:
 
     templates = Environment(loader=FileSystemLoader(asset_folder("templates")), autoescape=True)
     first = [f"static/js/features/{name}.js" for name in FIRST_SCREEN]
-    preloaded = [*files("js/core/*.js"), *files("js/plots/*.js"), *files("js/controls/*.js"), *first]
+    preloaded = [
+        *files("js/core/*.js"),
+        *files("js/plots/*.js"),
+        *files("js/curves/*.js"),
+        *files("js/controls/*.js"),
+        *first,
+    ]
     preloaded += files("js/lessons/guidance.js")
     boot = {"plotly": PLOTLY, "firstFeatures": first, "features": files("js/features/*.js"), **catalogue()}
     return templates.get_template("page.html").render(boot=boot, styles=files("css/*.css"), preloaded=preloaded)
