@@ -30,7 +30,7 @@ const TURNED_AWAY_MS = 4000;
  * often one is sent if the socket drops before its answer: an action that arrived twice would be taken twice.
  * @type {Record<string, number>}
  */
-const HELD = { set: 3, set_speed: 3, relabel: 3, open_link: 3, act: 1 };
+const HELD = { set: 3, set_speed: 3, relabel: 3, open_link: 3, act: 1, revive: 1 };
 
 /** 128 random bits. A page on plain HTTP has no `crypto.randomUUID`. */
 export const randomName = () =>

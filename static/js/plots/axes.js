@@ -3,8 +3,6 @@
 import { colour } from "../core/palette.js";
 import { state } from "../core/state.js";
 
-export { flagLabels } from "../curves/flags.js";
-
 /** Stands for a value that has overflowed. A chart draws it just past the top of its axis. */
 export const OVERFLOW = Infinity;
 
