@@ -20,6 +20,7 @@ import psutil
 from websockets.asyncio.client import connect
 
 from benchmarks.tables import print_header, print_row
+from tests.heavy_runs import HEAVIEST, VIEWS
 from tests.servers import Server, eventually
 from tests.sockets import ACK, FIRST_SCREEN, Visitor, headers_of
 
@@ -159,6 +160,33 @@ async def with_a_hog(hall, count, seconds):
     await trainers(hall, count, seconds, ", one with 20 tabs at Max and a sweep")
 
 
+def table(seed, rows=2000, columns=12):
+    """An ordinary upload, and a different one for each visitor."""
+    x = np.random.default_rng(seed).standard_normal((rows, columns)).round(3)
+    header = ",".join([*(f"column {number}" for number in range(columns)), "label"])
+    return "\n".join([header, *(",".join([*map(str, row), "ab"[int(row[0] * row[1] > 0)]]) for row in x)])
+
+
+async def on_uploads(hall, count, seconds):
+    """The heavy visitor plays at Max with every view open, under a quota that is raised to let the run in."""
+    heavy = await hall.enter(views=[])
+    opening = asyncio.create_task(heavy.send("open", recipe=HEAVIEST, step=1))
+    clients = []
+    for number in range(count):
+        with Visitor(hall.server.link) as visitor:
+            data = await asyncio.to_thread(visitor.upload, table(number))
+            clients.append(await hall.enter(visitor=visitor.http.cookies["nablab_visitor"]))
+        await clients[-1].send("open", recipe={"data": data}, step=1)
+    await opening
+    await heavy.watch(sorted(VIEWS))
+    await heavy.send("set_speed", speed="max")
+    for client in (heavy, *clients):
+        await client.send("play")
+    for client in clients:
+        hall.start(client.keep_changing())
+    await hall.measure(f"{count} trainers on uploads, one on the heaviest network", clients, seconds)
+
+
 async def followers(hall, count, seconds):
     await (await hall.enter()).send("teach")
     clients = [await hall.enter() for _ in range(count)]
@@ -167,10 +195,12 @@ async def followers(hall, count, seconds):
 
 
 CASES = [(trainers, 30), (with_nuisances, 30), (with_a_hog, 30), (trainers, 60), (trainers, 100), (followers, 300)]
+CASES += [(on_uploads, 30)]
 
 
 async def measure(case, count, seconds):
-    with tempfile.TemporaryDirectory() as store, Server(store, "--token", secrets.token_hex(16)) as server:
+    options = ["--token", secrets.token_hex(16), *(["--memory-mb", "1000"] if case is on_uploads else [])]
+    with tempfile.TemporaryDirectory() as store, Server(store, *options) as server:
         async with Hall(server) as hall, asyncio.timeout(seconds + 120):
             await case(hall, count, seconds)
 

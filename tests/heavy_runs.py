@@ -28,6 +28,12 @@ MB = 1_000_000
 NAMES = ["readings", "diagnosis", "diagram", "metrics", "signal", "gradient_sizes", "slopes", "microscope"]
 NAMES += ["step_valley", "boundary", "thumbnail", "points", "data_summary", "predictions", "feature_maps"]
 VIEWS = {json.dumps([name, {}]) for name in NAMES}
+# One more example in the batch would pass the limit on a step's multiplications.
+HEAVIEST = {
+    "data": {"name": "fashion"},
+    "model": {"conv": [64, 128, 128], "pool": "none", "global_pool": "average"},
+    "train": {"batch_size": 57},
+}
 
 
 class Tab:
