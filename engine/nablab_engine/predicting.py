@@ -13,6 +13,7 @@ from nablab_engine.data.tables.new_rows import Note, read_rows, rows_in_file
 from nablab_engine.data.tables.schema import schema_of
 from nablab_engine.data.tables.writing import csv_text, prediction_columns
 from nablab_engine.errors import InputError
+from nablab_engine.files import holds_save, is_file
 from nablab_engine.training.arithmetic import steady_arithmetic
 from nablab_engine.training.machine import Machine
 
@@ -43,6 +44,8 @@ def predict(machine: Machine, given: Any, note: Note) -> Floats:
 def predict_file(machine: Machine, path: Path, name: str | None = None, **settings: Any) -> PredictedFile:
     """A row that cannot be read gets its reason in place of a prediction. If none can be, the file is refused."""
     source = machine.setup.dataset.source
+    if is_file(path) and holds_save(path):
+        raise InputError("this is a saved run, and not rows to predict on")
     if source.is_images:
         images, names, notes = pictures_in(path, source, machine.setup.settings.data, name)
         added = prediction_columns(predictions_for(machine, images), source)

@@ -119,3 +119,14 @@ def test_export_offers_the_best_weights_of_a_run_that_has_overfitted(tab):
     tab.button("Use those weights").click()
     expect(tab.button("Use those weights")).to_be_hidden()
     assert len(tab.read("state.outline.flags")) == 1
+
+
+def test_export_offers_them_at_twice_the_best_loss_however_small(tab):
+    recipe = {"data": {"name": "sine", "noise": 0}, "changes": [{"step": 1500, "set": {"train.lr": 0.05}}]}
+    run = Run(recipe).seek(1500)
+    while (now := run.advance(1).measure()).validation.loss < 2 * now.best.loss:
+        assert run.step < 2000
+    assert now.validation.loss - now.best.loss < 0.05 * run.setup.objective.chance()
+    tab.open(recipe, step=run.step)
+    tab.button("Export").click()
+    expect(tab.button("Use those weights")).to_be_visible()

@@ -6,6 +6,7 @@ import io
 import numpy as np
 from playwright.sync_api import expect
 
+from nablab_engine import Run, save
 from nablab_engine.data.tables.shipped import FOLDER
 from tests.engine.tables import CLEAN, REAL_TABLES
 
@@ -162,3 +163,41 @@ def test_the_data_set_from_before_an_upload_can_be_chosen_again(tab):
     paste_deliveries(tab)
     tab.button("Spiral").click()
     tab.until("state.outline.data.kind === 'plane'")
+
+
+def upload(name, content):
+    return {"name": name, "mimeType": "application/octet-stream", "buffer": content}
+
+
+def test_na_can_be_made_a_label_and_unreadable_new_rows_are_named(tab):
+    rows = "".join(
+        f"{('Europe', 'NA', 'Asia')[row % 3]},{row * 7 % 50 + 20} m²,{row % 3 == 1}\n" for row in range(60)
+    )
+    tab.button("Export").click()
+    choose(tab, "Load…", upload("regions.csv", f"region,area,churn\n{rows}".encode()))
+    tab.control("NA in region").select_option("NA is a label")
+    expect(tab.page.get_by_text("20 missing")).to_be_hidden()
+    train(tab)
+    assert tab.setting("data.na_is_label") == {"region": True}
+
+    tab.show("Data")
+    with tab.page.expect_download() as download:
+        choose(tab, "Predict on a file…", upload("new.csv", "area;region\n50;NA\n500 ft²;NA\n".encode()))
+    expect(tab.page.get_by_text("No prediction for line 3: area should be a number in m²")).to_be_visible()
+    lines = download.value.path().read_text("utf-8").splitlines()
+    assert lines[0].startswith("\ufeffarea;region;predicted churn")
+    assert lines[2].startswith("500 ft²;NA;;")
+
+
+def test_a_saved_run_given_as_data_is_opened(tab):
+    save(Run({"model": {"hidden": [3]}}).advance(7), content := io.BytesIO())
+    tab.button("Your own data").click()
+    choose(tab, "Choose a file", upload("mine.nablab", content.getvalue()))
+    tab.until("state.clock.step === 7 && state.outline.layers[0].units === 3")
+    expect(tab.page.get_by_role("dialog")).to_be_hidden()
+
+
+def test_the_page_says_what_new_data_changed(tab):
+    tab.open({"data": {"name": "wine"}, "model": {"hidden": [10, 10], "input_norm": True}})
+    tab.button("Fashion").click()
+    expect(tab.page.get_by_text("Hidden layers from [10, 10] to [32, 32]")).to_contain_text("from 0.01 to 0.001")

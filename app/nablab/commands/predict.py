@@ -31,6 +31,8 @@ def run(arguments: argparse.Namespace) -> int:
     settings = Recipe().updated(given).data.model_dump(include=set(OF_A_NEW_FILE))
     if arguments.out:
         check_destination(arguments.out, ".csv")
+        if Path(arguments.out).resolve() == arguments.file.resolve():
+            raise InputError(f"{arguments.out} is the file to predict on, so it is not replaced")
     saved = load(arguments.saved)
     with explaining("read", arguments.file):
         result = predict_file(saved.machine, arguments.file, **settings)

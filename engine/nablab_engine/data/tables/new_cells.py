@@ -111,10 +111,16 @@ def decimal_marks(schema: Schema, cells: Mapping[str, Cells], writing: Writing) 
     """Each column's decimal mark, and whether that is sure. Another program may have saved the new file."""
     trained = {name: schema.meanings[name].decimal for name in cells if schema.meanings[name].kind == "number"}
     shown = {name: mark for name in trained if (mark := evident_mark(cells[name].sample) or writing.decimal)}
-    changed = next((mark for name, mark in shown.items() if mark != trained[name]), None)
-    if shown or writing.separator in (None, schema.separator):
-        return {name: (shown.get(name) or changed or mark, bool(shown)) for name, mark in trained.items()}
-    return {name: (usual_mark(cells[name].sample, writing.separator), False) for name in trained}
+    elsewhere = next(iter(shown.values()), None)
+    is_saved_alike = writing.separator in (None, schema.separator) and shown.items() <= trained.items()
+
+    def mark_of(name: str) -> tuple[Mark, bool]:
+        if name in shown:
+            return shown[name], True
+        mark = trained[name] if is_saved_alike else elsewhere or usual_mark(cells[name].sample, writing.separator)
+        return mark, set(shown.values()) == {mark}
+
+    return {name: mark_of(name) for name in trained}
 
 
 class ColumnReader:
