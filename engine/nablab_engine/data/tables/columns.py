@@ -121,7 +121,7 @@ def numbers_of(name: str, cells: Cells, style: Style) -> Column:
     if doubtful and ("," in doubtful or mark == ","):
         notes.append(f"“{doubtful}” is read as {readings(doubtful)[mark]:g}; if not, change the decimal mark")
     clock = style.rules > 1 and 2 * len(durations_in(cells)) > len(cells.sample)
-    amounts = read_amounts(cells, mark, clock)
+    amounts = read_amounts(cells, mark, clock, strict=style.rules == 1)
     if style.rules == 1:
         meaning, values = by_first_rules(amounts)
         meaning = replace(meaning, fraction=not meaning.unit and holds_fractions(amounts, ""))

@@ -74,8 +74,8 @@ def is_ambiguous(text: str) -> bool:
     return len(set(readings(text).values())) > 1
 
 
-def read_amounts(cells: Cells, mark: Mark, durations: bool = False) -> Amounts:
-    """With `durations`, a cell such as 26:30:00 is a number of hours."""
+def read_amounts(cells: Cells, mark: Mark, durations: bool = False, strict: bool = False) -> Amounts:
+    """With `durations`, 26:30:00 is a number of hours. Unless `strict`, a cell may use the other decimal mark."""
     texts = (Cells(cells.joined.translate(SWAP_MARKS)) if mark == "," else cells).texts()
     try:
         return Amounts(np.array(texts, float), {})
@@ -85,7 +85,9 @@ def read_amounts(cells: Cells, mark: Mark, durations: bool = False) -> Amounts:
         try:
             numbers.append(float(text))
         except ValueError:
-            value, marks = parse(text) or (parse_duration(text) if durations else nan, Marks("", ""))
+            # A workbook's own numbers have points, whatever was typed beside them.
+            found = parse(text) or (None if strict else parse(text.translate(SWAP_MARKS)))
+            value, marks = found or (parse_duration(text) if durations else nan, Marks("", ""))
             numbers.append(value)
             if any(marks):
                 marked[marks].append(row)
