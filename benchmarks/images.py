@@ -30,6 +30,7 @@ DENSE: Values = {
 CNN: Values = {"steps": 2000, "model.hidden": [64], "train.lr": 0.003, "train.schedule": "cosine"}
 CROP: Values = {"data.crop": [0, 32, 8, 24]}
 SVHN = {
+    "default settings": {},
     "256-128, raw": DENSE,
     "256-128, each pixel standardised": DENSE | {"data.standardize": True},
     "256-128, crop": DENSE | CROP,

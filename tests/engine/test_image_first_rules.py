@@ -16,6 +16,8 @@ def each_in(*folders):
 ZIPS = {
     "unlabelled folder": each_in("train/cat", "train/dog", "predict"),
     "letter case": each_in("train/cat", "train/dog", "val/Cat", "val/Dog", "test/unknown"),
+    "no validation": pictures(f"train/{'ab'[row % 2]}/{row}.png" for row in range(30))
+    | {"test/A/1.png": picture(noise(99))},
     "splits in classes": each_in("cat/train", "cat/test", "dog/train", "dog/test"),
     "mac names": each_in("Käse", "Kz", "猫"),
     "other formats": each_in("a", "b") | {"a/4.bmp": picture(noise(9), "BMP"), "b/4.jpg": picture(noise(8), "GIF")},
@@ -34,6 +36,13 @@ EXPECTED = {
         "000000111111222",
         (0.0, 255.0),
         1612986823,
+    ),
+    "no validation": (
+        ["A", "a", "b"],
+        "1111111111111112222222222222220",
+        "0000001000000001000000010000002",
+        (0.0, 255.0),
+        1723867058,
     ),
     "splits in classes": (["cat", "dog"], "000000111111", "", (0.0, 255.0), 1161282530),
     "mac names": (["Kz", "K├ñse", "τî½"], "000111222", "", (0.0, 255.0), 1784148672),
