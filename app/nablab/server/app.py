@@ -19,7 +19,7 @@ def create_app(lab: Lab) -> FastAPI:
     # FastAPI's own documentation pages load from a CDN, and its redirects know nothing of rooms or prefixes.
     app = FastAPI(openapi_url=None, redirect_slashes=False, lifespan=lambda _: lab.running())
     app.state.lab = lab
-    app.add_middleware(BodyLimit, upload_bytes=lab.config.upload_bytes)
+    app.add_middleware(BodyLimit, upload_bytes=max(lab.config.upload_bytes, lab.config.save_bytes))
     app.add_middleware(Access, config=lab.config)
     app.add_exception_handler(InputError, refuse)
     app.add_exception_handler(TooLarge, refuse_size)

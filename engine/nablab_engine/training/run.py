@@ -5,7 +5,7 @@ import time
 from bisect import bisect_left
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import zip_longest
-from math import inf
+from math import inf, prod
 from typing import Any, Self
 
 import numpy as np
@@ -15,16 +15,19 @@ from nablab_engine import limits
 from nablab_engine.arrays import Floats
 from nablab_engine.changes import Action, Change
 from nablab_engine.data.dataset import Dataset
-from nablab_engine.data.loading import GivenData, NewRows, encode_new, resolve, source_for
+from nablab_engine.data.loading import GivenData, resolve, source_for
 from nablab_engine.data.source import Source
+from nablab_engine.data.tables.new_rows import Note, warn
+from nablab_engine.defaults import usual_rate, usual_samples, with_default
 from nablab_engine.errors import InputError
 from nablab_engine.overrides import overridden
+from nablab_engine.predicting import predict
 from nablab_engine.probes.measurements import Measurements, measure
 from nablab_engine.recipe import Recipe, Settings
 from nablab_engine.training.actions import check_change, state_after
 from nablab_engine.training.arithmetic import steady_arithmetic
 from nablab_engine.training.checkpoints import Checkpoints
-from nablab_engine.training.cost import ADMISSION, Cost, cost_of
+from nablab_engine.training.cost import ADMISSION, Cost, cost_of, input_shape
 from nablab_engine.training.history import History
 from nablab_engine.training.machine import Machine
 from nablab_engine.training.plan import blaming, check_crowding, plan_of, try_changes
@@ -51,7 +54,9 @@ class Run:
     ) -> None:
         """Start at step 0. `data` stands in for the data that the recipe names."""
         recipe = Recipe.check({} if recipe is None else recipe)
+        recipe = with_default(recipe, "data.samples", usual_samples(recipe))
         source = source_for(recipe.data, recipe.seed, data)
+        recipe = with_default(recipe, "train.lr", usual_rate(recipe, prod(input_shape(source, recipe.data))))
         self.recipe = recipe.model_copy(update={"data": resolve(recipe.data, source)})
         plan = plan_of(self.recipe.start, self.recipe.changes)
         self.cost = self._admit(plan, source, dtype)
@@ -156,10 +161,12 @@ class Run:
         with steady_arithmetic():
             return measure(self.machine, whole)
 
-    def predict(self, rows: NewRows) -> Floats:
-        """For rows in the data's own units: the value, the chance of class 1, or the chance of each class."""
-        with steady_arithmetic():
-            return self.machine.evaluator.predict(encode_new(self.dataset, rows))
+    def predict(self, rows: Any, note: Note = warn) -> Floats:
+        """For rows in the data's own units: the value, the chance of class 1, or the chance of each class.
+
+        A cell that cannot be read as in training is an error. `note` hears of any that took an assumption.
+        """
+        return predict(self.machine, rows, note)
 
     def fork(self) -> Self:
         """An independent copy, at the same step and with the same past and future."""
