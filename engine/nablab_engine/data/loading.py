@@ -134,15 +134,3 @@ def resolve(data: "Data", source: Source) -> "Data":
     standardize = not source.is_images if data.standardize is None else data.standardize
     own = {"task": source.task, **source.resolved} if source.digest else {}
     return data.check({**dict(data), **own, "standardize": standardize, "digest": source.digest})
-
-
-NewRows = Any
-
-
-def encode_new(dataset: Any, rows: NewRows) -> Any:
-    from nablab_engine.data.tables.new_rows import read_rows
-    from nablab_engine.data.tables.schema import schema_of
-
-    if dataset.source.is_images:
-        return dataset.encoder.encode_new(rows)
-    return dataset.encoder.encode(read_rows(rows, schema_of(dataset.source)))
