@@ -190,6 +190,12 @@ def test_tables_may_give_the_splits_and_tell_apart_pictures_of_one_name(path):
     assert_array_equal(source.splits, [TRAIN] * 8 + [VALIDATION] * 4)
 
 
+def test_a_run_reads_its_file_again_the_same_way(path):
+    tables = {"train.csv": table("id,label", "{n},{pet}"), "val.csv": "id,class\n12,cat\n13,dog"}
+    run = Run({"data": {"file": str(zipped(path, pictures(f"{row}.png" for row in range(14)) | tables))}})
+    assert len(Run(run.recipe).dataset.source.targets) == len(run.dataset.source.targets) == 14
+
+
 def test_a_table_overrules_folders_only_if_they_are_not_its_classes(path):
     parts = [f"part_{row // 6}/{row}.png" for row in range(12)]
     assert (

@@ -120,7 +120,8 @@ def read_folders(archive: ZipFile, task: Task | None, rules: int, target: str | 
     source = source_of(parts_of(images, kept, layout), task, notes + left_out(reasons), pixel_range=pixel_range)
     if not layout.table:
         return source
-    return replace(source, target=layout.table.column, resolved=source.resolved | {"target": layout.table.column})
+    # The guess is not filled in, since naming a column also chooses which of several tables are read.
+    return replace(source, target=layout.table.column, resolved=source.resolved | {"target": target})
 
 
 def header_of(image: Image.Image) -> Header:

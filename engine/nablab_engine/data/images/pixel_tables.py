@@ -57,7 +57,7 @@ def pixel_source(grid: Grid, data: "Data") -> Source | None:
         int(split): Part(images[row_splits == split], flat[row_splits == split]) for split in np.unique(row_splits)
     }
     notes = [f"The {len(names):,} columns from {names[0]} to {names[-1]} were read as the pixels of an image."]
-    if unused := [name for name in others if name != target]:
+    if unused := [name for name in others if name != target and target in others]:
         notes.append(f"Left out: {', '.join(unused):.200}.")
     if not kept.all():
         notes.append(
@@ -68,13 +68,12 @@ def pixel_source(grid: Grid, data: "Data") -> Source | None:
 
 
 def name_of(columns: Mapping[str, Cells], target: str | int | None) -> str | None:
+    """The column that `data.target` names, in any letter case or by its position."""
+    if target is None:
+        return None
     if isinstance(target, int) and 0 <= target < len(columns):
         return list(columns)[target]
-    return (
-        None
-        if target is None
-        else next((name for name in columns if name.casefold() == str(target).casefold()), "")
-    )
+    return next((name for name in columns if name.casefold() == str(target).casefold()), str(target))
 
 
 def unnamed_pixels(columns: Mapping[str, Cells], target: str | int | None = None) -> list[str]:
