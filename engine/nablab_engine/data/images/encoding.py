@@ -2,15 +2,12 @@
 
 from dataclasses import dataclass, fields, replace
 from math import prod
-from os import PathLike
 from typing import TYPE_CHECKING, ClassVar, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from nablab_engine import limits
 from nablab_engine.arrays import Floats, Integers, chunks
-from nablab_engine.data.images.new_pictures import pictures_given
 from nablab_engine.data.images.preparation import Images, Preparation
 from nablab_engine.data.source import Source
 from nablab_engine.errors import InputError
@@ -29,8 +26,6 @@ class ImageEncoder:
 
     on_plane: ClassVar = False
 
-    source: Source
-    data: "Data"
     preparation: Preparation
     source_shape: tuple[int, ...]  # channels, height, width
     pixel_range: tuple[float, float]  # what stands for black and white in the user's own images
@@ -43,7 +38,7 @@ class ImageEncoder:
         preparation = Preparation(**{name: getattr(data, name) for name in PREPARATION})
         shape = prepared_shape(source, preparation)
         centre, spread = np.zeros(prod(shape), np.float32), np.ones(prod(shape), np.float32)
-        encoder = cls(source, data, preparation, source.inputs.shape[1:], source.pixel_range, shape, centre, spread)
+        encoder = cls(preparation, source.inputs.shape[1:], source.pixel_range, shape, centre, spread)
         return encoder._scaled(source.inputs, training_rows, data.scaling) if data.standardize else encoder
 
     @property
@@ -58,10 +53,6 @@ class ImageEncoder:
     def encode_framed(self, images: Images) -> Floats:
         x = self.preparation.finish(images).reshape(len(images), len(self.centre)) - self.centre
         return np.divide(x, self.spread, x)
-
-    def encode_new(self, rows: ArrayLike | PathLike[str]) -> Floats:
-        """For a caller's pictures, of any size."""
-        return self.encode(pictures_given(rows, self.source, self.data))
 
     def _scaled(self, images: Images, rows: Integers, scaling: str) -> Self:
         """With each pixel's centre and spread, gathered a chunk at a time. One that never varies is only moved."""
