@@ -1,7 +1,6 @@
 """How long Pause waits on the heaviest legal runs, each alone on a server for one person."""
 
 import argparse
-import itertools
 import random
 import tempfile
 import time
@@ -49,8 +48,8 @@ def waits(recipe, table, seconds):
         page, found = visitor.page(), []
         page.send("set_speed", speed="max")
         opening, deadline = page.post("open", recipe=recipe), None
-        for count in itertools.count():
-            page.watch(sorted(VIEWS) if count // 10 % 2 else [])
+        while not deadline or time.monotonic() < deadline:
+            page.watch(sorted(VIEWS) if len(found) // 10 % 2 else [])
             time.sleep(random.uniform(0, 0.5))
             started = time.perf_counter()
             page.send("pause")
@@ -59,8 +58,7 @@ def waits(recipe, table, seconds):
             if opening in page.answers:
                 page.answer(opening)
                 deadline = time.monotonic() + seconds
-            if deadline and time.monotonic() > deadline:
-                return found, page.step
+        return found, page.step
 
 
 def main():

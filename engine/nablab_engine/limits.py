@@ -1,11 +1,14 @@
-"""Every size limit of the engine. Past one, the input is refused before any work is done."""
+"""The limits on a recipe, and the main ones on a file. Past one, the input is refused by name.
+
+A limit that belongs to one file format stands beside its reader. `training/cost.py` counts a run's memory.
+"""
 
 HIDDEN_LAYERS = 64
 UNITS = 1024
 CONV_BLOCKS = 4
 FILTERS = 128
 PARAMETERS = 5_000_000
-# A step cannot be interrupted, so its arithmetic and its buffers are capped.
+# One layer's part of a step cannot be interrupted, so a step's arithmetic and buffers are capped.
 STEP_MULTIPLICATIONS = 10_000_000_000
 STEP_VALUES = 30_000_000
 STEPS = 1_000_000_000

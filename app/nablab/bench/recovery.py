@@ -56,7 +56,8 @@ class Saver:
     def save_due(self, replay_seconds: float = REPLAY_SECONDS) -> str | None:
         """Returns a warning, once, when saving stops working."""
         warning = None
-        for entry in self._bench.entries:
+        # An untouched bench may yet be restored from the files that have its runs' numbers.
+        for entry in () if self._bench.untouched else self._bench.entries:
             if self._is_due(entry, replay_seconds):
                 warning = self._save(entry) or warning
         return warning

@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from nablab_engine.arrays import Booleans, Floats, Integers
+from nablab_engine.arrays import Booleans, Floats, Integers, chunks
 from nablab_engine.data.dataset import Split
 from nablab_engine.errors import InputError
 from nablab_engine.training.arithmetic import steady_arithmetic
@@ -65,15 +65,19 @@ def metrics(
         raise InputError(f"a class is a whole number from 0 to {classes - 1}; got {positive}")
 
     with steady_arithmetic():
-        z = run.machine.evaluator.outputs(rows.x).astype(np.float64)
+        z = run.machine.evaluator.outputs(rows.x)
         if not classes:
-            return regression_metrics(rows.y, objective.predictions(z), float(train.y.mean()))
+            return regression_metrics(rows.y, objective.predictions(z.astype(np.float64)), float(train.y.mean()))
         if classes == 2:
+            z = z.astype(np.float64)
             # Chances round to 0, ½ or 1 where the sums still differ, so the threshold is moved to the sums.
             cut = objective.head.inverse(objective.head.targets(np.array([threshold]), 1))
             named, scores = (z > cut)[0].astype(int), z[0] if positive else -z[0]
         else:
-            named, scores = z.argmax(axis=0), objective.predictions(z)[:, positive]
+            named, scores = np.empty(len(rows), int), np.empty(len(rows))
+            for chunk in chunks(len(rows), classes):
+                part = z[:, chunk].astype(np.float64)
+                named[chunk], scores[chunk] = part.argmax(axis=0), objective.predictions(part)[:, positive]
         y, commonest = rows.y.astype(int), int(np.bincount(train.y.astype(int)).argmax())
         confusion = np.bincount(y * classes + named, minlength=classes**2).reshape(classes, classes)
         return class_metrics(confusion, commonest, rank(y == positive, scores))

@@ -99,7 +99,7 @@ def cost_of(plan: Sequence[Settings], source: Source, dtype: DTypeLike) -> Cost:
     vector = (blueprint.parameters + blueprint.statistics) * itemsize
     states = state_bytes(plan, vector)
     history = curves.CAPACITY * (200 + sum(20 + layer.units // 8 for layer in blueprint.layers))
-    scoring = rows * SPLITTING_BYTES + max(validation, test) * outputs * 32
+    scoring = rows * SPLITTING_BYTES + max(validation, test) * outputs * 4 * itemsize
     return Cost(
         inputs_key=(source.digest, first.data.model_dump_json(exclude=AFTER_ENCODING), first.seed, itemsize),
         input_bytes=encoding,

@@ -56,8 +56,11 @@ class Objective:
         """The share of examples whose likeliest class is right. Regression has none."""
         if not self._dataset.classes:
             return None
-        chosen = z.argmax(axis=0) if len(z) > 1 else z[0] > 0
-        return int(np.count_nonzero(chosen == y)) / len(y)
+        right = 0
+        for chunk in chunks(len(y), len(z)):
+            chosen = z[:, chunk].argmax(axis=0) if len(z) > 1 else z[0, chunk] > 0
+            right += int(np.count_nonzero(chosen == y[chunk]))
+        return right / len(y)
 
     def chance(self) -> float:
         """The training loss of the best guess that ignores the inputs."""
