@@ -37,7 +37,7 @@ def predict(machine: Machine, given: Any, note: Note) -> Floats:
     """One prediction for each row or picture given, or else an error."""
     source = machine.setup.dataset.source
     if source.is_images:
-        return predictions_for(machine, pictures_given(given, source, machine.setup.settings.data))
+        return predictions_for(machine, pictures_given(given, source))
     return predictions_for(machine, read_rows(given, schema_of(source), note))
 
 
@@ -47,7 +47,7 @@ def predict_file(machine: Machine, path: Path, name: str | None = None, **settin
     if is_file(path) and holds_save(path):
         raise InputError("this is a saved run, and not rows to predict on")
     if source.is_images:
-        images, names, notes = pictures_in(path, source, machine.setup.settings.data, name)
+        images, names, notes = pictures_in(path, source, name)
         added = prediction_columns(predictions_for(machine, images), source)
         return PredictedFile(csv_text([["picture", *names], *added]), len(images), 0, notes)
 

@@ -87,13 +87,13 @@ def test_a_shared_server_loads_its_own_save_however_much_the_upload_grew(tmp_pat
     )
     np.savez_compressed(packed := io.BytesIO(), x=images, y=np.arange(len(images)) % 2)
     with Server(tmp_path, "--token", TOKEN, "--upload-mb", "1") as server, Visitor(server.link) as visitor:
+        assert "a saved run" in visitor.http.post("uploads/reading", json=upload_of_a_save(visitor)).json()["error"]
         data, page = visitor.upload(packed.getvalue()), visitor.page()
         page.open({"data": data, "model": {"hidden": [200]}}, 2)
         saved = visitor.http.post("downloads/run", params={"bench": page.bench}).content
         assert len(saved) > 2_000_000
         visitor.http.post("uploads/room", json={"size": len(saved), "is_run": True}).raise_for_status()
         visitor.http.post("uploads/run", params={"bench": page.bench}, content=saved).raise_for_status()
-        assert "a saved run" in visitor.http.post("uploads/reading", json=upload_of_a_save(visitor)).json()["error"]
 
 
 def upload_of_a_save(visitor):

@@ -109,7 +109,9 @@ def test_the_keras_code_follows_the_controls(tab):
     code = tab.page.get_by_role("tabpanel", name="Keras")
     expect(code).to_contain_text('layers.Dense(4, activation="relu"')
     tab.type("Learning rate", "0.003")
-    expect(code.locator("mark")).to_have_text(["learning_rate=0.003,"])
+    expect(code.locator("mark")).to_have_text(
+        ["optimizer = Adam(learning_rate=0.003, beta_1=0.9, beta_2=0.999, epsilon=1e-08)"]
+    )
     assert tab.serious_findings() == []
 
 

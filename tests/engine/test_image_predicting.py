@@ -92,7 +92,7 @@ def test_what_cannot_be_converted_is_refused(run, given, message):
 
 def test_a_damaged_picture_is_named_and_never_shifts_the_results(run, tmp_path):
     path = zipped(tmp_path / "new.zip", {"1.png": picture(PHOTOS[0]), "2.png": b"", "3.png": picture(PHOTOS[2])})
-    images, names, notes = pictures_in(path, run.dataset.source, run.settings.data)
+    images, names, notes = pictures_in(path, run.dataset.source)
     assert_array_equal(images, run.dataset.source.inputs[[0, 2]])
     assert (names, notes) == (["1.png", "3.png"], ["Left out as damaged: 1, such as 2.png."])
     with pytest.raises(InputError, match=r"damaged: 1, such as 2\.png"):

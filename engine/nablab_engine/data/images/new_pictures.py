@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from math import prod
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, NamedTuple
+from typing import IO, NamedTuple
 from zipfile import ZipFile
 
 import numpy as np
@@ -23,9 +23,6 @@ from nablab_engine.data.tables.grid import Container, content_of, read_grid
 from nablab_engine.errors import InputError
 from nablab_engine.files import explaining
 
-if TYPE_CHECKING:
-    from nablab_engine.recipe import Data
-
 
 class NewPictures(NamedTuple):
     images: Images  # like a source's, so ready for `ImageEncoder.encode`
@@ -33,18 +30,18 @@ class NewPictures(NamedTuple):
     notes: list[str]  # on the files that could not be read
 
 
-def pictures_given(given: object, source: Source, data: "Data") -> Images:
+def pictures_given(given: object, source: Source) -> Images:
     """From arrays, Pillow images or paths. A caller matches the results by position, so none may be left out."""
     if not isinstance(given, str | os.PathLike):
         return converted(given, source)
     with explaining("read", given):
-        images, _, notes = pictures_in(Path(given), source, data)
+        images, _, notes = pictures_in(Path(given), source)
     if notes:
         raise InputError(f"{given}: not all of it can be read. {' '.join(notes)}")
     return images
 
 
-def pictures_in(path: Path, source: Source, data: "Data", name: str | None = None) -> NewPictures:
+def pictures_in(path: Path, source: Source, name: str | None = None) -> NewPictures:
     """From a picture, a folder or zip of them, a file of arrays, or a table of pixel columns.
 
     `name` is what a single picture is called, if its path does not say.
@@ -58,7 +55,7 @@ def pictures_in(path: Path, source: Source, data: "Data", name: str | None = Non
             content = content_of(whole)
             if is_picture(content, name or path.name):
                 return all_of(Pictures(lambda _: content), [name or path.name], source)
-            return in_table(content, source, data)
+            return in_table(content, source)
     with unpacked(path) as file:
         archive = archive_of(file)
         if archive and holds_pictures(archive):
@@ -110,7 +107,7 @@ def in_arrays(file: IO[bytes], archive: ZipFile | None, source: Source) -> NewPi
     return numbered(converted(images, source), [])
 
 
-def in_table(content: bytes, source: Source, data: "Data") -> NewPictures:
+def in_table(content: bytes, source: Source) -> NewPictures:
     grid, size = read_grid(content, Container()), prod(source.inputs.shape[1:])
     unnamed = [name for name in grid.columns if len(grid.columns) == size or name != source.target]
     if len(names := pixel_columns(grid.columns) or unnamed) != size:
