@@ -10,7 +10,6 @@ from nablab_engine.arrays import Floats, chunks
 from nablab_engine.data.images.new_pictures import pictures_given, pictures_in
 from nablab_engine.data.tables.grid import content_of
 from nablab_engine.data.tables.new_rows import Note, read_rows, rows_in_file
-from nablab_engine.data.tables.schema import schema_of
 from nablab_engine.data.tables.writing import csv_text, prediction_columns
 from nablab_engine.errors import InputError
 from nablab_engine.files import holds_save, is_file
@@ -38,7 +37,7 @@ def predict(machine: Machine, given: Any, note: Note) -> Floats:
     source = machine.setup.dataset.source
     if source.is_images:
         return predictions_for(machine, pictures_given(given, source))
-    return predictions_for(machine, read_rows(given, schema_of(source), note))
+    return predictions_for(machine, read_rows(given, machine.setup.dataset.schema, note))
 
 
 def predict_file(machine: Machine, path: Path, name: str | None = None, **settings: Any) -> PredictedFile:
@@ -52,7 +51,7 @@ def predict_file(machine: Machine, path: Path, name: str | None = None, **settin
         return PredictedFile(csv_text([["picture", *names], *added]), len(images), 0, notes)
 
     with path.open("rb") as file:
-        rows, grid = rows_in_file(content_of(file), schema_of(source), **settings)
+        rows, grid = rows_in_file(content_of(file), machine.setup.dataset.schema, **settings)
     count, faulty = len(grid.lines), list(rows.faults)
     if len(faulty) == count:
         raise InputError(rows.refusal)

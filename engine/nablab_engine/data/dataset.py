@@ -1,6 +1,7 @@
 """A source made ready to train on: split, encoded and scaled."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from math import prod
 from typing import TYPE_CHECKING, Any
 from weakref import WeakValueDictionary
@@ -15,6 +16,8 @@ from nablab_engine.data.images.augmentation import moved, noisy, shifted
 from nablab_engine.data.images.encoding import AUGMENTATION, ImageEncoder, refuse_image_settings
 from nablab_engine.data.source import TEST, TRAIN, VALIDATION, Source
 from nablab_engine.data.splitting import assign_splits, lacking_classes
+from nablab_engine.data.tables.new_cells import Schema
+from nablab_engine.data.tables.schema import schema_of
 from nablab_engine.errors import InputError
 from nablab_engine.randomness import Stream
 
@@ -103,6 +106,11 @@ class Dataset:
     def notes(self) -> list[str]:
         """What the user should know about the source, and about how it was split."""
         return self.source.notes + self.split_notes
+
+    @cached_property
+    def schema(self) -> Schema:
+        """How new rows are read."""
+        return schema_of(self.source)
 
     def batch(self, positions: Integers, step: int) -> Floats:
         """Some training inputs as this step sees them, augmented as the settings ask."""

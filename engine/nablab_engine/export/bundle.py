@@ -18,7 +18,6 @@ from nablab_engine.data.images import pictures, preparation
 from nablab_engine.data.images.encoding import ImageEncoder
 from nablab_engine.data.tables.dates import SECONDS
 from nablab_engine.data.tables.numbers import LARGEST
-from nablab_engine.data.tables.schema import schema_of
 from nablab_engine.data.tables.units import unit_key
 from nablab_engine.errors import InputError
 from nablab_engine.export import to_keras, to_torch
@@ -118,7 +117,7 @@ def description_of(run: Run) -> dict[str, Any]:
     if not isinstance(encoder, ImageEncoder):
         about |= encoder.describe()
         # Only the labels that have an input, so that a rare one does not give a row away.
-        reading = asdict(schema_of(dataset.source))
+        reading = asdict(dataset.schema)
         for column in about["columns"]:
             reading["meanings"][column["name"]]["labels"] = column.get("categories", [])
         return about | {"reading": reading}
@@ -137,7 +136,7 @@ def made_up_rows(dataset: Dataset) -> NDArray[Any]:
     if isinstance(dataset.encoder, ImageEncoder):
         channels, height, width = source.inputs.shape[1:]
         return random.uniform(*source.pixel_range, (MADE_UP_ROWS, height, width, channels)).astype(np.float32)
-    columns, meanings = [], schema_of(source).meanings
+    columns, meanings = [], dataset.schema.meanings
     for column, values in zip(dataset.encoder.describe()["columns"], source.inputs.T, strict=True):
         meaning, known = (
             meanings[column["name"]],

@@ -69,6 +69,8 @@ def rows_given(rows: Any, schema: Schema) -> NewRows:
         are_days = kind == "date" and isinstance(rows, np.ndarray)  # as a source holds them
         if not len(values) or (is_numeric and (kind == "number" or are_days)):
             numbers[name] = np.asarray(values, float)
+        elif kind == "number" and set(map(type, values)) <= {int, float}:
+            numbers[name] = np.array(values, float)
         elif kind == "number":
             numbers[name] = np.array([value if isinstance(value, Real) else np.nan for value in values], float)
             cells[name] = Cells.of(None if isinstance(value, Real) else value for value in values)

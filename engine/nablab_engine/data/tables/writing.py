@@ -2,6 +2,8 @@
 
 import csv
 import io
+import re
+from math import isnan
 
 import numpy as np
 
@@ -10,6 +12,7 @@ from nablab_engine.data.source import Source
 from nablab_engine.data.tables.numbers import Mark, readings
 
 FORMULA_STARTS = tuple("=+-@＝＋－＠")
+PLAIN_NUMBER = re.compile(r"-\d+([.,]\d+)?")
 DIGITS = 7  # about what float32 holds
 
 
@@ -17,7 +20,7 @@ def prediction_columns(predictions: Floats, source: Source, mark: Mark = ".") ->
     """Each column's name, and then its cells. A row whose prediction is NaN is left empty."""
 
     def written(values: Floats, digits: int = DIGITS) -> list[str]:
-        return ["" if np.isnan(value) else f"{value:.{digits}g}".replace(".", mark) for value in values.tolist()]
+        return ["" if isnan(value) else f"{value:.{digits}g}".replace(".", mark) for value in values.tolist()]
 
     answer = f"predicted {source.target}"
     if not source.classes:
@@ -25,7 +28,7 @@ def prediction_columns(predictions: Floats, source: Source, mark: Mark = ".") ->
         offset = np.abs(source.targets).max() / (np.ptp(source.targets) or np.inf)
         return [[answer, *written(predictions, DIGITS + int(np.log10(max(offset, 1))))]]
     chances = by_class(predictions)
-    likeliest = ["" if np.isnan(row[0]) else source.classes[row.argmax()] for row in chances]
+    likeliest = np.where(np.isnan(chances[:, 0]), "", np.array(source.classes, object)[chances.argmax(axis=1)])
     each = ([f"chance of {name}", *written(values)] for name, values in zip(source.classes, chances.T, strict=True))
     return [[answer, *likeliest], *each]
 
@@ -38,6 +41,6 @@ def csv_text(columns: list[list[str]], separator: str = ",") -> str:
 
 def as_text(cell: str) -> str:
     """A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first."""
-    if cell.lstrip().startswith(FORMULA_STARTS) and not (readings(cell) and cell[-1].isdecimal()):
-        return f"'{cell}"
-    return cell
+    if not cell.lstrip().startswith(FORMULA_STARTS) or PLAIN_NUMBER.fullmatch(cell):
+        return cell
+    return cell if readings(cell) and cell[-1].isdecimal() else f"'{cell}"
