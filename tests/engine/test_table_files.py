@@ -223,6 +223,14 @@ def test_a_cell_that_is_not_a_number_is_missing_and_named():
         (["5m", "7 m", "9"], [5, 7, 9]),
         (["300K", "310K"], [300, 310]),
         (["1 inch", "2 inches", "3"], [1, 2, 3]),
+        (["1 child", "2 children"], [1, 2]),
+        (["1 story", "2 stories"], [1, 2]),
+        (["1 Stunde", "2 Stunden"], [1, 2]),
+        (["1 person", "2 people"], [1, 2]),
+        (["30 sq ft", "37 sq. ft."], [30, 37]),
+        (["USD 37", "$5", "7"], [37, 5, 7]),
+        (["Rs. 1.5", "Rs 20"], [1.5, 20]),
+        (["$37B", "$0.3T"], [37e9, 3e11]),
         (["43%", "0.2", "0.5"], [0.43, 0.2, 0.5]),
         (["43%", "20", "0.5"], [43, 20, 0.5]),
         (["26:30:00", "2:00:00"], [26.5, 2]),
@@ -239,6 +247,11 @@ def test_na_is_a_label_among_codes_and_can_be_set_either_way():
     assert "“NA” counts as missing" in column_of(sexes)[2]
     assert column_of(regions, na_is_label={"it": False})[0]["missing"] == 4
     assert column_of(sexes, na_is_label={"it": True})[0]["missing"] == 0
+
+
+def test_na_in_the_only_input_is_not_skipped_without_a_word():
+    table = read("region,y\n" + "Europe,a\nNA,b\nAsia,b\n" * 4)
+    assert (table.skipped, table.columns[0]["na_is_label"]) == ([], False)
 
 
 def test_any_table_in_a_zip_can_be_chosen():

@@ -91,7 +91,9 @@ def arrays_in(file: IO[bytes], archive: ZipFile | None) -> Arrays:
         return containers.read_arrays(file)
     members = {name: member for name, member in zips.visible_files(archive).items() if is_array_name(name)}
     if not members:
-        raise InputError("there are no pictures or arrays in it")
+        raise InputError(
+            "there are no pictures or arrays in it; a table can be packed as zip or gz, but not as tar"
+        )
     return containers.read_zipped(archive, members)
 
 

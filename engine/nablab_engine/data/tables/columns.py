@@ -30,7 +30,15 @@ from nablab_engine.data.tables.fitting import (
 )
 from nablab_engine.data.tables.meaning import Kind, Meaning
 from nablab_engine.data.tables.names import numbered, words_in
-from nablab_engine.data.tables.numbers import Mark, evident_mark, is_ambiguous, read_amounts, readings, usual_mark
+from nablab_engine.data.tables.numbers import (
+    Mark,
+    code_last,
+    evident_mark,
+    is_ambiguous,
+    read_amounts,
+    readings,
+    usual_mark,
+)
 
 MOST_LABELS = 10 * limits.CATEGORIES
 
@@ -102,7 +110,7 @@ def read_column(name: str, cells: Cells, kind: Kind, style: Style) -> Column:
 
 def labels_of(name: str, cells: Cells, style: Style) -> Column:
     texts = cells.texts()
-    has_na = any(text.strip() == "NA" for text in set(texts))
+    has_na = any(text.strip() in ("NA", "na") for text in set(texts))
     guess = has_na and style.rules > 1 and is_na_a_label(set(texts))
     meaning = Meaning("category", na_is_label=guess if style.na_is_label is None else style.na_is_label)
     values, labels, merged = read_labels(texts, meaning.missing)
@@ -181,7 +189,9 @@ def guess_column(name: str, cells: Cells, style: Style) -> Column:
 
 def likely_kind(sample: list[str]) -> Literal["number", "date", "category"]:
     sample = sample[:: len(sample) // (2 * FEW) + 1]
-    kinds = Counter("number" if readings(text) else "date" if is_date(text) else "category" for text in sample)
+    kinds = Counter(
+        "number" if readings(code_last(text)) else "date" if is_date(text) else "category" for text in sample
+    )
     return (
         "category"
         if kinds["category"] > len(sample) / 2

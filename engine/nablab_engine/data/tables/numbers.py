@@ -23,6 +23,9 @@ NUMBER = re.compile(
     (?P<minus>-?)(?P<gap>\ ?)(?P<unit>(?:[^\W\d_]|[%°$€£¥₹₩₽])\D{0,11}[23]?)?""",
     re.VERBOSE,
 )
+CODE_FIRST = re.compile(
+    r"^ ?(USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|BRL|PLN|SEK|NOK|DKK|RUB|ZAR|Rs|kr)[.,]? ?([-\d].*)"
+)
 
 
 class Amounts(NamedTuple):
@@ -49,6 +52,11 @@ def parse_number(text: str) -> tuple[float, Marks] | None:
     negative = in_brackets or match["sign"] not in ("", "+") or match["late_sign"] or match["minus"]
     suffix = match["gap"] + match["unit"] if match["unit"] else ""
     return -value if negative else value, Marks(match["currency"] or "", suffix)
+
+
+def code_last(text: str) -> str:
+    """USD 5 as 5 USD."""
+    return CODE_FIRST.sub(r"\2 \1", text)
 
 
 def readings(text: str) -> dict[Mark, float]:
@@ -86,7 +94,7 @@ def read_amounts(cells: Cells, mark: Mark, durations: bool = False, strict: bool
             numbers.append(float(text))
         except ValueError:
             # A workbook's own numbers have points, whatever was typed beside them.
-            found = parse(text) or (None if strict else parse(text.translate(SWAP_MARKS)))
+            found = parse(text) or (None if strict else parse(code_last(text)) or parse(text.translate(SWAP_MARKS)))
             value, marks = found or (parse_duration(text) if durations else nan, Marks("", ""))
             numbers.append(value)
             if any(marks):

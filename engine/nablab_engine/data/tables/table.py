@@ -122,7 +122,9 @@ def table_of(grid: Grid, data: "Data", known: dict[str, Column]) -> Table:
     target_name = reader.named("target") or guess_target(list(columns.values())).name
     inputs = choose_inputs(columns, target_name, reader)
     has_input = np.any([~np.isnan(column.values) for column in inputs], axis=0)
-    if data.rules > 1 and has_input.any() and not has_input.all():
+    # Where NA may be the only input's label, the rows stay, so that the user is told and can say so.
+    is_open = len(inputs) == 1 and inputs[0].has_na
+    if data.rules > 1 and has_input.any() and not has_input.all() and not is_open:
         # Such a row teaches nothing, and what stands in its target's cell may be a heading, so start again.
         known = {name: replace(column, values=column.values[has_input]) for name, column in known.items()}
         return table_of(grid.only(has_input, "no input"), data, known)

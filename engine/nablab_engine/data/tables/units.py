@@ -7,10 +7,12 @@ from typing import Literal, NamedTuple
 Multipliers = Literal["never", "plain", "always"]
 
 POWERS = {"k": 3, "thousand": 3, "lakh": 5, "m": 6, "mn": 6, "mio": 6, "million": 6}
-POWERS |= {"crore": 7, "b": 9, "bn": 9, "billion": 9}
+POWERS |= {"crore": 7, "b": 9, "bn": 9, "billion": 9, "t": 12, "tn": 12, "trillion": 12}
 MULTIPLIER = re.compile(rf"(?P<gap> ?)(?P<word>{'|'.join(POWERS)})(?:(?<=..\w)s)?(?P<rest>[ $€£¥₹₩₽].*)?", re.I)
 RAISED = str.maketrans("23", "²³")
 PLURAL = re.compile(r"(?<=ch)es\b|(?<=\w\w)s\b")
+# What is left of the plural of story, child, Jahr or Stunde, and the singular's own last vowel.
+ENDING = re.compile(r"(?<=\w{3})(ie|y|ren|en|e)$")
 SPELLINGS = {
     "$": "us$ usd dollar",
     "€": "eur euro",
@@ -27,6 +29,7 @@ SPELLINGS = {
     "m": "metre meter",
     "ft": "foot feet",
     "in": "inch",
+    "person": "people",
 }
 USUAL = {other: usual for usual, others in SPELLINGS.items() for other in others.split()}
 COMMON = {*SPELLINGS, "mg", "lb", "oz", "mm", "cm", "km", "m²", "m³", "ml", "ms", "kw", "kwh", "mb", "gb"}
@@ -47,8 +50,8 @@ class Marks(NamedTuple):
         if not match or multipliers == "never":
             return 1.0, self
         word, rest = match["word"], match["rest"] or ""
-        # 5m may be metres, and 300 K may be kelvin.
-        is_plain = self.currency or rest or len(word) > 1 or not (match["gap"] or word == "m")
+        # 5m may be metres, 5t tonnes, and 300 K may be kelvin.
+        is_plain = self.currency or rest or len(word) > 1 or not (match["gap"] or word in "mt")
         if is_plain or multipliers == "always":
             return 10.0 ** POWERS[word.lower()], Marks(self.currency, rest)
         return 1.0, self
@@ -75,5 +78,5 @@ class Marks(NamedTuple):
 
 def unit_key(unit: str) -> str:
     """What the spellings of one unit have in common: years and yr, or $ and USD."""
-    singular = PLURAL.sub("", unit.strip(" .,").translate(RAISED).casefold())
-    return USUAL.get(singular, singular).replace(" ", "")
+    singular = PLURAL.sub("", unit.strip().translate(RAISED).casefold()).strip(".,")
+    return ENDING.sub("", re.sub("[ .,]", "", USUAL.get(singular, singular)))
