@@ -90,12 +90,14 @@ def test_a_teacher_and_two_students_follow_predict_fork_and_fill_the_wall(visit,
         assert bo.problems == []
 
         # The pages give a new server all of it again.
+        teacher.button("Take off the wall").click()
         server.kill()
         expect(bo.page.get_by_test_id("status")).to_contain_text("connection is lost")
         with server.restarted():
             teacher.until("state.connection === 'open'")
             teacher.page.evaluate("document.querySelector('.tally').replaceChildren()")
             expect(votes.nth(1)).to_have_text("2")
+            teacher.button("Put back the runs that were taken off").click()
             expect(tiles.filter(has_text=NAME)).to_be_visible()
             leave(teacher, ada, bo)
 

@@ -79,6 +79,8 @@ def test_a_presented_drill_shows_its_charts_and_follows_the_clicker(visit):
     tab = visit(width=1280, height=720)
     start_drill(tab, DEAD)
     tab.button("Present").click()
+    reload(tab)
+    expect(tab.button("Stop presenting")).to_be_visible()
     for chart in ("boundary", "loss-chart", "gradient-chart", "dead-chart"):
         expect(tab.page.get_by_test_id(chart)).to_be_in_viewport(ratio=0.99)
     tab.page.keyboard.press("PageDown")
