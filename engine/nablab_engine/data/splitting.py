@@ -29,6 +29,7 @@ def deal(labels: Integers, shares: Sequence[float]) -> Integers:
     turns = used[np.argsort(due, axis=None, kind="stable")[: len(labels)] // len(labels)]
     splits = np.empty(len(labels), int)
     for label in np.unique(labels):
+        yield_point()
         rows = np.flatnonzero(labels == label)
         splits[rows] = turns[: len(rows)]
     return splits
@@ -49,6 +50,7 @@ def assign_splits(source: Source, shares: Sequence[float], seed: int, rules: int
     if source.splits is not None:
         return source.splits[first][group]
 
+    yield_point()
     random = Stream(seed, "split").at()
     labels = source.targets.astype(int) if source.classes else np.zeros(len(group), int)
     may_repeat = rules > 1 and source.groups is None and not source.is_images and len(sizes) > 1
@@ -61,6 +63,7 @@ def assign_splits(source: Source, shares: Sequence[float], seed: int, rules: int
             _, first, group, sizes = np.unique(keys, return_index=True, return_inverse=True, return_counts=True)
         strata = labels[first] if source.classes else quantiles(source.targets, group, sizes)
         splits = share_out(sizes, strata, np.asarray(shares), random)
+    yield_point()
     train_every_class(splits, group, labels)
     if VALIDATION not in splits:
         what = "distinct rows" if source.groups is None else "groups"
@@ -146,6 +149,7 @@ def share_out(sizes: Integers, strata: Integers, shares: Floats, random: np.rand
     splits, owed = np.empty(len(sizes), int), np.zeros(3)
     order, totals = random.permutation(len(sizes)), np.bincount(strata, sizes)
     for stratum in np.argsort(totals, kind="stable"):
+        yield_point()
         groups = order[strata[order] == stratum]
         owed += shares * totals[stratum]
         # Large groups go first, each at random to where it fits, and small ones then fill the gaps.
