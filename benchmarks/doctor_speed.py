@@ -5,9 +5,9 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from nablab.bench.bench import Bench
-from nablab.bench.frames import Views
-from nablab.store import Store
+from nablab.workspace.frames import Views
+from nablab.workspace.storage import Store
+from nablab.workspace.workspace import Workspace
 from nablab_engine import Recipe, Run
 from tests.browsers import Tab, launched
 from tests.servers import Server
@@ -47,14 +47,14 @@ def time_map(tab: Tab) -> float:
 
 def cost_of_watching(recipe: dict[str, object], store: Store) -> float:
     """The share of a full-speed worker's time that goes to the doctor, asked after every slice."""
-    bench, views, watching = Bench("", store.locker("")), Views(), 0.0
-    bench.replace(Run(Recipe.check(recipe)))
-    bench.pace.speed = "max"
+    workspace, views, watching = Workspace("", store.storage("")), Views(), 0.0
+    workspace.replace(Run(Recipe.check(recipe)))
+    workspace.pace.speed = "max"
     started = time.process_time()
     while (before := time.process_time()) < started + WATCH_SECONDS:
-        views.refresh(bench, [VIEW], hurry=False)
+        views.refresh(workspace, [VIEW], hurry=False)
         watching += time.process_time() - before
-        bench.advance(SLICE_SECONDS)
+        workspace.advance(SLICE_SECONDS)
     return watching / WATCH_SECONDS
 
 

@@ -20,9 +20,9 @@ from benchmarks.headless import net, start
 from benchmarks.loading import write as write_table
 from benchmarks.peers import pytorch_eager
 from benchmarks.tables import print_header, print_row
-from nablab.bench.views import View
-from nablab.plugins import kinds_of
-from nablab.wire import pack
+from nablab.protocol.registry import kinds_of
+from nablab.protocol.wire import pack
+from nablab.workspace.views import View
 from nablab_engine import InputError, Run, load, save
 from nablab_engine.doctor import try_fixes
 from nablab_engine.export import export_model
@@ -71,7 +71,7 @@ RATES = [0.0001, 0.001, 0.01, 0.1]
 
 POST = """async ([path, file]) => {
     const body = file && (await new Response(document.getElementById("benchmark-file").files[0]).blob());
-    const response = await fetch(`${path}?bench=${lab.bench}`, { method: "POST", body });
+    const response = await fetch(`${path}?workspace=${lab.workspace}`, { method: "POST", body });
     if (!response.ok) throw new Error(await response.text());
     return path === "uploads/file" ? response.json() : (await response.blob()).size;
 }"""
@@ -90,7 +90,7 @@ LOOK = """async ([name, fields]) => {
 }"""
 
 
-class Bench:
+class Workspace:
     def __init__(self, tab: Tab, folder: Path, name: str) -> None:
         self.tab, self.folder, self.name, self.size = tab, folder, name, SIZES[name]
 
@@ -207,7 +207,7 @@ def main() -> None:
             document.createElement("input"), { type: "file", id: "benchmark-file", hidden: true }))""")
         for name in SIZES:
             for part in [chosen] if chosen else parts:
-                getattr(Bench(tab, Path(folder), name), part)()
+                getattr(Workspace(tab, Path(folder), name), part)()
 
 
 if __name__ == "__main__":

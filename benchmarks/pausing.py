@@ -6,7 +6,7 @@ import tempfile
 import time
 
 from benchmarks.tables import print_header, print_row
-from nablab.store import Store
+from nablab.workspace.storage import Store
 from tests.heavy_runs import HEAVIEST, VIEWS, upload
 from tests.servers import Server
 from tests.sockets import Visitor
@@ -43,8 +43,8 @@ def waits(recipe, table, seconds):
     """The page opens the run and plays it at Max, with every view in turn and none, and keeps asking for Pause."""
     with tempfile.TemporaryDirectory() as store, Server(store) as server, Visitor(server.url) as visitor:
         if table:
-            locker = Store(server.store).locker(visitor.http.cookies["nablab_visitor"])
-            recipe = recipe | {"data": upload(locker, *table) | recipe.get("data", {})}
+            storage = Store(server.store).storage(visitor.http.cookies["nablab_visitor"])
+            recipe = recipe | {"data": upload(storage, *table) | recipe.get("data", {})}
         page, found = visitor.page(), []
         page.send("set_speed", speed="max")
         opening, deadline = page.post("open", recipe=recipe), None

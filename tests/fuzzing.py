@@ -23,14 +23,14 @@ import numpy as np
 from PIL import Image
 from scipy.io import savemat
 
-from nablab.bench.commands import Command
-from nablab.bench.views import View
 from nablab.lessons.library import FILES, lesson_named, parse_lesson
-from nablab.plugins import kinds_of
+from nablab.protocol.registry import kinds_of
+from nablab.workspace.commands import Command
+from nablab.workspace.views import View
 from nablab_engine import InputError, Recipe, Run, links, load, save
 from nablab_engine.opening import read_any_link
 from nablab_engine.recipe import SETTINGS
-from nablab_engine.recipe_files import recipe_in
+from nablab_engine.recipe.files import recipe_in
 from tests import hdf5 as h5py
 from tests.engine.tables import workbook
 from tests.servers import TOKEN, Server
@@ -223,7 +223,7 @@ def fuzz_messages(random, page):
     page.socket.send(text if random.random() < 0.9 else damaged_bytes(text.encode(), random).decode("latin-1"))
     page.send("cancel_replay")
     if random.random() < 0.05:
-        with suppress(Refused):  # the bench may be full
+        with suppress(Refused):  # the workspace may be full
             page.open(RECIPE, 3)
 
 

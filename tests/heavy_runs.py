@@ -1,4 +1,4 @@
-"""Random legal recipes near the limits, and a bench that is worked as a page works it, with its memory traced.
+"""Random legal recipes near the limits, and a workspace that is worked as a page works it, with its memory traced.
 
 For more recipes than the tests take: python -m tests.heavy_runs --count 200
 """
@@ -16,9 +16,9 @@ from pathlib import Path
 
 import numpy as np
 
-from nablab.bench import host
-from nablab.store import Locker
-from nablab.workers import Tier
+from nablab.hosting import host
+from nablab.hosting.workers import Tier
+from nablab.workspace.storage import Storage
 from nablab_engine import Run, limits
 from nablab_engine.nn.activations import ACTIVATIONS
 from nablab_engine.nn.optimisers import OPTIMISERS
@@ -37,18 +37,18 @@ HEAVIEST = {
 
 
 class Tab:
-    """One tab's bench in this process, asked for turns as the server asks."""
+    """One tab's workspace in this process, asked for turns as the server asks."""
 
     def __init__(self, folder, memory=None):
-        self.address, self._tickets = host.Address("tab", Locker(Path(folder))), itertools.count()
+        self.address, self._tickets = host.Address("tab", Storage(Path(folder))), itertools.count()
         self.commands, self.answers, self.longest_turn, self.footprint = {}, {}, 0.0, 0
         lease = host.Lease(None, Tier.HEAVIEST)
         self._request = host.Request(lease, memory, {}, 0.02, set(), set(), True, True, False, False)
         self.send("pause")
 
     @property
-    def bench(self):
-        return host.TENANTS[self.address].bench
+    def workspace(self):
+        return host.TENANTS[self.address].workspace
 
     def post(self, kind, **fields):
         self.commands[ticket := next(self._tickets)] = {"type": kind, **fields}
@@ -106,12 +106,12 @@ def random_case(seed):
     return {"seed": seed, "data": data | {"split": split}, "model": model, "train": train}, table
 
 
-def upload(locker, rows, columns, classes):
-    """The data settings that name a random table, once it is in a locker."""
+def upload(storage, rows, columns, classes):
+    """The data settings that name a random table, once it is in a storage."""
     luck = np.random.default_rng(0)
     x, y = luck.standard_normal((rows, columns), np.float32), np.arange(rows) % classes
     run = Run({"model": {"hidden": []}, "data": {"task": "binary" if classes == 2 else "multiclass"}}, (x, y))
-    locker.keep_source(run.recipe.data, run.dataset.source)
+    storage.keep_source(run.recipe.data, run.dataset.source)
     return run.recipe.data.model_dump()
 
 
@@ -119,7 +119,7 @@ def upload(locker, rows, columns, classes):
 class Result:
     refusal: str | None
     peak: int  # bytes, as traced
-    counted: int  # bytes, as the bench counted them
+    counted: int  # bytes, as the workspace counted them
     longest_turn: float
     seconds: float
 
@@ -128,7 +128,7 @@ def work_through(recipe, table, folder, quota):
     """Open a run, train it, change it, rewind it, look at every view and store it."""
     tab = Tab(folder, quota)
     if table:
-        recipe = recipe | {"data": upload(tab.address.locker, *table) | recipe["data"]}
+        recipe = recipe | {"data": upload(tab.address.storage, *table) | recipe["data"]}
     gc.collect()
     tracemalloc.start()
     started = time.thread_time()
@@ -140,7 +140,7 @@ def work_through(recipe, table, folder, quota):
             for step in (4, 3, 4):
                 tab.send("seek", step=step)
                 tab.send("arrive")
-            tab.bench.active.unsaved_seconds = float("inf")
+            tab.workspace.active.unsaved_seconds = float("inf")
             tab.turn()
             # The doctor works hardest on a run that has overflowed.
             tab.send("set", values={"model.init_gain": 1e30})

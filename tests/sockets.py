@@ -61,11 +61,11 @@ class Visitor:
     def cookies(self):
         return {"Cookie": self.http.build_request("GET", "socket").headers.get("cookie", "")}
 
-    def socket_url(self, bench):
-        return f"{self.http.base_url}socket?bench={bench}".replace("http", "ws", 1)
+    def socket_url(self, workspace):
+        return f"{self.http.base_url}socket?workspace={workspace}".replace("http", "ws", 1)
 
-    def page(self, bench=None, **options):
-        self.pages.append(Page(self, bench or secrets.token_hex(16), **options))
+    def page(self, workspace=None, **options):
+        self.pages.append(Page(self, workspace or secrets.token_hex(16), **options))
         return self.pages[-1]
 
     def upload(self, table):
@@ -89,13 +89,13 @@ class Visitor:
 class Page:
     """One tab. It reads only while it waits for something."""
 
-    def __init__(self, visitor, bench, views=FIRST_SCREEN, memento=None, **options):
-        self.visitor, self.bench, self._ids = visitor, bench, itertools.count(1)
+    def __init__(self, visitor, workspace, views=FIRST_SCREEN, memento=None, **options):
+        self.visitor, self.workspace, self._ids = visitor, workspace, itertools.count(1)
         self.outline = self.clock = self.room = None
         self.logs, self.shelf, self.received = {}, [], 0
         self.views, self.answers, self.notices, self.frames = {}, {}, [], 0
         self.socket = connect(
-            visitor.socket_url(bench),
+            visitor.socket_url(workspace),
             additional_headers=visitor.cookies(),
             proxy=None,
             ssl=visitor.tls,
@@ -178,7 +178,7 @@ class Page:
 
     def saved(self):
         """The run on screen, as Save gives it."""
-        response = self.visitor.http.post("downloads/run", params={"bench": self.bench})
+        response = self.visitor.http.post("downloads/run", params={"workspace": self.workspace})
         assert response.is_success, response.text
         return load(io.BytesIO(response.content))
 
@@ -196,7 +196,7 @@ class Page:
     def reopened(self):
         """The page's next connection, which starts with its memento."""
         self.close()
-        return self.visitor.page(self.bench, memento=self.memento())
+        return self.visitor.page(self.workspace, memento=self.memento())
 
     def close(self):
         self.socket.close()

@@ -1,9 +1,9 @@
 """nablab's engine: neural networks in NumPy, with every backward pass written by hand."""
 
-from nablab_engine.changes import Change
 from nablab_engine.errors import InputError
 from nablab_engine.opening import open_run
 from nablab_engine.recipe import Recipe
+from nablab_engine.recipe.changes import Change
 from nablab_engine.saves import load, save
 from nablab_engine.training.run import Run
 

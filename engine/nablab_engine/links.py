@@ -8,8 +8,8 @@ from urllib.parse import parse_qsl
 
 from nablab_engine import limits
 from nablab_engine.errors import InputError
-from nablab_engine.migrations import migrated
 from nablab_engine.recipe import Recipe
+from nablab_engine.recipe.migrations import migrated
 
 VERSION = 2
 # zlib's preset dictionary, which makes a link a tenth as long. Every link depends on its exact bytes.

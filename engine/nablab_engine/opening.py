@@ -8,10 +8,10 @@ from typing import Any
 from nablab_engine.errors import InputError
 from nablab_engine.files import is_file
 from nablab_engine.links import read_link
-from nablab_engine.overrides import overridden
 from nablab_engine.playground import is_playground_link, read_playground_link
 from nablab_engine.recipe import Recipe
-from nablab_engine.recipe_files import read_recipe
+from nablab_engine.recipe.files import read_recipe
+from nablab_engine.recipe.overrides import overridden
 from nablab_engine.saves import is_save, load
 from nablab_engine.training.run import Run
 

@@ -1,4 +1,4 @@
-// What the server sends. The Python side is in app/nablab/bench/outline.py and logs.py.
+// What the server sends. The Python side is in app/nablab/workspace/outline.py and logs.py.
 
 type NumberArray = (
   | Float64Array

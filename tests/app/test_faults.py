@@ -122,7 +122,7 @@ def test_a_full_disk_is_one_warning_and_the_run_goes_on(tmp_path):
 
 def test_a_page_that_does_not_draw_is_sent_nothing_more_and_its_run_goes_on(visitor):
     stalled = visitor.page(max_queue=None)
-    twin = visitor.page(stalled.bench)
+    twin = visitor.page(stalled.workspace)
     twin.until(lambda: twin.step > 60)
     assert [bool(stalled.socket.recv(60)) for _ in range(2)] == [True, True]
     with pytest.raises(TimeoutError):
@@ -137,7 +137,7 @@ def test_a_hidden_tab_rests_is_released_and_comes_back(school, visitor):
     recipe = steered(page)
     page.watch([], visible=False)
     step = page.send("arrive")
-    eventually(lambda: school.health()["benches"] == 0)
+    eventually(lambda: school.health()["workspaces"] == 0)
     assert step <= page.send("arrive") <= step + 15
     page.watch([])
     plays_on_to_the_same_bits(page, recipe, step)
@@ -155,7 +155,7 @@ def niced(server):
         {"data.samples": 20_000},  # which keeps the weights
     ],
 )
-def test_a_heavy_bench_moves_to_a_niced_worker_with_all_its_runs(school, visitor, heavy):
+def test_a_heavy_workspace_moves_to_a_niced_worker_with_all_its_runs(school, visitor, heavy):
     eventually(lambda: not niced(school))
     page = visitor.page()
     page.open(RECIPE, 300)
@@ -187,9 +187,9 @@ def test_after_visitors_leave_the_server_is_as_it_was(school):
     def holdings():
         server = psutil.Process(school.process.pid)
         files = [path for path in school.store.rglob("*") if path.is_file()]
-        return school.health()["benches"], len(school.workers()), server.num_fds(), len(files)
+        return school.health()["workspaces"], len(school.workers()), server.num_fds(), len(files)
 
-    eventually(lambda: school.health()["benches"] == 0 and not niced(school))
+    eventually(lambda: school.health()["workspaces"] == 0 and not niced(school))
     with Visitor(school.link) as visitor:
         before = holdings()
         for number in range(40):

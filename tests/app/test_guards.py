@@ -15,7 +15,7 @@ from nablab_engine.links import fragment_of
 from tests.servers import TOKEN, Server
 from tests.sockets import TABLE, Refused, Visitor, through_loopback
 
-BENCH = "0" * 32
+WORKSPACE = "0" * 32
 
 
 @pytest.fixture(scope="module")
@@ -61,8 +61,8 @@ def test_nothing_but_health_is_served_without_a_token(school, student):
     for url in (school.url, room, f"{room}?token=wrong", f"{room}static/icon.svg", f"{room}lessons"):
         refused = get(url)
         assert (refused.status_code, "token" in refused.text, "set-cookie" in refused.headers) == (403, True, False)
-    assert handshake_status(student.socket_url(BENCH)) == 403
-    assert handshake_status(f"{student.socket_url(BENCH)}&token={TOKEN}") == 403
+    assert handshake_status(student.socket_url(WORKSPACE)) == 403
+    assert handshake_status(f"{student.socket_url(WORKSPACE)}&token={TOKEN}") == 403
     assert school.health()["status"] == "ok"
     assert "Refused 127.0.0.1: This server needs its token" in school.log()
 
@@ -92,9 +92,9 @@ def test_a_students_credentials_open_one_room_and_nothing_of_the_teachers(school
 
 @pytest.mark.parametrize("origin", ["http://evil.example", "http://127.0.0.1:1", "null"])
 def test_a_foreign_origin_is_refused(server, student, origin):
-    assert handshake_status(student.socket_url(BENCH), Origin=origin, **student.cookies()) == 403
+    assert handshake_status(student.socket_url(WORKSPACE), Origin=origin, **student.cookies()) == 403
     assert student.http.post("uploads/file", content=TABLE, headers={"Origin": origin}).status_code == 403
-    assert handshake_status(f"ws://127.0.0.1:{server.port}/socket?bench={BENCH}", Origin=origin) == 403
+    assert handshake_status(f"ws://127.0.0.1:{server.port}/socket?workspace={WORKSPACE}", Origin=origin) == 403
 
 
 def test_a_foreign_host_is_refused_even_if_the_origin_matches(server, school, student):
@@ -107,14 +107,14 @@ def test_a_foreign_host_is_refused_even_if_the_origin_matches(server, school, st
     assert [get(f"{one.url}health", Host="192.168.1.20:8000").status_code for one in (school, server)] == [200, 400]
 
 
-def test_knowing_a_bench_or_a_digest_opens_nothing_of_another_visitors(school, student):
+def test_knowing_a_workspace_or_a_digest_opens_nothing_of_another_visitors(school, student):
     data = student.upload(TABLE)
     own = student.page()
     own.open({"data": data}, 7)
     with Visitor(school.link) as teacher:
-        assert "not open" in teacher.http.post("downloads/run", params={"bench": own.bench}).json()["error"]
+        assert "not open" in teacher.http.post("downloads/run", params={"workspace": own.workspace}).json()["error"]
         assert teacher.http.post("uploads/reading", json=data).json()["cause"] == "MissingUpload"
-        namesake = teacher.page(own.bench)
+        namesake = teacher.page(own.workspace)
         namesake.send("set", values={"train.lr": 0.5})
         assert namesake.outline["data"]["kind"] == "plane"
         with pytest.raises(Refused) as refusal:
@@ -162,7 +162,7 @@ def test_an_oversized_message_closes_only_its_socket(student):
     with pytest.raises(ConnectionClosed):  # noqa: PT012 (it may close before all of it is sent)
         page.socket.send(json.dumps({"type": "open_link", "link": "x" * 2_000_000}))
         page.until(lambda: False)
-    assert student.page(page.bench).send("arrive") == 20
+    assert student.page(page.workspace).send("arrive") == 20
 
 
 def test_oversized_requests_are_refused_by_name(student):

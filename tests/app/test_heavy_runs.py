@@ -10,10 +10,10 @@ import psutil
 import pytest
 
 from nablab import cli
-from nablab.bench import host, suspending
-from nablab.config import Quota
-from nablab.server.metering import MeteredWorkers
-from nablab.server.visitor import Visitor as Account
+from nablab.hosting import host, suspending
+from nablab.hosting.config import Quota
+from nablab.hosting.metering import MeteredWorkers
+from nablab.hosting.visitor import Visitor as Account
 from nablab_engine import Run
 from nablab_engine.data import encoded
 from nablab_engine.nn import buffers, network
@@ -113,7 +113,7 @@ def test_suspended_runs_that_share_data_and_buffers_end_in_the_same_bits(new_tab
     straight = Run(recipe).seek(30)
     assert straight.status == "diverged"
     for tab in tabs:
-        assert (bits(tab.bench.run), curves(tab.bench.run)) == (bits(straight), curves(straight))
+        assert (bits(tab.workspace.run), curves(tab.workspace.run)) == (bits(straight), curves(straight))
 
 
 def test_a_pause_that_overtakes_an_opening_still_holds_after_it(new_tab):
@@ -122,7 +122,7 @@ def test_a_pause_that_overtakes_an_opening_still_holds_after_it(new_tab):
     tab.turn()
     assert (opening in tab.answers, pause in tab.answers) == (False, True)
     tab.send("arrive")
-    assert (tab.bench.run.settings.model.conv, tab.bench.pace.playing) == ((16, 16, 16), False)
+    assert (tab.workspace.run.settings.model.conv, tab.workspace.pace.playing) == ((16, 16, 16), False)
 
 
 def test_a_command_does_not_wait_for_a_slow_view_and_no_old_picture_outlives_its_run(new_tab):
@@ -133,7 +133,7 @@ def test_a_command_does_not_wait_for_a_slow_view_and_no_old_picture_outlives_its
         reply = tab.turn(readings)
     assert (bool(reply.outline), reply.views) == (True, {})
     assert tab.turn(readings).wait == 0
-    naming = tab.post("relabel", run=tab.bench.active.label.id, name="Mine")
+    naming = tab.post("relabel", run=tab.workspace.active.label.id, name="Mine")
     assert naming in tab.turn(readings).answers
 
 
@@ -167,7 +167,7 @@ def test_a_change_or_a_race_past_the_quota_is_refused_and_harms_nothing(tmp_path
         assert "--memory-mb" in answer["error"]
     late = {"data": {"samples": 50_000}, "model": {"hidden": [200, 200]}, "changes": [{"step": 900, "set": larger}]}
     assert "--memory-mb" in tab.send("open", recipe=late)["error"]
-    assert (len(tab.bench.entries), tab.bench.run.recipe.changes) == (1, ())
+    assert (len(tab.workspace.entries), tab.workspace.run.recipe.changes) == (1, ())
     tab.close()
 
 

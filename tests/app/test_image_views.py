@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from nablab.bench.views import View
-from nablab.plugins import parse
-from nablab.wire import pack
+from nablab.protocol.registry import parse
+from nablab.protocol.wire import pack
+from nablab.workspace.views import View
 from nablab_engine import InputError, Run
 from nablab_engine.training.arithmetic import steady_arithmetic
 

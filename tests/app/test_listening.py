@@ -14,10 +14,10 @@ import httpx
 import pytest
 import uvicorn
 
-from nablab.commands import serve
-from nablab.config import Config
-from nablab.server import listening
-from nablab.terminal import DEFAULT_PORT
+from nablab.cli.commands import serve
+from nablab.cli.terminal import DEFAULT_PORT
+from nablab.hosting.config import Config
+from nablab.web import listening
 from nablab_engine import InputError
 from tests.servers import Server
 
@@ -149,8 +149,8 @@ def test_on_windows_the_server_outlives_an_aborted_connection(monkeypatch, tmp_p
     """This runs CPython's own proactor loop, with the loop that `nablab serve` asks uvicorn for."""
     factories = []
     monkeypatch.setattr(uvicorn.Server, "run", lambda self, _: factories.append(self.config.get_loop_factory))
-    monkeypatch.setattr("nablab.server.lab.Lab", lambda *_: None)
-    monkeypatch.setattr("nablab.server.app.create_app", lambda _: None)
+    monkeypatch.setattr("nablab.web.server.Server", lambda *_: None)
+    monkeypatch.setattr("nablab.web.app.create_app", lambda _: None)
     monkeypatch.setattr(uvicorn.Config, "configure_logging", lambda _: None)
     serve.serve(Config(store=tmp_path), None, SimpleNamespace(getsockname=lambda: ("", 1)), open_browser=False)
     monkeypatch.setattr(asyncio, "IocpProactor", AbortingProactor, raising=False)

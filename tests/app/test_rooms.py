@@ -67,8 +67,8 @@ def test_a_follower_changes_nothing(teacher, join):
     for kind, fields in [("play", {}), ("set", {"values": {"train.lr": 9}}), ("job", {"name": "range_test"})]:
         with pytest.raises(Refused, match="teacher's run: fork it"):
             student.send(kind, **fields)
-    for bench, words in [(student.bench, "fork it"), (teacher.bench, "not open")]:
-        assert words in student.visitor.http.post("downloads/run", params={"bench": bench}).json()["error"]
+    for workspace, words in [(student.workspace, "fork it"), (teacher.workspace, "not open")]:
+        assert words in student.visitor.http.post("downloads/run", params={"workspace": workspace}).json()["error"]
     assert (teacher.send("arrive"), teacher.outline["settings"]["train.lr"]) == (40, 0.003)
 
 
@@ -94,7 +94,7 @@ def test_followers_keep_a_hidden_teachers_run_going_but_not_an_absent_ones(teach
     with pytest.raises(Refused, match="not here"):
         student.send("fork_stage")
 
-    teacher.visitor.page(teacher.bench).send("teach")
+    teacher.visitor.page(teacher.workspace).send("teach")
     student.until(lambda: student.room["following"])
 
 
@@ -119,7 +119,7 @@ def test_the_teachers_rows_reach_the_room_only_by_choice(teacher, join):
     with pytest.raises(Refused, match="has not shared"):
         student.send("fork_stage")
 
-    # The run on screen is public again, but the private one is still on the bench.
+    # The run on screen is public again, but the private one is still on the workspace.
     teacher.open(MOONS, 5)
     student.until(lambda: student.room["following"])
     for name in ("points", "data_summary"):
@@ -197,7 +197,7 @@ def test_sharing_one_upload_shares_no_other(teacher, join):
 def test_the_wall_shows_a_followers_run_where_it_was_before_a_restart(teacher, join):
     before = join()
     before.go_to(700)
-    # A new bench with the old one's memento is what a restarted server has.
+    # A new workspace with the old one's memento is what a restarted server has.
     student = before.visitor.page(views=None, memento=before.memento())
     student.send("attend", follows=True, wall_name="Ada")
     student.watch([])

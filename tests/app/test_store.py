@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from nablab.store import Store
+from nablab.workspace.storage import Store
 from nablab_engine import InputError, Run, save
 from tests.servers import Server
 from tests.sockets import TABLE, Refused, Visitor
@@ -32,7 +32,7 @@ def load_foreign_run(page):
     run, file = Run().seek(20), io.BytesIO()
     run.state.weights *= 1.5
     save(run, file)
-    names = {"bench": page.bench, "name": "Prize.nablab"}
+    names = {"workspace": page.workspace, "name": "Prize.nablab"}
     page.send("pause")
     page.visitor.http.post("uploads/run", params=names, content=file.getvalue()).raise_for_status()
     page.send("arrive")
@@ -40,18 +40,18 @@ def load_foreign_run(page):
 
 
 def stored_copy(server, page):
-    (path,) = server.store.rglob(f"{page.bench}-*.nablab")
+    (path,) = server.store.rglob(f"{page.workspace}-*.nablab")
     return path
 
 
-def in_a_new_bench(server, page, *damage):
+def in_a_new_workspace(server, page, *damage):
     """What a restarted server would make of the page's memento, once its files are damaged."""
-    memento, bench = page.memento(), secrets.token_hex(16)
-    for path in server.store.rglob(f"{page.bench}-*.nablab"):
-        copy = Path(shutil.copy(path, str(path).replace(page.bench, bench)))
+    memento, workspace = page.memento(), secrets.token_hex(16)
+    for path in server.store.rglob(f"{page.workspace}-*.nablab"):
+        copy = Path(shutil.copy(path, str(path).replace(page.workspace, workspace)))
         for harm in damage:
             harm(copy)
-    return page.visitor.page(bench, views=[], memento=memento)
+    return page.visitor.page(workspace, views=[], memento=memento)
 
 
 def cut(path):
@@ -61,11 +61,11 @@ def cut(path):
 @pytest.mark.parametrize("damage", [Path.unlink, cut])
 def test_a_loaded_run_whose_copy_is_lost_is_not_silently_replayed(own_server, page, damage):
     weights = load_foreign_run(page)
-    whole = in_a_new_bench(own_server, page)
+    whole = in_a_new_workspace(own_server, page)
     whole.answer(whole.restoring)
     assert whole.saved().state.weights.tobytes() == weights
 
-    back = in_a_new_bench(own_server, page, damage)
+    back = in_a_new_workspace(own_server, page, damage)
     with pytest.raises(Refused, match=r"lost its copy of Prize.*may differ"):
         back.answer(back.restoring)
     assert back.outline["runs"][-1]["name"] == "Replay of Prize"
@@ -76,7 +76,7 @@ def test_a_copy_that_is_lost_while_the_run_is_in_memory_is_written_again(own_ser
     weights = load_foreign_run(page)
     damage(stored_copy(own_server, page))
     page.send("arrive")
-    back = in_a_new_bench(own_server, page)
+    back = in_a_new_workspace(own_server, page)
     back.answer(back.restoring)
     assert back.saved().state.weights.tobytes() == weights
 
@@ -108,7 +108,7 @@ def test_a_store_that_cannot_be_written_to_says_so_and_the_runs_go_on(own_server
     visitors.touch()  # permissions would not stop root, but nobody can make a folder inside a file
     try:
         for route in ("downloads/run", "downloads/model", "uploads/file"):
-            refused = page.visitor.http.post(route, params={"bench": page.bench}, content=TABLE)
+            refused = page.visitor.http.post(route, params={"workspace": page.workspace}, content=TABLE)
             assert (refused.status_code, "cannot write to its store" in refused.text) == (507, True)
             assert str(own_server.store) not in refused.text
         page.open({"seed": 1}, 3)

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from nablab.assets import asset_folder
+from nablab.web.assets import asset_folder
 
 # Before adding one, see that MDN gives it as Baseline 2023 or earlier.
 FUNCTIONS = {

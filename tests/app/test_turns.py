@@ -5,7 +5,7 @@ from collections import Counter
 
 import pytest
 
-from nablab.turns import ASKER, Turns
+from nablab.hosting.turns import ASKER, Turns
 
 
 async def shares(tabs, turns_in_all=3000, urgent=()):

@@ -11,13 +11,13 @@ import httpx
 import psutil
 import pytest
 
-from nablab import run_files
-from nablab.bench.bench import Bench
-from nablab.config import Config
-from nablab.data_files import preview
-from nablab.isolation import isolated
-from nablab.store import MissingUpload, Store
-from nablab.uploads import KEEP_SECONDS, keep_upload, make_room, renew_in_use
+from nablab.hosting.config import Config
+from nablab.hosting.isolation import isolated
+from nablab.web.uploads import KEEP_SECONDS, keep_upload, make_room, renew_in_use
+from nablab.workspace import run_files
+from nablab.workspace.data_files import preview
+from nablab.workspace.storage import MissingUpload, Store
+from nablab.workspace.workspace import Workspace
 from nablab_engine import InputError, Run, limits
 from nablab_engine.data.loading import read_file
 from nablab_engine.links import fragment_of
@@ -33,22 +33,22 @@ def visitor(server):
 
 
 @pytest.fixture
-def locker(tmp_path):
-    locker = Store(tmp_path / "store").locker("someone")
-    (path := locker.scratch()).write_bytes(CONTENT)
-    keep_upload(locker, path)
-    return locker
+def storage(tmp_path):
+    storage = Store(tmp_path / "store").storage("someone")
+    (path := storage.scratch()).write_bytes(CONTENT)
+    keep_upload(storage, path)
+    return storage
 
 
-def recipe_for(locker, **settings):
+def recipe_for(storage, **settings):
     data = Data(digest=DIGEST, **settings)
-    recipe = Run({"data": data}, read_file(locker.upload(DIGEST), data).source).recipe
-    preview(locker, data)
+    recipe = Run({"data": data}, read_file(storage.upload(DIGEST), data).source).recipe
+    preview(storage, data)
     return recipe
 
 
-def test_an_upload_is_read_with_corrections_and_only_by_its_owner(server, locker):
-    link = {"link": fragment_of(recipe_for(locker, target="price"))}
+def test_an_upload_is_read_with_corrections_and_only_by_its_owner(server, storage):
+    link = {"link": fragment_of(recipe_for(storage, target="price"))}
     with visitor(server) as owner, visitor(server) as stranger:
         assert owner.post("file", content=CONTENT).json() == {"digest": DIGEST}
         report = owner.post("reading", json={"digest": DIGEST, "target": "city"}).json()
@@ -81,44 +81,44 @@ def test_a_reader_that_overruns_or_dies_is_one_message_and_leaves_no_process():
     assert not psutil.pid_exists(asyncio.run(read()))
 
 
-def test_only_the_last_preview_is_kept_unless_a_run_uses_an_earlier_one(locker):
-    used = recipe_for(locker)
-    source = locker.find_source(used.data)
-    passed_over, last = recipe_for(locker, target="city"), recipe_for(locker, target="price")
-    assert locker.find_source(used.data) is source
-    assert locker.find_source(last.data).target == "price"
+def test_only_the_last_preview_is_kept_unless_a_run_uses_an_earlier_one(storage):
+    used = recipe_for(storage)
+    source = storage.find_source(used.data)
+    passed_over, last = recipe_for(storage, target="city"), recipe_for(storage, target="price")
+    assert storage.find_source(used.data) is source
+    assert storage.find_source(last.data).target == "price"
     with pytest.raises(MissingUpload):
-        locker.find_source(passed_over.data)
+        storage.find_source(passed_over.data)
 
 
-def age(locker):
-    for path in locker.folder.glob("*/*"):
+def age(storage):
+    for path in storage.folder.glob("*/*"):
         os.utime(path, (0, time.time() - KEEP_SECONDS - 60))
 
 
-def test_what_a_run_uses_stays_and_the_rest_expires(locker):
-    bench, recipe = Bench("bench", locker), recipe_for(locker)
-    bench.replace(bench.new_run(recipe))
-    unused = recipe_for(locker, target="city")
-    age(locker)
-    renew_in_use(bench)
-    locker.expire(KEEP_SECONDS)
-    assert locker.has_upload(recipe.data)
-    assert locker.find_source(recipe.data).target == "sold"
+def test_what_a_run_uses_stays_and_the_rest_expires(storage):
+    workspace, recipe = Workspace("workspace", storage), recipe_for(storage)
+    workspace.replace(workspace.new_run(recipe))
+    unused = recipe_for(storage, target="city")
+    age(storage)
+    renew_in_use(workspace)
+    storage.expire(KEEP_SECONDS)
+    assert storage.has_upload(recipe.data)
+    assert storage.find_source(recipe.data).target == "sold"
     with pytest.raises(MissingUpload):
-        locker.find_source(unused.data)
-    age(locker)
-    locker.expire(KEEP_SECONDS)
-    assert not list(locker.folder.glob("*/*"))
+        storage.find_source(unused.data)
+    age(storage)
+    storage.expire(KEEP_SECONDS)
+    assert not list(storage.folder.glob("*/*"))
 
 
-def test_a_full_locker_gives_up_what_is_unused_and_otherwise_refuses(locker):
-    locker.scratch().write_bytes(bytes(500_000))
+def test_a_full_storage_gives_up_what_is_unused_and_otherwise_refuses(storage):
+    storage.scratch().write_bytes(bytes(500_000))
     with pytest.raises(InputError, match="fill your share"):
-        make_room(locker, 1000, Config(upload_bytes=100_000))
-    age(locker)
-    make_room(locker, 1000, Config(upload_bytes=100_000))
-    assert locker.size() < 100_000
+        make_room(storage, 1000, Config(upload_bytes=100_000))
+    age(storage)
+    make_room(storage, 1000, Config(upload_bytes=100_000))
+    assert storage.size() < 100_000
 
 
 def test_a_secret_that_was_left_empty_is_made_again(tmp_path):
@@ -128,9 +128,9 @@ def test_a_secret_that_was_left_empty_is_made_again(tmp_path):
     assert Store(tmp_path).secret() == secret
 
 
-def test_a_run_that_cannot_be_written_is_refused_without_the_store_s_path(locker):
-    bench, path = Bench("bench", locker), locker.scratch() / "no such folder"
+def test_a_run_that_cannot_be_written_is_refused_without_the_store_s_path(storage):
+    workspace, path = Workspace("workspace", storage), storage.scratch() / "no such folder"
     with pytest.raises(InputError, match=r"^cannot write this on the server: [^/]+$"):
-        run_files.save_without_rows(bench, path)
+        run_files.save_without_rows(workspace, path)
     with pytest.raises(InputError, match=r"^cannot write this on the server: [^/]+$"):
-        run_files.export(bench.snapshot(), path, rows=False)
+        run_files.export(workspace.snapshot(), path, rows=False)

@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
-from nablab.bench.views import View
-from nablab.plugins import parse
-from nablab.wire import pack
+from nablab.protocol.registry import parse
+from nablab.protocol.wire import pack
+from nablab.workspace.views import View
 from nablab_engine import InputError, Run
 from nablab_engine.probes.boundary import plane_of
 from nablab_engine.training.arithmetic import steady_arithmetic

@@ -5,7 +5,7 @@ from decimal import ROUND_HALF_UP, Decimal
 
 import pytest
 
-from nablab.bench.views.backprop import ByHand, Microscope
+from nablab.workspace.views.backprop import ByHand, Microscope
 from nablab_engine import Recipe, Run
 from nablab_engine.nn.optimisers import OPTIMISERS
 from nablab_engine.training.arithmetic import steady_arithmetic

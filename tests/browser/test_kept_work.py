@@ -140,11 +140,11 @@ def test_a_duplicated_tab_has_its_own_copy_and_a_reload_keeps_the_screen(tab):
     expect(twin.get_by_test_id("step")).to_have_text("121")
     assert tab.send("arrive") == 120
 
-    bench = tab.read("lab.bench")
+    workspace = tab.read("lab.workspace")
     tab.page.reload()
     tab.ready()
     expect(tab.page.get_by_role("tab", name="Compare")).to_have_attribute("aria-selected", "true")
-    assert (tab.read("lab.bench"), tab.step) == (bench, 120)
+    assert (tab.read("lab.workspace"), tab.step) == (workspace, 120)
 
 
 def test_changes_made_while_disconnected_are_made_when_the_connection_is_back(visit):

@@ -8,7 +8,7 @@ from nablab.lessons.claims import filled
 from nablab.lessons.drills import SHOWN_STEPS, drill_numbered
 from nablab.lessons.glossary import glossary
 from nablab.lessons.library import FILES, lesson_named
-from nablab.routes.lessons import course
+from nablab.web.routes.lessons import course
 from nablab_engine.doctor.findings import KINDS
 from tests.guides import guide, reach, revealed, start
 

@@ -5,9 +5,9 @@ import re
 
 from playwright.sync_api import expect
 
-from nablab.sweeping import axes_of
 from nablab_engine import Recipe
 from nablab_engine.tuner import plan_sweep, train_one
+from nablab_engine.tuner.axes import axes_of
 from tests.browser.test_doctor import SMALL
 
 READ = [

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from nablab_engine import InputError, Recipe, Run, limits, open_run
 from nablab_engine.links import fragment_of, read_link, unpack
 from nablab_engine.recipe import SETTINGS
-from nablab_engine.recipe_files import parse, read_recipe
+from nablab_engine.recipe.files import parse, read_recipe
 from tests.engine.runs import SMALL, bits, reloaded
 
 RECIPE = Recipe.check(SMALL | {"changes": [{"step": 5, "set": {"train.lr": 0.1}}]})

@@ -14,7 +14,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from nablab_engine import InputError, Run, load, save
 from nablab_engine.data.tables.new_rows import read_rows, rows_in_file
 from nablab_engine.data.tables.schema import schema_of
-from nablab_engine.predicting import predict_file
+from nablab_engine.training.predicting import predict_file
 from tests.engine.tables import CLEAN, HEADER, ROWS, as_text, book, read
 
 SIZES = [30 + 7 * row % 160 for row in range(40)]

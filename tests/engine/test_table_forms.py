@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 from nablab_engine import Run
-from nablab_engine.predicting import predict_file
+from nablab_engine.training.predicting import predict_file
 from tests.engine.exports import exported
 from tests.engine.tables import book
 

@@ -7,8 +7,8 @@ from pydantic import AfterValidator, Field, StringConstraints, field_validator, 
 
 from nablab.lessons.claims import NAME, Claim, Quote, quotes_in
 from nablab_engine import Change, InputError, Recipe, Run, limits
-from nablab_engine.changes import Action
-from nablab_engine.migrations import FIRST_DEFAULTS, with_beneath
+from nablab_engine.recipe.changes import Action
+from nablab_engine.recipe.migrations import FIRST_DEFAULTS, with_beneath
 from nablab_engine.schema import Checked
 
 # Lines may be wrapped anywhere in the file.

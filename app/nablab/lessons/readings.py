@@ -10,9 +10,9 @@ import numpy as np
 
 from nablab_engine import InputError, Run
 from nablab_engine.figures import figure
-from nablab_engine.probes.measurements import LayerReading
 from nablab_engine.probes.metrics import metrics
 from nablab_engine.probes.signals import spreads, watch
+from nablab_engine.training.measurements import LayerReading
 
 Unit = Literal["number", "share", "count"]
 JITTER_STEPS = 100

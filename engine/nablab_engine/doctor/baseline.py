@@ -11,8 +11,8 @@ import numpy as np
 from nablab_engine.arrays import Floats, Integers, chunks
 from nablab_engine.data.dataset import Dataset, Split
 from nablab_engine.doctor.measure import Measure
-from nablab_engine.probes.evaluation import SAMPLE_ROWS
 from nablab_engine.randomness import Stream
+from nablab_engine.training.evaluation import SAMPLE_ROWS
 
 NEIGHBOURS = (1, 4, 12, 36)
 RIDGE = 0.1  # added for each input

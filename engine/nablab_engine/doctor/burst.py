@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from math import inf, isfinite
 from typing import Any
 
-from nablab_engine.probes.evaluation import Evaluator
+from nablab_engine.training.evaluation import Evaluator
 from nablab_engine.training.run import Run
 from nablab_engine.training.setup import Setup
 from nablab_engine.training.trainer import Trainer

@@ -4,12 +4,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
-from nablab_engine.changes import Action
 from nablab_engine.doctor.burst import STEADY_RATE
 from nablab_engine.doctor.findings import Kind
 from nablab_engine.nn.activations import ACTIVATIONS
 from nablab_engine.nn.optimisers import OPTIMISERS, Adam
 from nablab_engine.recipe import SETTINGS, Settings
+from nablab_engine.recipe.changes import Action
 from nablab_engine.training.setup import Setup
 
 NO_PENALTIES = {"train.l1": 0, "train.l2": 0, "train.weight_decay": 0}

@@ -6,7 +6,6 @@ from functools import cached_property
 import numpy as np
 
 from nablab_engine.arrays import Floats, Integers
-from nablab_engine.changes import Change
 from nablab_engine.doctor.baseline import Baseline, baseline_of
 from nablab_engine.doctor.burst import affordable_steps, loss_after
 from nablab_engine.doctor.measure import Measure, Outcome
@@ -14,6 +13,7 @@ from nablab_engine.doctor.vitals import Vitals
 from nablab_engine.nn.network import activation_of
 from nablab_engine.nn.optimisers import OPTIMISERS
 from nablab_engine.nn.schedules import rate_at
+from nablab_engine.recipe.changes import Change
 from nablab_engine.training.actions import NEW_YARDSTICK
 from nablab_engine.training.machine import Machine
 from nablab_engine.training.run import Run

@@ -8,8 +8,8 @@ import numpy as np
 
 from nablab_engine.arrays import Floats, Integers, by_class
 from nablab_engine.data.dataset import Dataset
-from nablab_engine.probes.evaluation import Score
 from nablab_engine.training.arithmetic import steady_arithmetic
+from nablab_engine.training.evaluation import Score
 from nablab_engine.training.run import Run
 
 UNBALANCED = 1.5  # the commonest class over the rarest

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from nablab_engine.changes import Change
 from nablab_engine.doctor.vitals import Vitals
+from nablab_engine.recipe.changes import Change
 from nablab_engine.training.arithmetic import steady_arithmetic
 from nablab_engine.training.run import Run
 from nablab_engine.training.state import Divergence, Quantity

@@ -4,13 +4,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from nablab_engine.changes import Change
 from nablab_engine.data.source import Source
 from nablab_engine.doctor.cures import Cure
 from nablab_engine.doctor.evidence import Evidence
 from nablab_engine.doctor.measure import Outcome
 from nablab_engine.errors import InputError
 from nablab_engine.recipe import RESTARTS, Recipe, Settings, effect_of
+from nablab_engine.recipe.changes import Change
 from nablab_engine.training.run import Run
 from nablab_engine.training.state import State
 

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from nablab_engine.changes import Change
 from nablab_engine.errors import InputError
-from nablab_engine.probes.evaluation import Evaluator
 from nablab_engine.recipe import REDRAWS, check_live, effect_of
+from nablab_engine.recipe.changes import Change
+from nablab_engine.training.evaluation import Evaluator
 from nablab_engine.training.setup import Setup
 from nablab_engine.training.state import State
 from nablab_engine.training.weights import draw_weights, fresh_moments, fresh_statistics

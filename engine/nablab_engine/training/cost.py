@@ -21,9 +21,9 @@ from nablab_engine.nn import buffers
 from nablab_engine.nn.blueprint import Blueprint
 from nablab_engine.nn.optimisers import OPTIMISERS
 from nablab_engine.probes.boundary import affordable_side
-from nablab_engine.probes.evaluation import SAMPLE_ROWS
 from nablab_engine.recipe import Data, Settings
 from nablab_engine.training import checkpoints, curves
+from nablab_engine.training.evaluation import SAMPLE_ROWS
 from nablab_engine.training.setup import check_size, largest_batch
 
 SCRATCH_BYTES = 30_000_000  # for the chunks of an array, and for the doctor's baseline

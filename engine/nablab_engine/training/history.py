@@ -6,9 +6,9 @@ from typing import Any, Self
 import numpy as np
 
 from nablab_engine.arrays import Floats
-from nablab_engine.probes.evaluation import SAMPLE_ROWS, Evaluation
-from nablab_engine.probes.gradients import NextStep
 from nablab_engine.training.curves import Curve
+from nablab_engine.training.evaluation import SAMPLE_ROWS, Evaluation
+from nablab_engine.training.next_step import NextStep
 from nablab_engine.training.setup import Setup
 
 CHEAP_EVALUATION = 30_000_000  # multiplications: about a millisecond

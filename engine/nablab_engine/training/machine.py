@@ -6,9 +6,9 @@ from math import isfinite
 import numpy as np
 
 from nablab_engine.arrays import Floats
-from nablab_engine.probes.evaluation import Evaluation, Evaluator
-from nablab_engine.probes.gradients import NextStep, Rehearsal
+from nablab_engine.training.evaluation import Evaluation, Evaluator
 from nablab_engine.training.history import History, cadences
+from nablab_engine.training.next_step import NextStep, Rehearsal
 from nablab_engine.training.setup import Setup
 from nablab_engine.training.state import Best, State
 from nablab_engine.training.trainer import Trainer

@@ -6,9 +6,9 @@ from contextlib import contextmanager
 from math import prod
 
 from nablab_engine import limits
-from nablab_engine.changes import Change
 from nablab_engine.errors import InputError
 from nablab_engine.recipe import Settings, check_live
+from nablab_engine.recipe.changes import Change
 from nablab_engine.training.actions import check_change
 from nablab_engine.training.setup import Setup
 from nablab_engine.yielding import yield_point

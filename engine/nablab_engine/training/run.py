@@ -13,24 +13,24 @@ from numpy.typing import DTypeLike
 
 from nablab_engine import limits
 from nablab_engine.arrays import Floats
-from nablab_engine.changes import Action, Change
 from nablab_engine.data.dataset import Dataset
 from nablab_engine.data.loading import GivenData, resolve, source_for
 from nablab_engine.data.source import Source
 from nablab_engine.data.tables.new_rows import Note, warn
-from nablab_engine.defaults import usual_rate, usual_samples, with_default
 from nablab_engine.errors import InputError
-from nablab_engine.overrides import overridden
-from nablab_engine.predicting import predict
-from nablab_engine.probes.measurements import Measurements, measure
 from nablab_engine.recipe import Recipe, Settings
+from nablab_engine.recipe.changes import Action, Change
+from nablab_engine.recipe.defaults import usual_rate, usual_samples, with_default
+from nablab_engine.recipe.overrides import overridden
 from nablab_engine.training.actions import check_change, state_after
 from nablab_engine.training.arithmetic import steady_arithmetic
 from nablab_engine.training.checkpoints import Checkpoints
 from nablab_engine.training.cost import ADMISSION, Cost, cost_of, input_shape
 from nablab_engine.training.history import History
 from nablab_engine.training.machine import Machine
+from nablab_engine.training.measurements import Measurements, measure
 from nablab_engine.training.plan import blaming, check_crowding, plan_of, try_changes
+from nablab_engine.training.predicting import predict
 from nablab_engine.training.setup import Setup
 from nablab_engine.training.state import State, Status
 from nablab_engine.training.weights import first_state

@@ -8,9 +8,9 @@ from typing import Any
 
 from nablab_engine import limits
 from nablab_engine.errors import InputError
-from nablab_engine.overrides import overridden
 from nablab_engine.randomness import Stream
 from nablab_engine.recipe import SETTINGS, Recipe
+from nablab_engine.recipe.overrides import overridden
 from nablab_engine.tuner.results import Point, Trained
 
 Values = dict[str, Any]

@@ -1,4 +1,4 @@
-// What app/nablab/bench/views/backprop.py sends. A number that has overflowed arrives as null.
+// What app/nablab/workspace/views/backprop.py sends. A number that has overflowed arrives as null.
 
 /** Layer, unit and input, counted from 1. Input 0 is the bias. */
 type WeightPlace = [number, number, number];

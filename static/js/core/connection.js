@@ -36,13 +36,13 @@ const HELD = { set: 3, set_speed: 3, relabel: 3, open_link: 3, act: 1, revive: 1
 export const randomName = () =>
   Array.from(crypto.getRandomValues(new Uint8Array(16)), (byte) => byte.toString(16).padStart(2, "0")).join("");
 
-// A duplicated tab starts with a copy of the storage. It finds no name there, and so gets a bench of its own.
-const unusedBench = keptInTab("unused-bench", /** @type {string | null} */ (null));
-/** This tab's bench on the server. The page gives the name up only when it leaves, so a reload keeps it. */
-export const bench = unusedBench.get() ?? randomName();
-unusedBench.set(null);
-addEventListener("pagehide", () => unusedBench.set(bench));
-addEventListener("pageshow", () => unusedBench.set(null));
+// A duplicated tab starts with a copy of the storage. It finds no name there, and so gets a workspace of its own.
+const unusedWorkspace = keptInTab("unused-workspace", /** @type {string | null} */ (null));
+/** This tab's workspace on the server. The page gives the name up only when it leaves, so a reload keeps it. */
+export const workspace = unusedWorkspace.get() ?? randomName();
+unusedWorkspace.set(null);
+addEventListener("pagehide", () => unusedWorkspace.set(workspace));
+addEventListener("pageshow", () => unusedWorkspace.set(null));
 
 /** @type {WebSocket} */
 let socket;
@@ -67,7 +67,7 @@ const waiting = new Map();
  * @param {() => void} greet
  */
 export function connect(greet, attempt = 0) {
-  const url = new URL(`socket?bench=${bench}`, document.baseURI);
+  const url = new URL(`socket?workspace=${workspace}`, document.baseURI);
   url.protocol = url.protocol.replace("http", "ws");
   socket = new WebSocket(url);
   socket.binaryType = "arraybuffer";

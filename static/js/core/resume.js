@@ -1,6 +1,6 @@
 /** The memento with which this tab brings its runs back after a reload or a restart, and the address bar. */
 
-import { bench, Refusal, send } from "./connection.js";
+import { Refusal, send, workspace } from "./connection.js";
 import { featuresLoaded } from "./features.js";
 import { notify } from "./notices.js";
 import { activeRun, emit, isConcealed, isMoving, on, state } from "./state.js";
@@ -85,7 +85,15 @@ function remember() {
     return { ...label, step, furthest };
   });
   const { playing, speed, until } = clock;
-  storedMemento.set({ origin: bench, runs, shelf: outline.shelf, active: outline.active, playing, speed, until });
+  storedMemento.set({
+    origin: workspace,
+    runs,
+    shelf: outline.shelf,
+    active: outline.active,
+    playing,
+    speed,
+    until,
+  });
   storedAt = performance.now();
 }
 

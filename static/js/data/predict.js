@@ -1,6 +1,6 @@
 /** Predicting on a new file, and downloading the result. */
 
-import { bench, complaint } from "../core/connection.js";
+import { complaint, workspace } from "../core/connection.js";
 import { button, h } from "../core/dom.js";
 import { percent } from "../core/format.js";
 import { notify } from "../core/notices.js";
@@ -22,7 +22,7 @@ async function predict() {
   /** @param {number} share */
   const progress = (share) => start.replaceChildren(share < 1 ? `Uploading ${percent(share)}` : "Predicting…");
   try {
-    const query = new URLSearchParams({ bench, name: file.name });
+    const query = new URLSearchParams({ workspace, name: file.name });
     const { summary, notes, left_out, csv } = await sendFile(`predictions?${query}`, file, { progress });
     download(
       new Blob([UTF8_MARK, csv], { type: "text/csv" }),

@@ -1,6 +1,6 @@
 /** The Export dialog: saving and loading a run, and taking away its model, curves and pictures. */
 
-import { bench, complaint, send } from "../core/connection.js";
+import { complaint, send, workspace } from "../core/connection.js";
 import { button, dialog, h, insert, setText, slot } from "../core/dom.js";
 import { percent, short, whole } from "../core/format.js";
 import { on, state } from "../core/state.js";
@@ -156,7 +156,7 @@ function load(file) {
   /** @param {number} share */
   const report = (share) => setText(progress, share < 1 ? `Uploading, ${percent(share)}…` : "Checking the file…");
   return attempt(async () => {
-    await sendFile(`run?${new URLSearchParams({ bench, name: file.name })}`, file, { progress: report });
+    await sendFile(`run?${new URLSearchParams({ workspace, name: file.name })}`, file, { progress: report });
     sheet.close();
   });
 }

@@ -1,6 +1,6 @@
 /** Handing files to the user. */
 
-import { bench, Refusal } from "../core/connection.js";
+import { Refusal, workspace } from "../core/connection.js";
 import { h } from "../core/dom.js";
 
 const KEEP_MS = 60_000;
@@ -15,7 +15,7 @@ export function download(content, name) {
 /** A file that the server makes of the run on screen. It rejects with a `Refusal`.
  * @param {"run" | "model" | "curves"} kind @param {Record<string, string>} [options] */
 export async function fetchFile(kind, options = {}) {
-  const address = `downloads/${kind}?${new URLSearchParams({ bench, ...options })}`;
+  const address = `downloads/${kind}?${new URLSearchParams({ workspace, ...options })}`;
   const response = await fetch(address, { method: "POST" }).catch(() => {
     throw new Refusal("the server cannot be reached", "Disconnected");
   });

@@ -1,4 +1,4 @@
-// The Python side is in app/nablab/lessons/lesson.py and app/nablab/bench/commands/teaching.py.
+// The Python side is in app/nablab/lessons/lesson.py and app/nablab/workspace/commands/teaching.py.
 
 interface Scene {
   kind: "symptom" | "try" | "fix";

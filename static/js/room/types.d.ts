@@ -1,4 +1,4 @@
-// The Python side is in app/nablab/server/room.py and app/nablab/bench/lending.py.
+// The Python side is in app/nablab/server/room.py and app/nablab/workspace/lending.py.
 
 interface Assignment {
   id: string;

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nablab_engine.changes import Change
 from nablab_engine.errors import InputError
 from nablab_engine.nn.layer import Signal
 from nablab_engine.nn.network import Network, Vectors
+from nablab_engine.recipe.changes import Change
 from nablab_engine.training.actions import position_of_weight
 from nablab_engine.training.run import Run
 from nablab_engine.training.setup import Setup

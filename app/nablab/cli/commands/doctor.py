@@ -1,0 +1,92 @@
+"""Train a recipe, say what is wrong with it, and try fixes."""
+
+import argparse
+from functools import partial
+from typing import Any
+
+from nablab.cli.commands.train import interruption, train
+from nablab.cli.terminal import add_recipe_arguments, link_to, print_json, print_table, run_from
+from nablab.hosting.pool import Pool
+from nablab_engine import Recipe
+from nablab_engine.doctor import Search, post_mortem, try_fixes
+from nablab_engine.doctor.postmortem import PostMortem
+from nablab_engine.doctor.trials import own_data, run_trial
+from nablab_engine.figures import figure
+from nablab_engine.links import portable
+from nablab_engine.recipe.wording import describe
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_recipe_arguments(parser, required=True)
+    parser.add_argument("--json", action="store_true", help="print the result as JSON, with each fix's recipe")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    patient = run_from(arguments)
+    with interruption() as interrupted:
+        train(patient, interrupted)
+    if interrupted.is_set():
+        raise KeyboardInterrupt
+    with Pool(own_data(patient)) as pool:
+        search = try_fixes(patient, patient.recipe.steps, partial(pool.map, run_trial))
+    overflow = post_mortem(patient)
+    if arguments.json:
+        print_json(result_of(search) | {"post_mortem": overflow})
+        return 0
+    for finding in search.findings:
+        print(f"{finding.kind}: {finding.message}")
+    if not search.findings:
+        print(f"Nothing is wrong by step {patient.step:,}.")
+    if overflow:
+        print_post_mortem(overflow)
+    print_fixes(search)
+    return 0
+
+
+def result_of(search: Search) -> dict[str, Any]:
+    fixes = [
+        {
+            "label": fix.trial.label,
+            "start": fix.trial.branch.way,
+            **fix.outcome.plain(),
+            "recipe": whole(fix.trial.recipe),
+        }
+        for fix in search.fixes
+    ]
+    return {
+        "findings": search.findings,
+        "measure": search.twin.measure.name,
+        "unchanged": search.twin.plain(),
+        "trials": len(search.results),
+        "fixes": fixes,
+    }
+
+
+def whole(recipe: Recipe) -> dict[str, Any]:
+    """As in a link, but with the path of the user's file, so that `train` finds it."""
+    values: dict[str, Any] = portable(recipe)
+    if recipe.data.file:
+        values["data"]["file"] = recipe.data.file
+    return values
+
+
+def print_post_mortem(overflow: PostMortem) -> None:
+    if overflow.change:
+        print(f"The last change before it, at step {overflow.change.step:,}: {describe(overflow.change)}.")
+    print()
+    rows = [
+        (m.step, *(figure(value) for value in (m.loss, max(m.sums), max(m.grad_norms), max(m.weight_norms))))
+        for m in overflow.moments
+    ]
+    print_table([("step", "loss", "largest sums", "largest gradient norm", "largest weight norm"), *rows])
+
+
+def print_fixes(search: Search) -> None:
+    tried = f"{len(search.results) - 1} trials"
+    if not (fixes := search.fixes):
+        print(f"\nNone of {tried} did clearly better than the run as it is: {search.twin.words}.")
+        return
+    print(f"\nThe fixes that helped, of {tried}, on the validation split:")
+    print_table([*((fix.trial.label, fix.outcome.words) for fix in fixes), ("(no change)", search.twin.words)])
+    if link := link_to(fixes[0].trial.recipe):
+        print(f"\nTo watch the first, start nablab and open\n{link}")

@@ -1,0 +1,108 @@
+"""The Sweep tab's work: the range test, and sweeps from the settings that are in force."""
+
+import time
+from collections.abc import Sequence
+from functools import partial
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from nablab.hosting.jobs import Context, Job
+from nablab.workspace.storage import Storage
+from nablab.workspace.workspace import Snapshot, new_run
+from nablab_engine import Recipe, limits, tuner
+from nablab_engine.doctor import Measure
+from nablab_engine.doctor.findings import KINDS
+from nablab_engine.doctor.trials import fresh_recipe
+from nablab_engine.links import portable
+from nablab_engine.tuner import Point, Span, plan_sweep, range_test, train_one
+from nablab_engine.tuner.axes import axes_of
+from nablab_engine.tuner.results import Trained
+
+MOST_SETTINGS, MOST_STEPS = 6, 100_000
+REPORT_SECONDS = 0.1
+Text = Annotated[str, Field(max_length=2000)]
+
+
+class RangeTest(Job):
+    async def run(self, context: Context) -> object:
+        return await context.workers.in_background(try_rates, await context.snapshot())
+
+
+class Sweep(Job):
+    vary: list[tuple[Text, Text]] = Field(max_length=MOST_SETTINGS)  # keys, and their values as typed
+    steps: int = Field(ge=1, le=MOST_STEPS)
+    seeds: int = 1
+    draws: int | None = None
+    # A sweep that was cut off goes on from the recipe in its reports, without the cells that the page has.
+    recipe: dict[str, Any] | None = None
+    known: set[int] = Field(default_factory=set, max_length=limits.SWEEP_RUNS)
+
+    async def run(self, context: Context) -> object:
+        """Each report holds all that this job has found, so the page needs only the latest."""
+        snapshot = await context.snapshot()
+        plan, about = await context.workers.in_background(self.plan, snapshot)
+        cells: list[dict[str, Any]] = [{"settings": point} for point in plan.points]
+        runs: dict[int, Trained] = {}
+        wanted = [index for index in range(len(plan.recipes)) if index // plan.seeds not in self.known]
+
+        def report() -> dict[str, Any]:
+            total = len(plan.recipes)
+            return about | {"done": total - len(wanted) + len(runs), "total": total, "cells": cells}
+
+        context.report(report())
+        due = 0.0
+        async for at, trained in context.map(partial(train, snapshot.storage), (plan.recipes[i] for i in wanted)):
+            index = wanted[at]
+            runs[index] = trained
+            if point := plan.point(index // plan.seeds, runs):
+                cells[index // plan.seeds] = cell(point)
+            if time.monotonic() > due:
+                context.report(report())
+                due = time.monotonic() + REPORT_SECONDS
+        return report()
+
+    def plan(self, snapshot: Snapshot) -> tuple[tuner.Sweep, dict[str, Any]]:
+        run = new_run(Recipe.check(self.recipe), snapshot.storage) if self.recipe else snapshot.open()
+        recipe, measure = fresh_recipe(run.settings, self.steps), Measure.of(run.dataset)
+        axes = {key: without_repeats(values) for key, values in axes_of(self.vary).items()}
+        lengths = [len(values) for values in axes.values() if not isinstance(values, Span)]
+        about = {
+            "recipe": portable(recipe),
+            "measure": measure.name,
+            "chance": measure.chance(run.dataset.train.y),
+            "seeds": self.seeds,
+            "columns": lengths[1] if len(lengths) == 2 and not self.draws else None,
+        }
+        return plan_sweep(recipe, axes, self.seeds, self.draws), about
+
+
+def without_repeats(values: Sequence[Any] | Span) -> Sequence[Any] | Span:
+    """The same settings would train the same run again."""
+    if isinstance(values, Span):
+        return values
+    return [value for at, value in enumerate(values) if value not in values[:at]]
+
+
+def try_rates(snapshot: Snapshot) -> object:
+    return range_test(snapshot.open())
+
+
+def train(storage: Storage, recipe: Recipe) -> Trained:
+    return train_one(recipe, storage.find_source(recipe.data) if recipe.data.digest else None)
+
+
+def cell(point: Point) -> dict[str, Any]:
+    """A point is marked, and opens, as a seed that failed in its commonest way; if none did, as its first."""
+    kind = point.kinds[0][0] if point.kinds else None
+    run = next((run for run in point.runs if run.finding and run.finding.kind == kind), point.runs[0])
+    return {
+        "settings": point.settings,
+        "seed": run.seed,
+        "error": point.error,
+        "score": point.score,
+        "words": point.words,
+        "kind": kind,
+        "failure": kind and KINDS[kind],
+        "message": run.finding.message if run.finding else run.refusal,
+    }

@@ -1,0 +1,93 @@
+"""A workspace on a shared server: it keeps within its visitor's memory, and does no heavy work beside others."""
+
+from contextlib import AbstractContextManager, nullcontext
+from pathlib import Path
+from typing import Any
+from weakref import WeakKeyDictionary
+
+from nablab.hosting.config import MB
+from nablab.hosting.memory import check_machine
+from nablab.hosting.workers import Signal, Tier
+from nablab.workspace.entry import Entry
+from nablab.workspace.storage import Storage
+from nablab.workspace.workspace import Workspace
+from nablab_engine import InputError, Run
+from nablab_engine.data.catalogue import DATA_SETS
+from nablab_engine.training.cost import SCRATCH_BYTES, Cost, admitting, peak_bytes
+
+LIGHT_MULTIPLICATIONS = 100_000_000  # in a step or an evaluation: a few milliseconds
+LIGHT_SAMPLES, LIGHT_ROWS, LIGHT_VALUES = 10_000, 100_000, 2_000_000
+LIGHT_CHANGES = 200
+# Past these, one layer's work can take a tenth of a second, and that cannot be suspended.
+HEAVY_MULTIPLICATIONS, HEAVY_BYTES = 500_000_000, 150 * MB
+SPARE_BYTES = 200 * MB  # of the machine's memory
+SMALL_RUN_BYTES = 20 * MB  # a larger run leaves this much of the quota free, so that it can be replaced
+
+
+class TooHeavy(Signal):
+    """The workspace must first move to a worker of the tier that is this signal's argument."""
+
+
+class SharedWorkspace(Workspace):
+    def __init__(self, name: str, storage: Storage, start: Path | None, memory: int, tier: Tier) -> None:
+        self.memory, self.tier = memory, tier
+        self.entries = []
+        self._coming: WeakKeyDictionary[Run, Cost] = WeakKeyDictionary()  # on their way to being entries
+        with checking(self):
+            super().__init__(name, storage, start)
+
+    @property
+    def footprint(self) -> int:
+        """What this workspace takes of the quota. The visitor's tabs share one allowance for scratch arrays."""
+        return peak_bytes(self._costs().values()) - SCRATCH_BYTES
+
+    def add(self, run: Run, name: str | None = None, **label: Any) -> Entry:
+        self.admit(run, run.cost)
+        return super().add(run, name, **label)
+
+    def admit(self, run: Run, cost: Cost) -> None:
+        """Make room for a run by dropping the oldest that nobody asked to keep, or refuse it."""
+        costs = self._costs()
+        dropped = [] if cost == costs.get(run) else self._giving_way(costs | {run: cost}, cost)
+        check_machine(run, cost, SPARE_BYTES)
+        if (tier := tier_of(run, cost)) > self.tier:
+            raise TooHeavy(tier)
+        for entry in dropped:
+            self.remove(entry)
+        self._coming[run] = cost
+
+    def _costs(self) -> dict[Run, Cost]:
+        for entry in self.entries:
+            self._coming.pop(entry.run, None)
+        return {**self._coming, **{entry.run: entry.run.cost for entry in self.entries}}
+
+    def _giving_way(self, costs: dict[Run, Cost], new: Cost) -> list[Entry]:
+        reserve = SMALL_RUN_BYTES if new.input_bytes + new.kept_bytes > SMALL_RUN_BYTES else 0
+        spare, dropped = self.spare, []
+        while (needed := peak_bytes(costs.values()) + reserve) > self.memory:
+            if not spare:
+                raise InputError(
+                    f"your runs would take {needed / MB:,.0f} MB, and this server leaves you "
+                    f"{max(self.memory, 0) / MB:,.0f} MB (--memory-mb): remove some under Compare, "
+                    "close other tabs, or try a smaller network or batch"
+                )
+            dropped.append(spare.pop(0))
+            del costs[dropped[-1].run]
+        return dropped
+
+
+def checking(workspace: Workspace) -> AbstractContextManager[None]:
+    """In here, a shared workspace is asked before any run is built or changed."""
+    return admitting(workspace.admit) if isinstance(workspace, SharedWorkspace) else nullcontext()
+
+
+def tier_of(run: Run, cost: Cost) -> Tier:
+    if cost.step_multiplications > HEAVY_MULTIPLICATIONS or cost.working_bytes > HEAVY_BYTES:
+        return Tier.HEAVIEST
+    data = run.recipe.data
+    if data.digest:
+        has_much_data = cost.rows > LIGHT_ROWS or cost.rows * cost.inputs > LIGHT_VALUES
+    else:
+        has_much_data = DATA_SETS[data.name].kind == "images" or cost.rows > LIGHT_SAMPLES
+    is_slow = max(cost.step_multiplications, cost.evaluation_multiplications) > LIGHT_MULTIPLICATIONS
+    return Tier.HEAVY if has_much_data or is_slow or len(run.recipe.changes) > LIGHT_CHANGES else Tier.LIGHT

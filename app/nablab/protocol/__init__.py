@@ -1,0 +1,1 @@
+"""What a page and a workspace say to each other."""

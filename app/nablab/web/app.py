@@ -1,0 +1,71 @@
+"""The web application."""
+
+from fastapi import FastAPI, HTTPException, Request
+from fastapi.responses import JSONResponse
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from nablab.hosting.config import LARGEST_MESSAGE, MB
+from nablab.hosting.visitor import Flood
+from nablab.protocol.registry import modules_in
+from nablab.protocol.wire import failure
+from nablab.web.access import Access
+from nablab.web.assets import Assets, asset_folder
+from nablab.web.server import Server
+from nablab.workspace.storage import FULL, UNWRITABLE, StoreFailure
+from nablab_engine import InputError
+
+
+def create_app(server: Server) -> FastAPI:
+    # FastAPI's own documentation pages load from a CDN, and its redirects know nothing of rooms or prefixes.
+    app = FastAPI(openapi_url=None, redirect_slashes=False, lifespan=lambda _: server.running())
+    app.state.server = server
+    app.add_middleware(BodyLimit, upload_bytes=max(server.config.upload_bytes, server.config.save_bytes))
+    app.add_middleware(Access, config=server.config)
+    app.add_exception_handler(InputError, refuse)
+    app.add_exception_handler(TooLarge, refuse_size)
+    app.add_exception_handler(OSError, refuse_for_disk)
+    for module in modules_in("nablab.web.routes"):
+        app.include_router(module.router)
+    app.mount("/static", Assets(directory=asset_folder("static")))
+    return app
+
+
+class TooLarge(HTTPException):
+    """FastAPI lets only its own kind of error out of the reading of a body."""
+
+
+class BodyLimit:
+    """A route that streams its body may take an upload. One that parses it on the event loop gets far less."""
+
+    def __init__(self, app: ASGIApp, upload_bytes: int) -> None:
+        self.app, self.upload_bytes = app, upload_bytes
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        size = 0
+
+        async def receive_within_limit() -> Message:
+            nonlocal size
+            message = await receive()
+            size += len(message.get("body", b""))
+            most = LARGEST_MESSAGE if getattr(scope.get("route"), "body_field", None) else self.upload_bytes
+            if size > most:
+                raise TooLarge(413, f"this request is over its limit of {most / MB:,.0f} MB")
+            return message
+
+        await self.app(scope, receive_within_limit if scope["type"] == "http" else receive, send)
+
+
+async def refuse(request: Request, error: Exception) -> JSONResponse:
+    status = 429 if isinstance(error, Flood) else 507 if isinstance(error, StoreFailure) else 400
+    return JSONResponse(failure(error), status)
+
+
+async def refuse_for_disk(request: Request, error: Exception) -> JSONResponse:
+    if not (isinstance(error, OSError) and error.errno in FULL + UNWRITABLE):
+        raise error
+    return await refuse(request, StoreFailure.of(error))
+
+
+async def refuse_size(request: Request, error: Exception) -> JSONResponse:
+    assert isinstance(error, TooLarge)
+    return JSONResponse(failure(InputError(error.detail)), error.status_code)

@@ -1,0 +1,165 @@
+"""A class: whose run is on the stage, the lesson that everyone was sent, the predictions and the wall."""
+
+import hashlib
+from collections import Counter
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+from pydantic import Field, StringConstraints
+
+from nablab.hosting.session import Session
+from nablab.hosting.viewer import Viewer
+from nablab.protocol.wire import pack
+from nablab.workspace.lending import PRIVATE, borrow, is_withheld, lend
+from nablab_engine import InputError
+from nablab_engine.schema import Checked
+
+MOST_CHOICES = 5
+MOST_PREDICTIONS = 10_000
+WallName = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=30)]
+
+
+class Assignment(Checked):
+    id: str = Field(max_length=40)  # new each time that a lesson is sent
+    name: str = Field(max_length=200)
+    lesson: dict[str, Any]  # each student's workspace checks it
+    is_closed: bool = False  # the teacher has run it, so the class has seen the result
+
+
+class Teach(Checked):
+    """All that the leading tab decides. It says it again to a server that has restarted."""
+
+    assignment: Assignment | None = None
+    shared_upload: str | None = Field(default=None, max_length=64)  # the digest of the one file that is shared
+
+    @property
+    def assignment_id(self) -> str | None:
+        return self.assignment.id if self.assignment else None
+
+
+class Prediction(Checked):
+    assignment: str = Field(max_length=40)
+    choice: int | None = Field(ge=0, lt=MOST_CHOICES)  # none if the student ran the lesson without choosing
+    is_final: bool = False  # the student has run the lesson
+
+
+class Attend(Checked):
+    """All that a student's tab decides."""
+
+    follows: bool = False
+    wall_name: WallName | None = None
+    prediction: Prediction | None = None
+
+
+@dataclass
+class Member:
+    is_teacher: bool
+    wishes: Attend
+
+
+class Room:
+    def __init__(self, server: str | None) -> None:
+        self._server = server
+        self.members: dict[Viewer, Member] = {}
+        self._leader: Viewer | None = None
+        self._teaching = Teach()
+        self._predictions: dict[str, Prediction] = {}  # by visitor, so that leaving takes no vote away
+
+    @property
+    def _stage(self) -> Session | None:
+        """The session that students may see."""
+        stage = self._leader.own if self._leader else None
+        return stage if stage and not is_withheld(stage.board.upload, self._teaching.shared_upload) else None
+
+    def join(self, viewer: Viewer, is_teacher: bool) -> None:
+        self.members[viewer] = Member(is_teacher, Attend())
+        self._seat(viewer)
+
+    def leave(self, viewer: Viewer) -> None:
+        del self.members[viewer]
+        if viewer is self._leader:
+            self._leader = None
+            self._seat_all()
+
+    def teach(self, viewer: Viewer, teaching: Teach) -> None:
+        """Put this tab's run on the stage."""
+        self._require_teacher(viewer)
+        before, self._leader, self._teaching = self._teaching, viewer, teaching
+        if teaching.assignment_id != before.assignment_id:
+            self._predictions = {}
+            # After a restart, students may be back before their teacher is.
+            for other, member in self.members.items():
+                self._count(other, member.wishes.prediction)
+        viewer.own.on_privacy = self._seat_all
+        self._seat_all()
+
+    def attend(self, viewer: Viewer, wishes: Attend) -> None:
+        self.members[viewer].wishes = wishes
+        if viewer.wall_name != wishes.wall_name:
+            viewer.wall_name = wishes.wall_name
+            viewer.own.wake()
+        self._count(viewer, wishes.prediction)
+        self._seat(viewer)
+
+    async def fork(self, viewer: Viewer) -> None:
+        if not self._leader:
+            raise InputError("the teacher is not here, so there is no run to fork")
+        if not (stage := self._stage):
+            raise InputError(PRIVATE)
+        await viewer.own.call(borrow, await stage.call(lend, self._teaching.shared_upload))
+
+    def overview(self, viewer: Viewer) -> dict[str, Any]:
+        self._require_teacher(viewer)
+        students = [other for other, member in self.members.items() if not member.is_teacher]
+        # A student has one tile, however many tabs they show.
+        shown = {other.own.visitor: other for other in students if other.wall_name and other.own.board.sketch}
+        tally = Counter(prediction.choice for prediction in self._predictions.values())
+        return {
+            "students": len({other.own.visitor for other in students}),
+            "following": len({other.own.visitor for other in students if other.is_following}),
+            "tally": [tally[choice] for choice in range(MOST_CHOICES)],
+            "wall": [
+                {"id": tile_id(visitor.key), "name": other.wall_name, "sketch": other.own.board.sketch}
+                for visitor, other in shown.items()
+            ],
+        }
+
+    def _require_teacher(self, viewer: Viewer) -> None:
+        if not self.members[viewer].is_teacher:
+            raise InputError("only the teacher can do that")
+
+    def _seat_all(self) -> None:
+        for viewer in self.members:
+            self._seat(viewer)
+
+    def _seat(self, viewer: Viewer) -> None:
+        member, stage, teaching = self.members[viewer], self._stage, self._teaching
+        session = stage if stage and member.wishes.follows else viewer.own
+        news = pack(
+            "room",
+            server=self._server,
+            is_teacher=member.is_teacher,
+            leads=viewer is self._leader,
+            following=session is not viewer.own,
+            stage="open" if stage else "private" if self._leader else "empty",
+            assignment=teaching.assignment,
+        )
+        viewer.look_at(session, teaching.shared_upload, news)
+
+    def _count(self, viewer: Viewer, prediction: Prediction | None) -> None:
+        """Each visitor has one vote, and may change it until they or the teacher run the lesson.
+
+        A vote that is new here is always taken, since pages say theirs again to a server that has restarted.
+        """
+        assignment, voter = self._teaching.assignment, viewer.own.visitor.key
+        if not (prediction and assignment and prediction.assignment == assignment.id):
+            return
+        cast = self._predictions.get(voter)
+        is_barred = (cast.is_final or assignment.is_closed) if cast else len(self._predictions) >= MOST_PREDICTIONS
+        if not is_barred:
+            self._predictions[voter] = prediction
+
+
+def tile_id(visitor_key: str) -> str:
+    """It stays the same after a restart, and does not give the visitor's cookie away."""
+    return hashlib.sha256(f"wall {visitor_key}".encode()).hexdigest()[:16]

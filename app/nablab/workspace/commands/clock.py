@@ -1,0 +1,68 @@
+"""Playing, pausing and moving in time."""
+
+from nablab.workspace.commands import Command
+from nablab.workspace.pace import Speed
+from nablab.workspace.recovery import Step
+from nablab.workspace.workspace import Workspace
+
+
+class Play(Command):
+    waits = False
+    until: Step | None = None
+
+    def apply(self, workspace: Workspace) -> None:
+        workspace.pace.playing, workspace.pace.until = True, self.until
+        workspace.pace.rest()
+
+
+class Pause(Command):
+    waits = False
+
+    def apply(self, workspace: Workspace) -> None:
+        workspace.pace.playing = False
+
+
+class SetSpeed(Command):
+    waits = False
+    speed: Speed
+
+    def apply(self, workspace: Workspace) -> None:
+        workspace.pace.speed = self.speed
+        workspace.pace.rest()
+
+
+class StepOnce(Command):
+    back: bool = False
+
+    def apply(self, workspace: Workspace) -> None:
+        workspace.pace.playing = False
+        workspace.active.goals = [max(0, workspace.run.step + (-1 if self.back else 1))]
+
+
+class Seek(Command):
+    waits = False
+    step: Step
+
+    def apply(self, workspace: Workspace) -> None:
+        workspace.pace.playing = False
+        workspace.active.goals = [self.step]
+
+
+class Arrive(Command):
+    """Does nothing, but is answered only when the run has reached the step that it was sent to."""
+
+    def apply(self, workspace: Workspace) -> int:
+        return workspace.run.step
+
+
+class CancelReplay(Command):
+    """Leave every run where it has got to."""
+
+    waits = False
+
+    def apply(self, workspace: Workspace) -> None:
+        for entry in workspace.lagging():
+            entry.label.linked = False
+        for entry in workspace.entries:
+            entry.goals = []
+        workspace.pace.playing = False

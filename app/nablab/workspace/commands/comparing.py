@@ -1,0 +1,160 @@
+"""Keeping several runs, and making fair twins of one."""
+
+from typing import Any
+
+from pydantic import Field
+
+from nablab.workspace.commands import Command
+from nablab.workspace.entry import Entry, Name, RunId
+from nablab.workspace.recovery import Remembered, recall_all
+from nablab.workspace.workspace import MOST_RUNS, Workspace
+from nablab_engine import InputError, Run
+from nablab_engine.recipe import REDRAWS, effect_of
+from nablab_engine.recipe.wording import describe, describe_values
+
+
+def accompany(workspace: Workspace, runs: list[tuple[str, Run]], **label: Any) -> list[Entry]:
+    """Add runs that keep to the same step as the one on screen."""
+    workspace.make_room(len(runs))
+    if not workspace.active.label.linked:
+        for entry in workspace.entries:
+            entry.label.linked = entry is workspace.active
+    for entry in workspace.entries:
+        entry.label.shown &= entry.label.wanted or entry is workspace.active
+    return [workspace.add(run, name, wanted=True, linked=True, **label) for name, run in runs]
+
+
+class Fork(Command):
+    """Keep the run as it is, and go on with a copy."""
+
+    def apply(self, workspace: Workspace) -> None:
+        original = workspace.active
+        workspace.make_room(1)
+        original.label.wanted = True
+        workspace.go_on_with(workspace.run.fork())
+
+
+class LeaveOutChanges(Command):
+    """Go on without the recorded changes that are still to come. The run that has them is kept."""
+
+    def apply(self, workspace: Workspace) -> None:
+        if has_changes_to_come(workspace.run):
+            workspace.go_on_with(without_changes_to_come(workspace.run))
+
+
+def has_changes_to_come(run: Run) -> bool:
+    return run.state.applied < len(run.recipe.changes)
+
+
+def without_changes_to_come(run: Run) -> Run:
+    return run.with_changes(run.recipe.changes[: run.state.applied])
+
+
+class WhatIfNot(Command):
+    """The twin that never had one of the changes, or any after it."""
+
+    change: int = Field(ge=0)
+    name: Name | None = None
+
+    def apply(self, workspace: Workspace) -> int:
+        changes = workspace.run.recipe.changes
+        if self.change >= len(changes):
+            raise InputError(f"this run has {len(changes)} changes")
+        twin = workspace.run.with_changes(changes[: self.change])
+        return accompany(workspace, [(self.name or f"Without {describe(changes[self.change])}", twin)])[0].label.id
+
+
+class Race(Command):
+    """Run a rival for each set of changed settings. All start alike, and none has a later change.
+
+    They are forks of the present state. If one would redraw its weights, all start again from step 0.
+    """
+
+    rivals: list[dict[str, Any]] = Field(min_length=1, max_length=MOST_RUNS - 1)
+
+    def apply(self, workspace: Workspace) -> None:
+        now = without_changes_to_come(workspace.run)
+        runs = [now.fork().change(values) for values in self.rivals]  # only checked values can be named
+        own = {key: now.settings.get(key) for values in self.rivals for key in values}
+        if any(effect_of(key) is REDRAWS for key in own):
+            fresh, *runs = (started_again(workspace, values) for values in (own, *self.rivals))
+            workspace.make_room(1 + len(runs))
+            workspace.replace(fresh, describe_values(own))
+        elif has_changes_to_come(workspace.run):
+            workspace.make_room(1 + len(runs))
+            workspace.go_on_with(now)
+        else:
+            workspace.make_room(len(runs))
+        accompany(workspace, list(zip(map(describe_values, self.rivals), runs, strict=True)))
+        workspace.pace.playing = True
+
+
+def started_again(workspace: Workspace, values: dict[str, Any]) -> Run:
+    settings = workspace.run.settings.updated({"model.weights": None, **values})
+    return workspace.new_run({**dict(settings), "steps": workspace.run.recipe.steps})
+
+
+class Seeds(Command):
+    """The same recipe from other seeds, to show how much of a result is luck."""
+
+    count: int = Field(ge=2, le=MOST_RUNS)
+
+    def apply(self, workspace: Workspace) -> None:
+        recipe, leader = workspace.run.recipe, workspace.active.label
+        seeds = [(recipe.seed + offset) % 2**32 for offset in range(1, self.count)]
+        runs = [(f"Seed {seed}", workspace.new_run(recipe.updated({"seed": seed}))) for seed in seeds]
+        for entry in workspace.seeds_of(workspace.active):
+            workspace.forget(entry)
+        accompany(workspace, runs, seed_of=leader.id)
+
+
+class Select(Command):
+    """Put a run on screen, with its band of seeds. One from the shelf is replayed to where it was."""
+
+    waits = False
+    run: RunId
+
+    def apply(self, workspace: Workspace) -> None:
+        problem = None
+        if self.run in workspace.shelf:
+            entries, problem = recall_all(workspace, [Remembered(**workspace.shelf[self.run])])
+            if problem and not entries:
+                raise problem
+            workspace.make_room(1)
+            workspace.entries += entries.values()
+            del workspace.shelf[self.run]
+        workspace.active, workspace.pace.until = workspace.find(self.run), None
+        for entry in (workspace.active, *workspace.seeds_of(workspace.active)):
+            entry.label.shown = True
+        if problem:  # it is back, but not with the weights that it had
+            raise problem
+
+
+class Relabel(Command):
+    waits = False
+    run: RunId
+    name: Name | None = None
+    shown: bool | None = None
+
+    def apply(self, workspace: Workspace) -> None:
+        label = workspace.find(self.run).label
+        if self.name is not None:
+            label.name, label.wanted = self.name, True
+        if self.shown is not None:
+            label.shown = self.shown
+
+
+class Remove(Command):
+    waits = False
+    run: RunId
+
+    def apply(self, workspace: Workspace) -> None:
+        if workspace.shelf.pop(self.run, None):
+            workspace.delete_file(self.run)
+            return
+        entry = workspace.find(self.run)
+        if len(workspace.entries) == 1:
+            raise InputError("the only run cannot be removed")
+        workspace.forget(entry)
+        if entry is workspace.active:
+            Select(run=workspace.entries[-1].label.id).apply(workspace)

@@ -1,0 +1,43 @@
+"""Putting on screen what the doctor or a sweep has tried."""
+
+from typing import Any
+
+from nablab.workspace.commands import Command
+from nablab.workspace.recovery import Step
+from nablab.workspace.workspace import Workspace
+from nablab_engine import Recipe
+from nablab_engine.recipe import SETTINGS
+from nablab_engine.recipe.overrides import overridden
+from nablab_engine.recipe.wording import describe_values
+
+
+class ApplyFix(Command):
+    """Play a fix's recipe from the step where its trial set out. The ailing run stays, for comparison."""
+
+    recipe: dict[str, Any]
+    step: Step
+    name: str
+
+    def apply(self, workspace: Workspace) -> None:
+        recipe = Recipe.check(self.recipe)
+        shares_past = self.step > 0 and recipe.start == workspace.run.recipe.start
+        run = workspace.run.with_changes(recipe.changes) if shares_past else workspace.new_run(recipe)
+        workspace.replace(run, self.name).goals = [self.step]
+        workspace.pace.playing = recipe.steps > self.step
+
+
+class OpenPoint(Command):
+    """Open one run of a sweep, at the step where it was scored."""
+
+    waits = False
+    recipe: dict[str, Any]
+    values: dict[str, Any]
+    seed: int
+
+    def apply(self, workspace: Workspace) -> None:
+        recipe = overridden(Recipe.check(self.recipe), self.values | {"seed": self.seed})
+        name = describe_values({key: value for key, value in self.values.items() if key in SETTINGS})
+        exercise = workspace.active.label.exercise  # a sweep may find a drill's repair
+        entry = workspace.replace(workspace.new_run(recipe), name, compare=False)
+        entry.goals, entry.label.exercise = [recipe.steps], exercise
+        workspace.pace.playing = False

@@ -1,0 +1,68 @@
+"""Changing the run on screen."""
+
+from typing import Any
+
+from nablab.workspace.commands import Command
+from nablab.workspace.commands.comparing import Select
+from nablab.workspace.restarting import names_other_data, restart
+from nablab.workspace.workspace import Workspace
+from nablab_engine import InputError
+from nablab_engine.recipe import RESTARTS, effect_of
+
+
+class Set(Command):
+    """Change settings. If one of them cannot change on the way, a new run starts."""
+
+    values: dict[str, Any]
+
+    def apply(self, workspace: Workspace) -> list[str]:
+        """Returns notes on what else a new run needed."""
+        now = workspace.run.settings
+        restarting = {key: value for key, value in self.values.items() if effect_of(key) is RESTARTS}
+        if now.updated(restarting) != now or names_other_data(now, self.values):
+            return restart(workspace, self.values)
+        wanted = now.updated(self.values)
+        plain = wanted.model_dump(mode="json")
+        keys = [key.split(".") for key in self.values if wanted.get(key) != now.get(key)]
+        if keys:
+            workspace.edit(set={f"{section}.{name}": plain[section][name] for section, name in keys})
+        return []
+
+
+class Act(Command):
+    """Take an action, given as the fields of a change without its step."""
+
+    change: dict[str, Any]
+
+    def apply(self, workspace: Workspace) -> None:
+        workspace.edit(**self.change)
+
+
+class Reset(Command):
+    """Back to step 0, with the present settings and any given, and an empty log."""
+
+    waits = False
+    values: dict[str, Any] = {}  # noqa: RUF012 (pydantic copies it)
+
+    def apply(self, workspace: Workspace) -> None:
+        restart(workspace, self.values)
+
+
+class Undo(Command):
+    """Go back to just before the last change, or to the run that this one replaced."""
+
+    def apply(self, workspace: Workspace) -> None:
+        run, label = workspace.run, workspace.active.label
+        if made := run.state.applied:
+            last = run.recipe.changes[made - 1]
+            planned = run.recipe.changes[made:] if run.step == run.furthest else ()  # as in a set-up or a link
+            undone = run.with_changes(run.recipe.changes[: made - 1] + planned)
+            workspace.go_on_with(undone).goals = [last.step]
+            workspace.active.label.previous = label.previous
+        elif label.previous and label.previous in (
+            *workspace.shelf,
+            *(entry.label.id for entry in workspace.entries),
+        ):
+            Select(run=label.previous).apply(workspace)
+        else:
+            raise InputError("there is nothing to undo")

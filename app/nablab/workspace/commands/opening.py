@@ -1,0 +1,98 @@
+"""Putting another run on screen."""
+
+import re
+import shutil
+from contextlib import suppress
+from typing import Any
+
+from pydantic import Field
+
+from nablab.lessons.library import lesson_named
+from nablab.workspace.commands import Command
+from nablab.workspace.entry import Name, RunId
+from nablab.workspace.pace import Speed
+from nablab.workspace.recovery import Remembered, Step, recall_all
+from nablab.workspace.shelf import MOST_SHELVED
+from nablab.workspace.workspace import MOST_RUNS, Workspace
+from nablab_engine.opening import read_any_link
+
+FURTHEST = re.compile(r"[#&]furthest=([0-9]{1,9})&")  # in the link of a run that was rewound
+
+
+class Open(Command):
+    """Open a recipe. With a step it is replayed to there, and without one it plays from the start."""
+
+    waits = False
+    recipe: dict[str, Any]
+    name: Name | None = None
+    step: Step | None = None
+    compare: bool = False
+
+    def apply(self, workspace: Workspace) -> int:
+        entry = workspace.replace(workspace.new_run(self.recipe), self.name, self.compare)
+        entry.goals = [self.step or 0]
+        workspace.pace.playing = self.step is None
+        return entry.label.id
+
+
+class OpenLink(Command):
+    waits = False
+    link: str
+
+    def apply(self, workspace: Workspace) -> list[str]:
+        """Returns notes on how the run differs from what the link described."""
+        recipe, step, notes = read_any_link(self.link)
+        Open(recipe=dict(recipe), step=step).apply(workspace)
+        if furthest := FURTHEST.search(self.link):
+            workspace.active.goals.insert(0, int(furthest[1]))
+        return notes
+
+
+class OpenSetUp(Command):
+    """A lesson's broken network, without the lesson."""
+
+    waits = False
+    lesson: str
+
+    def apply(self, workspace: Workspace) -> None:
+        recipe = lesson_named(self.lesson).broken
+        Open(recipe=dict(recipe), name=self.lesson.replace("-", " ").capitalize()).apply(workspace)
+
+
+class Restore(Command):
+    """Bring back the runs in a memento, unless this workspace still has them."""
+
+    waits = False
+    runs: list[Remembered] = Field(max_length=MOST_RUNS)
+    shelf: list[Remembered] = Field(default=[], max_length=MOST_SHELVED + MOST_RUNS)
+    origin: str | None = Field(default=None, pattern="^[0-9a-f]{32}$")  # the workspace that the memento is of
+    active: RunId
+    playing: bool
+    speed: Speed
+    until: Step | None = None
+
+    def apply(self, workspace: Workspace) -> None:
+        if not workspace.untouched:
+            return
+        self._copy_files(workspace)
+        workspace.shelf.update({remembered.id: dict(remembered) for remembered in self.shelf})
+        entries, problem = recall_all(workspace, self.runs)
+        if entries:
+            workspace.entries = list(entries.values())
+            workspace.active = entries.get(self.active, workspace.entries[-1])
+            workspace.pace.playing, workspace.pace.speed, workspace.pace.until = (
+                self.playing,
+                self.speed,
+                self.until,
+            )
+        if problem:
+            raise problem
+
+    def _copy_files(self, workspace: Workspace) -> None:
+        """A duplicated tab gets copies of the original's stored runs. Most runs have no file."""
+        if self.origin and self.origin != workspace.name:
+            for run in (*self.runs, *self.shelf):
+                with suppress(OSError):
+                    shutil.copyfile(
+                        *(workspace.storage.run_file(name, run.id) for name in (self.origin, workspace.name))
+                    )

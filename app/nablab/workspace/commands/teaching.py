@@ -1,0 +1,180 @@
+"""Playing lessons and drills.
+
+A run's label says which scene or drill it belongs to. The page keeps the learner's place in a lesson, and sends
+what each command needs.
+"""
+
+from typing import Annotated, Any, Self
+
+from pydantic import Base64Bytes, Field, model_validator
+
+from nablab.lessons.claims import Quote, filled
+from nablab.lessons.drills import SHOWN_STEPS, drill_numbered
+from nablab.lessons.lesson import Lesson, Scene
+from nablab.lessons.library import parse_lesson
+from nablab.workspace.commands import Command
+from nablab.workspace.commands.comparing import Select, accompany
+from nablab.workspace.entry import Entry, Exercise
+from nablab.workspace.workspace import Workspace
+from nablab_engine import InputError, Recipe, Run
+
+TWIN = "Unfixed twin"
+DrillNumber = Annotated[int, Field(ge=1, le=10**6)]
+
+
+class ReadLesson(Command):
+    """Check a teacher's file, and return it in the form that the other commands take."""
+
+    waits = False
+    content: Base64Bytes
+
+    def apply(self, workspace: Workspace) -> dict[str, Any]:
+        lesson = parse_lesson(self.content)
+        for scene in lesson.scenes:
+            lesson.first_runs(scene, workspace.new_run)
+        return lesson.portable()
+
+
+class SceneCommand(Command):
+    lesson: Lesson
+    position: int = Field(ge=0)
+
+    @model_validator(mode="after")
+    def _scene_exists(self) -> Self:
+        if self.position >= len(self.lesson.scenes):
+            raise ValueError(f"this lesson has {len(self.lesson.scenes)} scenes")
+        return self
+
+    @property
+    def scene(self) -> Scene:
+        return self.lesson.scenes[self.position]
+
+    @property
+    def twin_recipe(self) -> Recipe | None:
+        return self.scene.twin_from(self.lesson.before(self.scene))
+
+
+class OpenScene(SceneCommand):
+    """Put a scene's run on screen, paused where the scene begins, with its twin beside it."""
+
+    waits = False
+
+    def apply(self, workspace: Workspace) -> None:
+        run, twin = self.lesson.first_runs(self.scene, workspace.new_run)
+        name = self.scene.button if self.position else self.lesson.title
+        open_exercise(workspace, run, name, Exercise(lesson=self.lesson.title, number=self.position))
+        workspace.active.goals, workspace.pace.playing = [self.scene.at or 0], False
+        if twin:
+            add_twin(workspace, twin)
+
+
+class ReadScene(SceneCommand):
+    """What the lesson says of the run on screen. There is no answer until the twin has caught up."""
+
+    # The readings of earlier scenes, as text, since JSON has no infinity.
+    earlier: dict[str, Annotated[float, Field(allow_inf_nan=True)]] = Field({}, max_length=1000)
+
+    def apply(self, workspace: Workspace) -> dict[str, Any] | None:
+        lesson, scene, run = self.lesson, self.scene, workspace.run
+        twin = None
+        if recipe := self.twin_recipe:
+            twin = find_twin(workspace, recipe) or add_twin(workspace, workspace.new_run(recipe))
+            if not twin.has_reached(last := max(run.step, scene.steps)):
+                twin.label.linked, twin.goals = False, [last]
+                return None
+        values = self.earlier | lesson.read(scene, run, twin.run if twin else None)
+        is_last = scene is lesson.scenes[-1]
+        if any(quote.key not in values for quote in scene.quotes + lesson.closing_quotes * is_last):
+            raise InputError("an earlier scene has not been played; start the lesson again")
+        figure = Quote.parse(scene.figure, scene.name)
+        return {
+            "link": workspace.active.link,
+            "step": run.step,
+            "values": {key: str(value) for key, value in values.items()},
+            "figure": {"label": figure.label, "value": figure.shown(values)},
+            "text": filled(scene.text, scene.name, values),
+            "unmet": [claim.text for claim in scene.parsed_claims if not claim.holds(values)],
+            "altered": run.recipe != workspace.new_run(lesson.recipe_of(scene)).recipe or run.step > scene.steps,
+            "closing": [filled(text, scene.name, values) for text in (lesson.answer, lesson.caveat) if is_last],
+        }
+
+
+def add_twin(workspace: Workspace, run: Run) -> Entry:
+    (twin,) = accompany(workspace, [(TWIN, run)])
+    twin.label.exercise = None  # the lesson's words are not about it
+    return twin
+
+
+def find_twin(workspace: Workspace, recipe: Recipe) -> Entry | None:
+    """The learner may have removed it, or altered it."""
+    resolved = workspace.new_run(recipe).recipe
+    return next((entry for entry in twins(workspace) if entry.run.recipe == resolved), None)
+
+
+def twins(workspace: Workspace) -> list[Entry]:
+    return [entry for entry in workspace.entries if entry.label.name == TWIN and entry is not workspace.active]
+
+
+def open_exercise(workspace: Workspace, run: Run, name: str, exercise: Exercise) -> None:
+    """Put an exercise's run on screen. Undo does not lead from it to the one before."""
+    for twin in twins(workspace):
+        workspace.remove(twin)
+    label = workspace.replace(run, name, compare=False).label
+    label.exercise, label.previous = exercise, None
+    remove_unanswered(workspace)
+
+
+def remove_unanswered(workspace: Workspace) -> None:
+    """Compare would show the settings of a drill that is left unanswered."""
+    for entry in list(workspace.entries):
+        exercise = entry.label.exercise
+        if exercise and not (exercise.lesson or exercise.fault or entry is workspace.active):
+            workspace.remove(entry)
+
+
+def runs_of_drill(workspace: Workspace, number: int) -> list[Entry]:
+    exercises = ((entry, entry.label.exercise) for entry in workspace.entries)
+    return [entry for entry, its in exercises if its and not its.lesson and its.number == number]
+
+
+class OpenDrill(Command):
+    """Play a drill's broken run. An answered drill goes on from the learner's latest repair, if that is here."""
+
+    waits = False
+    number: DrillNumber
+    answered: bool = False
+
+    def apply(self, workspace: Workspace) -> None:
+        if self.answered and (runs := runs_of_drill(workspace, self.number)):
+            for entry in workspace.entries:
+                entry.label.shown = False
+            Select(run=runs[-1].label.id).apply(workspace)
+            workspace.pace.playing = False
+            remove_unanswered(workspace)
+        else:
+            run = workspace.new_run(drill_numbered(self.number).broken)
+            open_exercise(workspace, run, f"Drill {self.number}", Exercise(number=self.number))
+            workspace.pace.playing, workspace.pace.until = True, SHOWN_STEPS
+        if self.answered:
+            RevealDrill(number=self.number).apply(workspace)
+
+
+class RevealDrill(Command):
+    """Name the fault on each of a drill's runs. Until then the page is not told it."""
+
+    waits = False
+    number: DrillNumber
+
+    def apply(self, workspace: Workspace) -> None:
+        for entry in runs_of_drill(workspace, self.number):
+            entry.label.exercise = Exercise(number=self.number, fault=drill_numbered(self.number).kind)
+
+
+class LeaveExercise(Command):
+    """The runs stay, as the learner's own."""
+
+    waits = False
+
+    def apply(self, workspace: Workspace) -> None:
+        for entry in workspace.entries:
+            entry.label.exercise = None

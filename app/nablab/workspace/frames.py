@@ -1,0 +1,118 @@
+"""Working out which parts of a frame are new, and packing them."""
+
+import time
+from collections.abc import Collection
+from dataclasses import dataclass
+from math import inf
+
+from pydantic_core import from_json
+
+from nablab.protocol.registry import parse
+from nablab.protocol.wire import failure, pack
+from nablab.workspace.logs import LogFeed
+from nablab.workspace.views import View
+from nablab.workspace.workspace import Workspace
+from nablab_engine import InputError
+from nablab_engine.training.arithmetic import steady_arithmetic
+from nablab_engine.training.curves import Curve
+
+CURVE_SECONDS = 0.1
+OF_OTHER_RUNS = ("train_loss", "validation_loss", "validation_accuracy", "grad_norm")
+NEVER_STREAMED = ("stuck_units",)
+
+
+@dataclass
+class Look:
+    run: object = None
+    stamp: object = None
+    due: float = 0.0
+    seconds: float = 0.0
+
+
+class Views:
+    """The views that someone is looking at, by key. A key is the JSON of [name, fields]."""
+
+    def __init__(self) -> None:
+        self._looks: dict[str, Look] = {}
+        self._parts: dict[str, bytes] = {}
+
+    def refresh(self, workspace: Workspace, keys: Collection[str], hurry: bool) -> dict[str, bytes]:
+        """The views that have changed."""
+        self.draw(workspace, keys, hurry)
+        return self.take()
+
+    def take(self) -> dict[str, bytes]:
+        """What has been drawn so far, so that a slow view holds back no other."""
+        parts, self._parts = self._parts, {}
+        return parts
+
+    @steady_arithmetic()
+    def draw(self, workspace: Workspace, keys: Collection[str], hurry: bool) -> None:
+        """The quickest come first. Unless in a hurry or on another run, costly ones lower their own rate."""
+        self._looks = {key: self._looks.get(key) or Look() for key in keys}
+        for key, look in sorted(self._looks.items(), key=lambda pair: pair[1].seconds):
+            started = time.perf_counter()
+            try:
+                view = view_of(key)
+                run = view.subject(workspace)
+                stamp: object = (Same(run.settings), view.stamp(run))
+                is_resting = time.monotonic() < look.due and not hurry
+                if run is look.run and (stamp == look.stamp or is_resting):
+                    continue
+                look.seconds = inf  # if it is abandoned, it comes last the next time
+                data = view.look(run)
+                look.seconds = time.perf_counter() - started
+                rest = view.rest(look.seconds)
+                self._parts[key] = pack("view", key=key, rest=rest, data=data)
+                look.run, look.stamp, look.due = run, stamp, time.monotonic() + rest
+            except Exception as error:
+                if look.stamp != str(error):
+                    self._parts[key], look.stamp = pack("view", key=key, **failure(error)), str(error)
+
+
+def view_of(key: str) -> View:
+    try:
+        name, fields = from_json(key)
+    except (ValueError, TypeError):
+        raise InputError("a view's key should be the JSON of [name, fields]") from None
+    return parse(View, name, fields)
+
+
+@dataclass(frozen=True, eq=False)
+class Same:
+    """Equal only to a wrapper of the very same object."""
+
+    thing: object
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Same) and other.thing is self.thing
+
+
+class CurveFeed:
+    """The rows and the change logs that the page does not have yet."""
+
+    def __init__(self) -> None:
+        self._logs = LogFeed()
+        self._sent: dict[tuple[int, str], tuple[Curve, int, int]] = {}
+        self._due = 0.0
+
+    def news(self, workspace: Workspace, whole: bool, hurry: bool) -> bytes | None:
+        if not (whole or hurry or time.monotonic() >= self._due):
+            return None
+        self._due = time.monotonic() + CURVE_SECONDS
+        sent, self._sent, news = {} if whole else self._sent, {}, []
+        for entry in workspace.entries:
+            for name, curve in entry.run.history.items():
+                wanted = name not in NEVER_STREAMED if entry is workspace.active else name in OF_OTHER_RUNS
+                if not wanted:
+                    continue
+                key = entry.label.id, name
+                known, edition, rows = sent.get(key, (None, 0, 0))
+                start = rows if known is curve and edition == curve.edition else 0
+                self._sent[key] = curve, curve.edition, len(curve)
+                if start < len(curve) or known is not curve:
+                    steps, values = curve.steps[start:], curve.values[start:]
+                    news.append({"run": key[0], "name": name, "start": start, "steps": steps, "values": values})
+        gone = [key for key in sent if key not in self._sent]
+        curves = pack("curves", whole=whole, news=news, gone=gone) if news or gone or whole else b""
+        return self._logs.news(workspace, whole) + curves or None

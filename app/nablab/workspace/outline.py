@@ -1,0 +1,83 @@
+"""What the page is told of a workspace: the outline, which changes rarely, and the clock, which is in every frame."""
+
+from typing import Any
+
+from nablab.workspace.measures import comparable, hidden_layer
+from nablab.workspace.workspace import Workspace
+from nablab_engine.training.evaluation import SAMPLE_ROWS
+from nablab_engine.training.setup import Setup
+
+
+def outline_stamp(workspace: Workspace) -> list[object]:
+    """Equal for as long as the outline and the logs are."""
+    runs = [(entry.identity(), len(entry.run.plan), entry.run.state.applied) for entry in workspace.entries]
+    return [workspace.active.label.id, *runs, *workspace.shelf]
+
+
+def outline(workspace: Workspace) -> dict[str, Any]:
+    """It is sent again as each change is applied, so it leaves the change logs to `logs.py`."""
+    run, charted = workspace.run, workspace.charted
+    settings = [entry.run.settings.flat() | {"model.weights": None} for entry in workspace.entries]
+    differing = [key for key in settings[0] if any(other[key] != settings[0][key] for other in settings)]
+    return {
+        "active": workspace.active.label.id,
+        "runs": [
+            vars(entry.label)
+            | {"replayable": entry.run.is_replayable, "differences": {key: own[key] for key in differing}}
+            | {"comparable": comparable(entry.run, run), "charted": entry in charted}
+            for entry, own in zip(workspace.entries, settings, strict=True)
+        ],
+        "settings": settings[workspace.entries.index(workspace.active)],
+        "applied": run.state.applied,
+        "data": data_outline(run.setup),
+        "layers": layer_outlines(run.setup),
+        "parameters": run.setup.blueprint.parameters,
+        "loss": run.setup.objective.loss.label,
+        "chance": run.setup.objective.chance(),
+    }
+
+
+def data_outline(setup: Setup) -> dict[str, Any]:
+    dataset, source = setup.dataset, setup.dataset.source
+    return {
+        "kind": "images" if source.is_images else "plane" if source.generated else "table",
+        "drawable": dataset.encoder.on_plane,
+        "task": dataset.task,
+        "classes": dataset.classes,
+        "columns": source.columns,
+        "target": source.target,
+        "shape": dataset.encoder.shape,
+        "rows": {"train": len(dataset.train), "validation": len(dataset.validation), "test": len(dataset.test)},
+        "watched_rows": min(len(dataset.train), SAMPLE_ROWS),
+        "held_out": dataset.validation is not dataset.train,
+        "notes": source.notes,
+    }
+
+
+def layer_outlines(setup: Setup) -> list[dict[str, Any]]:
+    plans = setup.blueprint.layers
+    kinds = [hidden_layer(setup.settings, number) for number in range(1, len(plans))]
+    kinds.append({"activation": setup.objective.head.label, "stuck": None})
+    return [
+        {"units": plan.units, "conv": plan.is_conv, "parameters": plan.parameters} | kind
+        for plan, kind in zip(plans, kinds, strict=True)
+    ]
+
+
+def clock(workspace: Workspace) -> dict[str, Any]:
+    run, state = workspace.run, workspace.run.state
+    behind = [(entry, entry.goals[0]) for entry in (workspace.active, *workspace.entries) if entry.goals]
+    behind += [(entry, run.step) for entry in workspace.lagging()]
+    return {
+        "step": run.step,
+        "epoch": state.epoch,
+        "furthest": run.furthest,
+        "drawn_at": state.drawn_at,
+        "status": run.status,
+        "divergence": state.divergence,
+        "playing": workspace.pace.playing,
+        "speed": workspace.pace.speed,
+        "until": workspace.pace.until,
+        "replay": {"step": behind[0][0].run.step, "goal": behind[0][1]} if behind else None,
+        "places": {entry.label.id: entry.place() | {"status": entry.run.status} for entry in workspace.entries},
+    }

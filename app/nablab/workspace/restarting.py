@@ -1,0 +1,106 @@
+"""Starting again with other settings, and dropping those that only made sense for the old run."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from math import prod
+from typing import Any
+
+from nablab.workspace.workspace import Workspace
+from nablab_engine import InputError, Run
+from nablab_engine.data.catalogue import DATA_SETS
+from nablab_engine.recipe import SETTINGS, Settings
+from nablab_engine.recipe.defaults import usual_rate, usual_samples
+from nablab_engine.recipe.overrides import OF_ONE_DATA_SET
+from nablab_engine.training.cost import input_shape
+
+OF_THE_POINTS = ["data.points", "data.erased", "data.task", "data.group", "data.rules"]
+OF_THE_TASK = ["train.loss", "train.class_weights", "model.output"]
+OF_THE_SHAPE = ["model.weights"]
+OF_THE_DEPTH = ["model.activations", "train.frozen"]
+OF_THE_LAYERS = ["model.hidden", "model.conv", "model.pool", "model.global_pool", "model.input_norm", *OF_THE_DEPTH]
+# Everyone expects these to go with the data, so their change needs no word.
+UNREMARKED = {"data.name", "data.standardize", "data.points", "data.erased"} | {
+    f"data.{key}" for key in OF_ONE_DATA_SET
+}
+
+
+def restart(workspace: Workspace, values: Mapping[str, Any]) -> list[str]:
+    """Put a new run on screen. Returns what the user should be told about it."""
+    old, new = workspace.run, restarted(workspace, values)
+    notes = what_changed(old, new, values)
+    if new.dataset.split_notes != old.dataset.split_notes:
+        notes += new.dataset.split_notes
+    workspace.replace(new)
+    return notes
+
+
+def restarted(workspace: Workspace, values: Mapping[str, Any]) -> Run:
+    old, now = workspace.run, workspace.run.settings
+    new = now.updated(values)
+
+    def start(dropped: list[str]) -> Run:
+        """A dropped setting is left unset, so that it gets the default for the new data."""
+        kept = {key: value for key, value in now.flat().items() if key not in dropped}
+        return workspace.new_run({**dict(Settings().updated(kept | dict(values))), "steps": old.recipe.steps})
+
+    dropped = stale_keys(now, new, values)
+    if new.data == now.data and not names_other_data(now, values):
+        return start(dropped)
+    if now.train.lr == usual_rate(now, prod(input_shape(old.dataset.source, now.data))):
+        dropped.append("train.lr")
+    # The task and the kind of input are known only once the new data is there.
+    data = start([*dropped, *OF_THE_TASK, *OF_THE_LAYERS]).dataset
+    if len(data.classes) != len(old.dataset.classes):
+        dropped += OF_THE_TASK
+    if not (names_other_data(now, values) or new.data.digest != now.data.digest):
+        return start(dropped)
+    if data.source.is_images == old.dataset.source.is_images:
+        with suppress(InputError):  # the old layers may pool these images to nothing, or be too large for them
+            return start(dropped)
+    return start([*dropped, *OF_THE_LAYERS])
+
+
+def names_other_data(now: Settings, values: Mapping[str, Any]) -> bool:
+    """A run on a visitor's own data still has a name in its settings, which it does not use."""
+    return "data.name" in values and (now.data.digest is not None or values["data.name"] != now.data.name)
+
+
+def stale_keys(now: Settings, new: Settings, values: Mapping[str, Any]) -> list[str]:
+    keys: list[str] = []
+    if any(key.startswith(("data.", "model.")) for key in values):
+        keys += OF_THE_SHAPE
+    if (len(new.model.hidden), len(new.model.conv)) != (len(now.model.hidden), len(now.model.conv)):
+        keys += OF_THE_DEPTH
+    if new.data.classes < now.data.classes:
+        keys.append("data.points")
+    if names_other_data(now, values) or new.data.digest != now.data.digest:
+        kinds = [None if data.digest else DATA_SETS[data.name].kind for data in (now.data, new.data)]
+        keys += (
+            OF_THE_POINTS if kinds == ["plane", "plane"] else [key for key in SETTINGS if key.startswith("data.")]
+        )
+        if now.data.samples == usual_samples(now):
+            keys.append("data.samples")
+    return keys
+
+
+def what_changed(old: Run, new: Run, asked: Mapping[str, Any]) -> list[str]:
+    """A sentence on the settings that changed although nobody asked, if any did."""
+    one, other = old.dataset.source, new.dataset.source
+    is_alike = (one.generated, one.is_images) == (other.generated, other.is_images)
+    before, after = old.settings.flat(), new.settings.flat()
+    changes = [
+        f"{SETTINGS[key].title} from {in_words(before[key])} to {in_words(after[key])}"
+        for key in SETTINGS
+        if before[key] != after[key] and key not in (*asked, *UNREMARKED) and (is_alike or key[:5] != "data.")
+    ]
+    return [f"To suit the new run, nablab changed {'; '.join(changes)}."] if changes else []
+
+
+def in_words(value: Any) -> str:
+    if isinstance(value, bool):
+        return "on" if value else "off"
+    if isinstance(value, int | float):
+        return f"{value:,g}"
+    if isinstance(value, tuple) and value and all(isinstance(each, int | float) for each in value):
+        return f"[{', '.join(f'{each:g}' for each in value)}]"
+    return value if isinstance(value, str) else "your own" if value else "none"

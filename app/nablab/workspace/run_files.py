@@ -1,0 +1,83 @@
+"""Runs as files, for the page. The slow parts run away from the workers that train."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from math import inf
+from pathlib import Path
+from typing import IO
+
+from nablab.workspace.commands.opening import Open
+from nablab.workspace.storage import MissingUpload, Storage
+from nablab.workspace.workspace import Snapshot, Workspace
+from nablab_engine import InputError, Recipe, Run, limits, load, save
+from nablab_engine.export import curves_csv, export_model
+from nablab_engine.files import explaining
+from nablab_engine.recipe.files import DATA_ENDINGS, recipe_in
+from nablab_engine.saves import is_save, saved_recipe
+
+
+@contextmanager
+def written(path: Path) -> Iterator[IO[bytes]]:
+    """A scratch file. No message names our path."""
+    with explaining("write", "this on the server"), path.open("wb") as file:
+        yield file
+
+
+def save_without_rows(workspace: Workspace, path: Path) -> bool:
+    """Returns whether the run is on the visitor's own data."""
+    with written(path) as file:
+        save(workspace.run, file, rows=False)
+    return workspace.run.recipe.data.digest is not None
+
+
+def add_rows(storage: Storage, path: Path) -> None:
+    run = loaded(storage, path)
+    with written(path) as file:
+        save(run, file)
+
+
+def export(snapshot: Snapshot, path: Path, rows: bool) -> None:
+    with written(path) as file:
+        export_model(snapshot.open(), file, rows)
+
+
+def shown_curves(workspace: Workspace) -> bytes:
+    return curves_csv((entry.label.name, entry.run) for entry in workspace.charted)
+
+
+def loaded(storage: Storage, path: Path, most_bytes: int = limits.SAVE_BYTES) -> Run:
+    """With the visitor's copy of its rows if there is one, or else the file's. No message names our path."""
+    with path.open("rb") as file:
+        data, source = saved_recipe(file).data, None
+        with suppress(MissingUpload):
+            source = storage.find_source(data) if data.digest else None
+        return load(file, source, most_bytes)
+
+
+def check_upload(storage: Storage, path: Path, name: str, most_bytes: int) -> Recipe | None:
+    """A recipe file's recipe. A saved run stays where it is, with any rows moved to the visitor's storage."""
+    if not (name.lower().endswith(".nablab") or is_save(path)):
+        if name.lower().endswith(DATA_ENDINGS):
+            raise InputError("this is data, and not a saved run or a recipe: give it to Your own data")
+        with path.open("rb") as file:
+            recipe = recipe_in(file)
+        if not recipe.model_fields_set:
+            raise InputError("the file is empty: it holds no saved run and no setting")
+        return recipe
+    run = loaded(storage, path, most_bytes)
+    if run.recipe.data.digest:
+        storage.keep_source(run.recipe.data, run.dataset.source)
+        with written(path) as file:
+            save(run, file, rows=False)
+    return None
+
+
+def put_on_screen(workspace: Workspace, path: Path, name: str, recipe: Recipe | None) -> None:
+    """A recipe plays from its start, and a saved run waits at its step."""
+    title = Path(name).stem[:60] or None
+    if recipe:
+        Open(recipe=dict(recipe), name=title).apply(workspace)
+    else:
+        entry = workspace.replace(loaded(workspace.storage, path), title, compare=False)
+        entry.unsaved_seconds, workspace.pace.playing = inf, False
+    workspace.untouched = False

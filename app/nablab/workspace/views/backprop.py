@@ -1,0 +1,79 @@
+"""The backprop microscope."""
+
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from nablab.workspace.views import View
+from nablab_engine import Run
+from nablab_engine.probes.microscope.example import Example, Weight
+from nablab_engine.probes.microscope.graph import Graph
+from nablab_engine.probes.microscope.problems import problem
+from nablab_engine.probes.microscope.tables import nudge_table, softmax_table
+from nablab_engine.probes.microscope.update import Valley, next_updates, valley
+from nablab_engine.probes.microscope.working import moves, update_lines
+
+Number = Annotated[int, Field(ge=1)]
+
+
+class Microscope(View):
+    """A choice that is past the last example, layer, unit or input falls back to the last."""
+
+    example: Number = 1
+    layer: Number = 1
+    unit: Number | None = None  # with none, the layer's steepest weight is followed
+    input: int = Field(default=1, ge=0)
+    nudge: float = Field(default=0.001, ge=1e-12, le=10)
+
+    def look(self, run: Run) -> dict[str, Any]:
+        number, layers = min(self.example, len(run.dataset.train)), run.setup.blueprint.layers
+        example, layer = Example(run, number), min(self.layer, len(layers))
+        plan = layers[layer - 1]
+        if self.unit:
+            weight = Weight(layer, min(self.unit, plan.units), min(self.input, plan.fan_in))
+        else:
+            weight = example.steepest(layer)
+        graph = Graph(example, weight)
+        names = {wire.weight: wire.name for column in graph.columns for wire in column if wire.weight}
+        updates = dict(zip(names.values(), next_updates(run, list(names)), strict=True))
+        update = updates[names[weight]]
+        return {
+            "example": number,
+            "label": example.label,
+            "weight": weight,
+            "fan_in": plan.fan_in,
+            "inputs": [] if layer > 1 and not graph.whole else input_names(run, graph, weight),
+            "scaled_target": (run.dataset.target_centre, run.dataset.target_spread) != (0, 1),
+            "whole": graph.whole,
+            "columns": graph.columns,
+            "given": graph.given,
+            "moves": moves(graph, updates),
+            "softmax": softmax_table(example),
+            "nudge": nudge_table(graph, weight, example.nudge(weight, self.nudge)),
+            "update": {"examples": update.examples, "given": update.given, "lines": update_lines(update)},
+        }
+
+
+def input_names(run: Run, graph: Graph, weight: Weight) -> list[str]:
+    """The data's own names for the graph's first column."""
+    names = [] if run.dataset.source.is_images else run.dataset.encoder.names
+    return names if graph.whole else names[weight.input - 1 : weight.input]
+
+
+class StepValley(View):
+    def look(self, run: Run) -> Valley:
+        return valley(run)
+
+
+class ByHand(View):
+    """A problem of its own, whatever the run on screen."""
+
+    seed: int = Field(ge=0, lt=2**32)
+    units: int = Field(default=1, ge=1, le=2)
+
+    def look(self, run: Run) -> dict[str, Any]:
+        posed = problem(self.seed, self.units)
+        return {**Microscope().look(posed), "loss_after": valley(posed).after}
+
+    def stamp(self, run: Run) -> None:
+        return None

@@ -1,0 +1,100 @@
+"""The large picture: what the network says across the plane, and the points that it learns from."""
+
+from typing import Any
+
+import numpy as np
+from pydantic import Field
+
+from nablab.workspace.views import View
+from nablab_engine import InputError, Run
+from nablab_engine.arrays import Floats
+from nablab_engine.data.dataset import Dataset, Split
+from nablab_engine.probes.boundary import affordable_side, plane_of
+
+SURE = 24  # a logit beyond this is as good as certain
+LARGEST = 1e19  # the square of more than this overflows
+MOST_VALUES = 32_768
+MOST_POINTS = 1500
+STEPS_BACK = 8
+
+
+class Boundary(View):
+    axes: tuple[int, ...] | None = None
+    neuron: tuple[int, int] | None = None  # a hidden layer and a unit, counted from 1, instead of the output
+    side: int = Field(default=64, ge=8, le=64)
+
+    def look(self, run: Run) -> dict[str, Any] | None:
+        """The picture as bytes between `low` and `high`. After an overflow, the last finite one."""
+        affordable = affordable_side(run.setup.blueprint)
+        side = min(self.side, affordable, int((MOST_VALUES / run.dataset.outputs) ** 0.5))
+        plane = plane_of(run.dataset, self.axes)
+        values, shown = self._values(run, plane.grid(side)), run
+        while not (np.abs(values) < LARGEST).all():
+            if shown.step <= max(0, run.step - STEPS_BACK):
+                return None
+            shown = shown.fork().seek(shown.step - 1)
+            values = self._values(shown, plane.grid(side))
+        low, high = float(values.min()), float(values.max())
+        levels = np.rint((values.astype(float) - low) * (255 / (high - low or 1))).astype(np.uint8)
+        return {"step": shown.step, "side": side, "levels": levels, "low": low, "high": high}
+
+    def _values(self, run: Run, grid: Floats) -> Floats:
+        """A plane for each output: logits for classes, since those interpolate to a smooth border."""
+        evaluator, dataset = run.machine.evaluator, run.dataset
+        if self.neuron:
+            return self._neuron(run, grid, *self.neuron)
+        z = evaluator.outputs(grid)
+        if not dataset.classes:
+            return run.setup.objective.predictions(z)[None]
+        if not np.isfinite(z).all():
+            return z
+        logits = z - z.max(axis=0) if len(z) > 1 else 2 * z if run.settings.model.output == "tanh" else z
+        return logits.clip(-SURE, SURE)
+
+    def _neuron(self, run: Run, grid: Floats, layer: int, unit: int) -> Floats:
+        hidden = run.setup.blueprint.layers[:-1]
+        if not (1 <= layer <= len(hidden) and 1 <= unit <= hidden[layer - 1].units):
+            raise InputError(f"there is no unit {unit} in hidden layer {layer}")
+        passes = run.machine.evaluator.passes(grid)
+        return np.concatenate([network.stages[layer - 1].y.value[unit - 1].copy() for network in passes])[None]
+
+
+class Thumbnail(View):
+    """A small boundary that says what its own colours mean, for a run that is not on screen."""
+
+    def look(self, run: Run) -> dict[str, Any]:
+        dataset = run.dataset
+        flat = not dataset.source.is_images and len(dataset.source.columns) > 1
+        picture = Boundary(side=32).look(run) if flat else None
+        return {"picture": picture, "classes": len(dataset.classes), "range": target_range(dataset)}
+
+
+def target_range(dataset: Dataset) -> list[float]:
+    """The ends of the colour scale, which a few outliers must not stretch."""
+    return np.quantile(dataset.train.y[:: 1 + len(dataset.train) // MOST_POINTS], [0.02, 0.98]).tolist()
+
+
+class Points(View):
+    axes: tuple[int, ...] | None = None
+
+    def stamp(self, run: Run) -> None:
+        """They change only with the settings."""
+
+    def look(self, run: Run) -> dict[str, Any]:
+        dataset, plane = run.dataset, plane_of(run.dataset, self.axes)
+
+        def some_of(split: Split) -> dict[str, Any]:
+            # Drawn points are the last rows, and are always shown.
+            drawn = min(len(run.settings.data.points), len(split))
+            spaced = np.linspace(0, len(split) - 1, min(len(split), MOST_POINTS)).astype(int)
+            chosen = np.union1d(spaced, np.arange(len(split) - drawn, len(split)))
+            at = dataset.source.inputs[split.rows[chosen, None], plane.axes]
+            return {"at": at.astype(float), "y": split.y[chosen]}
+
+        return {
+            "axes": plane.axes,
+            "ranges": plane.ranges,
+            "targets": target_range(dataset),
+            "train": some_of(dataset.train),
+            "validation": some_of(dataset.validation),
+        }

@@ -1,0 +1,85 @@
+"""The panels that unfold under the Health tab's first three charts."""
+
+from typing import Any
+
+import numpy as np
+from pydantic import Field
+
+from nablab.workspace.views import View
+from nablab_engine import Run
+from nablab_engine.probes.histograms import (
+    Histograms,
+    activation_histograms,
+    flat_share,
+    gradient_histograms,
+    histograms,
+)
+from nablab_engine.probes.neurons import stuck_at, widths
+from nablab_engine.probes.signals import applied, predicted_spreads, spreads, watch
+
+CURVE_POINTS = 161
+CURVE_REACH = 4  # every activation's bend lies within this of 0
+LIFE_COLUMNS, LIFE_ROWS = 240, 256
+
+
+class Signal(View):
+    def look(self, run: Run) -> dict[str, Any]:
+        network = watch(run)
+        return {"spreads": spreads(network), "activations": activation_histograms(network)}
+
+
+class PredictedSpreads(View):
+    def stamp(self, run: Run) -> None:
+        """They change only with the settings."""
+
+    def look(self, run: Run) -> object:
+        return predicted_spreads(run, watch(run))
+
+
+class GradientSizes(View):
+    def look(self, run: Run) -> Histograms:
+        return gradient_histograms(run)
+
+
+class Slopes(View):
+    """One hidden layer's activation over the sums that it gets, and how much of each layer is on a flat part."""
+
+    layer: int = Field(default=1, ge=1)
+
+    def look(self, run: Run) -> dict[str, Any] | None:
+        activations = [stage.activation for stage in watch(run).stages if stage.activation]
+        if not activations:
+            return None
+        chosen = activations[min(self.layer, len(activations)) - 1]
+        sums = histograms([chosen.z])
+        near = np.linspace(-CURVE_REACH, CURVE_REACH, CURVE_POINTS)
+        curve = applied(type(chosen), np.union1d(near, [sums.low, sums.high])[None])
+        return {
+            "sums": sums,
+            "z": curve.z[0],
+            "value": curve.a[0],
+            "slope": curve.slope(np.empty_like(curve.z))[0],
+            "flat": [flat_share(activation) for activation in activations],
+        }
+
+
+class Lives(View):
+    """Which unit was stuck when. In a large network a row is a few neighbours, and holds their share."""
+
+    def stamp(self, run: Run) -> object:
+        curve = run.history.get("stuck_units")
+        return curve and (curve.edition, len(curve))
+
+    def look(self, run: Run) -> dict[str, Any] | None:
+        if "stuck_units" not in run.history:
+            return None
+        last, hidden = int(run.history["stuck_units"].steps[-1]), widths(run.setup.blueprint)[1:-1]
+        steps = np.linspace(0, last, min(last + 1, LIFE_COLUMNS)).round().astype(int)
+        layers = np.split(stuck_at(run, steps).T, np.cumsum(hidden)[:-1])
+        per_layer, rows = min(LIFE_ROWS // len(hidden), max(hidden)), []
+        for units in layers:
+            # Every layer is as tall as any other, so a narrow one repeats its units.
+            starts = np.arange(per_layer) * len(units) // per_layer
+            sizes = np.maximum(np.diff(starts, append=len(units)), 1)
+            rows.append(np.add.reduceat(units, starts, dtype=np.uint32) * 100 // sizes[:, None])
+        return {"last": last, "percent": np.concatenate(rows).astype(np.uint8)}

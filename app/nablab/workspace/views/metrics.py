@@ -1,0 +1,43 @@
+"""The Metrics tab's numbers and curves."""
+
+from dataclasses import replace
+from typing import Literal
+
+import numpy as np
+
+from nablab.workspace.views import View
+from nablab_engine import Run
+from nablab_engine.arrays import Floats, Integers
+from nablab_engine.probes.metrics import ClassMetrics, RegressionMetrics, metrics
+
+MOST_POINTS = 300
+
+
+class Metrics(View):
+    """The test split is left out: it is looked at once per request, by the `reveal_test` command."""
+
+    split: Literal["train", "validation"] = "validation"
+    threshold: float = 0.5
+    positive: int = 1
+
+    def look(self, run: Run) -> ClassMetrics | RegressionMetrics:
+        rows = run.machine.evaluator.sample if self.split == "train" else run.dataset.validation
+        return thinned(metrics(run, rows, self.threshold, self.positive))
+
+
+def thinned(found: ClassMetrics | RegressionMetrics) -> ClassMetrics | RegressionMetrics:
+    """The same numbers, with no more points than a chart can show."""
+    if isinstance(found, RegressionMetrics):
+        kept = spaced(np.arange(len(found.true), dtype=float))
+        return replace(found, true=found.true[kept], predicted=found.predicted[kept])
+    # Spaced by the way travelled along the ROC curve, so that a rare class keeps its steps.
+    ranking = found.ranking
+    kept = spaced(ranking.false_alarms + ranking.recall)
+    curves = {name: getattr(ranking, name)[kept] for name in ("false_alarms", "recall", "precision")}
+    return replace(found, ranking=replace(ranking, **curves))
+
+
+def spaced(rising: Floats) -> Integers:
+    if len(rising) <= MOST_POINTS:
+        return np.arange(len(rising))
+    return np.unique(np.searchsorted(rising, np.linspace(0, rising[-1], MOST_POINTS)))

@@ -1,0 +1,113 @@
+"""The network as a diagram: a picture in each neuron, and the edges between them."""
+
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field
+
+from nablab.workspace.views import View
+from nablab_engine import InputError, Run
+from nablab_engine.arrays import Floats
+from nablab_engine.data.dataset import Dataset
+from nablab_engine.probes.boundary import affordable_side, plane_of
+from nablab_engine.probes.histograms import next_gradient
+from nablab_engine.probes.neurons import connections, unit_outputs, widths
+
+LARGEST_SIDE = 32
+WEIGHTS_SHOWN = 8
+
+
+class Diagram(View):
+    units: int = Field(default=8, ge=1, le=64)  # the most that are shown of one hidden layer
+    ends: int = Field(default=8, ge=1, le=64)  # and of the inputs or the outputs
+    side: int = Field(default=16, ge=4, le=LARGEST_SIDE)
+    edges: Literal["weights", "gradients"] = "weights"
+    around: tuple[int, int] | None = None  # a layer, and a unit of it that must be among those shown
+    axes: tuple[int, ...] | None = None
+
+    def look(self, run: Run) -> dict[str, Any]:
+        """A column for each layer, the inputs first. An image has no plane, so one example stands in."""
+        blueprint, dataset = run.setup.blueprint, run.dataset
+        counts, images = widths(blueprint), dataset.source.is_images
+        room = [self.ends, *[self.units] * (len(counts) - 2), self.ends]
+        chosen = [self._shown(layer, count, room[layer]) for layer, count in enumerate(counts)]
+        side = min(self.side, affordable_side(blueprint))
+        x = dataset.validation.x[:1] if images else plane_of(dataset, self.axes).grid(side)
+        outputs = unit_outputs(run, x, chosen)
+        pictures = [
+            of_an_image(values) if images else of_a_plane(values, side, least=float(layer == 0))
+            for layer, values in enumerate(outputs[:-1])
+        ]
+        pictures.append(levels(signed(outputs[-1], dataset).reshape(len(outputs[-1]), -1, 1 if images else side)))
+
+        flat = run.state.weights if self.edges == "weights" else next_gradient(run)
+        edges = [None, *connections(blueprint, flat, chosen)]
+        stuck = dict(enumerate(run.machine.evaluation().stuck, 1))
+        columns = [
+            {
+                "units": counts[layer],
+                "first": units.start + 1,
+                "pictures": pictures[layer],
+                "edges": edges[layer],
+                "stuck": stuck.get(layer),
+            }
+            for layer, units in enumerate(chosen)
+        ]
+        return {"columns": columns, "inputs": [] if images else dataset.encoder.names[chosen[0]]}
+
+    def _shown(self, layer: int, count: int, room: int) -> slice:
+        unit = self.around[1] - 1 if self.around and self.around[0] == layer else 0
+        start = max(0, min(unit // room * room, count - room))
+        return slice(start, start + room)
+
+
+def of_a_plane(outputs: Floats, side: int, least: float) -> NDArray[np.uint8]:
+    """Each unit on its own scale, so that its shape shows however faint it is. The scale reaches `least`."""
+    pictures = outputs.reshape(len(outputs), -1, side)
+    return levels(pictures / np.abs(pictures).max(axis=(1, 2), keepdims=True, initial=least))
+
+
+def of_an_image(outputs: Floats) -> NDArray[np.uint8]:
+    """A layer on one scale, since a dense unit has a single value."""
+    stride = -(-max(outputs.shape[1:3]) // LARGEST_SIDE)
+    return levels(outputs[:, ::stride, ::stride, 0] / np.abs(outputs).max())
+
+
+def signed(predictions: Floats, dataset: Dataset) -> Floats:
+    """The output on a fixed scale, so that an unsure network looks pale."""
+    if dataset.task == "multiclass":
+        return predictions
+    low, high = (0, 1) if dataset.classes else (dataset.train.y.min(), dataset.train.y.max())
+    return (2 * predictions - low - high) / (high - low)
+
+
+def levels(shares: Floats) -> NDArray[np.uint8]:
+    """From −1 to 1 as bytes from 1 to 255. What is not a number is drawn as zero."""
+    return (np.where(np.isnan(shares), 0, shares).clip(-1, 1) * 127 + 128.5).astype(np.uint8)
+
+
+class Neuron(View):
+    """One unit's bias and some of its incoming weights, with their gradients on the next batch."""
+
+    layer: int = Field(ge=1)
+    unit: int = Field(ge=1)
+    input: int = Field(default=1, ge=1)  # the first to show, if enough follow it
+
+    def look(self, run: Run) -> dict[str, Any]:
+        layers = run.setup.blueprint.layers
+        if self.layer > len(layers) or self.unit > layers[self.layer - 1].units:
+            raise InputError(f"there is no unit {self.unit} in layer {self.layer}")
+        plan = layers[self.layer - 1]
+        start = max(0, min(self.input - 1, plan.fan_in - WEIGHTS_SHOWN))
+        inputs = range(start, min(start + WEIGHTS_SHOWN, plan.fan_in))
+        values, gradients = plan.slot.of(run.state.weights), plan.slot.of(next_gradient(run))
+        named = self.layer == 1 and not run.dataset.source.is_images
+
+        def row(index: int, name: str | None) -> dict[str, Any]:
+            at = index, self.unit - 1
+            return {"input": index + 1 or None, "name": name, "value": values[at], "gradient": gradients[at]}
+
+        weights = [row(index, run.dataset.encoder.names[index] if named else None) for index in inputs]
+        dead = self.layer < len(layers) and run.machine.evaluation().dead[self.layer - 1][self.unit - 1]
+        return {"fan_in": plan.fan_in, "rows": [row(-1, "bias"), *weights], "dead": dead}
