@@ -20,6 +20,7 @@ lint: .venv/.with-test .venv/.with-lint node_modules
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-logo
 	npx biome ci
 	npx tsc
 

@@ -10,12 +10,12 @@ from typing import Any
 
 from pydantic_core import to_json
 
+from nablab.hosting.config import DEFAULT_PORT
 from nablab_engine import InputError, Recipe, Run, open_run
 from nablab_engine.files import from_home, is_file
 from nablab_engine.links import fragment_of
 from nablab_engine.recipe.typed_values import typed
 
-DEFAULT_PORT = 8000
 ABOUT_RECIPE = "a .toml, .json or .nablab file, a lesson's name, or a link from nablab or TensorFlow Playground"
 
 

@@ -8,6 +8,7 @@ from platformdirs import user_state_path
 
 from nablab_engine import limits
 
+DEFAULT_PORT = 8000
 MB = 1_000_000
 LARGEST_MESSAGE = 2 * MB
 SHARED_UPLOAD_BYTES = 100 * MB

@@ -67,7 +67,7 @@ class Session:
         self.wake()
 
     async def call(self, function: Callable[..., Result], *arguments: Any) -> Result:
-        """Run `function(workspace, *arguments)` in the worker, between slices. A lost workspace is brought back first."""
+        """Run `function(workspace, *arguments)` in the worker. A lost workspace is brought back first."""
         for _ in range(len(Tier)):
             try:
                 return await self._call(function, arguments)

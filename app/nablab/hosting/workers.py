@@ -206,7 +206,7 @@ class Workers:
         self.standing = self._live if shared else self._live[:1]  # kept ready while nobody is here
 
     def lodge(self, visitor: str, tier: Tier) -> Worker:
-        """A worker for a workspace. On a shared server a visitor's workspaces stay together, and so get one share."""
+        """A worker for a workspace. On a shared server a visitor's workspaces stay together, in one share."""
         pool = [worker for worker in (*self._live, *self._apart) if worker.tier is tier]
         known = [worker for worker in pool if self._shared and visitor in worker.tenants]
         worker = min(known or pool, key=lambda worker: (len(worker.tenants), worker.tenants.total()))

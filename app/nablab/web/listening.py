@@ -7,7 +7,7 @@ import sys
 from collections.abc import Awaitable, Callable
 from typing import Any
 
-from nablab.cli.terminal import DEFAULT_PORT
+from nablab.hosting.config import DEFAULT_PORT
 from nablab.web.addresses import ANYWHERE, network_address
 from nablab_engine import InputError
 

@@ -4,7 +4,6 @@ from pathlib import Path
 
 from pydantic_core import to_json
 
-from nablab.hosting.config import MB
 from nablab.workspace.storage import Storage
 from nablab.workspace.workspace import Snapshot
 from nablab_engine import InputError
@@ -22,7 +21,7 @@ def read_upload(storage: Storage, data: Data, most_bytes: int | None) -> Table:
     table = read_file(storage.upload(str(data.digest)), data)
     if most_bytes and (size := sum(array.nbytes for array in table.source.parts()[0].values())) > most_bytes:
         raise InputError(
-            f"the file's rows take {size / MB:,.0f} MB once read, and this server allows {most_bytes / MB:,.0f} MB"
+            f"the file's rows take {size / 1e6:,.0f} MB once read; this server allows {most_bytes / 1e6:,.0f} MB"
         )
     return table
 

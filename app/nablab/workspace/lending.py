@@ -1,4 +1,4 @@
-"""What the rest of a room may have of a workspace: views for followers, a copy to fork, and a sketch for the wall."""
+"""What the rest of a room may have of a workspace: views for followers, a copy to fork, and a sketch."""
 
 import time
 from collections.abc import Collection

@@ -1,4 +1,4 @@
-"""What the page is told of a workspace: the outline, which changes rarely, and the clock, which is in every frame."""
+"""What the page is told of a workspace: the outline, which changes rarely, and the clock in every frame."""
 
 from typing import Any
 

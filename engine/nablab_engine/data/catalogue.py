@@ -2,24 +2,22 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from nablab_engine.data import generators as shapes
 from nablab_engine.data import playground_shapes as playground
 from nablab_engine.data.generators import Generated
 from nablab_engine.data.images.shipped import digits, fashion
+from nablab_engine.data.settings import DataSettings
 from nablab_engine.data.source import Source
 from nablab_engine.data.tables.shipped import penguins, wine
-
-if TYPE_CHECKING:
-    from nablab_engine.recipe import Data
 
 
 @dataclass(frozen=True)
 class Entry:
     label: str
     kind: Literal["plane", "table", "images"]
-    make: Callable[["Data", int], Source]
+    make: Callable[[DataSettings, int], Source]
     listed: bool = True  # whether the page shows it among the thumbnails
     samples: int | None = None  # its own default for data.samples
 

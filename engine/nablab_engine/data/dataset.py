@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from functools import cached_property
 from math import prod
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from weakref import WeakValueDictionary
 
 import numpy as np
@@ -14,15 +14,13 @@ from nablab_engine.data.encoded import Encode, encoded
 from nablab_engine.data.encoding import Encoder
 from nablab_engine.data.images.augmentation import moved, noisy, shifted
 from nablab_engine.data.images.encoding import AUGMENTATION, ImageEncoder, refuse_image_settings
+from nablab_engine.data.settings import DataSettings
 from nablab_engine.data.source import TEST, TRAIN, VALIDATION, Source
 from nablab_engine.data.splitting import assign_splits, lacking_classes
 from nablab_engine.data.tables.new_cells import Schema
 from nablab_engine.data.tables.schema import schema_of
 from nablab_engine.errors import InputError
 from nablab_engine.randomness import Stream
-
-if TYPE_CHECKING:
-    from nablab_engine.recipe import Data
 
 OUTLIER_OFFSET = 10
 # A change to one of these leaves the encoded inputs as they are.
@@ -44,7 +42,7 @@ class Split:
 class Inputs:
     """A source's rows, split and encoded."""
 
-    def __init__(self, source: Source, data: "Data", seed: int, dtype: DTypeLike) -> None:
+    def __init__(self, source: Source, data: DataSettings, seed: int, dtype: DTypeLike) -> None:
         self.source, self.dtype = source, dtype
         splits = assign_splits(source, data.split, seed, data.rules)
         self.split_notes = lacking_classes(source, splits)
@@ -62,7 +60,7 @@ class Inputs:
 SHARED_INPUTS: WeakValueDictionary[tuple[object, ...], Inputs] = WeakValueDictionary()
 
 
-def shared_inputs(source: Source, data: "Data", seed: int, dtype: DTypeLike) -> Inputs:
+def shared_inputs(source: Source, data: DataSettings, seed: int, dtype: DTypeLike) -> Inputs:
     key = (id(source), data.model_dump_json(exclude=AFTER_ENCODING), seed, np.dtype(dtype))
     return SHARED_INPUTS.get(key) or SHARED_INPUTS.setdefault(key, Inputs(source, data, seed, dtype))
 
@@ -70,7 +68,7 @@ def shared_inputs(source: Source, data: "Data", seed: int, dtype: DTypeLike) -> 
 class Dataset:
     """The three splits of a source, and the encoder that made their inputs."""
 
-    def __init__(self, source: Source, data: "Data", seed: int, dtype: DTypeLike = np.float32) -> None:
+    def __init__(self, source: Source, data: DataSettings, seed: int, dtype: DTypeLike = np.float32) -> None:
         if not source.is_images:
             refuse_image_settings(data)
         self.source = source
@@ -138,7 +136,7 @@ class Dataset:
         return shifted(self.image_encoder.preparation.frame(images), 0, self._data.validation_shift)
 
 
-def spoil_targets(source: Source, train: Integers, data: "Data", seed: int) -> Floats:
+def spoil_targets(source: Source, train: Integers, data: DataSettings, seed: int) -> Floats:
     """The targets, with the label noise or outliers that the settings ask for in the training rows."""
     targets = source.targets.astype(np.float64)
     luck, pick = Stream(seed, "spoil").at().random((len(targets), 2)).T

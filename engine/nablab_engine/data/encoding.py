@@ -1,7 +1,7 @@
 """From a source's rows to a network's inputs, with statistics of the training rows only."""
 
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,12 +9,10 @@ from numpy.typing import NDArray
 from nablab_engine import limits
 from nablab_engine.arrays import Floats, Integers
 from nablab_engine.data.features import FEATURES
+from nablab_engine.data.settings import DataSettings
 from nablab_engine.data.source import Source
 from nablab_engine.errors import InputError
 from nablab_engine.yielding import yield_point
-
-if TYPE_CHECKING:
-    from nablab_engine.recipe import Data
 
 NOT_A_CATEGORY = -1
 
@@ -28,7 +26,7 @@ class Encoder:
     """
 
     source: Source
-    data: "Data"
+    data: DataSettings
     fills: Floats  # for each column: its median, or its commonest category
     # For each input of a table:
     column: Integers
@@ -38,7 +36,7 @@ class Encoder:
     spread: Floats
 
     @classmethod
-    def fit(cls, source: Source, training_rows: Integers, data: "Data") -> Self:
+    def fit(cls, source: Source, training_rows: Integers, data: DataSettings) -> Self:
         fills, inputs, scalings = [], [], []
         for position, name in enumerate(source.columns):
             yield_point()
@@ -118,7 +116,7 @@ def by_frequency(categories: Floats) -> list[float]:
     return np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)].tolist()
 
 
-def scaling_of(values: Floats, data: "Data") -> tuple[float, float]:
+def scaling_of(values: Floats, data: DataSettings) -> tuple[float, float]:
     """The centre and spread of one input. One that never varies is only moved."""
     if not data.standardize:
         return 0.0, 1.0

@@ -6,20 +6,17 @@ no row changes its split.
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from nablab_engine.arrays import Floats, Integers
 from nablab_engine.data.features import indexed
+from nablab_engine.data.settings import DataSettings
 from nablab_engine.data.source import TRAIN, Source, task_for
 from nablab_engine.data.splitting import deal
 from nablab_engine.errors import InputError
 from nablab_engine.randomness import Stream
 from nablab_engine.yielding import yield_point
-
-if TYPE_CHECKING:
-    from nablab_engine.recipe import Data
 
 
 @dataclass(frozen=True)
@@ -101,7 +98,7 @@ class Generated:
     rare_every: int = 0  # one row in this many is of class 1, instead of every other
     copies: int = 1  # this many rows form a group, and differ only by their noise
 
-    def __call__(self, data: "Data", seed: int) -> Source:
+    def __call__(self, data: DataSettings, seed: int) -> Source:
         classes = data.classes if self.classes is None else self.classes
         group = np.arange(data.samples) // self.copies
         number = np.arange(group[-1] + 1)
@@ -116,12 +113,12 @@ class Generated:
         return on_the_plane(data, points[kept], targets[kept], splits[kept], classes)
 
 
-def xor4(data: "Data", seed: int) -> Source:
+def xor4(data: DataSettings, seed: int) -> Source:
     corners = np.array([[0.0, 0.0], [0.0, 1.0], [1.0, 0.0], [1.0, 1.0]])
     return on_the_plane(data, corners, np.array([0, 1, 1, 0]), np.full(4, TRAIN), classes=2)
 
 
-def given_points(data: "Data", seed: int) -> Source:
+def given_points(data: DataSettings, seed: int) -> Source:
     """Only the recipe's own points, which may have any number of inputs."""
     if len({len(point) for point in data.points}) != 1:
         raise InputError("data.points: the data set named points needs at least one point, all of one length")
@@ -131,7 +128,7 @@ def given_points(data: "Data", seed: int) -> Source:
 
 
 def on_the_plane(
-    data: "Data", points: Floats, targets: Floats | Integers, splits: Integers, classes: int
+    data: DataSettings, points: Floats, targets: Floats | Integers, splits: Integers, classes: int
 ) -> Source:
     """Generated points as a source, less the erased ones and with the drawn ones."""
     inputs = points.shape[1]

@@ -3,15 +3,17 @@
 import hashlib
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from nablab_engine.data.catalogue import DATA_SETS
 from nablab_engine.data.images.arrays import images_source
+from nablab_engine.data.images.labels import flat_labels
 from nablab_engine.data.images.pixel_tables import pixel_source
 from nablab_engine.data.images.reading import is_image_file, read_images
+from nablab_engine.data.settings import DataSettings
 from nablab_engine.data.source import Source
 from nablab_engine.data.tables.arrays import table_source
 from nablab_engine.data.tables.grid import content_of, read_grid
@@ -19,9 +21,7 @@ from nablab_engine.data.tables.table import Table, container_of, table_of
 from nablab_engine.errors import InputError
 from nablab_engine.files import holds_save, reading
 
-if TYPE_CHECKING:
-    from nablab_engine.recipe import Data
-
+Given = TypeVar("Given", bound=DataSettings)
 GivenData = Source | tuple[ArrayLike, ArrayLike]
 # The data settings that decide how a file is read. The others apply to the source that it gives.
 READING = {
@@ -41,7 +41,7 @@ READING = {
 }
 
 
-def source_for(data: "Data", seed: int, given: GivenData | None) -> Source:
+def source_for(data: DataSettings, seed: int, given: GivenData | None) -> Source:
     """The rows that the caller gave, or else those that the settings name."""
     if given is None:
         return load_source(data, seed)
@@ -52,7 +52,7 @@ def source_for(data: "Data", seed: int, given: GivenData | None) -> Source:
     return load_source(data, seed) if key else given
 
 
-def load_source(data: "Data", seed: int) -> Source:
+def load_source(data: DataSettings, seed: int) -> Source:
     """Generate or read the rows."""
     if data.file:
         with reading(data.file):
@@ -65,7 +65,7 @@ def load_source(data: "Data", seed: int) -> Source:
     return checked(source, data)
 
 
-def read_file(path: Path, data: "Data") -> Table:
+def read_file(path: Path, data: DataSettings) -> Table:
     """A user's table or images, and an account of how they were understood."""
     if not path.is_file():
         raise InputError("this is not an ordinary file")
@@ -84,7 +84,7 @@ def read_file(path: Path, data: "Data") -> Table:
     return replace(table, source=checked(source, data))
 
 
-def source_of_arrays(given: tuple[ArrayLike, ArrayLike], data: "Data") -> Source:
+def source_of_arrays(given: tuple[ArrayLike, ArrayLike], data: DataSettings) -> Source:
     try:
         x, y = map(np.asarray, given)
     except (TypeError, ValueError):
@@ -92,7 +92,7 @@ def source_of_arrays(given: tuple[ArrayLike, ArrayLike], data: "Data") -> Source
             "data should be a pair of arrays, (X, y); a file goes in the recipe, as data.file"
         ) from None
     header = list(map(str, getattr(given[0], "columns", []))) if data.rules > 1 else []  # of a data frame
-    source = images_source(x, y, data.task) if x.ndim >= 3 else table_source(x, y, data, header)
+    source = images_source(x, y, data.task) if x.ndim >= 3 else table_source(x, flat_labels(y), data, header)
     return replace(source, digest=digest_of(x, y))
 
 
@@ -105,7 +105,7 @@ def digest_of(*arrays: NDArray[Any]) -> str:
     return digest.hexdigest()
 
 
-def checked(source: Source, data: "Data") -> Source:
+def checked(source: Source, data: DataSettings) -> Source:
     """Refuse settings that this source would silently ignore."""
     if data.digest not in (None, source.digest):
         raise InputError("this is not the data that the run was made on; to use it anyway, leave data.digest out")
@@ -116,7 +116,7 @@ def checked(source: Source, data: "Data") -> Source:
     return source
 
 
-def read_otherwise(source: Source, data: "Data") -> str | None:
+def read_otherwise(source: Source, data: DataSettings) -> str | None:
     """A setting, if any, that has been changed since it was filled in from this source."""
     if data.digest is None or data.digest != source.digest:
         return None
@@ -129,7 +129,7 @@ def read_otherwise(source: Source, data: "Data") -> str | None:
     )
 
 
-def resolve(data: "Data", source: Source) -> "Data":
+def resolve(data: Given, source: Source) -> Given:
     """The settings with every guess filled in, so that a later guess cannot alter a link or a save."""
     standardize = not source.is_images if data.standardize is None else data.standardize
     own = {"task": source.task, **source.resolved} if source.digest else {}

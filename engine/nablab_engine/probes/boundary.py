@@ -1,6 +1,5 @@
 """A flat slice through the inputs, on which a network's outputs can be drawn."""
 
-from math import isqrt
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -9,13 +8,10 @@ from nablab_engine.arrays import Floats, chunks
 from nablab_engine.data.dataset import Dataset
 from nablab_engine.data.encoding import Encoder
 from nablab_engine.errors import InputError
-from nablab_engine.nn.blueprint import Blueprint
 
 MARGIN = 0.04
 SURVEYED_ROWS, SURVEYED_VALUES = 2000, 400_000
 KEPT_GRIDS = 3  # for the boundary, the thumbnail and the diagram
-FINEST, COARSEST = 64, 16
-PICTURE_MULTIPLICATIONS = 60_000_000  # about two milliseconds
 
 
 class Plane:
@@ -81,8 +77,3 @@ def plane_of(dataset: Dataset, axes: tuple[int, ...] | None = None) -> Plane:
     if dataset not in PLANES or PLANES[dataset][0] != axes:
         PLANES[dataset] = axes, Plane(dataset, axes)
     return PLANES[dataset][1]
-
-
-def affordable_side(blueprint: Blueprint) -> int:
-    """A larger network gets a coarser picture."""
-    return min(max(isqrt(PICTURE_MULTIPLICATIONS // blueprint.multiplications), COARSEST), FINEST)

@@ -1,19 +1,14 @@
 """One entry of a recipe's change log."""
 
-from itertools import compress
-from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
+from typing import Any, Literal, Self
 
-import numpy as np
 from pydantic import Field, field_validator, model_validator
 from pydantic_core import to_jsonable_python
 
 from nablab_engine import limits
+from nablab_engine.data.settings import Point
 from nablab_engine.schema import Checked
 
-if TYPE_CHECKING:
-    from nablab_engine.recipe import Settings
-
-Point = Annotated[tuple[Annotated[float, Field(ge=-1e9, le=1e9)], ...], Field(min_length=2, max_length=17)]
 Action = Literal["redraw", "revive", "restore_best", "weight", "draw", "erase"]
 
 
@@ -55,15 +50,3 @@ class Change(Checked):
         if self.action in ("draw", "erase") and {len(point) for point in self.points} != {3}:
             raise ValueError(f"the {self.action} action needs points of three numbers each")
         return self
-
-    def values(self, before: "Settings") -> dict[str, Any]:
-        """The settings that this change sets. Drawing and erasing add to what is there."""
-        data = before.data
-        if self.action == "draw":
-            return {"data.points": data.points + self.points}
-        if self.action == "erase":
-            points, discs = np.reshape([p[:2] for p in data.points], (-1, 1, 2)), np.array(self.points)
-            outside = np.linalg.norm(points - discs[:, :2], axis=2) > discs[:, 2]
-            kept = tuple(compress(data.points, outside.all(axis=1)))
-            return {"data.points": kept, "data.erased": data.erased + self.points}
-        return self.set

@@ -1,7 +1,7 @@
 """Defaults that depend on the data. They hold wherever a recipe does not give the setting."""
 
 from nablab_engine.data.catalogue import DATA_SETS
-from nablab_engine.recipe import SETTINGS, Recipe, Settings
+from nablab_engine.recipe.settings import SETTINGS, Recipe, Settings
 
 MANY_INPUTS = 256
 RATE_FOR_MANY_INPUTS = 0.001

@@ -10,9 +10,9 @@ from typing import IO, Any
 from nablab_engine import limits
 from nablab_engine.errors import InputError
 from nablab_engine.files import from_home, reading, text_of
-from nablab_engine.recipe import Recipe
 from nablab_engine.recipe.migrations import migrated
 from nablab_engine.recipe.overrides import check_one_source
+from nablab_engine.recipe.settings import Recipe
 
 DATA_ENDINGS = (
     ".csv",

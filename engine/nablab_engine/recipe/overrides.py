@@ -5,7 +5,7 @@ from typing import Any
 
 from nablab_engine.data.loading import READING
 from nablab_engine.errors import InputError
-from nablab_engine.recipe import REDRAWS, SETTINGS, Data, Recipe, effect_of
+from nablab_engine.recipe.settings import REDRAWS, SETTINGS, Data, Recipe, effect_of
 
 # These describe one data set's file and columns, so they mean nothing for another.
 OF_ONE_DATA_SET = {"file", "digest", *READING}

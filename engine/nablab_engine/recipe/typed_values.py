@@ -7,7 +7,7 @@ from contextlib import suppress
 from types import NoneType, UnionType
 from typing import Any, Union, get_args, get_origin
 
-from nablab_engine.recipe import SETTINGS
+from nablab_engine.recipe.settings import SETTINGS
 
 
 def typed(text: str, key: str) -> Any:

@@ -3,14 +3,14 @@
 from collections.abc import Mapping
 from typing import Any
 
-from nablab_engine import Change
 from nablab_engine.data.catalogue import DATA_SETS
 from nablab_engine.data.features import FEATURES
 from nablab_engine.nn.activations import ACTIVATIONS
 from nablab_engine.nn.initialisers import INITIALISERS
 from nablab_engine.nn.losses import LOSSES
 from nablab_engine.nn.optimisers import OPTIMISERS
-from nablab_engine.recipe import SETTINGS
+from nablab_engine.recipe.changes import Change
+from nablab_engine.recipe.settings import SETTINGS
 
 TABLES: dict[str, Mapping[str, Any]] = {
     "data.name": DATA_SETS,

@@ -30,7 +30,9 @@ def check_change(setup: Setup, change: Change) -> None:
 def state_after(state: State, change: Change, before: Setup, after: Setup) -> State:
     """The state once a change is made. Any change lets a halted run try again."""
     state = replace(state.copy(), applied=state.applied + 1, changed_at=state.step)
-    changed = [key for key in change.values(before.settings) if before.settings.get(key) != after.settings.get(key)]
+    changed = [
+        key for key in before.settings.values_set_by(change) if before.settings.get(key) != after.settings.get(key)
+    ]
 
     if change.action == "redraw" or any(effect_of(key) is REDRAWS for key in changed):
         redraw(state, after, anew=change.action == "redraw")

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 from itertools import pairwise
-from math import prod
+from math import isqrt, prod
 from typing import Any
 
 import numpy as np
@@ -20,7 +20,6 @@ from nablab_engine.data.source import Source
 from nablab_engine.nn import buffers
 from nablab_engine.nn.blueprint import Blueprint
 from nablab_engine.nn.optimisers import OPTIMISERS
-from nablab_engine.probes.boundary import affordable_side
 from nablab_engine.recipe import Data, Settings
 from nablab_engine.training import checkpoints, curves
 from nablab_engine.training.evaluation import SAMPLE_ROWS
@@ -34,6 +33,8 @@ TOOL_VECTORS = 10  # the trainer's and the rehearsal's gradients, steps and mask
 SPARE_VECTORS = 22  # the doctor's copies, or a change's new state and tools
 SAVING_COPIES = 1.5  # of the kept states, while they are written to a file
 UNEVEN = 1.05
+FINEST, COARSEST = 64, 16
+PICTURE_MULTIPLICATIONS = 60_000_000  # about two milliseconds
 SMALL_PICTURES = 2 * 32**2  # the points of a thumbnail and of the diagram
 
 
@@ -112,6 +113,11 @@ def cost_of(plan: Sequence[Settings], source: Source, dtype: DTypeLike) -> Cost:
         step_multiplications=batch * blueprint.multiplications,
         evaluation_multiplications=(sample + validation) * blueprint.multiplications,
     )
+
+
+def affordable_side(blueprint: Blueprint) -> int:
+    """A larger network gets a coarser picture of its decision boundary."""
+    return min(max(isqrt(PICTURE_MULTIPLICATIONS // blueprint.multiplications), COARSEST), FINEST)
 
 
 def rows_of(data: Data, source: Source) -> int:

@@ -4,10 +4,9 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from nablab_engine import InputError
+from nablab_engine.errors import InputError
 from nablab_engine.recipe.typed_values import literal, typed
-from nablab_engine.tuner import Span
-from nablab_engine.tuner.sweep import Axes
+from nablab_engine.tuner.sweep import Axes, Span
 
 # A bracketed list, a quoted name, or a bare word.
 VALUE = re.compile(r"""\[[^\]]*\]?|"[^"]*"|[^,;\s][^,;]*""")

@@ -15,8 +15,8 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-from nablab.cli.terminal import DEFAULT_PORT, add_recipe_arguments, run_from
-from nablab.hosting.config import LARGEST_MESSAGE, MB, SHARED_UPLOAD_BYTES, Config, Quota, is_loopback
+from nablab.cli.terminal import add_recipe_arguments, run_from
+from nablab.hosting.config import DEFAULT_PORT, LARGEST_MESSAGE, MB, SHARED_UPLOAD_BYTES, Config, Quota, is_loopback
 from nablab.hosting.workers import Workers
 from nablab.web.addresses import own_link, students_link
 from nablab.web.keys import Keys

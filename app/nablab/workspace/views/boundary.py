@@ -9,7 +9,8 @@ from nablab.workspace.views import View
 from nablab_engine import InputError, Run
 from nablab_engine.arrays import Floats
 from nablab_engine.data.dataset import Dataset, Split
-from nablab_engine.probes.boundary import affordable_side, plane_of
+from nablab_engine.probes.boundary import plane_of
+from nablab_engine.training.cost import affordable_side
 
 SURE = 24  # a logit beyond this is as good as certain
 LARGEST = 1e19  # the square of more than this overflows

@@ -10,9 +10,10 @@ from nablab.workspace.views import View
 from nablab_engine import InputError, Run
 from nablab_engine.arrays import Floats
 from nablab_engine.data.dataset import Dataset
-from nablab_engine.probes.boundary import affordable_side, plane_of
+from nablab_engine.probes.boundary import plane_of
 from nablab_engine.probes.histograms import next_gradient
 from nablab_engine.probes.neurons import connections, unit_outputs, widths
+from nablab_engine.training.cost import affordable_side
 
 LARGEST_SIDE = 32
 WEIGHTS_SHOWN = 8

@@ -1,18 +1,14 @@
 """Random changes to training images, so that a network cannot learn them by heart."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from nablab_engine.arrays import Floats, Integers
 from nablab_engine.data.images.preparation import Images, padded
-
-if TYPE_CHECKING:
-    from nablab_engine.recipe import Data
+from nablab_engine.data.settings import DataSettings
 
 
-def moved(images: Images, data: "Data", random: np.random.Generator) -> Images:
+def moved(images: Images, data: DataSettings, random: np.random.Generator) -> Images:
     """Each image shifted and mirrored by its own luck."""
     if most := data.augment_shift:
         down, right = random.integers(-most, most + 1, (2, len(images)))

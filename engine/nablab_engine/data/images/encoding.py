@@ -2,18 +2,16 @@
 
 from dataclasses import dataclass, fields, replace
 from math import prod
-from typing import TYPE_CHECKING, ClassVar, Self
+from typing import ClassVar, Self
 
 import numpy as np
 
 from nablab_engine import limits
 from nablab_engine.arrays import Floats, Integers, chunks
 from nablab_engine.data.images.preparation import Images, Preparation
+from nablab_engine.data.settings import DataSettings
 from nablab_engine.data.source import Source
 from nablab_engine.errors import InputError
-
-if TYPE_CHECKING:
-    from nablab_engine.recipe import Data
 
 PREPARATION = [field.name for field in fields(Preparation)]
 AUGMENTATION = ["augment_shift", "augment_flip", "augment_noise", "validation_shift"]
@@ -34,7 +32,7 @@ class ImageEncoder:
     spread: Floats
 
     @classmethod
-    def fit(cls, source: Source, training_rows: Integers, data: "Data") -> Self:
+    def fit(cls, source: Source, training_rows: Integers, data: DataSettings) -> Self:
         preparation = Preparation(**{name: getattr(data, name) for name in PREPARATION})
         shape = prepared_shape(source, preparation)
         centre, spread = np.zeros(prod(shape), np.float32), np.ones(prod(shape), np.float32)
@@ -88,7 +86,7 @@ def prepared_shape(source: Source, preparation: Preparation) -> tuple[int, ...]:
     return shape
 
 
-def refuse_image_settings(data: "Data") -> None:
+def refuse_image_settings(data: DataSettings) -> None:
     """For data that is not images, on which they would silently do nothing."""
     for name in IMAGE_SETTINGS:
         if getattr(data, name) != type(data).model_fields[name].default:

@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 from math import isqrt
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -14,19 +13,17 @@ from nablab_engine.data.images.label_tables import SPLIT_COLUMNS, UNCLEAR, count
 from nablab_engine.data.images.labels import label_texts, numbers_or_names
 from nablab_engine.data.images.naming import split_named
 from nablab_engine.data.images.pictures import pixel_columns, place_of
+from nablab_engine.data.settings import DataSettings
 from nablab_engine.data.source import TRAIN, Source
 from nablab_engine.data.tables.cells import END, MISSING, Cells, as_written
 from nablab_engine.data.tables.grid import Grid
-
-if TYPE_CHECKING:
-    from nablab_engine.recipe import Data
 
 SMALLEST_SIDE = 4
 # Columns with no names are taken for pixels only at these usual sizes, and if some are brighter than a rating.
 USUAL_SIDES, DIMMEST_WHITE = (8, 12, 14, 16, 20, 24, 28, 32), 16
 
 
-def pixel_source(grid: Grid, data: "Data") -> Source | None:
+def pixel_source(grid: Grid, data: DataSettings) -> Source | None:
     """The images in a table, or None if it is an ordinary one. Settings for columns make it an ordinary one."""
     if data.kinds or data.group is not None or data.time is not None:
         return None

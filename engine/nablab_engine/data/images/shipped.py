@@ -2,23 +2,20 @@
 
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 
+from nablab_engine.data.settings import DataSettings
 from nablab_engine.data.source import Source
-
-if TYPE_CHECKING:
-    from nablab_engine.recipe import Data
 
 FOLDER = Path(__file__).parent
 
 
-def digits(data: "Data", seed: int) -> Source:
+def digits(data: DataSettings, seed: int) -> Source:
     return load("digits", "Optical Recognition of Handwritten Digits: Alpaydin and Kaynak, 1998. CC BY 4.0.")
 
 
-def fashion(data: "Data", seed: int) -> Source:
+def fashion(data: DataSettings, seed: int) -> Source:
     return load("fashion", "Fashion-MNIST, its 10,000 test images: Zalando SE, 2017. MIT licence.")
 
 

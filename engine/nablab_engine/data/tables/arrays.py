@@ -1,12 +1,12 @@
 """A caller's own arrays as a table."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from nablab_engine import limits
-from nablab_engine.data.images.labels import flat_labels
+from nablab_engine.data.settings import DataSettings
 from nablab_engine.data.source import Source
 from nablab_engine.data.tables.cells import Cells
 from nablab_engine.data.tables.columns import Column
@@ -18,13 +18,10 @@ from nablab_engine.data.tables.numbers import LARGEST
 from nablab_engine.data.tables.table import table_of
 from nablab_engine.errors import InputError
 
-if TYPE_CHECKING:
-    from nablab_engine.recipe import Data
 
-
-def table_source(x: NDArray[Any], y: NDArray[Any], data: "Data", header: list[str]) -> Source:
+def table_source(x: NDArray[Any], y: NDArray[Any], data: DataSettings, header: list[str]) -> Source:
     """Without a header, columns are named by position. Every column of numbers is an input, even an id."""
-    x, y = x[:, None] if x.ndim == 1 else x, flat_labels(y)
+    x = x[:, None] if x.ndim == 1 else x
     if x.ndim != 2 or not x.size or y.shape != x.shape[:1]:
         raise InputError(f"data: X should be (rows, columns) and y (rows,); got {x.shape} and {y.shape}")
     if len(x) > limits.TABLE_ROWS or x.shape[1] > limits.TABLE_COLUMNS:

@@ -9,6 +9,7 @@ import numpy as np
 
 from nablab_engine import limits
 from nablab_engine.arrays import Floats, Integers
+from nablab_engine.data.kinds import Kind
 from nablab_engine.data.tables.cells import MISSING, Cells, read_labels
 from nablab_engine.data.tables.dates import (
     TWO_WAY,
@@ -28,7 +29,7 @@ from nablab_engine.data.tables.fitting import (
     is_na_a_label,
     with_powers,
 )
-from nablab_engine.data.tables.meaning import Kind, Meaning
+from nablab_engine.data.tables.meaning import Meaning
 from nablab_engine.data.tables.names import numbered, words_in
 from nablab_engine.data.tables.numbers import (
     Mark,

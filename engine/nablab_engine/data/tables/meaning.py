@@ -2,17 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 
 from nablab_engine.arrays import Booleans, Floats
+from nablab_engine.data.kinds import Kind
 from nablab_engine.data.tables.cells import MISSING, Cells, label_key, read_labels
 from nablab_engine.data.tables.dates import DOTTED_CLOCK, is_time, read_dates
 from nablab_engine.data.tables.numbers import LARGEST, Amounts, Mark, readings
 from nablab_engine.data.tables.units import Multipliers, unit_key
-
-Kind = Literal["number", "category", "date", "ignored"]
 
 
 @dataclass(frozen=True)

@@ -3,12 +3,9 @@
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+from nablab_engine.data.settings import DataSettings
 from nablab_engine.data.source import Source
-
-if TYPE_CHECKING:
-    from nablab_engine.recipe import Data
 
 FOLDER = Path(__file__).parent
 CHOICES = {"target", "task", "group", "time", "kinds", "na_is_label", "rules"}
@@ -23,11 +20,11 @@ class Shipped:
     credit: str
     has_gaps: tuple[str, ...] = ()  # the categories in which NA means missing
 
-    def __call__(self, data: "Data", seed: int) -> Source:
+    def __call__(self, data: DataSettings, seed: int) -> Source:
         return self.read(type(data), data.model_dump_json(include=CHOICES, exclude_none=True))
 
     @lru_cache(maxsize=8)  # noqa: B019 - the two instances live as long as the program
-    def read(self, model: type["Data"], choices: str) -> Source:
+    def read(self, model: type[DataSettings], choices: str) -> Source:
         from nablab_engine.data.tables.table import read_table
 
         data = model.model_validate_json(choices)

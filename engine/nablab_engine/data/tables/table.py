@@ -1,22 +1,21 @@
 """A table as it was understood, and the source that it makes."""
 
 from dataclasses import dataclass, field, fields, replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from nablab_engine.arrays import Booleans
+from nablab_engine.data.kinds import Kind
+from nablab_engine.data.settings import DataSettings
 from nablab_engine.data.source import Source, Task
 from nablab_engine.data.tables.cells import Cells
 from nablab_engine.data.tables.columns import Column, Style, guess_column, read_column, reason_to_ignore
 from nablab_engine.data.tables.grid import Container, Grid, Skipped, read_grid
-from nablab_engine.data.tables.meaning import Kind, Meaning
+from nablab_engine.data.tables.meaning import Meaning
 from nablab_engine.data.tables.names import find_column, listed
 from nablab_engine.data.tables.target import check_target, guess_target, guess_task
 from nablab_engine.errors import InputError
-
-if TYPE_CHECKING:
-    from nablab_engine.recipe import Data
 
 SHOWN_ROWS = 8
 STAND_INS = (-99, -200, -999, -9999)
@@ -34,7 +33,7 @@ class Table:
 class Reader:
     """Reads a grid's columns as the settings say, and guesses where they are silent."""
 
-    def __init__(self, grid: Grid, data: "Data", known: dict[str, Column]) -> None:
+    def __init__(self, grid: Grid, data: DataSettings, known: dict[str, Column]) -> None:
         """`known` are columns that came as numbers, not as text."""
         self.grid, self.data, self.known, self.names = grid, data, known, list(grid.columns)
         if len(self.names) < 2:
@@ -106,15 +105,15 @@ class Reader:
         return replace(read_column(name, cells, "category", self.style), unreadable=slips)
 
 
-def container_of(data: "Data") -> Container:
+def container_of(data: DataSettings) -> Container:
     return Container(**data.model_dump(include={each.name for each in fields(Container)}))
 
 
-def read_table(content: bytes, data: "Data") -> Table:
+def read_table(content: bytes, data: DataSettings) -> Table:
     return table_of(read_grid(content, container_of(data)), data, {})
 
 
-def table_of(grid: Grid, data: "Data", known: dict[str, Column]) -> Table:
+def table_of(grid: Grid, data: DataSettings, known: dict[str, Column]) -> Table:
     reader = Reader(grid, data, known)
     columns = {name: reader.judged(name) for name in reader.names}
     splitters = reader.splitters()
