@@ -37,7 +37,7 @@ class Vitals:
             np.array([np.sqrt(z.var(axis=1).mean()) for z in sums]),
             coming.grad_norms,
             coming.update_ratios,
-            machine.rehearsal.norms(weights),
+            coming.weight_norms,
             shares(found.dead),
             shares(found.saturated),
             np.array([clones(layer.weights(weights)) for layer in machine.setup.blueprint.layers[:-1]]),

@@ -43,8 +43,7 @@ def gradient_histograms(run: Run) -> Histograms:
 @steady_arithmetic()
 def next_gradient(run: Run) -> Floats:
     """The data loss's gradient for every parameter, on the batch that the next step will take."""
-    run.machine.next_step()
-    return run.machine.rehearsal.trainer.gradient
+    return run.next_step().gradient
 
 
 @steady_arithmetic()

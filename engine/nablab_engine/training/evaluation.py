@@ -1,7 +1,7 @@
 """The network in evaluation mode: losses, accuracy, and units that have stopped learning."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import prod
 from weakref import WeakKeyDictionary
 
@@ -18,6 +18,7 @@ from nablab_engine.training.state import State
 
 SAMPLE_ROWS = 1024  # a larger training set is watched through a fixed sample of this size
 SATURATED_SHARE = 0.9
+MOST_ROWS, FEWEST_ROWS, MOST_VALUES = 256, 8, 400_000  # in a training pass
 SAMPLES: WeakKeyDictionary[Dataset, Split] = WeakKeyDictionary()
 
 
@@ -70,6 +71,21 @@ class Evaluator:
             network = self._networks[len(part)]
             network.forward(part)
             yield network
+
+    def training_pass(self) -> Network:
+        """Return a new network that holds the signals of some training rows, always the same ones.
+
+        Batch norm uses these rows' own statistics, as it does in training. Dropout is off.
+        """
+        blueprint, x = self.setup.blueprint, self.sample.x
+        fewest = min(FEWEST_ROWS, max(evaluation_rows(blueprint), min(self.setup.batch_size, 2)))
+        rows = min(max(MOST_VALUES // blueprint.values, fewest), MOST_ROWS, len(x))
+        model = self.setup.settings.model.model_copy(update={"dropout": 0.0})
+        vectors = replace(self.vectors, statistics=self.vectors.statistics.copy())
+        network = Networks(blueprint, model, vectors, dropout=np.random.default_rng(0))[rows]
+        # An irrational stride cannot fall into step with classes that take turns.
+        network.forward(x[np.argsort(np.arange(len(x)) * np.sqrt(2) % 1)[:rows]])
+        return network
 
     def outputs(self, x: Floats) -> Floats:
         """The output layer's sums, a column for each example."""

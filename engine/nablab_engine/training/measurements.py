@@ -1,11 +1,39 @@
 """The readings that describe a run at one step."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
+from nablab_engine.arrays import Floats
+from nablab_engine.nn.activations import Activation
+from nablab_engine.nn.network import activation_of
 from nablab_engine.training.evaluation import Score
 from nablab_engine.training.machine import Machine
+from nablab_engine.training.setup import Setup
+
+Stuck = Literal["dead", "saturated"]
+
+
+@dataclass(frozen=True)
+class LayerInfo:
+    """The facts about a weight layer that training does not change."""
+
+    name: str
+    units: int
+    parameters: int
+    activation: str
+    stuck: Stuck | None  # the way in which its units can stop learning
+    conv: bool = False
+
+
+@dataclass(frozen=True)
+class LayerSignals:
+    """A hidden layer's values, with a column for each example."""
+
+    inputs: Floats
+    activations: Floats  # what its activation function gives
+    outputs: Floats  # what it hands on, after any pooling and residual connection
 
 
 @dataclass(frozen=True)
@@ -31,6 +59,19 @@ class Measurements:
     best: BestReading | None  # none while no validation loss has been finite
     rate: float
     layers: list[LayerReading]  # one for each weight layer, input first
+
+
+def describe_layers(setup: Setup) -> list[LayerInfo]:
+    *hidden, last = setup.blueprint.layers
+    layers = []
+    for number, plan in enumerate(hidden, 1):
+        kind = activation_of(setup.settings.model, number)
+        layers.append(LayerInfo(str(number), plan.units, plan.parameters, kind.label, stuck_as(kind), plan.is_conv))
+    return [*layers, LayerInfo("out", last.units, last.parameters, setup.objective.head.label, None)]
+
+
+def stuck_as(activation: type[Activation]) -> Stuck | None:
+    return "dead" if activation.can_die else "saturated" if activation.saturates_beyond else None
 
 
 def measure(machine: Machine, whole: bool) -> Measurements:

@@ -13,33 +13,35 @@ from nablab_engine.training.trainer import Trainer
 
 @dataclass(frozen=True)
 class NextStep:
-    """The arrays have an entry for each weight layer, input first."""
+    """The norms and ratios have an entry for each weight layer, input first."""
 
     grad_norms: Floats  # of the data loss's gradient for the layer's weights, before clipping
     update_ratios: Floats  # ‖change of the weights‖ / ‖weights‖
+    weight_norms: Floats  # before the step
     rate: float
+    gradient: Floats  # of the data loss, laid out as the state's weights are
 
 
 class Rehearsal:
-    """After `try_step`, `trainer` holds that step's gradient, signals and resulting state."""
+    """It keeps a second trainer, so that trying a step need not build a network each time."""
 
     def __init__(self, setup: Setup, state: State) -> None:
         self._state = state
-        self.trainer = Trainer(setup, state.copy())
+        self._trainer = Trainer(setup, state.copy())
         spans = [
             (layer.slot.start, layer.slot.start + layer.fan_in * layer.units) for layer in setup.blueprint.layers
         ]
         self._edges = np.ravel(spans)
 
     def try_step(self) -> NextStep:
-        state, trainer = self._state, self.trainer
+        state, trainer = self._state, self._trainer
         trainer.state.become(state)
         trainer.steps(1)
-        moved = self.norms(trainer.state.weights - state.weights)
-        ratios = np.where(moved == 0, 0, moved / self.norms(state.weights))
+        moved, sizes = self._norms(trainer.state.weights - state.weights), self._norms(state.weights)
+        ratios = np.where(moved == 0, 0, moved / sizes)
         rate = rate_at(trainer.setup.settings.train, state.step - state.drawn_at)
-        return NextStep(self.norms(trainer.gradient), ratios, rate)
+        return NextStep(self._norms(trainer.gradient), ratios, sizes, rate, trainer.gradient.copy())
 
-    def norms(self, flat: Floats) -> Floats:
+    def _norms(self, flat: Floats) -> Floats:
         """The L2 norm over each layer's weights. In float32, squares of 1e-25 and 1e20 would be 0 and ∞."""
         return np.sqrt(np.add.reduceat(np.square(flat, dtype=np.float64), self._edges)[::2])

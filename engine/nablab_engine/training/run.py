@@ -12,11 +12,8 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from nablab_engine import limits
-from nablab_engine.arrays import Floats
-from nablab_engine.data.dataset import Dataset
 from nablab_engine.data.loading import GivenData, resolve, source_for
 from nablab_engine.data.source import Source
-from nablab_engine.data.tables.new_rows import Note, warn
 from nablab_engine.errors import InputError
 from nablab_engine.recipe import Recipe, Settings
 from nablab_engine.recipe.changes import Action, Change
@@ -27,20 +24,19 @@ from nablab_engine.training.arithmetic import steady_arithmetic
 from nablab_engine.training.checkpoints import Checkpoints
 from nablab_engine.training.cost import ADMISSION, Cost, cost_of, input_shape
 from nablab_engine.training.history import History
+from nablab_engine.training.inspection import Inspectable
 from nablab_engine.training.machine import Machine
-from nablab_engine.training.measurements import Measurements, measure
 from nablab_engine.training.plan import blaming, check_crowding, plan_of, try_changes
-from nablab_engine.training.predicting import predict
 from nablab_engine.training.setup import Setup
-from nablab_engine.training.state import State, Status
+from nablab_engine.training.state import State
 from nablab_engine.training.weights import first_state
 from nablab_engine.yielding import yield_point
 
 
-class Run:
+class Run(Inspectable):
     """The same recipe gives the same bits, however it is advanced, rewound or watched."""
 
-    machine: Machine
+    abilities = frozenset({"steer", "seek", "try_steps", "recipe"})  # see probes/observed.py
     plan: list[Settings]  # the settings before any change, and then after each
     cost: Cost
     is_replayable = True  # states that came from elsewhere, such as a file, may differ from a replay's here
@@ -70,27 +66,6 @@ class Run:
         self._restore(None)
 
     @property
-    def state(self) -> State:
-        return self.machine.state
-
-    @property
-    def setup(self) -> Setup:
-        return self.machine.setup
-
-    @property
-    def settings(self) -> Settings:
-        """The settings in force at this step."""
-        return self.setup.settings
-
-    @property
-    def dataset(self) -> Dataset:
-        return self.setup.dataset
-
-    @property
-    def step(self) -> int:
-        return self.state.step
-
-    @property
     def furthest(self) -> int:
         """The furthest step that this run has reached."""
         return self.recorded[0]
@@ -99,10 +74,6 @@ class Run:
     def kept_states(self) -> list[State]:
         """The states, other than the present one, that `seek` can start from."""
         return [*self.checkpoints, *([self._frontier] if self._frontier else [])]
-
-    @property
-    def status(self) -> Status:
-        return self.state.status
 
     def advance(self, steps: int = 1) -> Self:
         """Train for some steps, or until the run halts."""
@@ -155,18 +126,6 @@ class Run:
             self._forget_after(self.state.moment)
         self._make_due_changes()
         return self
-
-    def measure(self, whole: bool = False) -> Measurements:
-        """Losses, gradient norms and dead units now. `whole` scores every training row, not a sample."""
-        with steady_arithmetic():
-            return measure(self.machine, whole)
-
-    def predict(self, rows: Any, note: Note = warn) -> Floats:
-        """For rows in the data's own units: the value, the chance of class 1, or the chance of each class.
-
-        A cell that cannot be read as in training is an error. `note` hears of any that took an assumption.
-        """
-        return predict(self.machine, rows, note)
 
     def fork(self) -> Self:
         """An independent copy, at the same step and with the same past and future."""

@@ -7,8 +7,10 @@ import numpy as np
 
 from nablab_engine.arrays import Floats
 from nablab_engine.nn.optimisers import SYMBOLS
+from nablab_engine.nn.schedules import rate_at
 from nablab_engine.probes.microscope.example import Weight
 from nablab_engine.training.run import Run
+from nablab_engine.training.trainer import Trainer
 from nablab_engine.training.update import norm_of
 
 OCTAVES = 5  # the rate is halved and doubled this many times
@@ -43,6 +45,13 @@ class Valley:
     losses: list[float]
 
 
+def take_next_step(run: Run) -> tuple[float, Trainer]:
+    """Return the next step's rate, and a new trainer that has taken that step on a copy of the state."""
+    trainer = Trainer(run.setup, run.state.copy())
+    trainer.steps(1)
+    return rate_at(run.settings.train, run.step - run.state.drawn_at), trainer
+
+
 def next_update(run: Run, weight: Weight) -> Update:
     return next_updates(run, [weight])[0]
 
@@ -50,7 +59,7 @@ def next_update(run: Run, weight: Weight) -> Update:
 def next_updates(run: Run, weights: Sequence[Weight]) -> list[Update]:
     """Every value is read from a real step, taken on a copy of the state."""
     state, train = run.state, run.settings.train
-    rate, trainer = run.machine.next_step().rate, run.machine.rehearsal.trainer
+    rate, trainer = take_next_step(run)
     updater, optimiser, after = trainer.updater, trainer.updater.optimiser, trainer.state
     gradient, new_weights = updater.whole_gradient(trainer.gradient, state.weights), after.weights.copy()
     shared = {symbol: getattr(train, setting) for symbol, setting in SYMBOLS.items()}
@@ -84,7 +93,7 @@ def next_updates(run: Run, weights: Sequence[Weight]) -> list[Update]:
 def valley(run: Run) -> Valley:
     """Each point is the loss that training would report for this batch, with the same units dropped."""
     state, blueprint = run.state, run.setup.blueprint
-    rate, trainer = run.machine.next_step().rate, run.machine.rehearsal.trainer
+    rate, trainer = take_next_step(run)
     step = trainer.state.weights - state.weights
 
     def loss_at(multiple: float) -> float:

@@ -1,0 +1,115 @@
+"""What can be read from a run at its present step. Nothing here alters the run."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from math import inf, isfinite
+from pathlib import Path
+from typing import Any
+
+from nablab_engine.arrays import Floats
+from nablab_engine.data.dataset import Dataset
+from nablab_engine.data.tables.new_rows import Note, warn
+from nablab_engine.recipe import Settings
+from nablab_engine.training.arithmetic import steady_arithmetic
+from nablab_engine.training.evaluation import Evaluation, Evaluator
+from nablab_engine.training.machine import Machine
+from nablab_engine.training.measurements import LayerInfo, LayerSignals, Measurements, describe_layers, measure
+from nablab_engine.training.next_step import NextStep
+from nablab_engine.training.predicting import PredictedFile, predict, predict_file
+from nablab_engine.training.setup import Setup
+from nablab_engine.training.state import Divergence, State, Status
+from nablab_engine.training.trainer import Trainer
+from nablab_engine.training.weights import draw_weights, first_state
+
+
+class Inspectable:
+    """One state under one set of settings. `Run` adds the means to train it, change it and rewind it."""
+
+    def __init__(self, setup: Setup, state: State) -> None:
+        self.machine = Machine(setup, state)
+
+    @property
+    def state(self) -> State:
+        return self.machine.state
+
+    @property
+    def setup(self) -> Setup:
+        return self.machine.setup
+
+    @property
+    def settings(self) -> Settings:
+        """The settings in force at this step."""
+        return self.setup.settings
+
+    @property
+    def dataset(self) -> Dataset:
+        return self.setup.dataset
+
+    @property
+    def evaluator(self) -> Evaluator:
+        return self.machine.evaluator
+
+    @property
+    def step(self) -> int:
+        return self.state.step
+
+    @property
+    def status(self) -> Status:
+        return self.state.status
+
+    @property
+    def divergence(self) -> Divergence | None:
+        return self.state.divergence
+
+    @property
+    def layers(self) -> list[LayerInfo]:
+        return describe_layers(self.setup)
+
+    def evaluation(self) -> Evaluation:
+        """The losses and the stuck units at this step."""
+        return self.machine.evaluation()
+
+    @steady_arithmetic()
+    def next_step(self) -> NextStep:
+        """Take the next step on a copy of the state, and report on it."""
+        return self.machine.next_step()
+
+    @steady_arithmetic()
+    def measure(self, whole: bool = False) -> Measurements:
+        """Losses, gradient norms and dead units now. `whole` scores every training row, not a sample."""
+        return measure(self.machine, whole)
+
+    @steady_arithmetic()
+    def signals(self) -> list[LayerSignals]:
+        """The values in each hidden layer, for a fixed sample of training rows."""
+        stages = self.evaluator.training_pass().stages
+        return [LayerSignals(s.x.value, s.activation.a, s.y.value) for s in stages if s.activation]
+
+    def gradients(self) -> list[Floats]:
+        """The gradient of each layer's weights, on the batch that the next step will take."""
+        gradient = self.next_step().gradient
+        return [layer.weights(gradient) for layer in self.setup.blueprint.layers]
+
+    @steady_arithmetic()
+    def loss_after(self, settings: Mapping[str, Any], steps: int) -> float:
+        """Train a copy for some steps under other settings, and return its training loss. An overflow gives ∞."""
+        setup, state = self.setup.changed(self.settings.updated(settings)), self.state.copy()
+        Trainer(setup, state).steps(steps)
+        loss = Evaluator(setup, state).score(self.evaluator.sample).loss
+        return loss if isfinite(loss) else inf
+
+    def at_initialisation(self) -> "Inspectable":
+        """The present settings, with the weights as they were when they were last drawn."""
+        weights = draw_weights(self.setup, "weights", self.state.draws)
+        return Inspectable(self.setup, replace(first_state(self.setup), weights=weights))
+
+    def predict(self, rows: Any, note: Note = warn) -> Floats:
+        """For rows in the data's own units: the value, the chance of class 1, or the chance of each class.
+
+        A cell that cannot be read as in training is an error. `note` hears of any that took an assumption.
+        """
+        return predict(self.machine, rows, note)
+
+    def predict_file(self, path: Path, name: str | None = None, **settings: Any) -> PredictedFile:
+        """Predict every row or picture in a file."""
+        return predict_file(self.machine, path, name, **settings)
