@@ -205,7 +205,7 @@ def test_the_curves_file_holds_the_runs_on_the_charts(workspace):
         do(workspace, "reset", values=values)
         do(workspace, "relabel", run=workspace.active.label.id, name=name)
     do(workspace, "reset", values={"seed": 1})
-    charted = [run["name"] for run in outline(workspace)["runs"] if run["charted"]]
+    charted = [run.name for run in outline(workspace)["runs"] if run.charted]
     rows = csv.DictReader(io.StringIO(shown_curves(workspace).decode("utf-8-sig")))
     assert list(dict.fromkeys(row["run"] for row in rows)) == charted == ["Charted", workspace.active.label.name]
 

@@ -1,6 +1,6 @@
-"""What goes down a socket.
+"""The binary format of frames.
 
-A frame is one binary message made of parts, each packed once however many viewers get it. A part is
+A frame is one message made of parts. Each part is packed once, however many pages get it. A part is
 two little-endian uint32 lengths, a JSON header, and the header's arrays, each padded to 8 bytes.
 """
 
@@ -18,7 +18,7 @@ log = logging.getLogger("nablab")
 
 
 def pack(kind: str, **content: Any) -> bytes:
-    """NumPy arrays, anywhere in the content, arrive as typed arrays. Other NaNs and infinities become null."""
+    """Pack one part. NumPy arrays arrive as typed arrays. Outside an array, NaN and infinity become null."""
     body = bytearray()
 
     def refer(value: Any) -> object:
@@ -44,7 +44,7 @@ def padded(data: bytes, filler: bytes) -> bytes:
 
 
 def failure(error: Exception) -> dict[str, Any]:
-    """An error as the page is told it. Anything but bad input is our fault, and goes in the log."""
+    """Describe an error for the page. Any error but bad input is a bug in nablab, so it is logged."""
     if isinstance(error, InputError):
         return {"error": str(error), "cause": type(error).__name__}
     log.error("A request failed", exc_info=error)

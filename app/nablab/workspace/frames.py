@@ -7,6 +7,7 @@ from math import inf
 
 from pydantic_core import from_json
 
+from nablab.protocol.parts import CurveNews, CurveRows, ViewData
 from nablab.protocol.registry import parse
 from nablab.protocol.wire import failure, pack
 from nablab.workspace.logs import LogFeed
@@ -42,13 +43,13 @@ class Views:
         return self.take()
 
     def take(self) -> dict[str, bytes]:
-        """What has been drawn so far, so that a slow view holds back no other."""
+        """Return the views that are drawn so far, so that a slow view does not delay the others."""
         parts, self._parts = self._parts, {}
         return parts
 
     @steady_arithmetic()
     def draw(self, workspace: Workspace, keys: Collection[str], hurry: bool) -> None:
-        """The quickest come first. Unless in a hurry or on another run, costly ones lower their own rate."""
+        """Draw the quickest views first. A slow view rests between looks, except in a hurry or on a new run."""
         self._looks = {key: self._looks.get(key) or Look() for key in keys}
         for key, look in sorted(self._looks.items(), key=lambda pair: pair[1].seconds):
             started = time.perf_counter()
@@ -63,7 +64,7 @@ class Views:
                 data = view.look(run)
                 look.seconds = time.perf_counter() - started
                 rest = view.rest(look.seconds)
-                self._parts[key] = pack("view", key=key, rest=rest, data=data)
+                self._parts[key] = pack("view", **ViewData(key=key, rest=rest, data=data))
                 look.run, look.stamp, look.due = run, stamp, time.monotonic() + rest
             except Exception as error:
                 if look.stamp != str(error):
@@ -112,7 +113,7 @@ class CurveFeed:
                 self._sent[key] = curve, curve.edition, len(curve)
                 if start < len(curve) or known is not curve:
                     steps, values = curve.steps[start:], curve.values[start:]
-                    news.append({"run": key[0], "name": name, "start": start, "steps": steps, "values": values})
+                    news.append(CurveRows(run=key[0], name=name, start=start, steps=steps, values=values))
         gone = [key for key in sent if key not in self._sent]
-        curves = pack("curves", whole=whole, news=news, gone=gone) if news or gone or whole else b""
+        curves = pack("curves", **CurveNews(whole=whole, news=news, gone=gone)) if news or gone or whole else b""
         return self._logs.news(workspace, whole) + curves or None

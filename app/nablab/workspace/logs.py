@@ -1,13 +1,31 @@
 """Each run's change log as the page shows it. A log can be long, so it is sent only when it has changed."""
 
-from typing import Any
+from typing import Annotated, Any, NotRequired, TypedDict
 
 from nablab.protocol.wire import pack
 from nablab.workspace.entry import Entry
-from nablab.workspace.measures import stretches
+from nablab.workspace.measures import Stretch, stretches
 from nablab.workspace.workspace import Workspace
 from nablab_engine import Recipe
 from nablab_engine.recipe.wording import describe
+
+
+class Flag(TypedDict):
+    """A change, as the timeline marks it."""
+
+    step: int
+    label: str
+
+
+class RunLog(TypedDict):
+    link: str
+    flags: list[Flag]
+    stretches: list[Stretch]
+
+
+class Logs(TypedDict):
+    logs: dict[int, RunLog]
+    shelf: NotRequired[list[Annotated[dict[str, Any], "Remembered"]]]  # only if it has changed
 
 
 class LogFeed:
@@ -25,10 +43,12 @@ class LogFeed:
             if whole or sent.get(entry.label.id) is not entry.run.recipe
         }
         shelved, self._shelved = self._shelved, list(workspace.shelf)
-        shelf = {"shelf": list(workspace.shelf.values())} if whole or shelved != self._shelved else {}
-        return pack("logs", logs=logs, **shelf) if logs or shelf else b""
+        part = Logs(logs=logs)
+        if whole or shelved != self._shelved:
+            part["shelf"] = list(workspace.shelf.values())
+        return pack("logs", **part) if logs or "shelf" in part else b""
 
 
-def log_of(entry: Entry) -> dict[str, Any]:
-    flags = [{"step": change.step, "label": describe(change)} for change in entry.run.recipe.changes]
+def log_of(entry: Entry) -> RunLog:
+    flags = [Flag(step=change.step, label=describe(change)) for change in entry.run.recipe.changes]
     return {"link": entry.link, "flags": flags, "stretches": stretches(entry.run)}

@@ -1,12 +1,26 @@
-"""What a run's curves measure. That can change on the way, and only like may be charted with like."""
+"""What a run's curves measure. That can change during a run, and one chart may show only one measure."""
 
 from itertools import groupby
-from typing import Any
+from typing import Literal, TypedDict
 
 from nablab_engine import Run
 from nablab_engine.nn.network import activation_of
 from nablab_engine.recipe import Settings
 from nablab_engine.training.objective import Objective
+
+
+class LayerActivation(TypedDict):
+    activation: str
+    stuck: Literal["dead", "saturated"] | None  # how its units can get stuck
+
+
+class Stretch(TypedDict):
+    """What the curves measure from a step on, once `applied` changes have been made."""
+
+    step: int
+    applied: int
+    loss: str
+    hidden: list[LayerActivation]
 
 
 def comparable(one: Run, other: Run) -> bool:
@@ -20,17 +34,15 @@ def comparable(one: Run, other: Run) -> bool:
 
 
 def objectives_of(run: Run) -> dict[str, Objective]:
-    """One for each value that the loss setting takes in a run, which may be "auto"."""
+    """Return an objective for each value that the loss setting takes in a run, which may be "auto"."""
     names = {settings.train.loss for settings in run.plan}
     return {name: Objective(run.plan[0].updated({"train.loss": name}), run.first_setup.dataset) for name in names}
 
 
-def stretches(run: Run) -> list[dict[str, Any]]:
-    """What the curves measure, from the start and after each change of the loss or of an activation.
-
-    Each begins at a step, once `applied` changes have been made.
-    """
-    found, objectives = [], objectives_of(run)
+def stretches(run: Run) -> list[Stretch]:
+    """A stretch begins at the start, and at each change of the loss or of an activation."""
+    found: list[Stretch] = []
+    objectives = objectives_of(run)
     for _, alike in groupby(enumerate(run.plan), key=lambda pair: measured_under(pair[1])):
         applied, settings = next(alike)
         loss = objectives[settings.train.loss].loss
@@ -45,8 +57,9 @@ def measured_under(settings: Settings) -> tuple[object, ...]:
     return settings.train.loss, settings.model.activation, settings.model.activations
 
 
-def hidden_layer(settings: Settings, number: int) -> dict[str, Any]:
-    """A hidden layer's activation, and how its units can get stuck."""
+def hidden_layer(settings: Settings, number: int) -> LayerActivation:
     activation = activation_of(settings.model, number)
-    stuck = "dead" if activation.can_die else "saturated" if activation.saturates_beyond else None
-    return {"activation": activation.label, "stuck": stuck}
+    return {
+        "activation": activation.label,
+        "stuck": "dead" if activation.can_die else "saturated" if activation.saturates_beyond else None,
+    }

@@ -1,20 +1,89 @@
 """What the page is told of a workspace: the outline, which changes rarely, and the clock in every frame."""
 
-from typing import Any
+from typing import Any, Literal, TypedDict
 
-from nablab.workspace.measures import comparable, hidden_layer
+from nablab.protocol.values import AllSettings, SomeSettings
+from nablab.workspace.entry import Entry, Label
+from nablab.workspace.measures import LayerActivation, comparable, hidden_layer
+from nablab.workspace.pace import Speed
 from nablab.workspace.workspace import Workspace
+from nablab_engine.data.source import Task
 from nablab_engine.training.evaluation import SAMPLE_ROWS
 from nablab_engine.training.setup import Setup
+from nablab_engine.training.state import Divergence, Status
+
+
+class RunOutline(Label):
+    replayable: bool
+    differences: SomeSettings  # its values for the settings in which the runs differ
+    comparable: bool
+    charted: bool
+
+
+class DataOutline(TypedDict):
+    kind: Literal["plane", "table", "images"]
+    drawable: bool
+    task: Task
+    classes: list[str]
+    columns: list[str]
+    target: str
+    shape: tuple[int, ...]
+    rows: dict[Literal["train", "validation", "test"], int]
+    watched_rows: int
+    held_out: bool
+    notes: list[str]
+
+
+class LayerOutline(LayerActivation):
+    units: int
+    conv: bool
+    parameters: int
+
+
+class Outline(TypedDict):
+    active: int
+    runs: list[RunOutline]
+    settings: AllSettings
+    applied: int  # how many changes have been made
+    data: DataOutline
+    layers: list[LayerOutline]
+    parameters: int
+    loss: str
+    chance: float  # the loss of a network that ignores its inputs
+
+
+class ReplayProgress(TypedDict):
+    step: int
+    goal: int
+
+
+class RunPlace(TypedDict):
+    step: int
+    furthest: int
+    status: Status
+
+
+class Clock(TypedDict):
+    step: int
+    epoch: int
+    furthest: int
+    drawn_at: int  # the step at which the weights were last initialised
+    status: Status
+    divergence: Divergence | None
+    playing: bool
+    speed: Speed
+    until: int | None
+    replay: ReplayProgress | None
+    places: dict[int, RunPlace]
 
 
 def outline_stamp(workspace: Workspace) -> list[object]:
-    """Equal for as long as the outline and the logs are."""
+    """Return a value that changes whenever the outline or the logs change."""
     runs = [(entry.identity(), len(entry.run.plan), entry.run.state.applied) for entry in workspace.entries]
     return [workspace.active.label.id, *runs, *workspace.shelf]
 
 
-def outline(workspace: Workspace) -> dict[str, Any]:
+def outline(workspace: Workspace) -> Outline:
     """It is sent again as each change is applied, so it leaves the change logs to `logs.py`."""
     run, charted = workspace.run, workspace.charted
     settings = [entry.run.settings.flat() | {"model.weights": None} for entry in workspace.entries]
@@ -22,9 +91,13 @@ def outline(workspace: Workspace) -> dict[str, Any]:
     return {
         "active": workspace.active.label.id,
         "runs": [
-            vars(entry.label)
-            | {"replayable": entry.run.is_replayable, "differences": {key: own[key] for key in differing}}
-            | {"comparable": comparable(entry.run, run), "charted": entry in charted}
+            RunOutline(
+                **vars(entry.label),
+                replayable=entry.run.is_replayable,
+                differences={key: own[key] for key in differing},
+                comparable=comparable(entry.run, run),
+                charted=entry in charted,
+            )
             for entry, own in zip(workspace.entries, settings, strict=True)
         ],
         "settings": settings[workspace.entries.index(workspace.active)],
@@ -37,7 +110,7 @@ def outline(workspace: Workspace) -> dict[str, Any]:
     }
 
 
-def data_outline(setup: Setup) -> dict[str, Any]:
+def data_outline(setup: Setup) -> DataOutline:
     dataset, source = setup.dataset, setup.dataset.source
     return {
         "kind": "images" if source.is_images else "plane" if source.generated else "table",
@@ -54,12 +127,12 @@ def data_outline(setup: Setup) -> dict[str, Any]:
     }
 
 
-def layer_outlines(setup: Setup) -> list[dict[str, Any]]:
+def layer_outlines(setup: Setup) -> list[LayerOutline]:
     plans = setup.blueprint.layers
     kinds = [hidden_layer(setup.settings, number) for number in range(1, len(plans))]
     kinds.append({"activation": setup.objective.head.label, "stuck": None})
     return [
-        {"units": plan.units, "conv": plan.is_conv, "parameters": plan.parameters} | kind
+        {"units": plan.units, "conv": plan.is_conv, "parameters": plan.parameters, **kind}
         for plan, kind in zip(plans, kinds, strict=True)
     ]
 
@@ -68,7 +141,7 @@ def clock(workspace: Workspace) -> dict[str, Any]:
     run, state = workspace.run, workspace.run.state
     behind = [(entry, entry.goals[0]) for entry in (workspace.active, *workspace.entries) if entry.goals]
     behind += [(entry, run.step) for entry in workspace.lagging()]
-    return {
+    now: Clock = {
         "step": run.step,
         "epoch": state.epoch,
         "furthest": run.furthest,
@@ -79,5 +152,11 @@ def clock(workspace: Workspace) -> dict[str, Any]:
         "speed": workspace.pace.speed,
         "until": workspace.pace.until,
         "replay": {"step": behind[0][0].run.step, "goal": behind[0][1]} if behind else None,
-        "places": {entry.label.id: entry.place() | {"status": entry.run.status} for entry in workspace.entries},
+        "places": {entry.label.id: place_of(entry) for entry in workspace.entries},
     }
+    return dict(now)
+
+
+def place_of(entry: Entry) -> RunPlace:
+    place = entry.place()
+    return {"step": place["step"], "furthest": place["furthest"], "status": entry.run.status}

@@ -13,4 +13,4 @@ class Command(Checked):
 
     @abstractmethod
     def apply(self, workspace: Workspace) -> object:
-        """Do it, or raise `InputError` and leave the workspace as it was. The result goes to the page."""
+        """Do it, or raise `InputError` and change nothing. The page gets the result, typed as it is annotated."""

@@ -4,6 +4,7 @@ from typing import Any
 
 from pydantic import Field
 
+from nablab.protocol.values import SomeSettings
 from nablab.workspace.commands import Command
 from nablab.workspace.entry import Entry, Name, RunId
 from nablab.workspace.recovery import Remembered, recall_all
@@ -70,7 +71,7 @@ class Race(Command):
     They are forks of the present state. If one would redraw its weights, all start again from step 0.
     """
 
-    rivals: list[dict[str, Any]] = Field(min_length=1, max_length=MOST_RUNS - 1)
+    rivals: list[SomeSettings] = Field(min_length=1, max_length=MOST_RUNS - 1)
 
     def apply(self, workspace: Workspace) -> None:
         now = without_changes_to_come(workspace.run)

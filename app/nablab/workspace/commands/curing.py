@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from nablab.protocol.values import SomeSettings
 from nablab.workspace.commands import Command
 from nablab.workspace.recovery import Step
 from nablab.workspace.workspace import Workspace
@@ -31,7 +32,7 @@ class OpenPoint(Command):
 
     waits = False
     recipe: dict[str, Any]
-    values: dict[str, Any]
+    values: SomeSettings
     seed: int
 
     def apply(self, workspace: Workspace) -> None:

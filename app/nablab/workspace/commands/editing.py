@@ -1,7 +1,6 @@
 """Changing the run on screen."""
 
-from typing import Any
-
+from nablab.protocol.values import ChangeFields, SomeSettings
 from nablab.workspace.commands import Command
 from nablab.workspace.commands.comparing import Select
 from nablab.workspace.restarting import names_other_data, restart
@@ -13,7 +12,7 @@ from nablab_engine.recipe import RESTARTS, effect_of
 class Set(Command):
     """Change settings. If one of them cannot change on the way, a new run starts."""
 
-    values: dict[str, Any]
+    values: SomeSettings
 
     def apply(self, workspace: Workspace) -> list[str]:
         """Returns notes on what else a new run needed."""
@@ -32,7 +31,7 @@ class Set(Command):
 class Act(Command):
     """Take an action, given as the fields of a change without its step."""
 
-    change: dict[str, Any]
+    change: ChangeFields
 
     def apply(self, workspace: Workspace) -> None:
         workspace.edit(**self.change)
@@ -42,7 +41,7 @@ class Reset(Command):
     """Back to step 0, with the present settings and any given, and an empty log."""
 
     waits = False
-    values: dict[str, Any] = {}  # noqa: RUF012 (pydantic copies it)
+    values: SomeSettings = {}  # noqa: RUF012 (pydantic copies it)
 
     def apply(self, workspace: Workspace) -> None:
         restart(workspace, self.values)

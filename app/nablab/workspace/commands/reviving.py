@@ -1,14 +1,21 @@
 """Giving dead units new weights."""
 
+from typing import TypedDict
+
 from nablab.workspace.commands import Command
 from nablab.workspace.workspace import Workspace
 from nablab_engine import InputError
 
 
+class DeadCounts(TypedDict):
+    before: int
+    after: int
+
+
 class Revive(Command):
     """Returns how many units were dead before and after, since weights of 0 revive none."""
 
-    def apply(self, workspace: Workspace) -> dict[str, int]:
+    def apply(self, workspace: Workspace) -> DeadCounts:
         def dead() -> int:
             return sum(layer.dead for layer in workspace.run.measure().layers)
 

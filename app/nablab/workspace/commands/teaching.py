@@ -4,7 +4,7 @@ A run's label says which scene or drill it belongs to. The page keeps the learne
 what each command needs.
 """
 
-from typing import Annotated, Any, Self
+from typing import Annotated, Self, TypedDict
 
 from pydantic import Base64Bytes, Field, model_validator
 
@@ -12,6 +12,7 @@ from nablab.lessons.claims import Quote, filled
 from nablab.lessons.drills import SHOWN_STEPS, drill_numbered
 from nablab.lessons.lesson import Lesson, Scene
 from nablab.lessons.library import parse_lesson
+from nablab.protocol.values import LessonFields
 from nablab.workspace.commands import Command
 from nablab.workspace.commands.comparing import Select, accompany
 from nablab.workspace.entry import Entry, Exercise
@@ -28,7 +29,7 @@ class ReadLesson(Command):
     waits = False
     content: Base64Bytes
 
-    def apply(self, workspace: Workspace) -> dict[str, Any]:
+    def apply(self, workspace: Workspace) -> LessonFields:
         lesson = parse_lesson(self.content)
         for scene in lesson.scenes:
             lesson.first_runs(scene, workspace.new_run)
@@ -68,13 +69,31 @@ class OpenScene(SceneCommand):
             add_twin(workspace, twin)
 
 
+class SceneFigure(TypedDict):
+    label: str
+    value: str
+
+
+class SceneReading(TypedDict):
+    """What a lesson says of the run on screen."""
+
+    link: str
+    step: int
+    values: dict[str, str]
+    figure: SceneFigure
+    text: str
+    unmet: list[str]  # the claims that do not hold
+    altered: bool  # the learner has changed the run
+    closing: list[str]
+
+
 class ReadScene(SceneCommand):
-    """What the lesson says of the run on screen. There is no answer until the twin has caught up."""
+    """Read the run on screen for a lesson. The result is None until the twin has caught up."""
 
     # The readings of earlier scenes, as text, since JSON has no infinity.
-    earlier: dict[str, Annotated[float, Field(allow_inf_nan=True)]] = Field({}, max_length=1000)
+    earlier: dict[str, Annotated[float, Field(allow_inf_nan=True), "string"]] = Field({}, max_length=1000)
 
-    def apply(self, workspace: Workspace) -> dict[str, Any] | None:
+    def apply(self, workspace: Workspace) -> SceneReading | None:
         lesson, scene, run = self.lesson, self.scene, workspace.run
         twin = None
         if recipe := self.twin_recipe:

@@ -7,25 +7,25 @@ from nablab.workspace.workspace import Workspace
 from nablab_engine import Run
 from nablab_engine.schema import Checked
 
-FREE_SECONDS = 0.004  # a view as quick as this is in every frame
+FREE_SECONDS = 0.004  # a view that is this quick is computed for every frame
 REST = 2  # a slower one rests this many times as long as it took
 
 
 class View(Checked):
     """Its fields are what the page may choose. Its name is the class's, in snake case."""
 
-    run: RunId | None = None  # which run; by default the one on screen
+    run: RunId | None = None  # the default is the run on screen
 
     @abstractmethod
     def look(self, run: Run) -> object:
-        """Anything that `wire.pack` can send."""
+        """Compute the data. The page's type for it is generated from the return annotation."""
 
     def stamp(self, run: Run) -> object:
-        """It is computed again only when this, or the run's settings, have changed."""
+        """The view is computed again only when this value, or the run's settings, have changed."""
         return run.state.moment, run.status
 
     def rest(self, seconds: float) -> float:
-        """While the run moves, how long to wait after a look that took this long."""
+        """Return how long to wait, while the run trains, after a look that took this long."""
         return REST * seconds if seconds > FREE_SECONDS else 0.0
 
     def subject(self, workspace: Workspace) -> Run:

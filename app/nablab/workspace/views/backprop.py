@@ -1,19 +1,49 @@
 """The backprop microscope."""
 
-from typing import Annotated, Any
+from typing import Annotated, TypedDict
 
 from pydantic import Field
 
 from nablab.workspace.views import View
 from nablab_engine import Run
+from nablab_engine.probes.microscope.calculator import Working
 from nablab_engine.probes.microscope.example import Example, Weight
 from nablab_engine.probes.microscope.graph import Graph
 from nablab_engine.probes.microscope.problems import problem
 from nablab_engine.probes.microscope.tables import nudge_table, softmax_table
 from nablab_engine.probes.microscope.update import Valley, next_updates, valley
-from nablab_engine.probes.microscope.working import moves, update_lines
+from nablab_engine.probes.microscope.wires import Wire
+from nablab_engine.probes.microscope.working import Move, moves, update_lines
 
 Number = Annotated[int, Field(ge=1)]
+
+
+class UpdateWorking(TypedDict):
+    examples: int
+    given: dict[str, float]
+    lines: list[tuple[str, Working]]
+
+
+class Trace(TypedDict):
+    """One example's way through the network and back. A number that has overflowed arrives as null."""
+
+    example: int
+    label: float
+    weight: Weight
+    fan_in: int
+    inputs: list[str]
+    scaled_target: bool
+    whole: bool  # the graph shows the whole network, and not only one weight's path
+    columns: list[list[Wire]]
+    given: dict[str, float]
+    moves: list[Move]
+    softmax: dict[str, object] | None
+    nudge: list[tuple[str, str]]
+    update: UpdateWorking
+
+
+class HandProblem(Trace):
+    loss_after: float
 
 
 class Microscope(View):
@@ -25,7 +55,7 @@ class Microscope(View):
     input: int = Field(default=1, ge=0)
     nudge: float = Field(default=0.001, ge=1e-12, le=10)
 
-    def look(self, run: Run) -> dict[str, Any]:
+    def look(self, run: Run) -> Trace:
         number, layers = min(self.example, len(run.dataset.train)), run.setup.blueprint.layers
         example, layer = Example(run, number), min(self.layer, len(layers))
         plan = layers[layer - 1]
@@ -66,12 +96,12 @@ class StepValley(View):
 
 
 class ByHand(View):
-    """A problem of its own, whatever the run on screen."""
+    """A small problem to work by hand. It does not depend on the run on screen."""
 
     seed: int = Field(ge=0, lt=2**32)
     units: int = Field(default=1, ge=1, le=2)
 
-    def look(self, run: Run) -> dict[str, Any]:
+    def look(self, run: Run) -> HandProblem:
         posed = problem(self.seed, self.units)
         return {**Microscope().look(posed), "loss_after": valley(posed).after}
 

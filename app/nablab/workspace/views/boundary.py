@@ -1,13 +1,13 @@
 """The large picture: what the network says across the plane, and the points that it learns from."""
 
-from typing import Any
+from typing import TypedDict
 
 import numpy as np
 from pydantic import Field
 
 from nablab.workspace.views import View
 from nablab_engine import InputError, Run
-from nablab_engine.arrays import Floats
+from nablab_engine.arrays import Floats, Integers
 from nablab_engine.data.dataset import Dataset, Split
 from nablab_engine.probes.boundary import plane_of
 from nablab_engine.training.cost import affordable_side
@@ -19,13 +19,40 @@ MOST_POINTS = 1500
 STEPS_BACK = 8
 
 
+class Picture(TypedDict):
+    step: int
+    side: int
+    levels: Integers  # bytes by (output, point), where 0 stands for `low` and 255 for `high`
+    low: float
+    high: float
+
+
+class SmallPicture(TypedDict):
+    picture: Picture | None
+    classes: int
+    range: list[float]
+
+
+class SplitPoints(TypedDict):
+    at: Floats
+    y: Floats
+
+
+class DataPoints(TypedDict):
+    axes: tuple[int, ...]
+    ranges: list[tuple[float, float]]
+    targets: list[float]
+    train: SplitPoints
+    validation: SplitPoints
+
+
 class Boundary(View):
     axes: tuple[int, ...] | None = None
     neuron: tuple[int, int] | None = None  # a hidden layer and a unit, counted from 1, instead of the output
     side: int = Field(default=64, ge=8, le=64)
 
-    def look(self, run: Run) -> dict[str, Any] | None:
-        """The picture as bytes between `low` and `high`. After an overflow, the last finite one."""
+    def look(self, run: Run) -> Picture | None:
+        """After an overflow, this returns the last picture that was finite."""
         affordable = affordable_side(run.setup.blueprint)
         side = min(self.side, affordable, int((MOST_VALUES / run.dataset.outputs) ** 0.5))
         plane = plane_of(run.dataset, self.axes)
@@ -63,7 +90,7 @@ class Boundary(View):
 class Thumbnail(View):
     """A small boundary that says what its own colours mean, for a run that is not on screen."""
 
-    def look(self, run: Run) -> dict[str, Any]:
+    def look(self, run: Run) -> SmallPicture:
         dataset = run.dataset
         flat = not dataset.source.is_images and len(dataset.source.columns) > 1
         picture = Boundary(side=32).look(run) if flat else None
@@ -81,10 +108,10 @@ class Points(View):
     def stamp(self, run: Run) -> None:
         """They change only with the settings."""
 
-    def look(self, run: Run) -> dict[str, Any]:
+    def look(self, run: Run) -> DataPoints:
         dataset, plane = run.dataset, plane_of(run.dataset, self.axes)
 
-        def some_of(split: Split) -> dict[str, Any]:
+        def some_of(split: Split) -> SplitPoints:
             # Drawn points are the last rows, and are always shown.
             drawn = min(len(run.settings.data.points), len(split))
             spaced = np.linspace(0, len(split) - 1, min(len(split), MOST_POINTS)).astype(int)

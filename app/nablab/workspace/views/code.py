@@ -5,7 +5,7 @@ from nablab_engine import Run
 
 
 class KerasCode(View):
-    def look(self, run: Run) -> object:
+    def look(self, run: Run) -> str:
         from nablab_engine.export import keras_code  # most visits never need its templates
 
         return keras_code(run)

@@ -1,12 +1,13 @@
 """The panels that unfold under the Health tab's first three charts."""
 
-from typing import Any
+from typing import TypedDict
 
 import numpy as np
 from pydantic import Field
 
 from nablab.workspace.views import View
 from nablab_engine import Run
+from nablab_engine.arrays import Floats, Integers
 from nablab_engine.probes.histograms import (
     Histograms,
     activation_histograms,
@@ -22,8 +23,26 @@ CURVE_REACH = 4  # every activation's bend lies within this of 0
 LIFE_COLUMNS, LIFE_ROWS = 240, 256
 
 
+class LayerSignals(TypedDict):
+    spreads: Floats
+    activations: Histograms
+
+
+class SlopeCurves(TypedDict):
+    sums: Histograms
+    z: Floats
+    value: Floats
+    slope: Floats
+    flat: list[float]
+
+
+class StuckHistory(TypedDict):
+    last: int  # the step of the last column
+    percent: Integers
+
+
 class Signal(View):
-    def look(self, run: Run) -> dict[str, Any]:
+    def look(self, run: Run) -> LayerSignals:
         network = watch(run)
         return {"spreads": spreads(network), "activations": activation_histograms(network)}
 
@@ -32,7 +51,7 @@ class PredictedSpreads(View):
     def stamp(self, run: Run) -> None:
         """They change only with the settings."""
 
-    def look(self, run: Run) -> object:
+    def look(self, run: Run) -> Floats | None:
         return predicted_spreads(run, watch(run))
 
 
@@ -46,7 +65,7 @@ class Slopes(View):
 
     layer: int = Field(default=1, ge=1)
 
-    def look(self, run: Run) -> dict[str, Any] | None:
+    def look(self, run: Run) -> SlopeCurves | None:
         activations = [stage.activation for stage in watch(run).stages if stage.activation]
         if not activations:
             return None
@@ -70,7 +89,7 @@ class Lives(View):
         curve = run.history.get("stuck_units")
         return curve and (curve.edition, len(curve))
 
-    def look(self, run: Run) -> dict[str, Any] | None:
+    def look(self, run: Run) -> StuckHistory | None:
         if "stuck_units" not in run.history:
             return None
         last, hidden = int(run.history["stuck_units"].steps[-1]), widths(run.setup.blueprint)[1:-1]

@@ -1,6 +1,6 @@
 """Pictures of image data: the network's mistakes, what it is given, and what it has learnt to look for."""
 
-from typing import Any
+from typing import NotRequired, TypedDict
 
 import numpy as np
 from pydantic import Field
@@ -19,10 +19,42 @@ MOST_TILES = 32
 EXAMPLES = 6
 
 
+class Sheet(TypedDict):
+    """Several pictures of one size."""
+
+    levels: Integers  # bytes by (picture, row, column, channel)
+    size: tuple[int, ...]  # the height and width before any shrinking
+    signed: bool  # a level of 128 stands for zero
+    low: NotRequired[float]
+    high: NotRequired[float]
+
+
+class Verdicts(TypedDict):
+    pictures: Sheet
+    positions: Integers
+    files: list[str] | None
+    true: Floats | Integers
+    predicted: Floats | Integers
+    chance: Floats | None
+    judged: int
+    wrong: int
+
+
+class PreparedImages(TypedDict):
+    original: Sheet
+    prepared: Sheet
+    augmented: Sheet | None
+
+
+class LayerMaps(TypedDict):
+    layers: list[Sheet]
+    image: Sheet
+
+
 class Predictions(View):
     """Validation images with the network's answers, the worst first."""
 
-    def look(self, run: Run) -> dict[str, Any]:
+    def look(self, run: Run) -> Verdicts:
         dataset, total = run.dataset, len(run.dataset.validation)
         found = verdicts(run, np.linspace(0, total - 1, min(total, MOST_JUDGED)).astype(int))
         shown, names = found.positions[:PREDICTIONS], dataset.source.file_names
@@ -34,7 +66,7 @@ class Predictions(View):
             "predicted": found.predicted[:PREDICTIONS],
             "chance": None if found.chance is None else found.chance[:PREDICTIONS],
             "judged": len(found.positions),
-            "wrong": np.count_nonzero(found.true != found.predicted),
+            "wrong": int(np.count_nonzero(found.true != found.predicted)),
         }
 
 
@@ -46,7 +78,7 @@ class Preparation(View):
     def stamp(self, run: Run) -> None:
         """They change only with the settings."""
 
-    def look(self, run: Run) -> dict[str, Any]:
+    def look(self, run: Run) -> PreparedImages:
         dataset, train = run.dataset, run.dataset.train
         # Spread over the whole split, since files are often in order of class.
         positions = (np.arange(EXAMPLES) * len(train) // EXAMPLES + self.page) % len(train)
@@ -60,29 +92,29 @@ class Preparation(View):
 
 
 class Filters(View):
-    def look(self, run: Run) -> dict[str, Any]:
+    def look(self, run: Run) -> Sheet:
         return heat(first_filters(run)[:MOST_TILES], each=True)
 
 
 class FeatureMaps(View):
     position: int = 0  # in the validation split
 
-    def look(self, run: Run) -> dict[str, Any]:
+    def look(self, run: Run) -> LayerMaps:
         layers = [heat(maps[:MOST_TILES, None], each=True) for maps in feature_maps(run, self.position)]
         return {"layers": layers, "image": validation_photos(run.dataset, np.array([self.position]))}
 
 
-def validation_photos(dataset: Dataset, positions: Integers) -> dict[str, Any]:
+def validation_photos(dataset: Dataset, positions: Integers) -> Sheet:
     """Framed and shifted as the network gets them, but before any filter, so that a person can read them."""
     return photos(dataset.as_in_validation(dataset.source.inputs[dataset.validation.rows[positions]]))
 
 
-def photos(images: Floats) -> dict[str, Any]:
+def photos(images: Floats) -> Sheet:
     """Pixels from 0 to 255, as they are."""
     return {"levels": as_levels(images), "size": images.shape[2:], "signed": False}
 
 
-def heat(values: Floats, each: bool = False) -> dict[str, Any]:
+def heat(values: Floats, each: bool = False) -> Sheet:
     """Any values, from 0 to their peak or, if some are negative, from −peak to peak. An overflow is drawn as 0.
 
     Unless each picture has its own peak, the most extreme few pixels are clipped, so as not to dim the rest.

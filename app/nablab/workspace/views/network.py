@@ -1,6 +1,6 @@
 """The network as a diagram: a picture in each neuron, and the edges between them."""
 
-from typing import Any, Literal
+from typing import Literal, TypedDict
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,7 +8,7 @@ from pydantic import Field
 
 from nablab.workspace.views import View
 from nablab_engine import InputError, Run
-from nablab_engine.arrays import Floats
+from nablab_engine.arrays import Booleans, Floats
 from nablab_engine.data.dataset import Dataset
 from nablab_engine.probes.boundary import plane_of
 from nablab_engine.probes.histograms import next_gradient
@@ -19,6 +19,32 @@ LARGEST_SIDE = 32
 WEIGHTS_SHOWN = 8
 
 
+class DiagramColumn(TypedDict):
+    units: int
+    first: int  # the first unit that is shown, counted from 1
+    pictures: NDArray[np.uint8]
+    edges: Floats | None
+    stuck: Booleans | None
+
+
+class DiagramColumns(TypedDict):
+    columns: list[DiagramColumn]
+    inputs: list[str]
+
+
+class WeightRow(TypedDict):
+    input: int | None  # None for the bias
+    name: str | None
+    value: float
+    gradient: float
+
+
+class NeuronWeights(TypedDict):
+    fan_in: int
+    rows: list[WeightRow]
+    dead: bool
+
+
 class Diagram(View):
     units: int = Field(default=8, ge=1, le=64)  # the most that are shown of one hidden layer
     ends: int = Field(default=8, ge=1, le=64)  # and of the inputs or the outputs
@@ -27,7 +53,7 @@ class Diagram(View):
     around: tuple[int, int] | None = None  # a layer, and a unit of it that must be among those shown
     axes: tuple[int, ...] | None = None
 
-    def look(self, run: Run) -> dict[str, Any]:
+    def look(self, run: Run) -> DiagramColumns:
         """A column for each layer, the inputs first. An image has no plane, so one example stands in."""
         blueprint, dataset = run.setup.blueprint, run.dataset
         counts, images = widths(blueprint), dataset.source.is_images
@@ -45,7 +71,7 @@ class Diagram(View):
         flat = run.state.weights if self.edges == "weights" else next_gradient(run)
         edges = [None, *connections(blueprint, flat, chosen)]
         stuck = dict(enumerate(run.machine.evaluation().stuck, 1))
-        columns = [
+        columns: list[DiagramColumn] = [
             {
                 "units": counts[layer],
                 "first": units.start + 1,
@@ -95,7 +121,7 @@ class Neuron(View):
     unit: int = Field(ge=1)
     input: int = Field(default=1, ge=1)  # the first to show, if enough follow it
 
-    def look(self, run: Run) -> dict[str, Any]:
+    def look(self, run: Run) -> NeuronWeights:
         layers = run.setup.blueprint.layers
         if self.layer > len(layers) or self.unit > layers[self.layer - 1].units:
             raise InputError(f"there is no unit {self.unit} in layer {self.layer}")
@@ -105,7 +131,7 @@ class Neuron(View):
         values, gradients = plan.slot.of(run.state.weights), plan.slot.of(next_gradient(run))
         named = self.layer == 1 and not run.dataset.source.is_images
 
-        def row(index: int, name: str | None) -> dict[str, Any]:
+        def row(index: int, name: str | None) -> WeightRow:
             at = index, self.unit - 1
             return {"input": index + 1 or None, "name": name, "value": values[at], "gradient": gradients[at]}
 

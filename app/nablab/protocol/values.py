@@ -1,0 +1,8 @@
+"""Dictionaries whose keys the engine checks. The text beside each one is its type on the page."""
+
+from typing import Annotated, Any
+
+AllSettings = Annotated[dict[str, Any], "Settings"]  # by dotted key, such as "train.lr"
+SomeSettings = Annotated[dict[str, Any], "Partial<Settings>"]
+ChangeFields = Annotated[dict[str, Any], "Partial<Change>"]
+LessonFields = Annotated[dict[str, Any], "Lesson"]
