@@ -34,6 +34,13 @@ class ViewFailure(Failure):
     key: str
 
 
+class Flag(TypedDict):
+    """A change, as the timeline marks it."""
+
+    step: int
+    label: str
+
+
 class CurveRows(TypedDict):
     run: int
     name: str
