@@ -54,6 +54,11 @@ class Inspectable:
         return self.state.step
 
     @property
+    def moment(self) -> tuple[int, int]:
+        """The step, and the number of changes made so far."""
+        return self.state.moment
+
+    @property
     def status(self) -> Status:
         return self.state.status
 
@@ -64,6 +69,11 @@ class Inspectable:
     @property
     def layers(self) -> list[LayerInfo]:
         return describe_layers(self.setup)
+
+    @property
+    def step_multiplications(self) -> int:
+        """The arithmetic in the forward pass of one batch."""
+        return self.setup.blueprint.multiplications * self.setup.batch_size
 
     def evaluation(self) -> Evaluation:
         """The losses and the stuck units at this step."""

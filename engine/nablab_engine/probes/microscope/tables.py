@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from decimal import Decimal
+from typing import TypedDict
 
 import numpy as np
 
@@ -14,11 +15,19 @@ from nablab_engine.probes.microscope.graph import Graph
 CELL_DIGITS, SLOPE_DIGITS = 3, 5
 
 
+class SoftmaxTable(TypedDict):
+    logits: list[str]
+    chances: list[str]
+    gradients: list[str]
+    rule: str  # of the gradients, if they have a simple one
+    c: str  # the example's weight in the loss
+
+
 def fewest_digits(are_enough: Callable[[int], bool], least: int) -> int:
     return next((digits for digits in range(least, FLOAT_DIGITS) if are_enough(digits)), FLOAT_DIGITS)
 
 
-def softmax_table(example: Example) -> dict[str, object] | None:
+def softmax_table(example: Example) -> SoftmaxTable | None:
     """From logits to their gradients, for an example of one of several classes."""
     output, objective = example.network.output, example.setup.objective
     if len(output.value) < 2:
