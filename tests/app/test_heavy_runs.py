@@ -5,6 +5,7 @@ import os
 import random
 import subprocess
 import sys
+from dataclasses import replace
 
 import psutil
 import pytest
@@ -14,6 +15,7 @@ from nablab.hosting import host, suspending
 from nablab.hosting.config import Quota
 from nablab.hosting.metering import MeteredWorkers
 from nablab.hosting.visitor import Visitor as Account
+from nablab.hosting.workers import Tier
 from nablab_engine import Run
 from nablab_engine.data import encoded
 from nablab_engine.nn import buffers, network
@@ -73,7 +75,7 @@ def test_no_turn_does_more_than_a_few_layers_work_and_each_answers_pause(new_tab
             pause, before = count % 50 == 25 and not views and tab.post("pause"), len(passes)
             reply = tab.turn(views)
             longest = max(longest, sum(passes[before:]))
-            assert pause is False or pause in tab.answers
+            assert pause is False or (pause in tab.answers and len(passes) == before)
             if is_done(reply):
                 return
         pytest.fail("it never finished")
@@ -121,7 +123,7 @@ def test_a_pause_that_overtakes_an_opening_still_holds_after_it(new_tab):
     opening, pause = tab.post("open", recipe=CNN), tab.post("pause")
     tab.turn()
     assert (opening in tab.answers, pause in tab.answers) == (False, True)
-    tab.send("arrive")
+    assert "error" in tab.send("pause", misspelt=True)
     assert (tab.workspace.run.settings.model.conv, tab.workspace.pace.playing) == ((16, 16, 16), False)
 
 
@@ -131,7 +133,8 @@ def test_a_command_does_not_wait_for_a_slow_view_and_no_old_picture_outlives_its
     opening = tab.post("open", recipe=CNN, step=0)
     while opening not in tab.answers:
         reply = tab.turn(readings)
-    assert (bool(reply.outline), reply.views) == (True, {})
+    assert reply.outline
+    assert [b"still being worked out" in part for part in reply.views.values()] == [True]
     assert tab.turn(readings).wait == 0
     naming = tab.post("relabel", run=tab.workspace.active.label.id, name="Mine")
     assert naming in tab.turn(readings).answers
@@ -169,6 +172,20 @@ def test_a_change_or_a_race_past_the_quota_is_refused_and_harms_nothing(tmp_path
     assert "--memory-mb" in tab.send("open", recipe=late)["error"]
     assert (len(tab.workspace.entries), tab.workspace.run.recipe.changes) == (1, ())
     tab.close()
+
+
+def test_runs_that_fill_the_quota_come_back_and_a_tab_with_no_memory_left_still_opens(tmp_path):
+    first = Tab(tmp_path / "first", 500 * MB)
+    first.send("open", recipe={"model": {"hidden": [100, 100]}}, step=1)
+    reply = first.turn()
+    lease = host.Lease(None, Tier.LIGHT)
+    for memory, refusal in ((reply.memory + SCRATCH_BYTES, ""), (0, "--memory-mb")):
+        commands = {0: {"type": "restore", **reply.memento}}
+        request = host.Request(lease, memory, commands, 0.02, set(), set(), True, True, True, False)
+        while not (answers := host.take_turn(first.address, request).answers):
+            request = replace(request, lease=None)
+        assert refusal in answers[0]["error"] if refusal else answers == {0: {"result": None}}
+    first.close()
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces a cap on memory")

@@ -190,7 +190,7 @@ def test_a_diverged_run_is_still_diverged_after_a_restart(workspace, is_rewound)
 def test_a_duplicated_tab_gets_copies_of_the_stored_runs(workspace):
     do(workspace, "open", recipe=SMALL, step=5)
     workspace.run.state.weights[0] = 7  # as in a file from another machine, which no replay gives
-    workspace.active.unsaved_seconds = 100
+    workspace.active.unsaved_seconds, workspace.untouched = 100, False
     Saver(workspace).save_due()
     assert weights(restarted(workspace, "b" * 32).run) == weights(workspace.run)
 

@@ -136,3 +136,42 @@ def test_the_tick_is_for_the_upload_on_screen(teacher):
     teacher.open({"data": later})
     expect(tick).not_to_be_checked()
     expect(sheet).to_contain_text("students cannot see it")
+
+
+def test_a_link_opens_in_a_room_that_was_sent_a_lesson(teacher, visit):
+    teacher.open({"data": {"name": "xor"}}, 7)
+    teacher.until("location.hash.startsWith('#step=7&')")
+    fragment = teacher.read("location.hash")
+    send_lesson(teacher)
+    student = visit(students_link(teacher) + fragment)
+    expect(student.button("Open the teacher's lesson")).to_be_visible()
+    assert (student.send("arrive"), student.setting("data.name")) == (7, "xor")
+    send_lesson(teacher)
+    reach(student, "predict")
+
+
+def test_a_follower_sees_the_runs_in_the_teachers_order(teacher, visit):
+    student = visit(students_link(teacher))
+    student.open({}, 5)
+    student.send("fork")
+    for run in student.read("state.outline.runs.slice(0, -1).map((run) => run.id)"):
+        student.send("remove", run=run)
+    teacher.go_to(5)
+    teacher.send("seeds", count=5)
+    student.button("Follow the teacher").click()
+    student.until("state.following && state.outline.runs.length === 5")
+    names = "[...document.querySelectorAll('.run-card [type=text]')].map((box) => box.value)"
+    assert student.read(names) == teacher.read(names)
+
+
+def test_a_duplicate_of_the_teachers_tab_leaves_the_stage_to_the_original(teacher, visit):
+    teacher.open({}, 5)
+    student = visit(students_link(teacher))
+    student.button("Follow the teacher").click()
+    with teacher.context.expect_page() as opened:
+        teacher.page.evaluate("window.open(location.href)")  # like Duplicate, this copies the tab's storage
+    opened.value.get_by_role("button", name="Class", exact=True).click()
+    expect(opened.value.get_by_role("button", name="Show this tab's run instead")).to_be_visible()
+    opened.value.close()
+    teacher.go_to(9)
+    student.until("state.following && state.clock.step === 9")

@@ -138,6 +138,21 @@ def test_dying_relus_name_the_cure_only_after_the_spike(tab):
     tab.button("Dying ReLUs").click()
     expect(status).to_contain_text("At step 300 the rate jumps")
     expect(status).not_to_contain_text("redraw")
+    reload(tab)
+    expect(status).to_contain_text("At step 300 the rate jumps")
     tab.go_to(400)
     expect(status).to_contain_text("redraw the weights")
     expect(tab.page.locator(".panel.highlighted").get_by_test_id("dead-chart")).to_be_visible()
+
+
+def test_a_twin_under_another_loss_is_named_over_the_steps_where_it_is_drawn(tab):
+    start(tab, "outliers")
+    for position in range(2):
+        guide(tab).locator(".primary").click()
+        revealed(tab, position)
+    # One expression reads both, since a redraw replaces the chart's elements.
+    box = (
+        "[...document.querySelectorAll('[data-testid=loss-chart] text')].find((text) => {}.test(text.textContent))"
+    )
+    name, tick = (f"{box.format(words)}?.getBoundingClientRect()" for words in ("/other loss/", "/^500$/"))
+    tab.until(f"{name}?.right < {tick}?.right")

@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -12,7 +13,7 @@ from nablab.hosting.quotas import SharedWorkspace, TooHeavy, checking
 from nablab.hosting.suspending import Scheduler, Unfinished
 from nablab.hosting.workers import Tier
 from nablab.protocol.registry import kinds_of
-from nablab.protocol.wire import pack
+from nablab.protocol.wire import failure, pack
 from nablab.workspace.commands import Command
 from nablab.workspace.commands.clock import CancelReplay
 from nablab.workspace.frames import CurveFeed, Views
@@ -33,6 +34,7 @@ LIGHT_CALL_SECONDS = 0.1
 OVERRUN_SECONDS = 1.0  # a workspace that has held up its neighbours for this long is heavy, whatever its settings
 HANDOVER_SECONDS = 0.05  # a run that is quicker than this to replay is not saved for a move
 SKETCH_SECONDS = 1.0
+PENDING = "this is still being worked out"
 COMING_BACK = "the run is being brought back; try again in a moment"
 
 
@@ -97,6 +99,7 @@ class Tenant:
         self._inbox = Inbox(workspace, self.scheduler)
         self._views, self._guests, self._curves = Views(), GuestViews(), CurveFeed()
         self._outlined: object = None
+        self._drawn_run = 0
         self._clock: dict[str, Any] | None = None
         self._memento: Memento = None
         self._sketch_due = self._overrun = 0.0
@@ -118,8 +121,16 @@ class Tenant:
         workspace, reply = self.workspace, Reply(self._inbox.obey(request.commands))
         # A run on the wall finishes its replay even when no page shows it.
         is_wanted = request.watched or (request.sketching and bool(workspace.active.goals))
+        has_answered = bool(reply.answers or self._inbox.answers)
+        # Once work has proved slow, an answer goes out before any more of it is done.
+        is_urgent = has_answered and self.scheduler.suspensions > 0
+        if self.scheduler.is_busy and reply.answers:
+            return self._while_busy(reply)
         try:
-            reply.warning = self._work(request, is_wanted, has_answered=bool(reply.answers or self._inbox.answers))
+            # A picture that is under way is finished before the next step.
+            if self.scheduler.is_busy or not (is_urgent or self.scheduler.key):
+                work = partial(self._work, request, is_wanted, has_answered)
+                reply.warning = self.scheduler.run("training", work)
         except Unfinished:
             return self._while_busy(reply)
         reply.answers |= self._inbox.take_answers()
@@ -132,7 +143,10 @@ class Tenant:
         elif request.watched and workspace.is_playing:
             reply.wait, reply.is_paced = workspace.pace.wait(), workspace.pace.speed != "max"
         self._outline(reply)
-        self._draw(request, reply)
+        if is_urgent and not (reply.outline or request.whole_curves):
+            reply.wait, reply.is_paced = 0.0, False
+        else:
+            self._draw(request, reply)
         return reply
 
     def call(self, key: str, function: Callable[..., Result], arguments: tuple[Any, ...]) -> Result:
@@ -145,25 +159,17 @@ class Tenant:
 
     def _work(self, request: Request, is_wanted: bool, has_answered: bool) -> str | None:
         """Train, and save what is due. Returns any warning."""
-        workspace, scheduler = self.workspace, self.scheduler
-        is_slow = scheduler.suspensions > 0
-        # A picture that is under way is finished first, and an answer does not wait for a slow step.
-        if not scheduler.is_busy and (scheduler.key is not None or (has_answered and is_slow)):
-            return None
-
-        def train() -> str | None:
-            if is_wanted or request.commands:
-                workspace.untouched = False
-                try:
-                    workspace.advance(
-                        AFTER_COMMAND_SECONDS if has_answered and not workspace.active.goals else request.seconds
-                    )
-                except InputError as error:  # a change far into a recipe has proved not to fit the data
-                    CancelReplay().apply(workspace)
-                    return str(error)
-            return self.saver.save_due()
-
-        return scheduler.run("training", train)
+        workspace = self.workspace
+        if is_wanted or request.commands:
+            workspace.untouched = False
+            try:
+                workspace.advance(
+                    AFTER_COMMAND_SECONDS if has_answered and not workspace.active.goals else request.seconds
+                )
+            except InputError as error:  # a change far into a recipe has proved not to fit the data
+                CancelReplay().apply(workspace)
+                return str(error)
+        return self.saver.save_due()
 
     def _while_busy(self, reply: Reply) -> Reply:
         """The runs cannot be looked at, so only the pace is new."""
@@ -212,8 +218,11 @@ class Tenant:
             parts, reply.wait, reply.is_paced = {}, 0.0, False
             if reply.outline:  # the old pictures may be of another run, so all are withdrawn and drawn again
                 self.scheduler.drop()
-                self._views, self._guests, reply.views = Views(), GuestViews(), {}
+                self._views, self._guests = Views(), GuestViews()
+                stale = () if self._drawn_run == workspace.active.label.id else request.views | request.guest_views
+                reply.views = {key: pack("view", key=key, **failure(InputError(PENDING))) for key in stale}
                 return
+        self._drawn_run = workspace.active.label.id
         if reply.sketch:
             self._sketch_due = time.monotonic() + SKETCH_SECONDS
         if drawing:

@@ -26,10 +26,11 @@ class Inbox:
     def obey(self, commands: dict[int, dict[str, Any]]) -> Answers:
         """Do what can be done now; the rest is asked again next turn. Returns the answers that need not wait."""
         prompt: Answers = {}
-        deadline, held_up, blocked = time.perf_counter() + COMMAND_SECONDS, False, False
+        deadline, held_up = time.perf_counter() + COMMAND_SECONDS, False
+        commands = {ticket: message for ticket, message in commands.items() if ticket not in self.answers}
+        # A Pause is answered before suspended work goes on.
+        blocked = self._scheduler.is_busy and any(message.get("type") == "pause" for message in commands.values())
         for ticket, message in commands.items():
-            if ticket in self.answers:
-                continue
             fields = dict(message)
             try:
                 command = parse(Command, fields.pop("type", None), fields)

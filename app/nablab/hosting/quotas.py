@@ -33,7 +33,8 @@ class SharedWorkspace(Workspace):
         self.memory, self.tier = memory, tier
         self.entries = []
         self._coming: WeakKeyDictionary[Run, Cost] = WeakKeyDictionary()  # on their way to being entries
-        with checking(self):
+        # A tab always gets the default run, so that its page has something on which to show a refusal.
+        with checking(self) if start else nullcontext():
             super().__init__(name, storage, start)
 
     @property
@@ -48,7 +49,7 @@ class SharedWorkspace(Workspace):
     def admit(self, run: Run, cost: Cost) -> None:
         """Make room for a run by dropping the oldest that nobody asked to keep, or refuse it."""
         costs = self._costs()
-        dropped = [] if cost == costs.get(run) else self._giving_way(costs | {run: cost}, cost)
+        dropped = [] if cost == costs.get(run) else self._giving_way(costs, run, cost)
         check_machine(run, cost, SPARE_BYTES)
         if (tier := tier_of(run, cost)) > self.tier:
             raise TooHeavy(tier)
@@ -61,8 +62,13 @@ class SharedWorkspace(Workspace):
             self._coming.pop(entry.run, None)
         return {**self._coming, **{entry.run: entry.run.cost for entry in self.entries}}
 
-    def _giving_way(self, costs: dict[Run, Cost], new: Cost) -> list[Entry]:
+    def _giving_way(self, costs: dict[Run, Cost], run: Run, new: Cost) -> list[Entry]:
         reserve = SMALL_RUN_BYTES if new.input_bytes + new.kept_bytes > SMALL_RUN_BYTES else 0
+        # Runs that fitted before must fit when they come back, in place of the run that a tab starts with.
+        if self.untouched and self.entries:
+            reserve = 0
+            del costs[self.run]
+        costs[run] = new
         spare, dropped = self.spare, []
         while (needed := peak_bytes(costs.values()) + reserve) > self.memory:
             if not spare:

@@ -8,6 +8,7 @@ import numpy as np
 
 from nablab_engine.arrays import Floats
 from nablab_engine.nn.layer import Layer, Signal
+from nablab_engine.yielding import yield_point
 
 
 class Activation(Layer):
@@ -121,12 +122,15 @@ class GELU(Activation):
         """z σ(c₁z + c₃z³)"""
         self.bend = self.C3 * np.minimum(self.z * self.z, 900)  # σ is flat out there, and z² could overflow
         inner = self.z * (self.C1 + self.bend)
+        yield_point()
         self.gate = sigmoid(inner, inner, self.one)
         np.multiply(self.z, self.gate, self.a)
 
     def slope(self, out: Floats) -> Floats:
         """σ + z σ(1 − σ)(c₁ + 3c₃z²)"""
-        return np.add(self.gate, self.a * (self.one - self.gate) * (self.C1 + 3 * self.bend), out)
+        bell = self.a * (self.one - self.gate)
+        yield_point()
+        return np.add(self.gate, bell * (self.C1 + 3 * self.bend), out)
 
 
 class SiLU(Activation):

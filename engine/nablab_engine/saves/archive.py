@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from nablab_engine import zips
 from nablab_engine.errors import InputError
+from nablab_engine.yielding import yield_point
 
 VERSION = 2
 MANIFEST = "manifest.json"
@@ -35,12 +36,14 @@ def write_archive(file: IO[bytes], members: Mapping[str, object]) -> None:
     hashes = {}
     with zipfile.ZipFile(file, "w") as archive:
         for name, value in members.items():
+            yield_point()
             content = io.BytesIO()
             if isinstance(value, np.ndarray):
                 np.save(content, np.asarray(value, order="C"), allow_pickle=False)
             else:
                 content.write(json.dumps(value, allow_nan=False).encode())
             hashes[name] = sha256(content.getbuffer()).hexdigest()
+            yield_point()
             # Trained weights are as good as noise, so packing them would only take time.
             method = zipfile.ZIP_STORED if name.startswith("states/") else zipfile.ZIP_DEFLATED
             archive.writestr(zipfile.ZipInfo(name), content.getbuffer(), method, compresslevel=1)
@@ -97,6 +100,7 @@ class Archive:
         raise InputError(NOT_A_SAVE)
 
     def _verified(self, name: str, most_bytes: int) -> bytes:
+        yield_point()
         content = self._read(name, most_bytes)
         if sha256(content).hexdigest() != self._hashes.get(name):
             raise Damaged(f"{name} does not match its checksum")

@@ -22,6 +22,10 @@ let timer = 0;
 const [arrival] = /** @type {PerformanceNavigationTiming[]} */ (performance.getEntriesByType("navigation"));
 if (arrival?.type === "reload" && knownHash.get() !== null) knownHash.set(location.hash);
 
+const hasNewLink = () => location.hash.length > 1 && location.hash !== knownHash.get();
+/** Whether this page was loaded to open a link. */
+export const cameForLink = hasNewLink();
+
 /** The first words on a new connection: the tab's runs, and then any new link in the address. */
 export function resume() {
   remember();
@@ -54,7 +58,7 @@ async function refused(link, error) {
 }
 
 function openAddress() {
-  if (location.hash.length > 1 && location.hash !== knownHash.get()) openLink(location.hash);
+  if (hasNewLink()) openLink(location.hash);
   knownHash.set(location.hash);
   comingHash = location.hash;
 }

@@ -123,9 +123,10 @@ on("outline", () => {
     card.close();
     cards.delete(id);
   }
-  for (const run of runs) {
+  for (const [at, run] of runs.entries()) {
     const card = cards.get(run.id) ?? new Card(run.id);
-    if (!cards.has(run.id)) cardRow.append(card.element);
+    // A card that is moved loses the focus, so one that is in its place stays there.
+    if (cardRow.children[at] !== card.element) cardRow.insertBefore(card.element, cardRow.children[at] ?? null);
     cards.set(run.id, card);
     card.show(run);
   }

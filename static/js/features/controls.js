@@ -5,7 +5,8 @@ import { GROUPS } from "../controls/groups.js";
 import { send } from "../core/connection.js";
 import { button, h, slot } from "../core/dom.js";
 import { RANK, setStatus } from "../core/notices.js";
-import { on, state } from "../core/state.js";
+import { activeRun, on, state } from "../core/state.js";
+import { Measured, thisRun } from "../results/measured.js";
 
 const SET_UPS = [
   [
@@ -30,12 +31,17 @@ const row = (...buttons) => h("div", { class: "buttons" }, buttons);
 
 const setUps = SET_UPS.map(([lesson, label, about]) => action(label, about, () => setUp(lesson, about)));
 
-/** Its hint stands until anything about the run changes. @param {string} lesson @param {string} hint */
-async function setUp(lesson, hint) {
+/** A set-up's hint stands until its run is changed. @type {Measured<string>} */
+const hint = new Measured(() => ({ ...thisRun(), link: activeRun().link, applied: state.outline.applied }), "hint");
+const showHint = () => setStatus(RANK.hint, hint.value);
+on("outline", showHint);
+
+/** @param {string} lesson @param {string} words */
+async function setUp(lesson, words) {
   await send("open_set_up", { lesson });
-  setStatus(RANK.hint, hint);
+  hint.record(words);
+  showHint();
 }
-on("outline", () => setStatus(RANK.hint, null));
 
 const newSeed = () => send("set", { values: { seed: (state.outline.settings.seed + 1) % 2 ** 32 } });
 /** @type {Record<string, HTMLElement>} */

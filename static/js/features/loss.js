@@ -100,7 +100,8 @@ function otherLine(run, spans) {
   const endsAlike = spanAt(theirs, end).name === spanAt(spans, end).name;
   const name = endsAlike ? clipped(run.name, 22) : `${clipped(run.name, 12)} (other loss)`;
   const style = { color: runColour(run.id), width: 1.5 };
-  return { ...line(whereAlike(all, theirs, spans), plain(name), style), opacity: run.wanted ? 0.9 : 0.45 };
+  const opacity = run.wanted ? 0.9 : 0.45;
+  return { ...line(whereAlike(all, theirs, spans), plain(name), style), opacity, meta: { isCut: !endsAlike } };
 }
 
 /** @param {Span[]} spans */

@@ -95,17 +95,20 @@ export function timeShapes() {
 
 /**
  * Names at the ends of lines, as one trace, moved apart where they would overlap.
- * @param {{x: number[], y: (number | null)[], name: string, line: Json}[]} lines
+ * @param {{x: number[], y: (number | null)[], name: string, line: Json, meta?: {isCut: boolean}}[]} lines
  * @param {{range: number[], type?: string}} axis @param {number} height
  * @param {number} [reach] the length of a name, as a share of the time axis
  */
 export function endLabels(lines, { range: [low, high], type }, height, reach = 1) {
   const [gap, log, last] = [(13 * (high - low)) / height, type === "log", lastStep()];
   const ends = lines
-    .flatMap(({ x, y, name, line }) => {
+    .flatMap(({ x, y, name, line, meta }) => {
       const index = y.findLastIndex((value, at) => value !== null && x[at] <= last);
       const value = log ? Math.log10(y[index] ?? 1) : (y[index] ?? 0);
-      return index < 0 ? [] : [{ x: x[index], y: Math.min(Math.max(value, low), high), name, color: line.color }];
+      // To the right of a line that is cut short, its name would lie on the lines that go on.
+      const [side, level] = meta?.isCut && x[index] > reach * last ? ["left", value - 2 * gap] : ["right", value];
+      const end = { x: x[index], y: Math.min(Math.max(level, low), high), name, color: line.color, side };
+      return index < 0 ? [] : [end];
     })
     .sort((a, b) => a.y - b.y);
   /** The heights of those that a label could run into. @param {typeof ends} others @param {{x: number}} end */
@@ -123,7 +126,7 @@ export function endLabels(lines, { range: [low, high], type }, height, reach = 1
     x: ends.map((end) => end.x),
     y: ends.map((end) => (log ? 10 ** end.y : end.y)),
     text: ends.map((end) => ` ${end.name}`),
-    textposition: "middle right",
+    textposition: ends.map((end) => `middle ${end.side}`),
     textfont: { color: ends.map((end) => end.color) },
     cliponaxis: false,
     hoverinfo: "skip",

@@ -3,6 +3,7 @@
 import { Refusal, room, send } from "../core/connection.js";
 import { button, h, insert, setText, slot } from "../core/dom.js";
 import { notify } from "../core/notices.js";
+import { cameForLink } from "../core/resume.js";
 import { on, state } from "../core/state.js";
 import { kept, keptInTab } from "../core/storage.js";
 import { place } from "../lessons/guidance.js";
@@ -15,6 +16,7 @@ const vote = kept(localStorage, `${location.pathname}vote`, /** @type {Predictio
 const started = keptInTab("assignment", "");
 const ownName = kept(localStorage, "name", "");
 let isStarting = false;
+let isLinkComing = cameForLink;
 let lastChoice = place?.choice; // only a choice that is new in this tab replaces the vote of another
 const WAITING = {
   empty: "The teacher is not here yet. This is your own run for now.",
@@ -138,6 +140,9 @@ on("exercise", () => wishes.get().follows && attend({ follows: false }));
 /** @param {RoomNews} news @param {boolean} isFirst of this connection */
 export function seatStudent({ assignment }, isFirst) {
   if (isFirst) attend({});
+  // A lesson that was sent earlier must not take the place of the link that the student has just asked for.
+  if (assignment && isLinkComing) started.set(assignment.id);
+  isLinkComing = false;
   if (assignment && assignment.id !== started.get()) takeUp(assignment);
   showBar();
 }

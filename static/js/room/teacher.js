@@ -1,6 +1,6 @@
 /** The teacher's dialog: the students' link, the lesson that they are sent, their predictions and the wall. */
 
-import { Refusal, randomName, room, send } from "../core/connection.js";
+import { Refusal, randomName, room, send, workspace } from "../core/connection.js";
 import { button, copyText, dialog, h, setText } from "../core/dom.js";
 import { counted, whole } from "../core/format.js";
 import { on, state } from "../core/state.js";
@@ -12,12 +12,13 @@ import { startLesson } from "../lessons/player.js";
 import { showWall, wall } from "./wall.js";
 
 const OVERVIEW_MS = 1000;
-/** The server forgets these when it restarts, so the leading tab says them again. */
+// The server forgets these when it restarts, so the leading tab says them again.
+// A duplicated tab has a copy of the storage but another workspace, so it does not take itself for the leader.
 const teaching = keptInTab(
-  "teaching",
+  `teaching-${workspace}`,
   /** @type {{assignment?: Assignment | null, shared_upload?: string | null}} */ ({}),
 );
-const led = keptInTab("leads", /** @type {boolean | null} */ (null));
+const led = keptInTab(`leads-${workspace}`, /** @type {boolean | null} */ (null));
 const invitation = fetchedOnce("invitation");
 /** @type {Record<string, Lesson>} */
 let lessons = {};

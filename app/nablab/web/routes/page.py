@@ -57,7 +57,7 @@ def rendered_page() -> str:
         *files("js/controls/*.js"),
         *first,
     ]
-    preloaded += files("js/lessons/guidance.js")
+    preloaded += files("js/lessons/guidance.js") + files("js/results/measured.js")
     boot = {"plotly": PLOTLY, "firstFeatures": first, "features": files("js/features/*.js"), **catalogue()}
     return templates.get_template("page.html").render(boot=boot, styles=files("css/*.css"), preloaded=preloaded)
 
