@@ -1,14 +1,34 @@
 """How a file was understood, as the JSON that `nablab data` prints and the page's preview shows."""
 
-from typing import Any
+from typing import Any, TypedDict
 
 import numpy as np
 
-from nablab_engine.data.images.summary import summarise
-from nablab_engine.data.tables.table import Table
+from nablab_engine.data.images.summary import ImageSummary, summarise
+from nablab_engine.data.source import Task
+from nablab_engine.data.tables.table import FileColumn, Table
 
 
-def report_on(table: Table) -> dict[str, Any]:
+class SkippedLine(TypedDict):
+    line: int
+    reason: str
+
+
+class FileReport(TypedDict):
+    rows: int
+    task: Task
+    target: str
+    classes: dict[str, int] | None
+    columns: list[FileColumn]
+    skipped: list[SkippedLine]
+    notes: list[str]
+    settings: dict[str, Any]  # the data settings that it was read with
+    sheets: list[str]
+    images: ImageSummary | None
+    digest: str | None
+
+
+def report_on(table: Table) -> FileReport:
     source = table.source
     counts = (
         np.bincount(source.targets.astype(int), minlength=len(source.classes)).tolist() if source.classes else []
@@ -19,7 +39,7 @@ def report_on(table: Table) -> dict[str, Any]:
         "target": source.target,
         "classes": dict(zip(source.classes, counts, strict=True)) or None,
         "columns": table.columns,
-        "skipped": [each._asdict() for each in table.skipped],
+        "skipped": [{"line": line, "reason": reason} for line, reason in table.skipped],
         "notes": source.notes,
         "settings": {"task": source.task, **source.resolved},
         "sheets": table.sheets,

@@ -1,12 +1,12 @@
 """A first look at a data set: distributions, ranges, gaps, correlations and class balance, as JSON values."""
 
-from typing import Any
+from typing import Literal, NotRequired, TypedDict
 
 import numpy as np
 
 from nablab_engine.arrays import Floats
 from nablab_engine.data.dataset import Dataset
-from nablab_engine.data.source import Source
+from nablab_engine.data.source import Source, Task
 from nablab_engine.data.tables.dates import format_date
 from nablab_engine.yielding import yield_point
 
@@ -14,7 +14,40 @@ BINS, LABELS = 20, 8
 SHOWN_COLUMNS, CORRELATED_COLUMNS, CORRELATED_ROWS = 60, 20, 50_000
 
 
-def summarise(dataset: Dataset) -> dict[str, Any]:
+class ColumnSummary(TypedDict):
+    name: str
+    kind: Literal["number", "category", "date"]
+    missing: int
+    counts: list[int]
+    low: NotRequired[float | str]  # a date is given as text
+    high: NotRequired[float | str]
+    mean: NotRequired[float]
+    spread: NotRequired[float]
+    labels: NotRequired[list[str]]  # of the commonest categories
+    distinct: NotRequired[int]
+
+
+class Correlations(TypedDict):
+    names: list[str]
+    r: list[list[float | None]]  # NaN arrives on the page as null
+    rows: int
+    left_off: int
+
+
+class DataSummary(TypedDict):
+    rows: int
+    task: Task
+    target: str
+    classes: list[str]
+    splits: dict[str, int]
+    balance: dict[str, list[int]]
+    column_count: int
+    columns: list[ColumnSummary]
+    correlations: Correlations | None
+    notes: list[str]
+
+
+def summarise(dataset: Dataset) -> DataSummary:
     source = dataset.source
     splits = {"train": dataset.train, "validation": dataset.validation, "test": dataset.test}
     classes = len(source.classes)
@@ -36,20 +69,21 @@ def summarise(dataset: Dataset) -> dict[str, Any]:
     }
 
 
-def column(source: Source, position: int) -> dict[str, Any]:
+def column(source: Source, position: int) -> ColumnSummary:
     yield_point()
     name, values = source.columns[position], source.inputs[:, position]
     if name in source.categories:
         return labels(name, values, source.categories[name])
     summary = amounts(name, values)
     if name in source.dates and summary["counts"]:
-        summary |= {"kind": "date", "low": format_date(summary["low"]), "high": format_date(summary["high"])}
+        low, high = (format_date(float(end)) for end in (summary["low"], summary["high"]))
+        summary |= {"kind": "date", "low": low, "high": high}
     return summary
 
 
-def amounts(name: str, values: Floats) -> dict[str, Any]:
+def amounts(name: str, values: Floats) -> ColumnSummary:
     present = values[~np.isnan(values)]
-    summary = {"name": name, "kind": "number", "missing": len(values) - len(present), "counts": []}
+    summary: ColumnSummary = {"name": name, "kind": "number", "missing": len(values) - len(present), "counts": []}
     if not len(present):
         return summary
     low, high = float(present.min()), float(present.max())
@@ -60,7 +94,7 @@ def amounts(name: str, values: Floats) -> dict[str, Any]:
     return summary | {"counts": counts, "low": low, "high": high, "mean": present.mean(), "spread": present.std()}
 
 
-def labels(name: str, values: Floats, names: list[str]) -> dict[str, Any]:
+def labels(name: str, values: Floats, names: list[str]) -> ColumnSummary:
     counts = np.bincount(values[~np.isnan(values)].astype(int), minlength=len(names))
     commonest = np.argsort(-counts, kind="stable")[:LABELS]
     return {
@@ -73,7 +107,7 @@ def labels(name: str, values: Floats, names: list[str]) -> dict[str, Any]:
     }
 
 
-def correlations(source: Source) -> dict[str, Any]:
+def correlations(source: Source) -> Correlations:
     """Pearson's r between columns of numbers, with the target last unless it has more than two classes."""
     numbers = [position for position, name in enumerate(source.columns) if name not in source.categories]
     shown, rows = numbers[:CORRELATED_COLUMNS], slice(None, None, -(-len(source.targets) // CORRELATED_ROWS))

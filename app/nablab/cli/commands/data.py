@@ -3,12 +3,11 @@
 import argparse
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 from nablab.cli.terminal import print_json, printable, settings_in
 from nablab_engine import InputError, Recipe
 from nablab_engine.data.loading import read_file
-from nablab_engine.data.report import report_on
+from nablab_engine.data.report import FileReport, report_on
 from nablab_engine.data.splitting import assign_splits, lacking_classes
 from nablab_engine.files import reading
 
@@ -47,7 +46,7 @@ def run(arguments: argparse.Namespace) -> int:
     return 0
 
 
-def lines_of(report: dict[str, Any]) -> list[str]:
+def lines_of(report: FileReport) -> list[str]:
     images, skipped = report["images"], report["skipped"]
     rows = f"images of {images['height']}x{images['width']}x{images['channels']}" if images else "rows"
     lines = [f"{report['rows']:,} {rows}; target: {report['target']} ({report['task']})"]

@@ -2,7 +2,7 @@
 
 import base64
 import io
-from typing import Any
+from typing import TypedDict
 
 import numpy as np
 
@@ -12,11 +12,18 @@ from nablab_engine.data.source import Source
 COLUMNS, ROWS, GAP = 10, 3, 2
 
 
-def summarise(source: Source) -> dict[str, Any]:
+class ImageSummary(TypedDict):
+    height: int
+    width: int
+    channels: int
+    splits: dict[str, int] | None
+
+
+def summarise(source: Source) -> ImageSummary:
     """The images' size, and how many are in each split if the file decides that."""
     _, channels, height, width = source.inputs.shape
     counts = None if source.splits is None else np.bincount(source.splits, minlength=len(SPLIT_NAMES)).tolist()
-    splits = counts and dict(zip(SPLIT_NAMES, counts, strict=True))
+    splits = dict(zip(SPLIT_NAMES, counts, strict=True)) if counts else None
     return {"height": height, "width": width, "channels": channels, "splits": splits}
 
 

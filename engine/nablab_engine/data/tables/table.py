@@ -1,7 +1,7 @@
 """A table as it was understood, and the source that it makes."""
 
 from dataclasses import dataclass, field, fields, replace
-from typing import Any
+from typing import Any, TypedDict
 
 import numpy as np
 
@@ -21,11 +21,19 @@ SHOWN_ROWS = 8
 STAND_INS = (-99, -200, -999, -9999)
 
 
+class FileColumn(TypedDict):
+    name: str
+    kind: Kind
+    missing: int
+    reason: str | None  # why it is ignored
+    na_is_label: bool | None  # None unless it is a category with NA among its cells
+    first: list[str]  # its first cells
+
+
 @dataclass(frozen=True)
 class Table:
     source: Source
-    # Every column of the file: its name, kind, missing count, reason if ignored, and first cells.
-    columns: list[dict[str, Any]] = field(default_factory=list)
+    columns: list[FileColumn] = field(default_factory=list)
     skipped: list[Skipped] = field(default_factory=list)
     sheets: list[str] = field(default_factory=list)
 
@@ -151,7 +159,7 @@ def table_of(grid: Grid, data: DataSettings, known: dict[str, Column]) -> Table:
             for name, column in columns.items()
         },
     )
-    described = [
+    described: list[FileColumn] = [
         {
             "name": name,
             "kind": column.kind,
