@@ -1,4 +1,4 @@
-"""Dictionaries whose keys the engine checks. The text beside each one is its type on the page."""
+"""Dictionaries that are checked when they are used. The text beside each one is its type on the page."""
 
 from typing import Annotated, Any
 

@@ -1,32 +1,40 @@
 """The course, the drills' faults and the glossary."""
 
+from dataclasses import dataclass
 from functools import cache
-from typing import Any
 
 from fastapi import APIRouter
 
 from nablab.lessons.drills import FAULTS
 from nablab.lessons.glossary import Term, glossary
 from nablab.lessons.library import FILES, lesson_named
+from nablab.protocol.values import LessonFields
 from nablab_engine.doctor.findings import KINDS
 
 router = APIRouter()
 
 
+@dataclass
+class FaultHelp:
+    label: str
+    sign: str
+    lesson: str
+
+
 @router.get("/lessons")
 @cache
-def course() -> dict[str, Any]:
-    """By name, a topic at a time."""
+def course() -> dict[str, LessonFields]:
+    """The lessons by name, grouped by topic."""
     topics = [lesson_named(name).topic for name in FILES]
     names = sorted(FILES, key=lambda name: topics.index(lesson_named(name).topic))
     return {name: lesson_named(name).portable() for name in names}
 
 
 @router.get("/faults")
-def faults() -> dict[str, dict[str, str]]:
+def faults() -> dict[str, FaultHelp]:
     """What a drill may have wrong with it, by kind."""
     return {
-        kind: {"label": label, "sign": FAULTS[kind].sign, "lesson": FAULTS[kind].lesson}
+        kind: FaultHelp(label, FAULTS[kind].sign, FAULTS[kind].lesson)
         for kind, label in KINDS.items()
         if kind in FAULTS
     }

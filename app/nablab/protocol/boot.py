@@ -1,0 +1,77 @@
+"""What a page is given before it connects: the settings and the engine's tables, from which it makes controls."""
+
+from typing import Literal, TypedDict
+
+from nablab_engine.data.catalogue import DATA_SETS
+from nablab_engine.nn.optimisers import OPTIMISERS
+from nablab_engine.recipe import SECTIONS, Data, Settings
+from nablab_engine.recipe.wording import CHOICES
+
+THUMBNAIL_POINTS = 120
+
+
+class Schema(TypedDict, total=False):
+    """The keys of a JSON Schema that the page reads."""
+
+    type: str
+    enum: list[str]
+    maximum: float
+    maxItems: int
+    items: "Schema"
+    prefixItems: "list[Schema]"
+    anyOf: "list[Schema]"
+
+
+class SettingSchema(Schema):
+    title: str
+    description: str
+    effect: str
+    default: object
+
+
+class DataSetChoice(TypedDict):
+    name: str
+    label: str
+    kind: Literal["plane", "table", "images"]
+    points: list[list[float]]
+
+
+class Catalogue(TypedDict):
+    settings: dict[str, SettingSchema]
+    choices: dict[str, dict[str, str]]  # by setting, the label of each choice
+    optimisers: dict[str, list[str]]  # the settings that each one uses
+    usualRates: dict[str, float]
+    dataSets: list[DataSetChoice]
+
+
+class Boot(Catalogue):
+    """The catalogue, and the addresses of the scripts that the page loads later."""
+
+    plotly: str
+    firstFeatures: list[str]
+    features: list[str]
+
+
+def catalogue() -> Catalogue:
+    schemas = {"seed": Settings.model_json_schema()["properties"]["seed"]}
+    for section, model in SECTIONS.items():
+        schemas |= {f"{section}.{name}": schema for name, schema in model.model_json_schema()["properties"].items()}
+    return {
+        "settings": schemas,
+        "choices": CHOICES,
+        "optimisers": {name: [f"train.{key}" for key in kind.uses] for name, kind in OPTIMISERS.items()},
+        "usualRates": {name: kind.usual_rate for name, kind in OPTIMISERS.items()},
+        "dataSets": [
+            {"name": name, "label": entry.label, "kind": entry.kind, "points": thumbnail(name)}
+            for name, entry in DATA_SETS.items()
+            if entry.listed
+        ],
+    }
+
+
+def thumbnail(name: str) -> list[list[float]]:
+    """A few points of a generated set, each as x₁, x₂ and the target."""
+    if DATA_SETS[name].kind != "plane":
+        return []
+    source = DATA_SETS[name].make(Data.check({"name": name, "samples": THUMBNAIL_POINTS, "noise": 0.03}), 0)
+    return [[round(float(n), 2) for n in (*at, y)] for at, y in zip(source.inputs, source.targets, strict=True)]
