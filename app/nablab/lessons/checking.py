@@ -1,4 +1,4 @@
-"""Playing a lesson without a page, to see whether what it says is true."""
+"""This module plays a lesson without a page, to check that what it says is true."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -26,13 +26,13 @@ class Verdict:
 
 
 def play(lesson: Lesson) -> Values:
-    """Every reading that the lesson quotes or claims."""
+    """Train every scene, and return each reading that the lesson quotes or makes a claim about."""
     runs: list[Run] = []
 
     def finished(recipe: Recipe) -> Run:
         # Scenes mostly share their past with an earlier run, so there is no need to train it again.
-        kin = [run for run in runs if run.recipe.start == recipe.start]
-        closest = max(kin, key=lambda run: run.recipe.changes == recipe.changes, default=None)
+        related = [run for run in runs if run.recipe.start == recipe.start]
+        closest = max(related, key=lambda run: run.recipe.changes == recipe.changes, default=None)
         runs.append((closest.with_changes(recipe.changes) if closest else Run(recipe)).seek(recipe.steps))
         return runs[-1]
 
@@ -45,6 +45,6 @@ def play(lesson: Lesson) -> Values:
 
 
 def check(lesson: Lesson, seeds: Iterable[int] = ()) -> list[Verdict]:
-    """A verdict on each claim, over the given seeds or else on the lesson's own."""
+    """Judge each claim on the given seeds, or else on the lesson's own seed."""
     values = {seed: play(lesson.seeded(seed)) for seed in seeds or [lesson.recipe.seed]}
     return [Verdict(scene.name, claim, values) for scene in lesson.scenes for claim in scene.parsed_claims]

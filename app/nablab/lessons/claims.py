@@ -1,4 +1,4 @@
-"""The two small notations of a lesson file. Both are matched against a pattern; neither is ever run as code."""
+"""A lesson file has two small notations, quotes and claims. Both are parsed by pattern, and never run as code."""
 
 import operator
 import re
@@ -32,7 +32,7 @@ class Quote:
 
     @classmethod
     def parse(cls, text: str, scene: str) -> Self:
-        """With no scene in the text, the quote is of the given one."""
+        """If the text names no scene, the quote belongs to `scene`."""
         if not (match := QUOTE.fullmatch(text.strip())):
             raise InputError(f"{text!r:.60} should be a reading, such as loss, twin.accuracy or gradient(1)")
         named, of, name, argument = match.groups()
@@ -100,5 +100,5 @@ def quotes_in(text: str, scene: str) -> list[Quote]:
 
 
 def filled(text: str, scene: str, values: Values) -> str:
-    """The text with a number in place of each {reading}."""
+    """Put a number in place of each {reading}."""
     return PLACEHOLDER.sub(lambda match: Quote.parse(match[1], scene).shown(values), text)

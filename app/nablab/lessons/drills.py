@@ -1,4 +1,4 @@
-"""Drills: a healthy set-up with one hidden fault. A drill's number decides the fault, the data and the seed."""
+"""A drill is a healthy set-up with one hidden fault. Its number decides the fault, the data and the seed."""
 
 from dataclasses import dataclass, field
 from typing import Any
@@ -25,10 +25,10 @@ PREPARATION = ("data.standardize", "data.scaling", "data.input_scale", "data.fea
 @dataclass(frozen=True)
 class Fault:
     settings: dict[str, Any]
-    sign: str  # what gives it away on the charts
+    sign: str  # how the fault shows on the charts
     lesson: str
     shapes: tuple[str, ...] = SHAPES
-    problem: dict[str, Any] = field(default_factory=dict)  # what the well-set run has to live with too
+    problem: dict[str, Any] = field(default_factory=dict)  # settings that the healthy run has too
 
 
 FAULTS: dict[Kind, Fault] = {
@@ -108,7 +108,7 @@ def drill_numbered(number: int) -> Drill:
     fault = FAULTS[kind]
     shape = fault.shapes[number % len(fault.shapes)]
     healthy = Recipe.check(HEALTHY).updated({"seed": number, "data.name": shape, **fault.problem})
-    # A falling rate keeps luck out of the score to beat.
+    # A decaying rate makes the healthy run's final score less noisy.
     settled = healthy.updated({"train.schedule": "cosine", "train.decay_steps": GRADED_STEPS})
     return Drill(kind, settled, healthy.updated(fault.settings))
 
@@ -120,7 +120,7 @@ class Grade:
 
 
 def other_problem(given: Settings, settings: Settings) -> str | None:
-    """The title of a setting that makes the data another problem. More of the same rows do not."""
+    """Return the title of a setting that turns the data into another problem. Adding rows is allowed."""
     for key, setting in SETTINGS.items():
         is_repair = key in PREPARATION or (key == "data.samples" and settings.data.samples > given.data.samples)
         if key.startswith("data.") and settings.get(key) != given.get(key) and not is_repair:
@@ -129,7 +129,7 @@ def other_problem(given: Settings, settings: Settings) -> str | None:
 
 
 def counts_as_trained(given: Settings, run: Run) -> bool:
-    """Weights are no evidence of a repair if they were trained on easier data, or the fault has been put back."""
+    """The weights prove no repair if they were trained on easier data, or if the fault has been put back."""
     made, plan = run.recipe.changes[: run.state.applied], run.plan[: run.state.applied + 1]
     if not made or any(other_problem(given, settings) for settings in plan):
         return False

@@ -26,13 +26,13 @@ class Scene(Checked):
     name: str = Field(pattern=f"^{NAME}$", max_length=40)
     kind: Literal["symptom", "try", "fix"] = "symptom"
     button: Line = "Run it"
-    follows: str | None = None  # the scene that this one alters; the first unless given
-    at: int | None = Field(None, ge=0, le=limits.STEPS)  # the step to go on from; a new run unless given
+    follows: str | None = None  # the scene that this one alters, which by default is the first
+    at: int | None = Field(None, ge=0, le=limits.STEPS)  # the step to go on from; None starts a new run
     set: dict[str, Any] = Field(default_factory=dict)
     action: Action | None = None
     steps: int = Field(ge=1, le=100_000)
     show: Chart = "loss"
-    threshold: float = Field(0.5, gt=0, lt=1)  # where the metrics are cut
+    threshold: float = Field(0.5, gt=0, lt=1)  # the decision threshold in the Metrics tab
     figure: Line = "loss"
     text: Prose
     claims: tuple[Line, ...] = Field((), max_length=20)
@@ -61,7 +61,7 @@ class Scene(Checked):
         return earlier.updated({**(made[0].set if made else {}), "steps": self.steps})
 
     def twin_from(self, earlier: Recipe) -> Recipe | None:
-        """The earlier scene, left to run for as long as this one. A new symptom is compared with nothing."""
+        """The twin is the earlier scene, trained for as long as this one. A symptom has no twin."""
         return None if self.kind == "symptom" else earlier.updated({"steps": self.steps})
 
 
@@ -81,7 +81,7 @@ class Lesson(Checked):
     @field_validator("recipe", mode="before")
     @classmethod
     def _with_fixed_defaults(cls, values: object) -> object:
-        """A lesson's claims rest on its settings, so its defaults do not follow the data."""
+        """A lesson's claims depend on its settings, so its defaults stay the same whatever the data."""
         return with_beneath(values, FIRST_DEFAULTS) if isinstance(values, dict) else values
 
     @model_validator(mode="after")
@@ -129,7 +129,7 @@ class Lesson(Checked):
         return scene.recipe_from(self.before(scene))
 
     def portable(self) -> dict[str, Any]:
-        """Plain JSON values, which `check` accepts."""
+        """Return the lesson as plain JSON values, which `check` accepts."""
         recipe = self.recipe.model_dump(mode="json", exclude_defaults=True)
         return self.model_dump(mode="json", exclude={"recipe"}) | {"recipe": recipe}
 
@@ -142,7 +142,7 @@ class Lesson(Checked):
         return {quote for quote in everywhere if quote.scene == scene.name}
 
     def first_runs(self, scene: Scene, new_run: Callable[[Recipe], Run]) -> tuple[Run, Run | None]:
-        """A scene's run and its twin at step 0. A reading that they cannot give now, they never can."""
+        """Start a scene's run and its twin. Every reading is tried now, so that a bad one is refused at once."""
         twin_recipe = scene.twin_from(self.before(scene))
         try:
             run, twin = new_run(self.recipe_of(scene)), new_run(twin_recipe) if twin_recipe else None

@@ -16,7 +16,7 @@ from nablab_engine.training.measurements import LayerReading
 
 Unit = Literal["number", "share", "count"]
 JITTER_STEPS = 100
-JITTER_MULTIPLICATIONS = 100_000  # it evaluates at every one of those steps, and cannot be interrupted
+JITTER_MULTIPLICATIONS = 100_000  # jitter evaluates the network at every step, and cannot be interrupted
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class Reading:
 
 
 def in_words(value: float, unit: Unit) -> str:
-    """A reading as the text shows it."""
+    """Format a reading for a lesson's text."""
     if not isfinite(value):
         return "undefined" if isnan(value) else "∞"
     if unit == "share":
@@ -72,7 +72,7 @@ def jitter(run: Run) -> float:
     if run.setup.blueprint.multiplications > JITTER_MULTIPLICATIONS:
         raise InputError(f"jitter is for networks of up to {JITTER_MULTIPLICATIONS:,} multiplications an example")
     replay = run.fork().seek(max(run.step - JITTER_STEPS, 0))
-    losses = [replay.seek(step).machine.evaluation().train.loss for step in range(replay.step, run.step + 1)]
+    losses = [replay.seek(step).evaluation().train.loss for step in range(replay.step, run.step + 1)]
     return np.abs(np.diff(losses)).sum() / max(len(losses) - 1, 1)
 
 
@@ -81,7 +81,7 @@ def first_weights(run: Run) -> Any:
 
 
 def distinct_units(run: Run) -> int:
-    """Rounding can part clones in their last digits, so those do not count."""
+    """Rounding can make identical units differ in their last digits, so those digits are ignored."""
     units = first_weights(run).T
     return sum(not np.isclose(units[:i], unit, 1e-3, 1e-4).all(axis=1).any() for i, unit in enumerate(units))
 
@@ -97,7 +97,7 @@ def with_bias(x: Any) -> Any:
 def bend(run: Run) -> float:
     """The share of the output's variance that no plane explains."""
     x = run.dataset.validation.x
-    z = run.machine.evaluator.outputs(x)[0].astype(np.float64)
+    z = run.evaluator.outputs(x)[0].astype(np.float64)
     return np.var(z - with_bias(x) @ np.linalg.lstsq(with_bias(x), z)[0]) / np.var(z)
 
 

@@ -1,4 +1,4 @@
-"""Says why training fails, and proves each fix by training it."""
+"""The doctor says why training fails, and it tests each fix by training with it."""
 
 from nablab_engine.doctor.diagnosis import diagnose
 from nablab_engine.doctor.findings import Finding

@@ -1,6 +1,6 @@
-"""What methods that need no training achieve on the same rows.
+"""The baseline is what a simple method, which needs no training, achieves on the same rows.
 
-A flat loss curve does not say whether the network is stuck or the data is noisy. This does.
+A flat loss curve does not say whether the network is stuck or the data is noisy. The baseline tells them apart.
 """
 
 from dataclasses import dataclass
@@ -21,19 +21,19 @@ MOST_INPUTS = 400
 
 @dataclass(frozen=True)
 class Baseline:
-    """Errors in the data's measure."""
+    """Each number is an error, in the data's `Measure`."""
 
     method: str
     train: float  # each training row is predicted from the others
     validation: float
-    linear: float  # the linear fit's, on the training rows
+    linear: float  # the error of the linear fit, on the training rows
 
 
 BASELINES: WeakKeyDictionary[Dataset, Baseline] = WeakKeyDictionary()
 
 
 def baseline_of(dataset: Dataset, sample: Split) -> Baseline:
-    """The best of a linear fit and a few counts of nearest neighbours, fitted to a sample of training rows."""
+    """Fit a linear model and several nearest-neighbour rules to a sample of training rows, and keep the best."""
     if dataset not in BASELINES:
         BASELINES[dataset] = best_method(dataset, sample)
     return BASELINES[dataset]
@@ -49,7 +49,7 @@ def best_method(dataset: Dataset, sample: Split) -> Baseline:
     held_out = slice(None, None, 1 + len(dataset.validation) // SAMPLE_ROWS)
     held_rows = np.arange(len(dataset.validation))[held_out]
     x = np.concatenate([some_inputs(sample, np.arange(rows)), some_inputs(dataset.validation, held_rows)])
-    x = comparable(x, rows, dataset.source.is_images)
+    x = standardised(x, rows, dataset.source.is_images)
     methods = [("a linear fit", linear_fit(x, targets, weights))]
     methods += [("a nearest-neighbour rule", found) for found in nearest_neighbours(x, targets, weights)]
     method, predictions = min(methods, key=lambda pair: measure.error(pair[1][:rows], y))
@@ -60,14 +60,14 @@ def best_method(dataset: Dataset, sample: Split) -> Baseline:
 
 
 def some_inputs(split: Split, rows: Integers) -> Floats:
-    """The same few inputs of each row, gathered a chunk at a time, since an image may have very many."""
+    """Pick the same few inputs from each row. An image has very many, so rows are read a chunk at a time."""
     width = split.x[:1].shape[1]
     chosen = Stream(0, "inputs").at().permutation(width)[:MOST_INPUTS]
     return np.concatenate([split.x[rows[chunk]][:, chosen] for chunk in chunks(len(rows), width)])
 
 
-def comparable(x: Floats, rows: int, is_images: bool) -> Floats:
-    """Inputs on one scale, however the run itself scales them. Pixels already share theirs."""
+def standardised(x: Floats, rows: int, is_images: bool) -> Floats:
+    """Standardise the inputs, however the run itself scales them. Pixels share one scale."""
     x = x.astype(np.float64)
     spread = x[:rows].std(axis=0)
     spread = spread.mean() if is_images else spread
@@ -75,22 +75,22 @@ def comparable(x: Floats, rows: int, is_images: bool) -> Floats:
 
 
 def linear_fit(x: Floats, targets: Floats, weights: Floats) -> Floats:
-    """Ridge regression. The first rows of x are the training rows; each one's own pull is taken out."""
-    x = np.column_stack([x, np.full(len(x), 100.0)])  # so large that the ridge leaves the intercept alone
+    """Predict by ridge regression. The first rows of x are the training rows, which are predicted leave-one-out."""
+    x = np.column_stack([x, np.full(len(x), 100.0)])  # a large column keeps the penalty off the intercept
     known, inputs = x[: len(targets)], x.shape[1]
     solver = np.linalg.solve((known.T * weights) @ known + RIDGE * inputs * np.eye(inputs), known.T * weights)
     predictions = x @ (solver @ targets)
-    own = np.einsum("ij,ji->i", known, solver)
-    predictions[: len(targets)] = ((predictions[: len(targets)].T - own * targets.T) / (1 - own)).T
+    leverage = np.einsum("ij,ji->i", known, solver)
+    predictions[: len(targets)] = ((predictions[: len(targets)].T - leverage * targets.T) / (1 - leverage)).T
     return predictions
 
 
 def nearest_neighbours(x: Floats, targets: Floats, weights: Floats) -> list[Floats]:
-    """The mean target of each row's nearest training rows, other than itself, for several counts."""
+    """For each count in `NEIGHBOURS`, predict the mean target of that many nearest training rows."""
     x = x.astype(np.float32)
     known = x[: len(targets)]
     distances = np.square(known).sum(axis=1) - 2 * x @ known.T  # squared, less a constant for each row
-    np.fill_diagonal(distances, np.inf)
+    np.fill_diagonal(distances, np.inf)  # a row is not its own neighbour
     counts = [count for count in NEIGHBOURS if count < len(known)]
     most = counts[-1]
     near = np.empty((len(x), most), int)

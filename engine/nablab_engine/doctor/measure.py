@@ -1,4 +1,4 @@
-"""The one measure that runs on the same data are compared by, whatever loss each was trained on."""
+"""Runs on the same data are compared by one measure, whatever loss each of them was trained on."""
 
 from dataclasses import dataclass
 from math import inf, isfinite, sqrt
@@ -12,13 +12,14 @@ from nablab_engine.training.arithmetic import steady_arithmetic
 from nablab_engine.training.evaluation import Score
 from nablab_engine.training.run import Run
 
-UNBALANCED = 1.5  # the commonest class over the rarest
-POINTS, SHARE_OF_ERROR = 0.05, 0.25  # how far behind a run may be, and still count as good as another
+UNBALANCED = 1.5  # classes are unbalanced if the commonest has this many times the rows of the rarest
+# A run counts as equal to another if it is within five points of accuracy, or a quarter of the RMSE.
+ACCURACY_MARGIN, RMSE_MARGIN = 0.05, 0.25
 
 
 @dataclass(frozen=True)
 class Measure:
-    """Scores are as people quote them; errors are the same, turned so that lower is always better."""
+    """A score is the number that people quote. An error is a score turned round, so that lower is better."""
 
     name: Literal["accuracy", "balanced accuracy", "RMSE"]
 
@@ -44,7 +45,7 @@ class Measure:
         return float(1 - totals.max() / totals.sum())
 
     def brier(self, predictions: Floats, y: Floats) -> float:
-        """The squared error of the chances, which tells apart two classifiers of equal accuracy."""
+        """The Brier score is the squared error of the chances. It separates classifiers of equal accuracy."""
         if self.name == "RMSE":
             return 0.0
         chances = by_class(predictions)
@@ -52,7 +53,7 @@ class Measure:
         return float(np.average(misses, weights=self.importance(y)))
 
     def importance(self, y: Floats) -> Floats:
-        """How much each example counts. Balanced, every class counts the same in all."""
+        """Return each example's weight. In balanced accuracy, every class has the same total weight."""
         if self.name != "balanced accuracy":
             return np.ones(len(y))
         return 1 / np.bincount(y.astype(int))[y.astype(int)]
@@ -61,13 +62,15 @@ class Measure:
         return error if self.name == "RMSE" else 1 - error
 
     def shortfall(self, error: float, reference: float) -> float:
-        """How far an error is behind another: 1 is five points of accuracy, or a quarter of the RMSE."""
+        """Return how far an error is behind another, in units of the margin above."""
         if not isfinite(reference):
             return -inf if isfinite(error) else 0.0
-        return (error - reference) / (max(SHARE_OF_ERROR * reference, 1e-12) if self.name == "RMSE" else POINTS)
+        return (error - reference) / (
+            max(RMSE_MARGIN * reference, 1e-12) if self.name == "RMSE" else ACCURACY_MARGIN
+        )
 
-    def luck(self, error: float, y: Floats) -> float:
-        """The standard error of an error that is measured on these examples."""
+    def standard_error(self, error: float, y: Floats) -> float:
+        """Return the uncertainty of an error that was measured on these examples."""
         weights = self.importance(y)
         examples = weights.sum() ** 2 / np.square(weights).sum()
         return sqrt((error**2 / 2 if self.name == "RMSE" else error * (1 - error)) / examples)
@@ -80,7 +83,7 @@ class Measure:
 
 @dataclass(frozen=True)
 class Outcome:
-    """How a run stands on the validation split. One that has diverged has an infinite error."""
+    """How a run stands on the validation split. A run that has diverged has an infinite error."""
 
     step: int
     validation: Score
@@ -91,7 +94,7 @@ class Outcome:
     @classmethod
     @steady_arithmetic()
     def of(cls, run: Run) -> Self:
-        evaluator, split, measure = run.machine.evaluator, run.dataset.validation, Measure.of(run.dataset)
+        evaluator, split, measure = run.evaluator, run.dataset.validation, Measure.of(run.dataset)
         predictions = evaluator.predict(split.x)
         error = inf if run.status == "diverged" else measure.error(predictions, split.y)
         brier = measure.brier(predictions, split.y) if isfinite(error) else inf

@@ -1,14 +1,14 @@
-"""After an overflow: the last steps again, one at a time."""
+"""After an overflow, the post-mortem replays the last steps one at a time."""
 
 from dataclasses import dataclass
 
-from nablab_engine.doctor.vitals import Vitals
+from nablab_engine.doctor.layer_statistics import LayerStatistics
 from nablab_engine.recipe.changes import Change
 from nablab_engine.training.arithmetic import steady_arithmetic
 from nablab_engine.training.run import Run
 from nablab_engine.training.state import Divergence, Quantity
 
-SLOW_MOTION = 8
+REPLAYED_STEPS = 8
 
 
 @dataclass(frozen=True)
@@ -17,7 +17,7 @@ class Moment:
 
     step: int
     loss: float
-    sums: list[float]  # their root mean square
+    sums: list[float]  # the root mean square of each layer's sums
     grad_norms: list[float]
     weight_norms: list[float]
 
@@ -29,7 +29,7 @@ class PostMortem:
     quantity: Quantity
     message: str
     moments: list[Moment]
-    change: Change | None  # the last one before the overflow
+    change: Change | None  # the last change before the overflow
 
 
 def overflow_in_words(overflow: Divergence) -> str:
@@ -39,11 +39,11 @@ def overflow_in_words(overflow: Divergence) -> str:
 
 @steady_arithmetic()
 def post_mortem(run: Run) -> PostMortem | None:
-    """None, unless the run has diverged."""
-    if not (overflow := run.state.divergence):
+    """Return None unless the run has diverged."""
+    if not (overflow := run.divergence):
         return None
     replay = run.fork()
-    moments = [moment(replay.seek(step)) for step in range(max(run.step - SLOW_MOTION + 1, 0), run.step + 1)]
+    moments = [moment(replay.seek(step)) for step in range(max(run.step - REPLAYED_STEPS + 1, 0), run.step + 1)]
     change = run.recipe.changes[run.state.applied - 1] if run.state.applied else None
     return PostMortem(
         overflow.step, overflow.layer, overflow.quantity, overflow_in_words(overflow), moments, change
@@ -51,7 +51,5 @@ def post_mortem(run: Run) -> PostMortem | None:
 
 
 def moment(run: Run) -> Moment:
-    vitals = Vitals.of(run.machine)
-    return Moment(
-        run.step, vitals.loss, vitals.sizes.tolist(), vitals.grad_norms.tolist(), vitals.weight_norms.tolist()
-    )
+    found = LayerStatistics.of(run)
+    return Moment(run.step, found.loss, found.rms.tolist(), found.grad_norms.tolist(), found.weight_norms.tolist())

@@ -1,4 +1,4 @@
-"""One candidate fix as plain data, so that any process can train it."""
+"""A trial trains a run with some cures. It is plain data, so that any process can take it."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -20,11 +20,11 @@ SCALING = ("data.standardize", "data.scaling", "data.pixels")
 
 @dataclass(frozen=True)
 class Branch:
-    """A point from which trials set out. Its recipe ends where they do."""
+    """A point from which trials start. Its recipe has the step at which they end."""
 
     way: Way
     recipe: Recipe
-    state: State | None = None  # none at a new start
+    state: State | None = None  # None if the trials start again from step 0
     label: str = ""
 
     @property
@@ -53,16 +53,16 @@ class Branch:
 class Trial:
     branch: Branch
     cures: tuple[Cure, ...]
-    recipe: Recipe  # whole: trained from step 0, it ends in the same bits
+    recipe: Recipe  # training this from step 0 gives the same bits as the trial
 
     @property
     def identity(self) -> object:
-        """Equal for the same cures in any order."""
+        """This is equal for trials that have the same cures in any order."""
         return self.branch.way, self.branch.step, frozenset(cure.label for cure in self.cures)
 
     @property
     def touches(self) -> object:
-        """Equal for the same cures at any strength."""
+        """This is equal for trials that have the same cures at any strength."""
         return self.branch.way, [(list(cure.set), cure.action) for cure in self.cures]
 
     @property
@@ -73,7 +73,7 @@ class Trial:
 
 
 def rewinds(run: Run, end: Callable[[int], int]) -> list[Branch]:
-    """Back to before the last change, and to before the first one that came near the run's best step or later."""
+    """Make a branch that undoes the last change, and one that undoes every change since about the best step."""
     evidence = Evidence(run)
     suspects = [change.step for change in evidence.changes if not alters_rows(change)]
     near_the_trouble = [step for step in suspects if step >= 0.75 * evidence.lowest[0]]
@@ -94,7 +94,7 @@ def alters_rows(change: Change) -> bool:
 
 
 def run_trial(trial: Trial, data: Source | None = None) -> Outcome | None:
-    """Train a trial to its end. None if its settings do not fit together, or pass a limit."""
+    """Train a trial to its end. Return None if its settings do not fit together or exceed a limit."""
     try:
         run = Run(trial.recipe, data)
     except InputError:
@@ -107,5 +107,5 @@ def fresh_recipe(settings: Settings, steps: int) -> Recipe:
 
 
 def own_data(run: Run) -> Source | None:
-    """The rows that a recipe alone cannot bring back."""
+    """Return the user's own rows, if the run has any. A recipe cannot make those again."""
     return run.dataset.source if run.recipe.data.digest else None

@@ -1,1 +1,1 @@
-"""Measurements of a run. None of them alters it."""
+"""A probe measures a training, and never alters it. `observed.py` says what any training shows."""

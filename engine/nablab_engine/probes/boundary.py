@@ -11,7 +11,7 @@ from nablab_engine.errors import InputError
 
 MARGIN = 0.04
 SURVEYED_ROWS, SURVEYED_VALUES = 2000, 400_000
-KEPT_GRIDS = 3  # for the boundary, the thumbnail and the diagram
+KEPT_GRIDS = 3  # one each for the boundary, the thumbnail and the diagram
 
 
 class Plane:
@@ -25,11 +25,11 @@ class Plane:
         every = max(1, len(dataset.train) // min(SURVEYED_ROWS, SURVEYED_VALUES // len(source.columns)))
         rows = np.ma.masked_invalid(source.inputs[dataset.train.rows[::every]].astype(float))
         self._is_category = [name in source.categories for name in source.columns]
-        self.axes = axes or self._telling_axes(dataset, rows, dataset.train.y[::every])
+        self.axes = axes or self._best_axes(dataset, rows, dataset.train.y[::every])
         if len(self.axes) > 2 or not all(0 <= axis < len(source.columns) for axis in self.axes):
             raise InputError(f"a slice goes through one or two of the data's {len(source.columns)} columns")
         self.ranges = [span(rows[:, axis].compressed()) for axis in self.axes]
-        if encoder.on_plane:  # a square, which holds still as points are drawn and erased
+        if encoder.on_plane:  # the plane is square, and holds still as points are drawn and erased
             low, high = span(rows.compressed())
             centre = 0.5 if low > -0.5 else 0.0
             reach = np.ceil(4 * max(high - centre, centre - low) + 0.4) / 4
@@ -37,7 +37,7 @@ class Plane:
         self._grids: dict[int, Floats] = {}
 
     def grid(self, side: int) -> Floats:
-        """Network inputs for side × side points, row by row from the top left; or `side` points on one axis."""
+        """Return the inputs for side × side points, row by row from the top left. One axis has `side` points."""
         if side not in self._grids:
             ticks = [np.linspace(low, high, side) for low, high in self.ranges]
             coordinates = np.meshgrid(ticks[0], ticks[1][::-1]) if len(ticks) == 2 else ticks
@@ -52,8 +52,8 @@ class Plane:
             self._grids[side] = grid
         return self._grids[side]
 
-    def _telling_axes(self, dataset: Dataset, rows: "np.ma.MaskedArray", y: Floats) -> tuple[int, ...]:
-        """The two numeric columns that say most about the target."""
+    def _best_axes(self, dataset: Dataset, rows: "np.ma.MaskedArray", y: Floats) -> tuple[int, ...]:
+        """Choose the two numeric columns that correlate best with the target."""
         if rows.shape[1] <= 2:
             return tuple(range(rows.shape[1]))
         x = ((rows - rows.mean(axis=0)) / rows.std(axis=0)).filled(0)
@@ -73,7 +73,7 @@ PLANES: WeakKeyDictionary[Dataset, tuple[tuple[int, ...] | None, Plane]] = WeakK
 
 
 def plane_of(dataset: Dataset, axes: tuple[int, ...] | None = None) -> Plane:
-    """The plane through these columns, or through the most telling two. The last one is kept."""
+    """Return the plane through these columns, or through the best two. Each data set's last plane is cached."""
     if dataset not in PLANES or PLANES[dataset][0] != axes:
         PLANES[dataset] = axes, Plane(dataset, axes)
     return PLANES[dataset][1]

@@ -8,42 +8,21 @@ import numpy as np
 
 from nablab_engine.arrays import Floats, Integers
 from nablab_engine.nn.activations import Activation
-from nablab_engine.nn.network import Network
 from nablab_engine.randomness import Stream
 from nablab_engine.training.arithmetic import steady_arithmetic
-from nablab_engine.training.run import Run
 
 BINS = 40
-MOST_VALUES = 4096  # of a larger layer, a fixed sample is counted
+MOST_VALUES = 4096  # a larger layer is counted through a fixed sample of this size
 
 
 @dataclass(frozen=True)
 class Histograms:
-    """Equal bins from `low` to `high`, shared by all layers. The first and last also hold what lies beyond."""
+    """All layers share equal bins from `low` to `high`. The first and last bins also hold what lies beyond."""
 
     low: float
     high: float
     shares: Floats  # a row for each layer; with `zeros`, and any values that overflowed, it adds up to 1
     zeros: Floats  # exact zeros are counted apart, since under ReLU they would dwarf every bin
-
-
-@steady_arithmetic()
-def activation_histograms(network: Network) -> Histograms:
-    """Of what each hidden layer's activation gives."""
-    return histograms([stage.activation.a for stage in network.stages if stage.activation])
-
-
-@steady_arithmetic()
-def gradient_histograms(run: Run) -> Histograms:
-    """Of log₁₀ of the size of each weight's gradient, on the next batch."""
-    gradient = next_gradient(run)
-    return histograms([layer.weights(gradient) for layer in run.setup.blueprint.layers], logarithmic=True)
-
-
-@steady_arithmetic()
-def next_gradient(run: Run) -> Floats:
-    """The data loss's gradient for every parameter, on the batch that the next step will take."""
-    return run.next_step().gradient
 
 
 @steady_arithmetic()
@@ -55,7 +34,9 @@ def flat_share(activation: Activation) -> float:
     return float(np.mean(np.abs(sample(activation.slope(np.empty_like(activation.z)))) < 0.1))
 
 
+@steady_arithmetic()
 def histograms(layers: Sequence[Floats], logarithmic: bool = False) -> Histograms:
+    """Count each layer's values, or with `logarithmic` the log₁₀ of their sizes."""
     samples = [sample(layer) for layer in layers]
     counted = [values[np.isfinite(values) & (values != 0)].astype(np.float64) for values in samples]
     if logarithmic:
@@ -76,7 +57,7 @@ def positions(size: int) -> Integers:
 
 
 def steady_range(layers: Sequence[Floats]) -> tuple[float, float]:
-    """All but the outer hundredth of every layer, widened to round numbers so that it rarely moves."""
+    """Cover each layer from its 1st to its 99th percentile. The ends are rounded, so that they rarely move."""
     ends = [np.sort(values[:: 1 + len(values) // 500]) for values in layers if len(values)]
     low = min((values[len(values) // 100] for values in ends), default=0.0)
     high = max((values[-1 - len(values) // 100] for values in ends), default=0.0)

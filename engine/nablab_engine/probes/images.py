@@ -18,14 +18,14 @@ class Verdicts:
     positions: Integers  # in the validation split
     true: Floats
     predicted: Floats  # a class's position, or a value
-    chance: Floats | None  # that the network gives the class it names
+    chance: Floats | None  # the probability that the network gives to the predicted class
 
 
 @steady_arithmetic()
 def verdicts(run: Run, positions: Integers) -> Verdicts:
-    """Worst is where a wrong class leads the true one by most, so every mistake comes before any right answer."""
+    """Sort examples by how far a wrong class's logit exceeds the true one's, so that mistakes come first."""
     split = run.dataset.validation
-    z, true = run.machine.evaluator.outputs(split.x[positions]).astype(np.float64), split.y[positions]
+    z, true = run.evaluator.outputs(split.x[positions]).astype(np.float64), split.y[positions]
     predictions = run.setup.objective.predictions(z)
     if not run.dataset.classes:
         order = np.argsort(-np.abs(predictions - true), kind="stable")
@@ -39,7 +39,7 @@ def verdicts(run: Run, positions: Integers) -> Verdicts:
 
 
 def first_filters(run: Run) -> Floats:
-    """The first layer's weights as (unit, channel, row, column). A dense unit's are a whole picture."""
+    """The first layer's weights as (unit, channel, row, column). A dense unit's weights form a whole picture."""
     channels, height, width = run.dataset.image_encoder.shape
     plan = run.setup.blueprint.layers[0]
     size = (KERNEL, KERNEL) if plan.is_conv else (height, width)
@@ -52,6 +52,6 @@ def feature_maps(run: Run, position: int) -> list[Floats]:
     x = run.dataset.validation.x
     if position not in range(len(x)):
         raise InputError(f"there are {len(x):,} validation images, counted from 0; got {position}")
-    network = next(run.machine.evaluator.passes(x[[position]]))
+    network = next(run.evaluator.passes(x[[position]]))
     signals = [stage.activation.y for stage in network.stages if stage.activation and stage.plan.is_conv]
     return [signal.value.reshape(signal.shape).copy() for signal in signals]

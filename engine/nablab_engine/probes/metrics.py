@@ -17,7 +17,7 @@ SplitName = Literal["train", "validation", "test"]
 
 @dataclass(frozen=True)
 class Ranking:
-    """One class against the rest, as the threshold falls past each distinct score."""
+    """The ROC and precision–recall curves of one class against the rest, with a point for each distinct score."""
 
     false_alarms: Floats  # the share of other examples that are flagged; the ROC curve is recall against this
     recall: Floats
@@ -54,7 +54,10 @@ class RegressionMetrics:
 def metrics(
     run: Run, split: SplitName | Split = "validation", threshold: float = 0.5, positive: int = 1
 ) -> ClassMetrics | RegressionMetrics:
-    """Score a split. Of two classes, 1 is named where its chance is above `threshold`. `positive` is ranked."""
+    """Score a split. Of two classes, 1 is predicted where its chance is above `threshold`.
+
+    The curves are those of the class `positive`.
+    """
     rows: Split = getattr(run.dataset, split) if isinstance(split, str) else split
     if not len(rows):
         raise InputError("that split has no rows; give it a share in data.split")
@@ -65,12 +68,12 @@ def metrics(
         raise InputError(f"a class is a whole number from 0 to {classes - 1}; got {positive}")
 
     with steady_arithmetic():
-        z = run.machine.evaluator.outputs(rows.x)
+        z = run.evaluator.outputs(rows.x)
         if not classes:
             return regression_metrics(rows.y, objective.predictions(z.astype(np.float64)), float(train.y.mean()))
         if classes == 2:
             z = z.astype(np.float64)
-            # Chances round to 0, ½ or 1 where the sums still differ, so the threshold is moved to the sums.
+            # Different logits can round to the same chance, so the threshold is turned into a logit.
             cut = objective.head.inverse(objective.head.targets(np.array([threshold]), 1))
             named, scores = (z > cut)[0].astype(int), z[0] if positive else -z[0]
         else:
@@ -100,7 +103,7 @@ def class_metrics(confusion: Integers, commonest: int, ranking: Ranking) -> Clas
 
 
 def rank(wanted: Booleans, scores: Floats) -> Ranking:
-    """No threshold can part examples with equal scores, so each tie is one straight step of the curves."""
+    """No threshold can separate examples with equal scores, so each tie is one straight step of the curves."""
     _, level = np.unique(-scores, return_inverse=True)
     flagged = np.cumsum(np.bincount(level))
     hits = np.cumsum(np.bincount(level, weights=wanted))

@@ -9,6 +9,7 @@ import numpy as np
 
 from nablab_engine.arrays import Booleans, Floats, Integers
 from nablab_engine.nn.blueprint import Blueprint
+from nablab_engine.probes.observed import Observed
 from nablab_engine.training.arithmetic import steady_arithmetic
 from nablab_engine.training.run import Run
 
@@ -22,8 +23,8 @@ def widths(blueprint: Blueprint) -> list[int]:
 def unit_outputs(run: Run, x: Floats, chosen: Sequence[slice]) -> list[Floats]:
     """For the chosen units of each layer, an array of (unit, row, column, example). A dense unit is one pixel."""
     parts = []
-    for network in run.machine.evaluator.passes(x):
-        # A filter is shown before pooling, which may leave a single number of it.
+    for network in run.evaluator.passes(x):
+        # A filter is shown before pooling, because pooling may reduce it to a single number.
         hidden = [s.activation.y if s.activation and s.plan.is_conv else s.y for s in network.stages[:-1]]
         values = [s.value.reshape(*(*s.shape, 1, 1)[:3], -1) for s in (network.input, *hidden)]
         values.append(np.atleast_2d(run.setup.objective.predictions(network.output.value).T)[:, None, None])
@@ -34,7 +35,7 @@ def unit_outputs(run: Run, x: Floats, chosen: Sequence[slice]) -> list[Floats]:
 def connections(blueprint: Blueprint, flat: Floats, chosen: Sequence[slice]) -> list[Floats]:
     """For each weight layer, its weights or gradients as a matrix of (from, to) among the chosen units.
 
-    A channel reaches a unit through many weights, of which the largest stands for all.
+    A channel reaches a unit through many weights, and the largest of them stands for all.
     """
     matrices = []
     for index, (layer, senders) in enumerate(zip(blueprint.layers, widths(blueprint), strict=False)):
@@ -45,8 +46,8 @@ def connections(blueprint: Blueprint, flat: Floats, chosen: Sequence[slice]) -> 
     return matrices
 
 
-def stuck_at(run: Run, steps: Integers) -> Booleans:
+def stuck_at(source: Observed, steps: Integers) -> Booleans:
     """Whether each hidden unit was dead or saturated when last measured, with a row for each step."""
-    curve = run.history["stuck_units"]
+    curve = source.history["stuck_units"]
     rows = curve.values[np.searchsorted(curve.steps, steps, side="right") - 1]
-    return np.unpackbits(rows, axis=1, count=sum(widths(run.setup.blueprint)[1:-1])).astype(bool)
+    return np.unpackbits(rows, axis=1, count=sum(layer.units for layer in source.layers[:-1])).astype(bool)

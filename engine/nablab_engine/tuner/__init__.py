@@ -1,4 +1,4 @@
-"""Finds good settings by trying them: the learning-rate range test, and sweeps."""
+"""The tuner finds good settings by trying them, in a learning-rate range test or in a sweep."""
 
 from nablab_engine.tuner.range_test import range_test
 from nablab_engine.tuner.results import Point, train_one

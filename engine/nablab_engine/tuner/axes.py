@@ -1,4 +1,4 @@
-"""A sweep's values as people type them, on the command line and on the page alike."""
+"""This module reads a sweep's values as people type them, on the command line or on the page."""
 
 import re
 from collections.abc import Iterable
@@ -8,7 +8,7 @@ from nablab_engine.errors import InputError
 from nablab_engine.recipe.typed_values import literal, typed
 from nablab_engine.tuner.sweep import Axes, Span
 
-# A bracketed list, a quoted name, or a bare word.
+# A value is a bracketed list, a quoted name, or a bare word.
 VALUE = re.compile(r"""\[[^\]]*\]?|"[^"]*"|[^,;\s][^,;]*""")
 
 

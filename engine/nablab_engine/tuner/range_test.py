@@ -1,7 +1,7 @@
 """The learning-rate range test: what each rate would do to the loss, from the present weights.
 
 The usual test raises the rate within one run, so each rate inherits the work of those before it.
-Here every rate sets out from the same weights and sees the same batches.
+Here every rate starts from the same weights and sees the same batches.
 """
 
 from dataclasses import dataclass
@@ -9,9 +9,9 @@ from math import inf
 
 import numpy as np
 
-from nablab_engine.doctor.burst import STEADY_RATE, affordable_steps, loss_after
+from nablab_engine.doctor.lookahead import STEADY_RATE, affordable_steps
+from nablab_engine.probes.observed import TriesSteps
 from nablab_engine.training.arithmetic import steady_arithmetic
-from nablab_engine.training.run import Run
 
 RATES = [float(f"{digits}e{power}") for power in range(-6, 2) for digits in (1, 2, 5)]
 LEAST_GAIN = 0.01  # the share of the loss that a rate must remove to be worth suggesting
@@ -28,15 +28,15 @@ class RangeTest:
 
 
 @steady_arithmetic()
-def range_test(run: Run) -> RangeTest:
-    steps = affordable_steps(run.setup, 2e8, least=5, most=100)
-    losses = [loss_after(run, STEADY_RATE | {"train.lr": rate}, steps) for rate in RATES]
-    start = run.machine.evaluation().train.loss
+def range_test(run: TriesSteps) -> RangeTest:
+    steps = affordable_steps(run, 2e8, least=5, most=100)
+    losses = [run.loss_after(STEADY_RATE | {"train.lr": rate}, steps) for rate in RATES]
+    start = run.measure().train.loss
     return RangeTest(run.step, steps, start, RATES, losses, suggestion(start, losses))
 
 
 def suggestion(start: float, losses: list[float]) -> float | None:
-    """The best rate that has room to spare: it is judged by the worse of its own loss and the next rate's."""
+    """Pick the best rate with a safety margin. Each rate is judged by the worse of its loss and the next rate's."""
     cautious = np.maximum(losses, [*losses[1:], inf])
     best = int(cautious.argmin())
     return RATES[best] if cautious[best] < (1 - LEAST_GAIN) * start else None

@@ -1,4 +1,4 @@
-"""Training one run of a sweep, and summing up the seeds of one setting."""
+"""This module trains one run of a sweep, and sums up the runs that differ only in their seed."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -36,7 +36,7 @@ def train_one(recipe: Recipe, data: Source | None = None) -> Trained:
 
 @dataclass(frozen=True)
 class Point:
-    """One setting, over its seeds. If any of them overflowed it has no score, since a mean would hide that."""
+    """The runs of one choice of settings. If any seed overflowed there is no score, since a mean would hide it."""
 
     settings: dict[str, Any]
     runs: Sequence[Trained]
@@ -51,7 +51,7 @@ class Point:
 
     @property
     def measure(self) -> str:
-        """Its name. A sweep over data sets may have more than one."""
+        """The name of the measure. It can differ between the points of a sweep over data sets."""
         return next((run.outcome.measure.name for run in self.runs if run.outcome), "")
 
     @property

@@ -1,4 +1,4 @@
-"""Sweeps: one recipe under many settings. Each run is a function of its recipe, so any process can take it."""
+"""A sweep trains one recipe under many settings. A run depends only on its recipe, so any process can take it."""
 
 import itertools
 from collections.abc import Iterable, Mapping, Sequence
@@ -14,7 +14,7 @@ from nablab_engine.recipe.overrides import overridden
 from nablab_engine.tuner.results import Point, Trained
 
 Values = dict[str, Any]
-OF_THE_PROBLEM = ("data.file", "data.digest", "data.target", "data.task")
+PROBLEM_KEYS = ("data.file", "data.digest", "data.target", "data.task")
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class Sweep:
     seeds: int
 
     def point(self, number: int, runs: Mapping[int, Trained]) -> Point | None:
-        """A point's result once all its seeds are in, given what `train_one` made of the recipes, by position."""
+        """Return a point once all its seeds are trained. `runs` has each result under its recipe's position."""
         positions = range(number * self.seeds, (number + 1) * self.seeds)
         if not all(position in runs for position in positions):
             return None
@@ -52,11 +52,11 @@ class Sweep:
 
 
 def plan_sweep(recipe: Recipe, axes: Axes, seeds: int = 1, draws: int | None = None) -> Sweep:
-    """Every combination of the axes' values; or with `draws`, that many at random. Bad values are refused now."""
+    """Plan every combination of the values, or `draws` random ones. A bad value is refused before any training."""
     listed = {key: values for key, values in axes.items() if not isinstance(values, Span)}
     if not axes or not all(listed.values()):
         raise InputError("a sweep needs a setting to vary, and at least one value for each")
-    if other_data := [key for key in axes if key in OF_THE_PROBLEM]:
+    if other_data := [key for key in axes if key in PROBLEM_KEYS]:
         raise InputError(f"{other_data[0]}: that makes a different problem; sweep each by itself")
     if seeds < 1 or (draws is not None and draws < 1):
         raise InputError("a sweep needs at least one seed and one draw")

@@ -1,27 +1,26 @@
-"""Faults of the start, the inputs and the penalties. They are looked for only in a run that is doing badly."""
+"""These rules find faults in the initialisation, the inputs and the penalties of a run that is doing badly."""
 
 import numpy as np
 
 from nablab_engine.arrays import Floats, by_class
-from nablab_engine.doctor.burst import loss_after
 from nablab_engine.doctor.cures import NO_PENALTIES
 from nablab_engine.doctor.examination import Examination
 from nablab_engine.doctor.measure import likeliest
-from nablab_engine.doctor.signs import Rank, Sign
-from nablab_engine.doctor.signs.pace import leap_of
+from nablab_engine.doctor.rules import Match, Rank
+from nablab_engine.doctor.rules.learning_rate import describe_spike
 from nablab_engine.figures import figure
 
 UNREGULARISED = NO_PENALTIES | {"model.dropout": 0}
 SURVEYED_VALUES = 1_000_000
 
 
-def symmetry(e: Examination) -> Sign:
-    if e.had_learned or e.start.clones.max(initial=0) < 1:
+def symmetry(e: Examination) -> Match:
+    if e.had_learned or e.start.identical.max(initial=0) < 1:
         return None
     if not (e.now.weight_norms.any() or e.now.grad_norms.any()):
         return Rank.CERTAIN, "Every weight started at 0, so no gradient reaches any of them and they stay there."
-    layer = int(e.start.clones.argmax())
-    units = e.run.setup.blueprint.layers[layer].units
+    layer = int(e.start.identical.argmax())
+    units = e.layers[layer].units
     return Rank.CERTAIN, (
         f"All {units} units of layer {layer + 1} started with the same weights, "
         "so they get the same gradient and do the work of one."
@@ -29,20 +28,20 @@ def symmetry(e: Examination) -> Sign:
 
 
 def some_rows(e: Examination) -> Floats:
-    """The sample's inputs, or fewer rows of them if they are so wide that a copy would be large."""
+    """Return the sample's inputs. If they are very wide, return fewer rows, so that a copy stays small."""
     return e.sample.x[:: 1 + e.sample.x.size // SURVEYED_VALUES]
 
 
-def input_scale(e: Examination) -> Sign:
+def input_scale(e: Examination) -> Match:
     if e.settings.data.standardize or e.settings.model.input_norm:
         return None
     x = some_rows(e).astype(np.float64)
-    if e.run.dataset.source.is_images:
+    if e.dataset.source.is_images:
         top = np.abs(x).max()
         message = f"The pixels reach {figure(top)}, where the network expects about 1."
         return (Rank.CERTAIN, message) if top > 30 else None
-    sizes, spreads, names = np.sqrt(np.square(x).mean(axis=0)), x.std(axis=0), e.run.dataset.encoder.names
-    # Flags for a category are small when it is rare, and that does no harm.
+    sizes, spreads, names = np.sqrt(np.square(x).mean(axis=0)), x.std(axis=0), e.dataset.encoder.names
+    # A one-hot column is small when its category is rare. That does no harm, so it is left out.
     varied = np.flatnonzero((spreads > 0) & ~np.isin(x, (0, 1)).all(axis=0))
     if not len(varied):
         return None
@@ -57,7 +56,7 @@ def input_scale(e: Examination) -> Sign:
     return rank, f"{opening}, where the network expects about 1."
 
 
-def over_regularized(e: Examination) -> Sign:
+def over_regularized(e: Examination) -> Match:
     train, dropout = e.settings.train, e.settings.model.dropout
     factor = 1 - e.rate * (train.weight_decay + 2 * train.l2 * (not e.optimiser.rescales))
     if factor < -1:
@@ -73,20 +72,20 @@ def over_regularized(e: Examination) -> Sign:
     shrunk = f"{named} has shrunk the weights to {figure(left)} of their first size."
     if named and left < 0.4:
         return Rank.CERTAIN, f"The penalty is too strong: {shrunk}"
-    freed = loss_after(e.run, UNREGULARISED, e.burst_steps)
+    freed = e.loss_with(UNREGULARISED)
     is_suspect = (named and left < 0.8) or dropout >= 0.6
-    if freed < (0.97 if is_suspect else 0.9) * e.unchanged:
+    if freed < (0.97 if is_suspect else 0.9) * e.loss_unchanged:
         named = " with ".join(filter(None, [named, f"dropout {dropout:g}" if dropout else ""]))
         return Rank.LIKELY, (
-            f"Regularisation holds the network back: without {named}, {e.burst_steps} more steps "
-            f"give a training loss of {figure(freed)} instead of {figure(e.unchanged)}."
+            f"Regularisation holds the network back: without {named}, {e.lookahead_steps} more steps "
+            f"give a training loss of {figure(freed)} instead of {figure(e.loss_unchanged)}."
         )
     if dropout >= 0.6:
         return Rank.LIKELY, f"Dropout is too strong: each step drops {dropout:.0%} of the units."
     return (Rank.POSSIBLE, f"The penalty may be too strong: {shrunk}") if is_suspect else None
 
 
-def exploding(e: Examination) -> Sign:
+def exploding(e: Examination) -> Match:
     if e.had_learned:
         return None
     start = e.start
@@ -101,12 +100,12 @@ def exploding(e: Examination) -> Sign:
     return None
 
 
-def vanishing(e: Examination) -> Sign:
+def vanishing(e: Examination) -> Match:
     start, now = e.start, e.now
-    if e.diverged or e.had_learned or len(now.sizes) < 2 or start.dead.max() > 0.9 or start.clones.max() == 1:
+    if e.diverged or e.had_learned or len(now.rms) < 2 or start.dead.max() > 0.9 or start.identical.max() == 1:
         return None
-    was, left = (vitals.spreads[-1] / some_rows(e).std() for vitals in (start, now))
-    if not was < 0.01 or leap_of(e):
+    was, left = (each.spreads[-1] / some_rows(e).std() for each in (start, now))
+    if not was < 0.01 or describe_spike(e):
         return None
     rank = Rank.SYMPTOM if was > 0.002 else Rank.CERTAIN if left < 0.05 else Rank.LIKELY
     if 0 < (ratio := now.grad_norms[0] / now.grad_norms[-1]) < 0.01:
@@ -117,26 +116,26 @@ def vanishing(e: Examination) -> Sign:
     )
 
 
-def dead_units(e: Examination) -> Sign:
+def dead_units(e: Examination) -> Match:
     dead, at_first = e.now.dead, e.start.dead
     if e.diverged or not len(dead) or not (dead.max() >= 0.7 or dead.mean() >= 0.45):
         return None
     layer = int(dead.argmax())
-    from_birth = at_first.max() >= 0.7 and e.start.clones.max() < 1
-    return Rank.CERTAIN if from_birth else Rank.SYMPTOM, (
+    from_the_start = at_first.max() >= 0.7 and e.start.identical.max() < 1
+    return Rank.CERTAIN if from_the_start else Rank.SYMPTOM, (
         f"{dead[layer]:.0%} of layer {layer + 1}'s units are dead, with no positive sum on any training example; "
         f"{at_first[layer]:.0%} were at the start."
     )
 
 
-def saturated(e: Examination) -> Sign:
+def saturated(e: Examination) -> Match:
     if e.diverged:
         return None
-    objective = e.run.setup.objective
-    if e.run.dataset.classes and objective.loss_name != "cross_entropy":
+    objective = e.objective
+    if e.dataset.classes and objective.loss_name != "cross_entropy":
         top = by_class(e.predictions).max(axis=1)
         if (stuck := np.mean((top > 0.99) & (likeliest(e.predictions) != e.sample.y))) > 0.1:
-            return Rank.CERTAIN if e.start.sizes[-1] > 3 else Rank.SYMPTOM, (
+            return Rank.CERTAIN if e.start.rms[-1] > 3 else Rank.SYMPTOM, (
                 f"The output is saturated: it is sure and wrong on {stuck:.0%} of the examples, "
                 f"and there {objective.loss.label} gives almost no gradient."
             )
