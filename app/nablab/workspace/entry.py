@@ -1,13 +1,14 @@
-"""One of a workspace's runs, and what the page knows it by."""
+"""One of a workspace's runs, with its number, its name and its relation to the other runs."""
 
 import time
 from dataclasses import dataclass, field
-from typing import Annotated, Any
+from typing import Annotated, Any, cast
 
 from pydantic import BaseModel, Field
 
 from nablab_engine import InputError, Recipe, Run
 from nablab_engine.links import fragment_of
+from nablab_engine.probes.observed import Observed, Steerable, as_run
 
 Name = Annotated[str, Field(min_length=1, max_length=60)]
 RunId = Annotated[int, Field(ge=1, le=10**9)]
@@ -22,15 +23,15 @@ class Exercise(BaseModel, frozen=True):
 
 
 class Label(BaseModel):
-    """How a run stands among the others."""
+    """What the page knows about a run, apart from its training."""
 
     id: RunId
     name: Name
-    shown: bool = True  # on the charts
-    wanted: bool = False  # named or asked for, so never dropped to make room
-    steered: bool = False  # changed by hand, so put on the shelf when it must make room
+    shown: bool = True  # it is ticked, so it appears on the charts
+    wanted: bool = False  # the user named it or asked for it, so it is never dropped to make room
+    steered: bool = False  # the user changed it, so it goes on the shelf if it must make room
     linked: bool = False  # linked runs keep to the same step
-    seed_of: RunId | None = None  # the run whose band of seeds it belongs to
+    seed_of: RunId | None = None  # the run that this one repeats with another seed
     previous: RunId | None = None  # the run that it replaced
     exercise: Exercise | None = None
 
@@ -38,45 +39,66 @@ class Label(BaseModel):
 @dataclass(eq=False)
 class Entry:
     label: Label
-    run: Run
-    goals: list[int] = field(default_factory=list)  # steps that it is on its way to, in turn
-    unsaved_seconds: float = 0.0  # the work that a crash would have to replay
-    stored: bool = False
+    observed: Observed
+    goals: list[int] = field(default_factory=list)  # the steps that it must reach, in this order
+    unsaved_seconds: float = 0.0  # how long it would take to replay after a crash
+    stored: bool = False  # the visitor's storage has a file of it
     _link: tuple[Recipe, str] | None = None
 
-    def travel(self, step: int, seconds: float) -> bool:
-        """Move towards a step for a while. True on arrival, or if the run halts short of it."""
+    @property
+    def run(self) -> Run:
+        """The source, for code that needs a recipe. This raises `InputError` if there is none."""
+        return as_run(self.observed)
+
+    @property
+    def recipe(self) -> Recipe | None:
+        return self.observed.recipe if isinstance(self.observed, Run) else None
+
+    def move_towards(self, step: int, seconds: float) -> bool:
+        """Train or rewind for about this long. Return True once it arrives, or halts before the step."""
         if not self.has_reached(step):
             started = time.perf_counter()
-            self.run.seek(step, seconds)
+            cast(Steerable, self.observed).seek(step, seconds)
             self.unsaved_seconds += time.perf_counter() - started
         return self.has_reached(step)
 
     def has_reached(self, step: int) -> bool:
-        return self.run.step == step or (self.run.step < step and self.run.status != "running")
+        return self.observed.step == step or (self.observed.step < step and self.observed.status != "running")
 
     @property
     def link(self) -> str:
-        """Empty for a recipe that is too large for one."""
-        if not self._link or self._link[0] is not self.run.recipe:
+        """The link is empty if there is no recipe, or if the recipe is too large for a link."""
+        if not (recipe := self.recipe):
+            return ""
+        if not self._link or self._link[0] is not recipe:
             try:
-                self._link = self.run.recipe, fragment_of(self.run.recipe)
+                self._link = recipe, fragment_of(recipe)
             except InputError:
-                self._link = self.run.recipe, ""
+                self._link = recipe, ""
         return self._link[1]
 
     @property
+    def is_replayable(self) -> bool:
+        return isinstance(self.observed, Run) and self.observed.is_replayable
+
+    @property
     def is_worked_on(self) -> bool:
-        """Whether it was steered, took long to train, or came from a file."""
-        return self.label.steered or self.stored or not self.run.is_replayable
+        """Whether it was changed by hand, took long to train, or came from a file."""
+        return self.label.steered or self.stored or not self.is_replayable
 
     def identity(self) -> dict[str, Any]:
-        return vars(self.label) | {"link": self.link, "replayable": self.run.is_replayable}
+        return vars(self.label) | {"link": self.link, "replayable": self.is_replayable}
 
     def place(self) -> dict[str, int]:
-        """Where it is, or will be once it arrives. A step that overflowed counts, so that a replay meets it too."""
-        run = self.run
-        latest = [state for state in (run.state, *run.kept_states[-1:]) if state.moment == run.recorded]
-        furthest = run.furthest + any(state.divergence for state in latest)
-        step = self.goals[-1] if self.goals else run.step + (run.status == "diverged")
+        """Return its step, or the step that it is on its way to, and the furthest step.
+
+        A step that overflowed is counted, so that a replay overflows too.
+        """
+        source, furthest = self.observed, self.observed.furthest
+        if isinstance(source, Run):
+            latest = [
+                state for state in (source.state, *source.kept_states[-1:]) if state.moment == source.recorded
+            ]
+            furthest += any(state.divergence for state in latest)
+        step = self.goals[-1] if self.goals else source.step + (source.status == "diverged")
         return {"step": step, "furthest": max([furthest, *self.goals])}

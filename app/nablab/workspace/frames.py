@@ -13,7 +13,7 @@ from nablab.protocol.wire import failure, pack
 from nablab.workspace.logs import LogFeed
 from nablab.workspace.views import View
 from nablab.workspace.workspace import Workspace
-from nablab_engine import InputError
+from nablab_engine import InputError, Run
 from nablab_engine.training.arithmetic import steady_arithmetic
 from nablab_engine.training.curves import Curve
 
@@ -56,7 +56,7 @@ class Views:
             try:
                 view = view_of(key)
                 run = view.subject(workspace)
-                stamp: object = (Same(run.settings), view.stamp(run))
+                stamp: object = (Same(run.settings if isinstance(run, Run) else None), view.stamp(run))
                 is_resting = time.monotonic() < look.due and not hurry
                 if run is look.run and (stamp == look.stamp or is_resting):
                     continue
@@ -103,7 +103,7 @@ class CurveFeed:
         self._due = time.monotonic() + CURVE_SECONDS
         sent, self._sent, news = {} if whole else self._sent, {}, []
         for entry in workspace.entries:
-            for name, curve in entry.run.history.items():
+            for name, curve in entry.observed.history.items():
                 wanted = name not in NEVER_STREAMED if entry is workspace.active else name in OF_OTHER_RUNS
                 if not wanted:
                     continue

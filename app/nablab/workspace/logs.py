@@ -32,15 +32,15 @@ class LogFeed:
     """The logs that the page does not have yet, and the shelf."""
 
     def __init__(self) -> None:
-        self._recipes: dict[int, Recipe] = {}
+        self._recipes: dict[int, Recipe | None] = {}
         self._shelved: list[int] = []
 
     def news(self, workspace: Workspace, whole: bool) -> bytes:
-        sent, self._recipes = self._recipes, {entry.label.id: entry.run.recipe for entry in workspace.entries}
+        sent, self._recipes = self._recipes, {entry.label.id: entry.recipe for entry in workspace.entries}
         logs = {
             entry.label.id: log_of(entry)
             for entry in workspace.entries
-            if whole or sent.get(entry.label.id) is not entry.run.recipe
+            if whole or sent.get(entry.label.id) is not entry.recipe
         }
         shelved, self._shelved = self._shelved, list(workspace.shelf)
         part = Logs(logs=logs)
@@ -50,5 +50,6 @@ class LogFeed:
 
 
 def log_of(entry: Entry) -> RunLog:
-    flags = [Flag(step=change.step, label=describe(change)) for change in entry.run.recipe.changes]
-    return {"link": entry.link, "flags": flags, "stretches": stretches(entry.run)}
+    changes = entry.recipe.changes if entry.recipe else ()
+    flags = [Flag(step=change.step, label=describe(change)) for change in changes]
+    return {"link": entry.link, "flags": flags, "stretches": stretches(entry.observed)}

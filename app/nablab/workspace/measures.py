@@ -1,17 +1,19 @@
 """What a run's curves measure. That can change during a run, and one chart may show only one measure."""
 
 from itertools import groupby
-from typing import Literal, TypedDict
+from typing import TypedDict
 
 from nablab_engine import Run
 from nablab_engine.nn.network import activation_of
+from nablab_engine.probes.observed import Observed
 from nablab_engine.recipe import Settings
+from nablab_engine.training.measurements import Stuck, stuck_as
 from nablab_engine.training.objective import Objective
 
 
 class LayerActivation(TypedDict):
     activation: str
-    stuck: Literal["dead", "saturated"] | None  # how its units can get stuck
+    stuck: Stuck | None  # how its units can get stuck
 
 
 class Stretch(TypedDict):
@@ -23,8 +25,10 @@ class Stretch(TypedDict):
     hidden: list[LayerActivation]
 
 
-def comparable(one: Run, other: Run) -> bool:
+def comparable(one: Observed, other: Observed) -> bool:
     """Whether two runs' losses measure the same thing, at least for a while, and so belong on one chart."""
+    if not (isinstance(one, Run) and isinstance(other, Run)):
+        return one is other
     data = [
         (run.settings.data.digest or run.settings.data.name, run.dataset.source.target, run.dataset.classes)
         for run in (one, other)
@@ -39,8 +43,11 @@ def objectives_of(run: Run) -> dict[str, Objective]:
     return {name: Objective(run.plan[0].updated({"train.loss": name}), run.first_setup.dataset) for name in names}
 
 
-def stretches(run: Run) -> list[Stretch]:
+def stretches(run: Observed) -> list[Stretch]:
     """A stretch begins at the start, and at each change of the loss or of an activation."""
+    if not isinstance(run, Run):
+        hidden = [LayerActivation(activation=layer.activation, stuck=layer.stuck) for layer in run.layers[:-1]]
+        return [{"step": 0, "applied": 0, "loss": "loss", "hidden": hidden}]
     found: list[Stretch] = []
     objectives = objectives_of(run)
     for _, alike in groupby(enumerate(run.plan), key=lambda pair: measured_under(pair[1])):
@@ -59,7 +66,4 @@ def measured_under(settings: Settings) -> tuple[object, ...]:
 
 def hidden_layer(settings: Settings, number: int) -> LayerActivation:
     activation = activation_of(settings.model, number)
-    return {
-        "activation": activation.label,
-        "stuck": "dead" if activation.can_die else "saturated" if activation.saturates_beyond else None,
-    }
+    return {"activation": activation.label, "stuck": stuck_as(activation)}

@@ -1,14 +1,17 @@
 """What the page is told of a workspace: the outline, which changes rarely, and the clock in every frame."""
 
-from typing import Any, Literal, TypedDict
+from typing import Any, Literal, TypedDict, get_args
 
 from nablab.protocol.values import AllSettings, SomeSettings
 from nablab.workspace.entry import Entry, Label
-from nablab.workspace.measures import LayerActivation, comparable, hidden_layer
+from nablab.workspace.measures import comparable
 from nablab.workspace.pace import Speed
 from nablab.workspace.workspace import Workspace
+from nablab_engine import Run
 from nablab_engine.data.source import Task
+from nablab_engine.probes.observed import Ability
 from nablab_engine.training.evaluation import SAMPLE_ROWS
+from nablab_engine.training.measurements import LayerInfo
 from nablab_engine.training.setup import Setup
 from nablab_engine.training.state import Divergence, Status
 
@@ -34,20 +37,22 @@ class DataOutline(TypedDict):
     notes: list[str]
 
 
-class LayerOutline(LayerActivation):
-    units: int
-    conv: bool
-    parameters: int
+class SourceOutline(TypedDict):
+    """What any source can say about itself."""
 
-
-class Outline(TypedDict):
+    abilities: list[Ability]
     active: int
     runs: list[RunOutline]
-    settings: AllSettings
     applied: int  # how many changes have been made
-    data: DataOutline
-    layers: list[LayerOutline]
+    layers: list[LayerInfo]
     parameters: int
+
+
+class Outline(SourceOutline):
+    """These fields are present only if the source has a recipe."""
+
+    settings: AllSettings
+    data: DataOutline
     loss: str
     chance: float  # the loss of a network that ignores its inputs
 
@@ -65,7 +70,7 @@ class RunPlace(TypedDict):
 
 class Clock(TypedDict):
     step: int
-    epoch: int
+    epoch: int  # 0 if the source has no recipe
     furthest: int
     drawn_at: int  # the step at which the weights were last initialised
     status: Status
@@ -79,35 +84,45 @@ class Clock(TypedDict):
 
 def outline_stamp(workspace: Workspace) -> list[object]:
     """Return a value that changes whenever the outline or the logs change."""
-    runs = [(entry.identity(), len(entry.run.plan), entry.run.state.applied) for entry in workspace.entries]
+    runs = [
+        (entry.identity(), entry.recipe and len(entry.recipe.changes), entry.observed.moment[1])
+        for entry in workspace.entries
+    ]
     return [workspace.active.label.id, *runs, *workspace.shelf]
 
 
-def outline(workspace: Workspace) -> Outline:
+def outline(workspace: Workspace) -> SourceOutline | Outline:
     """It is sent again as each change is applied, so it leaves the change logs to `logs.py`."""
-    run, charted = workspace.run, workspace.charted
-    settings = [entry.run.settings.flat() | {"model.weights": None} for entry in workspace.entries]
-    differing = [key for key in settings[0] if any(other[key] != settings[0][key] for other in settings)]
-    return {
+    source, charted, layers = workspace.observed, workspace.charted, list(workspace.observed.layers)
+    settings = {entry: settings_of(entry) for entry in workspace.entries}
+    shown = settings[workspace.active]
+    differing = [key for key in shown if any(other[key] != shown[key] for other in settings.values())]
+    common: SourceOutline = {
+        "abilities": [ability for ability in get_args(Ability) if ability in source.abilities],
         "active": workspace.active.label.id,
         "runs": [
             RunOutline(
                 **vars(entry.label),
-                replayable=entry.run.is_replayable,
+                replayable=entry.is_replayable,
                 differences={key: own[key] for key in differing},
-                comparable=comparable(entry.run, run),
+                comparable=comparable(entry.observed, source),
                 charted=entry in charted,
             )
-            for entry, own in zip(workspace.entries, settings, strict=True)
+            for entry, own in settings.items()
         ],
-        "settings": settings[workspace.entries.index(workspace.active)],
-        "applied": run.state.applied,
-        "data": data_outline(run.setup),
-        "layers": layer_outlines(run.setup),
-        "parameters": run.setup.blueprint.parameters,
-        "loss": run.setup.objective.loss.label,
-        "chance": run.setup.objective.chance(),
+        "applied": source.moment[1],
+        "layers": layers,
+        "parameters": sum(layer.parameters for layer in layers),
     }
+    if not isinstance(source, Run):
+        return common
+    common["parameters"] = source.setup.blueprint.parameters  # this also counts a norm on the inputs
+    objective, data = source.setup.objective, data_outline(source.setup)
+    return Outline(**common, settings=shown, data=data, loss=objective.loss.label, chance=objective.chance())
+
+
+def settings_of(entry: Entry) -> AllSettings:
+    return entry.run.settings.flat() | {"model.weights": None} if entry.recipe else {}
 
 
 def data_outline(setup: Setup) -> DataOutline:
@@ -127,31 +142,21 @@ def data_outline(setup: Setup) -> DataOutline:
     }
 
 
-def layer_outlines(setup: Setup) -> list[LayerOutline]:
-    plans = setup.blueprint.layers
-    kinds = [hidden_layer(setup.settings, number) for number in range(1, len(plans))]
-    kinds.append({"activation": setup.objective.head.label, "stuck": None})
-    return [
-        {"units": plan.units, "conv": plan.is_conv, "parameters": plan.parameters, **kind}
-        for plan, kind in zip(plans, kinds, strict=True)
-    ]
-
-
 def clock(workspace: Workspace) -> dict[str, Any]:
-    run, state = workspace.run, workspace.run.state
+    run, state = workspace.observed, workspace.run.state if workspace.active.recipe else None
     behind = [(entry, entry.goals[0]) for entry in (workspace.active, *workspace.entries) if entry.goals]
     behind += [(entry, run.step) for entry in workspace.lagging()]
     now: Clock = {
         "step": run.step,
-        "epoch": state.epoch,
+        "epoch": state.epoch if state else 0,
         "furthest": run.furthest,
-        "drawn_at": state.drawn_at,
+        "drawn_at": state.drawn_at if state else 0,
         "status": run.status,
-        "divergence": state.divergence,
+        "divergence": run.divergence,
         "playing": workspace.pace.playing,
         "speed": workspace.pace.speed,
         "until": workspace.pace.until,
-        "replay": {"step": behind[0][0].run.step, "goal": behind[0][1]} if behind else None,
+        "replay": {"step": behind[0][0].observed.step, "goal": behind[0][1]} if behind else None,
         "places": {entry.label.id: place_of(entry) for entry in workspace.entries},
     }
     return dict(now)
@@ -159,4 +164,4 @@ def clock(workspace: Workspace) -> dict[str, Any]:
 
 def place_of(entry: Entry) -> RunPlace:
     place = entry.place()
-    return {"step": place["step"], "furthest": place["furthest"], "status": entry.run.status}
+    return {"step": place["step"], "furthest": place["furthest"], "status": entry.observed.status}

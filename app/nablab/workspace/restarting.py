@@ -1,4 +1,4 @@
-"""Starting again with other settings, and dropping those that only made sense for the old run."""
+"""A restart begins a new run with other settings. It drops those that made sense only for the old run."""
 
 from collections.abc import Mapping
 from contextlib import suppress
@@ -13,12 +13,13 @@ from nablab_engine.recipe.defaults import usual_rate, usual_samples
 from nablab_engine.recipe.overrides import OF_ONE_DATA_SET
 from nablab_engine.training.cost import input_shape
 
+# Each list names the settings that must be reset when that thing changes.
 OF_THE_POINTS = ["data.points", "data.erased", "data.task", "data.group", "data.rules"]
 OF_THE_TASK = ["train.loss", "train.class_weights", "model.output"]
 OF_THE_SHAPE = ["model.weights"]
 OF_THE_DEPTH = ["model.activations", "train.frozen"]
 OF_THE_LAYERS = ["model.hidden", "model.conv", "model.pool", "model.global_pool", "model.input_norm", *OF_THE_DEPTH]
-# Everyone expects these to go with the data, so their change needs no word.
+# Users expect these to change with the data, so they are not told of it.
 UNREMARKED = {"data.name", "data.standardize", "data.points", "data.erased"} | {
     f"data.{key}" for key in OF_ONE_DATA_SET
 }
@@ -84,7 +85,7 @@ def stale_keys(now: Settings, new: Settings, values: Mapping[str, Any]) -> list[
 
 
 def what_changed(old: Run, new: Run, asked: Mapping[str, Any]) -> list[str]:
-    """A sentence on the settings that changed although nobody asked, if any did."""
+    """Return a sentence about any settings that changed although the user did not ask for it."""
     one, other = old.dataset.source, new.dataset.source
     is_alike = (one.generated, one.is_images) == (other.generated, other.is_images)
     before, after = old.settings.flat(), new.settings.flat()

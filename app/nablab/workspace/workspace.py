@@ -1,4 +1,4 @@
-"""Up to eight runs, of which one is on screen."""
+"""A workspace holds up to eight runs, of which one is on screen. It can also show a training that is not a run."""
 
 import time
 from collections.abc import Mapping
@@ -13,6 +13,7 @@ from nablab.workspace.pace import Pace
 from nablab.workspace.shelf import Shelf
 from nablab.workspace.storage import Storage, discard
 from nablab_engine import Change, InputError, Recipe, Run, limits
+from nablab_engine.probes.observed import Observed
 from nablab_engine.saves import load
 from nablab_engine.training.history import History
 from nablab_engine.training.state import State
@@ -21,16 +22,23 @@ MOST_RUNS = 8
 
 
 class Workspace:
-    def __init__(self, name: str, storage: Storage, start: Path | None = None) -> None:
+    def __init__(self, name: str, storage: Storage, start: Path | Observed | None = None) -> None:
+        """`start` is a saved run to open, or any training to show. The default is a new run."""
         self.name, self.storage = name, storage
         self.pace, self.shelf = Pace(), Shelf()
         self._last_number = 1
-        self.untouched = True  # until then, the page may still bring back the runs that it had
-        self.active = Entry(Label(id=1, name="Run 1"), self.load_run(start) if start else Run())
+        self.untouched = True  # while this is true, the page may still restore the runs that it had
+        source = self.load_run(start) if isinstance(start, Path) else start or Run()
+        self.active = Entry(Label(id=1, name="Run 1"), source)
         self.entries = [self.active]
 
     @property
+    def observed(self) -> Observed:
+        return self.active.observed
+
+    @property
     def run(self) -> Run:
+        """The run on screen. This raises `InputError` if the source has no recipe."""
         return self.active.run
 
     def find(self, run: int) -> Entry:
@@ -43,7 +51,7 @@ class Workspace:
         return new_run(Recipe.check(recipe), self.storage)
 
     def load_run(self, path: Path) -> Run:
-        """A saved run, with any rows in it kept as this visitor's own."""
+        """Load a saved run. Any rows in the file are kept in this visitor's storage."""
         run = load(path)
         if run.recipe.data.digest:
             self.storage.keep_source(run.recipe.data, run.dataset.source)
@@ -55,7 +63,7 @@ class Workspace:
         return [
             entry
             for entry in self.entries
-            if entry is self.active or (entry.label.shown and comparable(entry.run, self.run))
+            if entry is self.active or (entry.label.shown and comparable(entry.observed, self.observed))
         ]
 
     def seeds_of(self, leader: Entry) -> list[Entry]:
@@ -63,7 +71,7 @@ class Workspace:
 
     @property
     def spare(self) -> list[Entry]:
-        """The runs that can make way without being lost, in that order: those that were worked on go last."""
+        """List the runs that can be removed without loss. Those that were worked on come last."""
         unwanted = [entry for entry in self.entries if not entry.label.wanted and entry is not self.active]
         spare = [entry for entry in unwanted if not entry.is_worked_on or self.shelf.can_take(entry)]
         return sorted(spare, key=lambda entry: entry.is_worked_on)
@@ -82,7 +90,7 @@ class Workspace:
         self.make_room(1)
         entry = Entry(Label(id=number, name=(name or f"Run {number}")[:60], **label), run)
         entry.label.exercise = self.active.label.exercise
-        # What took long to reach, or came from a file, cannot simply be replayed.
+        # A fork takes as long to replay as its original, so it must be stored if the original is.
         entry.unsaved_seconds = (inf if self.active.stored else self.active.unsaved_seconds) if run.furthest else 0
         self.entries.append(entry)
         return entry
@@ -103,7 +111,7 @@ class Workspace:
         return entry
 
     def go_on_with(self, run: Run) -> Entry:
-        """Put a fork of the run on screen in its place. The band of seeds goes with it."""
+        """Put a fork of the run on screen in its place. Its runs from other seeds now belong to the fork."""
         old, seeds = self.active, {seed.label.id: seed.label.shown for seed in self.seeds_of(self.active)}
         entry = self.replace(run)
         entry.label.steered = old.label.steered and bool(run.recipe.changes)
@@ -118,7 +126,7 @@ class Workspace:
     def edit(self, **fields: Any) -> None:
         """Make a change at this step. If that alters the run's future it forks the run, and the old one is kept."""
         change = Change.check({"step": self.run.step, **fields})
-        run = self._open_to(change).apply(change)
+        run = self._run_to_change(change).apply(change)
         if run is self.run:
             self._keep_seeds_alike()
         else:
@@ -126,7 +134,7 @@ class Workspace:
         self.active.label.steered, self.active.label.seed_of = True, None
 
     def remove(self, entry: Entry) -> None:
-        """Make way. A run that was worked on goes on the shelf."""
+        """Remove a run to make room. If it was worked on, it goes on the shelf."""
         if entry.is_worked_on:
             self._take_out(entry)
             self.shelf.put(entry)
@@ -148,8 +156,8 @@ class Workspace:
         for seed in self.seeds_of(entry):
             seed.label.seed_of = None
 
-    def _open_to(self, change: Change) -> Run:
-        """The run on screen, or a fork without its recorded future or its later changes to the same settings."""
+    def _run_to_change(self, change: Change) -> Run:
+        """Return the run on screen. If it is rewound, or changes the same settings later, return a fork instead."""
         run = self.run
         if run.step < run.furthest:
             return run.fork()
@@ -158,45 +166,47 @@ class Workspace:
         return run if len(kept) == len(to_come) else run.with_changes([*made, *kept])
 
     def _keep_seeds_alike(self) -> None:
-        """A band shows luck only while its runs differ in nothing but the seed."""
+        """Give every seed the same changes. The band shows luck only while the runs differ in nothing else."""
         changes = self.run.recipe.changes
         for seed in self.seeds_of(self.active):
             try:
-                seed.run = seed.run.with_changes(changes)
+                seed.observed = seed.run.with_changes(changes)
             except InputError:  # the change does not fit this seed's data
                 seed.label.seed_of = None
 
     def advance(self, seconds: float) -> None:
-        """Spend about this long on whatever is behind; or, if nothing is, on the steps that are due."""
+        """Spend about this long on the runs that are catching up. If none is, train the steps that are due."""
         deadline, pace = time.perf_counter() + seconds, self.pace
-        if self.is_playing and not self.active.goals and not self.lagging():
+        if "steer" not in self.observed.abilities:
+            pace.rest()  # the source trains by itself
+        elif self.is_playing and not self.active.goals and not self.lagging():
             due = pace.due()
-            target = min(pace.until or limits.STEPS, limits.STEPS if due is None else self.run.step + due)
-            self.active.travel(max(target, self.run.step), seconds / (1 + len(self.followers)))
-            if self.run.step >= (pace.until or limits.STEPS) or self.run.status == "stopped_early":
+            target = min(pace.until or limits.STEPS, limits.STEPS if due is None else self.observed.step + due)
+            self.active.move_towards(max(target, self.observed.step), seconds / (1 + len(self.linked_runs)))
+            if self.observed.step >= (pace.until or limits.STEPS) or self.observed.status == "stopped_early":
                 pace.playing, pace.until = False, None
         elif not self.is_playing or self.active.goals:
             pace.rest()
 
         for entry in sorted(self.entries, key=lambda entry: entry is not self.active):
-            while entry.goals and entry.travel(entry.goals[0], deadline - time.perf_counter()):
+            while entry.goals and entry.move_towards(entry.goals[0], deadline - time.perf_counter()):
                 entry.goals.pop(0)
         for entry in self.lagging():
-            entry.travel(self.run.step, max(deadline - time.perf_counter(), seconds / MOST_RUNS))
+            entry.move_towards(self.run.step, max(deadline - time.perf_counter(), seconds / MOST_RUNS))
 
     @property
     def is_playing(self) -> bool:
-        return self.pace.playing and self.run.status == "running"
+        return self.pace.playing and self.observed.status == "running"
 
     @property
-    def followers(self) -> list[Entry]:
+    def linked_runs(self) -> list[Entry]:
         linked = [entry for entry in self.entries if entry.label.linked and entry is not self.active]
         return linked if self.active.label.linked else []
 
     def lagging(self) -> list[Entry]:
         if self.active.goals:
             return []
-        return [entry for entry in self.followers if not (entry.goals or entry.has_reached(self.run.step))]
+        return [entry for entry in self.linked_runs if not (entry.goals or entry.has_reached(self.run.step))]
 
     @property
     def is_catching_up(self) -> bool:
@@ -221,7 +231,7 @@ class Snapshot:
 
 
 def new_run(recipe: Recipe, storage: Storage) -> Run:
-    """A visitor's recipe reaches that visitor's uploads, and no other file."""
+    """Start a run. A visitor's recipe can read that visitor's uploads, and no other file."""
     if recipe.data.file is not None:
         raise InputError("data.file: the page cannot name a file; upload it instead")
     return Run(recipe, storage.find_source(recipe.data) if recipe.data.digest else None)

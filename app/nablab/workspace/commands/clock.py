@@ -4,9 +4,11 @@ from nablab.workspace.commands import Command
 from nablab.workspace.pace import Speed
 from nablab.workspace.recovery import Step
 from nablab.workspace.workspace import Workspace
+from nablab_engine.probes.observed import require
 
 
 class Play(Command):
+    needs = "steer"
     waits = False
     until: Step | None = None
 
@@ -16,6 +18,7 @@ class Play(Command):
 
 
 class Pause(Command):
+    needs = "steer"
     waits = False
 
     def apply(self, workspace: Workspace) -> None:
@@ -23,6 +26,7 @@ class Pause(Command):
 
 
 class SetSpeed(Command):
+    needs = "steer"
     waits = False
     speed: Speed
 
@@ -32,14 +36,17 @@ class SetSpeed(Command):
 
 
 class StepOnce(Command):
+    needs = "steer"
     back: bool = False
 
     def apply(self, workspace: Workspace) -> None:
+        require(workspace.observed, "seek" if self.back else None)
         workspace.pace.playing = False
-        workspace.active.goals = [max(0, workspace.run.step + (-1 if self.back else 1))]
+        workspace.active.goals = [max(0, workspace.observed.step + (-1 if self.back else 1))]
 
 
 class Seek(Command):
+    needs = "seek"
     waits = False
     step: Step
 
@@ -51,13 +58,16 @@ class Seek(Command):
 class Arrive(Command):
     """Does nothing, but is answered only when the run has reached the step that it was sent to."""
 
+    needs = None
+
     def apply(self, workspace: Workspace) -> int:
-        return workspace.run.step
+        return workspace.observed.step
 
 
 class CancelReplay(Command):
     """Leave every run where it has got to."""
 
+    needs = "steer"
     waits = False
 
     def apply(self, workspace: Workspace) -> None:

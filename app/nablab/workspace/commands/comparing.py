@@ -132,6 +132,7 @@ class Select(Command):
 
 
 class Relabel(Command):
+    needs = None
     waits = False
     run: RunId
     name: Name | None = None

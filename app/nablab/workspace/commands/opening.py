@@ -60,12 +60,12 @@ class OpenSetUp(Command):
 
 
 class Restore(Command):
-    """Bring back the runs in a memento, unless this workspace still has them."""
+    """Bring back the runs in a restore point, unless this workspace still has them."""
 
     waits = False
     runs: list[Remembered] = Field(max_length=MOST_RUNS)
     shelf: list[Remembered] = Field(default=[], max_length=MOST_SHELVED + MOST_RUNS)
-    origin: str | None = Field(default=None, pattern="^[0-9a-f]{32}$")  # the workspace that the memento is of
+    origin: str | None = Field(default=None, pattern="^[0-9a-f]{32}$")  # the workspace that made the restore point
     active: RunId
     playing: bool
     speed: Speed

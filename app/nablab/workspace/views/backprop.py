@@ -4,7 +4,7 @@ from typing import Annotated, TypedDict
 
 from pydantic import Field
 
-from nablab.workspace.views import View
+from nablab.workspace.views import SettingsView, View
 from nablab_engine import Run
 from nablab_engine.probes.microscope.calculator import Working
 from nablab_engine.probes.microscope.example import Example, Weight
@@ -95,7 +95,7 @@ class StepValley(View):
         return valley(run)
 
 
-class ByHand(View):
+class ByHand(SettingsView):
     """A small problem to work by hand. It does not depend on the run on screen."""
 
     seed: int = Field(ge=0, lt=2**32)
@@ -104,6 +104,3 @@ class ByHand(View):
     def look(self, run: Run) -> HandProblem:
         posed = problem(self.seed, self.units)
         return {**Microscope().look(posed), "loss_after": valley(posed).after}
-
-    def stamp(self, run: Run) -> None:
-        return None

@@ -5,7 +5,7 @@ from typing import TypedDict
 import numpy as np
 from pydantic import Field
 
-from nablab.workspace.views import View
+from nablab.workspace.views import SettingsView, View
 from nablab_engine import InputError, Run
 from nablab_engine.arrays import Floats, Integers
 from nablab_engine.data.dataset import Dataset, Split
@@ -68,7 +68,7 @@ class Boundary(View):
 
     def _values(self, run: Run, grid: Floats) -> Floats:
         """A plane for each output: logits for classes, since those interpolate to a smooth border."""
-        evaluator, dataset = run.machine.evaluator, run.dataset
+        evaluator, dataset = run.evaluator, run.dataset
         if self.neuron:
             return self._neuron(run, grid, *self.neuron)
         z = evaluator.outputs(grid)
@@ -83,7 +83,7 @@ class Boundary(View):
         hidden = run.setup.blueprint.layers[:-1]
         if not (1 <= layer <= len(hidden) and 1 <= unit <= hidden[layer - 1].units):
             raise InputError(f"there is no unit {unit} in hidden layer {layer}")
-        passes = run.machine.evaluator.passes(grid)
+        passes = run.evaluator.passes(grid)
         return np.concatenate([network.stages[layer - 1].y.value[unit - 1].copy() for network in passes])[None]
 
 
@@ -102,11 +102,8 @@ def target_range(dataset: Dataset) -> list[float]:
     return np.quantile(dataset.train.y[:: 1 + len(dataset.train) // MOST_POINTS], [0.02, 0.98]).tolist()
 
 
-class Points(View):
+class Points(SettingsView):
     axes: tuple[int, ...] | None = None
-
-    def stamp(self, run: Run) -> None:
-        """They change only with the settings."""
 
     def look(self, run: Run) -> DataPoints:
         dataset, plane = run.dataset, plane_of(run.dataset, self.axes)

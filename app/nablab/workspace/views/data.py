@@ -1,13 +1,10 @@
 """The data set itself."""
 
-from nablab.workspace.views import View
+from nablab.workspace.views import SettingsView
 from nablab_engine import Run
 from nablab_engine.data.summary import summarise
 
 
-class DataSummary(View):
+class DataSummary(SettingsView):
     def look(self, run: Run) -> object:
         return summarise(run.dataset)
-
-    def stamp(self, run: Run) -> object:
-        return "the same at every step"

@@ -1,14 +1,16 @@
-"""What the doctor makes of a run as it trains."""
+"""The doctor's findings, while a run trains."""
 
 from nablab.workspace.views import View
-from nablab_engine import Run
 from nablab_engine.doctor import Finding, diagnose
+from nablab_engine.probes.observed import Observed
 
 
 class Diagnosis(View):
-    def look(self, run: Run) -> list[Finding]:
-        return diagnose(run)
+    needs = None
+
+    def look(self, source: Observed) -> list[Finding]:
+        return diagnose(source)
 
     def rest(self, seconds: float) -> float:
-        """Watching takes a fortieth of the time, and a sentence that changed faster could not be read."""
+        """The doctor may take a fortieth of the time. Nobody could read more than two sentences a second."""
         return max(40 * seconds, 0.5)

@@ -5,17 +5,12 @@ from typing import TypedDict
 import numpy as np
 from pydantic import Field
 
-from nablab.workspace.views import View
+from nablab.workspace.views import SettingsView, View
 from nablab_engine import Run
 from nablab_engine.arrays import Floats, Integers
-from nablab_engine.probes.histograms import (
-    Histograms,
-    activation_histograms,
-    flat_share,
-    gradient_histograms,
-    histograms,
-)
-from nablab_engine.probes.neurons import stuck_at, widths
+from nablab_engine.probes.histograms import Histograms, flat_share, histograms
+from nablab_engine.probes.neurons import stuck_at
+from nablab_engine.probes.observed import Observed
 from nablab_engine.probes.signals import applied, predicted_spreads, spreads, watch
 
 CURVE_POINTS = 161
@@ -23,7 +18,7 @@ CURVE_REACH = 4  # every activation's bend lies within this of 0
 LIFE_COLUMNS, LIFE_ROWS = 240, 256
 
 
-class LayerSignals(TypedDict):
+class ActivationSummary(TypedDict):
     spreads: Floats
     activations: Histograms
 
@@ -42,22 +37,23 @@ class StuckHistory(TypedDict):
 
 
 class Signal(View):
-    def look(self, run: Run) -> LayerSignals:
-        network = watch(run)
-        return {"spreads": spreads(network), "activations": activation_histograms(network)}
+    needs = None
+
+    def look(self, source: Observed) -> ActivationSummary:
+        signals = watch(source)
+        return {"spreads": spreads(signals), "activations": histograms([layer.activations for layer in signals])}
 
 
-class PredictedSpreads(View):
-    def stamp(self, run: Run) -> None:
-        """They change only with the settings."""
-
+class PredictedSpreads(SettingsView):
     def look(self, run: Run) -> Floats | None:
         return predicted_spreads(run, watch(run))
 
 
 class GradientSizes(View):
-    def look(self, run: Run) -> Histograms:
-        return gradient_histograms(run)
+    needs = None
+
+    def look(self, source: Observed) -> Histograms:
+        return histograms(source.gradients(), logarithmic=True)
 
 
 class Slopes(View):
@@ -66,7 +62,7 @@ class Slopes(View):
     layer: int = Field(default=1, ge=1)
 
     def look(self, run: Run) -> SlopeCurves | None:
-        activations = [stage.activation for stage in watch(run).stages if stage.activation]
+        activations = [stage.activation for stage in run.evaluator.training_pass().stages if stage.activation]
         if not activations:
             return None
         chosen = activations[min(self.layer, len(activations)) - 1]
@@ -83,18 +79,20 @@ class Slopes(View):
 
 
 class Lives(View):
-    """Which unit was stuck when. In a large network a row is a few neighbours, and holds their share."""
+    """When each unit was stuck. In a large network, a row holds the share of a few neighbouring units."""
 
-    def stamp(self, run: Run) -> object:
-        curve = run.history.get("stuck_units")
+    needs = None
+
+    def stamp(self, source: Observed) -> object:
+        curve = source.history.get("stuck_units")
         return curve and (curve.edition, len(curve))
 
-    def look(self, run: Run) -> StuckHistory | None:
-        if "stuck_units" not in run.history:
+    def look(self, source: Observed) -> StuckHistory | None:
+        if "stuck_units" not in source.history:
             return None
-        last, hidden = int(run.history["stuck_units"].steps[-1]), widths(run.setup.blueprint)[1:-1]
+        last, hidden = int(source.history["stuck_units"].steps[-1]), [layer.units for layer in source.layers[:-1]]
         steps = np.linspace(0, last, min(last + 1, LIFE_COLUMNS)).round().astype(int)
-        layers = np.split(stuck_at(run, steps).T, np.cumsum(hidden)[:-1])
+        layers = np.split(stuck_at(source, steps).T, np.cumsum(hidden)[:-1])
         per_layer, rows = min(LIFE_ROWS // len(hidden), max(hidden)), []
         for units in layers:
             # Every layer is as tall as any other, so a narrow one repeats its units.

@@ -5,7 +5,7 @@ from typing import NotRequired, TypedDict
 import numpy as np
 from pydantic import Field
 
-from nablab.workspace.views import View
+from nablab.workspace.views import SettingsView, View
 from nablab_engine import Run
 from nablab_engine.arrays import Floats, Integers
 from nablab_engine.data.dataset import Dataset
@@ -70,13 +70,10 @@ class Predictions(View):
         }
 
 
-class Preparation(View):
+class Preparation(SettingsView):
     """A few training images: as they came, as the network gets them, and as one step's augmentation leaves them."""
 
     page: int = Field(default=0, ge=0, le=10**6)
-
-    def stamp(self, run: Run) -> None:
-        """They change only with the settings."""
 
     def look(self, run: Run) -> PreparedImages:
         dataset, train = run.dataset, run.dataset.train

@@ -21,7 +21,7 @@ class Metrics(View):
     positive: int = 1
 
     def look(self, run: Run) -> ClassMetrics | RegressionMetrics:
-        rows = run.machine.evaluator.sample if self.split == "train" else run.dataset.validation
+        rows = run.evaluator.sample if self.split == "train" else run.dataset.validation
         return thinned(metrics(run, rows, self.threshold, self.positive))
 
 

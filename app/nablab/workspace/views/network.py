@@ -11,7 +11,6 @@ from nablab_engine import InputError, Run
 from nablab_engine.arrays import Booleans, Floats
 from nablab_engine.data.dataset import Dataset
 from nablab_engine.probes.boundary import plane_of
-from nablab_engine.probes.histograms import next_gradient
 from nablab_engine.probes.neurons import connections, unit_outputs, widths
 from nablab_engine.training.cost import affordable_side
 
@@ -68,9 +67,9 @@ class Diagram(View):
         ]
         pictures.append(levels(signed(outputs[-1], dataset).reshape(len(outputs[-1]), -1, 1 if images else side)))
 
-        flat = run.state.weights if self.edges == "weights" else next_gradient(run)
+        flat = run.state.weights if self.edges == "weights" else run.next_step().gradient
         edges = [None, *connections(blueprint, flat, chosen)]
-        stuck = dict(enumerate(run.machine.evaluation().stuck, 1))
+        stuck = dict(enumerate(run.evaluation().stuck, 1))
         columns: list[DiagramColumn] = [
             {
                 "units": counts[layer],
@@ -128,7 +127,7 @@ class Neuron(View):
         plan = layers[self.layer - 1]
         start = max(0, min(self.input - 1, plan.fan_in - WEIGHTS_SHOWN))
         inputs = range(start, min(start + WEIGHTS_SHOWN, plan.fan_in))
-        values, gradients = plan.slot.of(run.state.weights), plan.slot.of(next_gradient(run))
+        values, gradients = plan.slot.of(run.state.weights), plan.slot.of(run.next_step().gradient)
         named = self.layer == 1 and not run.dataset.source.is_images
 
         def row(index: int, name: str | None) -> WeightRow:
@@ -136,5 +135,5 @@ class Neuron(View):
             return {"input": index + 1 or None, "name": name, "value": values[at], "gradient": gradients[at]}
 
         weights = [row(index, run.dataset.encoder.names[index] if named else None) for index in inputs]
-        dead = self.layer < len(layers) and run.machine.evaluation().dead[self.layer - 1][self.unit - 1]
+        dead = self.layer < len(layers) and run.evaluation().dead[self.layer - 1][self.unit - 1]
         return {"fan_in": plan.fan_in, "rows": [row(-1, "bias"), *weights], "dead": dead}

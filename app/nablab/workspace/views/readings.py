@@ -1,13 +1,15 @@
 """The numbers on the first screen."""
 
 from nablab.workspace.views import View
-from nablab_engine import Run
+from nablab_engine.probes.observed import Observed
 from nablab_engine.training.measurements import Measurements
 
 
 class Readings(View):
-    def look(self, run: Run) -> Measurements:
-        return run.measure()
+    needs = None
+
+    def look(self, source: Observed) -> Measurements:
+        return source.measure()
 
     def rest(self, seconds: float) -> float:
-        return max(20 * seconds, 0.1)  # they go to charts and text, which could not keep up with more
+        return max(20 * seconds, 0.1)  # the charts cannot keep up with more than ten updates a second
