@@ -2,19 +2,13 @@
 
 from typing import Annotated, Any, NotRequired, TypedDict
 
+from nablab.protocol.parts import Flag
 from nablab.protocol.wire import pack
 from nablab.workspace.entry import Entry
 from nablab.workspace.measures import Stretch, stretches
 from nablab.workspace.workspace import Workspace
 from nablab_engine import Recipe
 from nablab_engine.recipe.wording import describe
-
-
-class Flag(TypedDict):
-    """A change, as the timeline marks it."""
-
-    step: int
-    label: str
 
 
 class RunLog(TypedDict):

@@ -10,7 +10,7 @@ from nablab_engine.probes.microscope.calculator import Working
 from nablab_engine.probes.microscope.example import Example, Weight
 from nablab_engine.probes.microscope.graph import Graph
 from nablab_engine.probes.microscope.problems import problem
-from nablab_engine.probes.microscope.tables import nudge_table, softmax_table
+from nablab_engine.probes.microscope.tables import SoftmaxTable, nudge_table, softmax_table
 from nablab_engine.probes.microscope.update import Valley, next_updates, valley
 from nablab_engine.probes.microscope.wires import Wire
 from nablab_engine.probes.microscope.working import Move, moves, update_lines
@@ -37,7 +37,7 @@ class Trace(TypedDict):
     columns: list[list[Wire]]
     given: dict[str, float]
     moves: list[Move]
-    softmax: dict[str, object] | None
+    softmax: SoftmaxTable | None
     nudge: list[tuple[str, str]]
     update: UpdateWorking
 

@@ -2,9 +2,9 @@
 
 from nablab.workspace.views import SettingsView
 from nablab_engine import Run
-from nablab_engine.data.summary import summarise
+from nablab_engine.data import summary
 
 
 class DataSummary(SettingsView):
-    def look(self, run: Run) -> object:
-        return summarise(run.dataset)
+    def look(self, run: Run) -> summary.DataSummary:
+        return summary.summarise(run.dataset)
