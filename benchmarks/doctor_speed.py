@@ -5,8 +5,8 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
+from nablab.hosting.store import Store
 from nablab.workspace.frames import Views
-from nablab.workspace.storage import Store
 from nablab.workspace.workspace import Workspace
 from nablab_engine import Recipe, Run
 from tests.browsers import Tab, launched

@@ -6,7 +6,7 @@ import tempfile
 import time
 
 from benchmarks.tables import print_header, print_row
-from nablab.workspace.storage import Store
+from nablab.hosting.store import Store
 from tests.heavy_runs import HEAVIEST, VIEWS, upload
 from tests.servers import Server
 from tests.sockets import Visitor

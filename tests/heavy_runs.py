@@ -11,7 +11,7 @@ import random
 import tempfile
 import time
 import tracemalloc
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -19,6 +19,7 @@ import numpy as np
 from nablab.hosting import host
 from nablab.hosting.workers import Tier
 from nablab.workspace.storage import Storage
+from nablab.workspace.turns import TurnRequest
 from nablab_engine import Run, limits
 from nablab_engine.nn.activations import ACTIVATIONS
 from nablab_engine.nn.optimisers import OPTIMISERS
@@ -42,13 +43,12 @@ class Tab:
     def __init__(self, folder, memory=None):
         self.address, self._tickets = host.Address("tab", Storage(Path(folder))), itertools.count()
         self.commands, self.answers, self.longest_turn, self.footprint = {}, {}, 0.0, 0
-        lease = host.Lease(None, Tier.HEAVIEST)
-        self._request = host.Request(lease, memory, {}, 0.02, set(), set(), True, True, False, False)
+        self._memory, self._creation = memory, host.Creation(None, Tier.HEAVIEST)
         self.send("pause")
 
     @property
     def workspace(self):
-        return host.TENANTS[self.address].workspace
+        return host.HOSTED[self.address].workspace
 
     def post(self, kind, **fields):
         self.commands[ticket := next(self._tickets)] = {"type": kind, **fields}
@@ -56,9 +56,10 @@ class Tab:
 
     def turn(self, views=frozenset()):
         started = time.thread_time()
-        reply = host.take_turn(self.address, replace(self._request, commands=dict(self.commands), views=set(views)))
+        request = TurnRequest(dict(self.commands), 0.02, set(views), set(), True, True, False, False)
+        reply, memory = host.take_turn(self.address, request, self._memory, self._creation)
         self.longest_turn = max(self.longest_turn, time.thread_time() - started)
-        self._request, self.footprint = replace(self._request, lease=None), max(self.footprint, reply.memory)
+        self._creation, self.footprint = None, max(self.footprint, memory)
         self.answers |= reply.answers
         self.commands = {ticket: message for ticket, message in self.commands.items() if ticket not in self.answers}
         return reply
@@ -74,7 +75,7 @@ class Tab:
             pass
 
     def close(self):
-        host.TENANTS.pop(self.address).scheduler.drop()
+        host.HOSTED.pop(self.address).scheduler.drop()
 
 
 def random_case(seed):

@@ -5,7 +5,6 @@ import os
 import random
 import subprocess
 import sys
-from dataclasses import replace
 
 import psutil
 import pytest
@@ -16,6 +15,7 @@ from nablab.hosting.config import Quota
 from nablab.hosting.metering import MeteredWorkers
 from nablab.hosting.visitor import Visitor as Account
 from nablab.hosting.workers import Tier
+from nablab.workspace.turns import TurnRequest
 from nablab_engine import Run
 from nablab_engine.data import encoded
 from nablab_engine.nn import buffers, network
@@ -40,7 +40,7 @@ LARGE_IMAGES = {
 @pytest.fixture
 def new_tab(tmp_path, monkeypatch):
     """Work is suspended at every yield point, as on a machine that is infinitely slow."""
-    monkeypatch.setattr(suspending, "STINT_SECONDS", -1)
+    monkeypatch.setattr(suspending, "QUANTUM_SECONDS", -1)
     tabs = []
     yield lambda: tabs.append(Tab(tmp_path / str(len(tabs)))) or tabs[-1]
     for tab in tabs:
@@ -177,13 +177,12 @@ def test_a_change_or_a_race_past_the_quota_is_refused_and_harms_nothing(tmp_path
 def test_runs_that_fill_the_quota_come_back_and_a_tab_with_no_memory_left_still_opens(tmp_path):
     first = Tab(tmp_path / "first", 500 * MB)
     first.send("open", recipe={"model": {"hidden": [100, 100]}}, step=1)
-    reply = first.turn()
-    lease = host.Lease(None, Tier.LIGHT)
-    for memory, refusal in ((reply.memory + SCRATCH_BYTES, ""), (0, "--memory-mb")):
-        commands = {0: {"type": "restore", **reply.memento}}
-        request = host.Request(lease, memory, commands, 0.02, set(), set(), True, True, True, False)
-        while not (answers := host.take_turn(first.address, request).answers):
-            request = replace(request, lease=None)
+    commands = {0: {"type": "restore", **first.turn().restore_point}}
+    request = TurnRequest(commands, 0.02, set(), set(), True, True, True, False)
+    for memory, refusal in ((first.workspace.footprint + SCRATCH_BYTES, ""), (0, "--memory-mb")):
+        host.create(first.address, host.Creation(None, Tier.LIGHT), memory)
+        while not (answers := host.take_turn(first.address, request, memory, None)[0].answers):
+            pass
         assert refusal in answers[0]["error"] if refusal else answers == {0: {"result": None}}
     first.close()
 
@@ -243,7 +242,7 @@ def test_jobs_that_do_not_fit_side_by_side_take_turns():
     running, most = [], []
 
     class Workers:
-        async def in_background(self, function, granted, *arguments):
+        async def call(self, function, granted, *arguments):
             running.append(granted)
             most.append(sum(running))
             await asyncio.sleep(0)
@@ -252,7 +251,7 @@ def test_jobs_that_do_not_fit_side_by_side_take_turns():
 
     async def job():
         workers = MeteredWorkers(Workers(), Account("", Quota(memory_bytes=int(2.5 * need) + SCRATCH_BYTES)))
-        return await asyncio.gather(*(workers.in_background(Run) for _ in range(5)))
+        return await asyncio.gather(*(workers.call(Run) for _ in range(5)))
 
     need = peak_bytes([Run().cost])
     assert (len(asyncio.run(job())), max(most)) == (5, 2 * need)

@@ -5,9 +5,9 @@ import io
 import numpy as np
 import pytest
 
-from nablab.workspace import run_files
+from nablab.hosting.store import Store
 from nablab.workspace.commands.editing import Set
-from nablab.workspace.storage import Store
+from nablab.workspace.files.runs import check_upload
 from nablab.workspace.workspace import Workspace
 from nablab_engine import InputError, Run
 from tests.servers import TOKEN, Server
@@ -82,7 +82,7 @@ def test_a_split_that_lacks_a_class_is_said_once(workspace):
 def test_load_names_a_file_that_is_no_run(workspace, name, content, cause):
     (path := workspace.storage.scratch()).write_bytes(content)
     with pytest.raises(InputError, match=cause):
-        run_files.check_upload(workspace.storage, path, name, 10**6)
+        check_upload(workspace.storage, path, name, 10**6)
 
 
 def test_a_shared_server_loads_its_own_save_however_much_the_upload_grew(tmp_path):

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from nablab.workspace.storage import Store
+from nablab.hosting.store import Store
 from nablab_engine import InputError, Run, save
 from tests.servers import Server
 from tests.sockets import TABLE, Refused, Visitor

@@ -5,15 +5,15 @@ from collections import Counter
 
 import pytest
 
-from nablab.hosting.turns import ASKER, Turns
+from nablab.hosting.fair_queue import VISITOR, FairQueue
 
 
 async def shares(tabs, turns_in_all=3000, urgent=()):
     """The time that each visitor gets, when each tab always wants another turn of its own cost."""
-    turns, used, order = Turns(), Counter(), []
+    turns, used, order = FairQueue(), Counter(), []
 
     async def tab(visitor, cost):
-        ASKER.set(visitor)
+        VISITOR.set(visitor)
         while len(order) < turns_in_all:
             async with turns.take(is_urgent=lambda: visitor in urgent):
                 await asyncio.sleep(0)
@@ -45,7 +45,7 @@ async def served(turns, holders, waiters):
     entered, leave = [], {}
 
     async def visit(visitor, is_urgent=False):
-        ASKER.set(visitor)
+        VISITOR.set(visitor)
         async with turns.take(lambda: is_urgent):
             entered.append(visitor)
             await leave.setdefault(visitor, asyncio.Event()).wait()
@@ -64,9 +64,9 @@ async def served(turns, holders, waiters):
 
 
 def test_a_change_jumps_the_queue():
-    assert asyncio.run(served(Turns(), [("ann",)], [("bo",), ("cy", True)])) == (["ann"], ["cy"])
+    assert asyncio.run(served(FairQueue(), [("ann",)], [("bo",), ("cy", True)])) == (["ann"], ["cy"])
 
 
 def test_one_visitors_jobs_leave_a_place_for_anothers():
     sweep = [("greedy",)] * 5
-    assert asyncio.run(served(Turns(3, 2), sweep, [("ann",)])) == (["greedy", "greedy", "ann"], ["greedy"])
+    assert asyncio.run(served(FairQueue(3, 2), sweep, [("ann",)])) == (["greedy", "greedy", "ann"], ["greedy"])

@@ -13,10 +13,11 @@ import pytest
 
 from nablab.hosting.config import Config
 from nablab.hosting.isolation import isolated
-from nablab.web.uploads import KEEP_SECONDS, keep_upload, make_room, renew_in_use
-from nablab.workspace import run_files
-from nablab.workspace.data_files import preview
-from nablab.workspace.storage import MissingUpload, Store
+from nablab.hosting.store import Store
+from nablab.web.uploads import KEEP_SECONDS, make_room, renew_in_use
+from nablab.workspace.files.data import keep_upload, preview
+from nablab.workspace.files.runs import export, save_without_rows
+from nablab.workspace.storage import MissingUpload
 from nablab.workspace.workspace import Workspace
 from nablab_engine import InputError, Run, limits
 from nablab_engine.data.loading import read_file
@@ -131,6 +132,6 @@ def test_a_secret_that_was_left_empty_is_made_again(tmp_path):
 def test_a_run_that_cannot_be_written_is_refused_without_the_store_s_path(storage):
     workspace, path = Workspace("workspace", storage), storage.scratch() / "no such folder"
     with pytest.raises(InputError, match=r"^cannot write this on the server: [^/]+$"):
-        run_files.save_without_rows(workspace, path)
+        save_without_rows(workspace, path)
     with pytest.raises(InputError, match=r"^cannot write this on the server: [^/]+$"):
-        run_files.export(workspace.snapshot(), path, rows=False)
+        export(workspace.snapshot(), path, rows=False)

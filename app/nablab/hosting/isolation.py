@@ -1,23 +1,23 @@
-"""Reading a visitor's file where it can do no harm."""
+"""The sandbox is a process with little memory and time, where reading a visitor's file can do no harm."""
 
 import asyncio
 import sys
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from nablab.hosting.turns import Turns
+from nablab.hosting.fair_queue import FairQueue
 from nablab.hosting.workers import Worker, WorkerLost
 from nablab_engine import InputError, limits
 
 Result = TypeVar("Result")
 READER_BYTES = 6 * limits.IMAGE_BYTES
-READERS = Turns(places=2, places_each=1)
+READERS = FairQueue(places=2, places_each=1)
 
 
 async def isolated(
     function: Callable[..., Result], *arguments: Any, seconds: float = limits.READ_SECONDS
 ) -> Result:
-    """Run a function in a process of its own, which ends with it, and is ended if it takes too long."""
+    """Run a function in a new process. The process ends when the function returns or takes too long."""
     async with READERS.take():
         worker = Worker()
         try:

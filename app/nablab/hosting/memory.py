@@ -15,7 +15,7 @@ QUOTA: ContextVar[int | None] = ContextVar("quota", default=None)
 
 
 def free_bytes() -> int:
-    """What this process can still take, within any cap that `ulimit` has set."""
+    """Returns the bytes that this process can still take, within any cap that `ulimit` has set."""
     free = psutil.virtual_memory().available
     if sys.platform == "linux":
         process = psutil.Process()

@@ -5,33 +5,34 @@ from typing import Any, TypeVar
 
 from nablab.hosting.memory import check_quota
 from nablab.hosting.visitor import Visitor
-from nablab.hosting.workers import Signal, Workers
+from nablab.hosting.workers import Pool
+from nablab.workspace.scheduling import TryAgain
 from nablab_engine import Run
 from nablab_engine.training.cost import Cost, admitting, peak_bytes
 
 Result = TypeVar("Result")
 
 
-class NeedsMemory(Signal):
-    """A run is about to be built that needs this many bytes, which is more than was set aside."""
+class NeedsMemory(TryAgain):
+    """A run needs more memory than was reserved. The argument is the bytes that it needs."""
 
 
 class MeteredWorkers:
-    """The background workers, as one job uses them. Runs that do not fit side by side take turns."""
+    """One job reaches the background workers through this. Its runs wait if they do not all fit in memory."""
 
-    def __init__(self, workers: Workers, visitor: Visitor) -> None:
+    def __init__(self, workers: Pool, visitor: Visitor) -> None:
         self._workers, self._visitor = workers, visitor
-        self._need = 0  # of the job's largest run so far; only a worker can count it
+        self._need = 0  # the bytes of the job's largest run so far, which only a worker can count
 
-    async def in_background(self, function: Callable[..., Result], *arguments: Any) -> Result:
+    async def call(self, function: Callable[..., Result], *arguments: Any) -> Result:
         if not self._visitor.quota:
-            return await self._workers.in_background(function, *arguments)
+            return await self._workers.call(function, *arguments)
         while True:
             most = self._visitor.memory_for_jobs()
             granted = max(min(self._need, most), 0)
             async with self._visitor.reserving(granted):
                 try:
-                    return await self._workers.in_background(within, granted, most, function, *arguments)
+                    return await self._workers.call(within, granted, most, function, *arguments)
                 except NeedsMemory as needs:
                     self._need = max(self._need, *needs.args)
 

@@ -1,4 +1,4 @@
-"""A workspace on a shared server: it keeps within its visitor's memory, and does no heavy work beside others."""
+"""On a shared server, a workspace keeps within its visitor's memory, and does no heavy work beside light ones."""
 
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
@@ -7,8 +7,9 @@ from weakref import WeakKeyDictionary
 
 from nablab.hosting.config import MB
 from nablab.hosting.memory import check_machine
-from nablab.hosting.workers import Signal, Tier
+from nablab.hosting.workers import Tier
 from nablab.workspace.entry import Entry
+from nablab.workspace.scheduling import TryAgain
 from nablab.workspace.storage import Storage
 from nablab.workspace.workspace import Workspace
 from nablab_engine import InputError, Run
@@ -24,22 +25,22 @@ SPARE_BYTES = 200 * MB  # of the machine's memory
 SMALL_RUN_BYTES = 20 * MB  # a larger run leaves this much of the quota free, so that it can be replaced
 
 
-class TooHeavy(Signal):
-    """The workspace must first move to a worker of the tier that is this signal's argument."""
+class TooHeavy(TryAgain):
+    """The workspace must first move to another worker. The argument is that worker's tier."""
 
 
-class SharedWorkspace(Workspace):
+class LimitedWorkspace(Workspace):
     def __init__(self, name: str, storage: Storage, start: Path | None, memory: int, tier: Tier) -> None:
         self.memory, self.tier = memory, tier
         self.entries = []
-        self._coming: WeakKeyDictionary[Run, Cost] = WeakKeyDictionary()  # on their way to being entries
+        self._admitted: WeakKeyDictionary[Run, Cost] = WeakKeyDictionary()  # admitted, but not yet entries
         # A tab always gets the default run, so that its page has something on which to show a refusal.
         with checking(self) if start else nullcontext():
             super().__init__(name, storage, start)
 
     @property
     def footprint(self) -> int:
-        """What this workspace takes of the quota. The visitor's tabs share one allowance for scratch arrays."""
+        """Returns its bytes of the quota, less the allowance for scratch arrays that all the tabs share."""
         return peak_bytes(self._costs().values()) - SCRATCH_BYTES
 
     def add(self, run: Run, name: str | None = None, **label: Any) -> Entry:
@@ -49,20 +50,20 @@ class SharedWorkspace(Workspace):
     def admit(self, run: Run, cost: Cost) -> None:
         """Make room for a run by dropping the oldest that nobody asked to keep, or refuse it."""
         costs = self._costs()
-        dropped = [] if cost == costs.get(run) else self._giving_way(costs, run, cost)
+        dropped = [] if cost == costs.get(run) else self._runs_to_drop(costs, run, cost)
         check_machine(run, cost, SPARE_BYTES)
         if (tier := tier_of(run, cost)) > self.tier:
             raise TooHeavy(tier)
         for entry in dropped:
             self.remove(entry)
-        self._coming[run] = cost
+        self._admitted[run] = cost
 
     def _costs(self) -> dict[Run, Cost]:
         for entry in self.entries:
-            self._coming.pop(entry.run, None)
-        return {**self._coming, **{entry.run: entry.run.cost for entry in self.entries}}
+            self._admitted.pop(entry.run, None)
+        return {**self._admitted, **{entry.run: entry.run.cost for entry in self.entries}}
 
-    def _giving_way(self, costs: dict[Run, Cost], run: Run, new: Cost) -> list[Entry]:
+    def _runs_to_drop(self, costs: dict[Run, Cost], run: Run, new: Cost) -> list[Entry]:
         reserve = SMALL_RUN_BYTES if new.input_bytes + new.kept_bytes > SMALL_RUN_BYTES else 0
         # Runs that fitted before must fit when they come back, in place of the run that a tab starts with.
         if self.untouched and self.entries:
@@ -83,8 +84,8 @@ class SharedWorkspace(Workspace):
 
 
 def checking(workspace: Workspace) -> AbstractContextManager[None]:
-    """In here, a shared workspace is asked before any run is built or changed."""
-    return admitting(workspace.admit) if isinstance(workspace, SharedWorkspace) else nullcontext()
+    """In this context, a limited workspace is asked before any run is built or changed."""
+    return admitting(workspace.admit) if isinstance(workspace, LimitedWorkspace) else nullcontext()
 
 
 def tier_of(run: Run, cost: Cost) -> Tier:

@@ -1,113 +1,94 @@
-"""The server's side of a workspace: it takes turns on a worker, and outlives both the worker and its sockets."""
+"""The server's side of a workspace. It asks a worker for turns, and outlives both the worker and the sockets."""
 
 import asyncio
-import itertools
 import logging
 import time
 from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
+from enum import Enum, auto
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 from nablab.hosting import host
-from nablab.hosting.board import Board
-from nablab.hosting.host import COMING_BACK, SLICE_SECONDS, Address, Lease, Memento, Reply, Request, WorkspaceLost
+from nablab.hosting.host import COMING_BACK, HANDOVER_SECONDS, Address, Creation, WorkspaceLost
 from nablab.hosting.quotas import TooHeavy
-from nablab.hosting.suspending import Unfinished
 from nablab.hosting.visitor import Visitor
 from nablab.hosting.workers import Tier, Worker, WorkerLost, Workers
 from nablab.protocol.wire import failure
+from nablab.workspace.channel import Channel, OnAnswer
+from nablab.workspace.recovery import REPLAY_SECONDS, RestorePoint
+from nablab.workspace.scheduling import Unfinished
+from nablab.workspace.turns import SLICE_SECONDS, TurnRequest, TurnResult
 from nablab_engine import InputError
 
-if TYPE_CHECKING:
-    from nablab.hosting.viewer import Viewer
-
 Result = TypeVar("Result")
-Answer = Callable[[dict[str, Any]], None]
-MOST_WAITING_COMMANDS = 64
-MOST_GUEST_VIEWS = 24
 RESTORE_TICKET = -1
-# In a crowd, slices shorten and frames thin out. The steps that fall due are still all taken.
+# When many visitors share a worker, turns get shorter and rarer. The steps that fall due are still all taken.
 ROUND_SECONDS, SHORTEST_SLICE = 0.15, 0.005
 GAP_EACH, LONGEST_GAP, LONGEST_TABS_GAP = 0.004, 0.06, 0.2
-# A workspace that fails this often in a minute has its commands refused, and then is closed.
-SUSPECT, GUILTY, STRIKE_SECONDS = 3, 5, 60
+# After the first count of failures within a minute, a workspace's commands are refused; after the second, its runs.
+FAILURES_TO_REFUSE, FAILURES_TO_CLOSE, FAILURE_SECONDS = 3, 5, 60
 RETRY_SECONDS = 1.0
 NOT_OPEN = "this page's run is not open; reload the page"
 log = logging.getLogger("nablab")
 
 
-class Session:
+class SessionState(Enum):
+    UNLOADED = auto()  # no worker holds the workspace; the next turn creates it from the restore point
+    LOADED = auto()
+    RELEASING = auto()  # the workspace is about to be unloaded
+    CLOSED = auto()
+
+
+class Session(Channel):
     def __init__(self, address: Address, visitor: Visitor, workers: Workers, start: Path | None) -> None:
+        self._woken = asyncio.Event()
+        super().__init__(self._woken.set)
         self.address, self.visitor, self._workers, self._start = address, visitor, workers, start
-        self.owners: set[Viewer] = set()  # its visitor's sockets, whatever they are looking at
-        self.viewers: set[Viewer] = set()  # those that are looking at it, followers included
-        self.board = Board()
-        self.worker: Worker | None = None  # none while it is released
-        self.memory = 0
+        self.worker: Worker | None = None
         self.active_at = time.monotonic()
-        self.on_privacy: Callable[[], None] = lambda: None
+        self.on_upload_change: Callable[[], None] = lambda: None
+        self._state, self._tier = SessionState.UNLOADED, Tier.LIGHT
+        self._restore_point: RestorePoint | None = None
+        self._failure_times: list[float] = []
+        self._task = asyncio.create_task(self._run())
+        visitor.workspaces[self] = 0
 
-        self._memento: Memento = None
-        self._commands: dict[int, tuple[dict[str, Any], Answer]] = {}
-        self._tickets = itertools.count()
-        self._strikes: list[float] = []
-        self._tier = Tier.LIGHT
-        self._moved_in = self._has_curves = self._undrawn = self._releasing = self._is_closed = False
-        self._wake = asyncio.Event()
-        self._task = asyncio.create_task(self._live())
-
-    def submit(self, command: dict[str, Any], answer: Answer) -> None:
-        if self._is_closed:
+    def submit(self, command: dict[str, Any], on_answer: OnAnswer) -> None:
+        if self._state is SessionState.CLOSED:
             raise InputError(NOT_OPEN)
-        if len(self._commands) >= MOST_WAITING_COMMANDS:
-            raise InputError("too many commands are waiting; slow down")
-        self._commands[next(self._tickets)] = command, answer
-        self.wake()
+        super().submit(command, on_answer)
 
     async def call(self, function: Callable[..., Result], *arguments: Any) -> Result:
-        """Run `function(workspace, *arguments)` in the worker. A lost workspace is brought back first."""
+        """Run `function(workspace, *arguments)` in the worker. A lost workspace is restored first."""
         for _ in range(len(Tier)):
             try:
-                return await self._call(function, arguments)
+                return await asyncio.shield(self._call(function, arguments))
             except TooHeavy as heavy:
                 self._tier = max(self._tier, *heavy.args)
             except (WorkerLost, WorkspaceLost):
                 pass
-            await self._arrive()
-        return await self._call(function, arguments)
-
-    def wake(self) -> None:
-        self._wake.set()
-
-    def ready_to_draw(self) -> None:
-        if self._undrawn:
-            self.wake()
-
-    @property
-    def is_watched(self) -> bool:
-        """Followers keep a run going only while its owner has it open."""
-        return bool(self.owners) and any(viewer.visible for viewer in self.viewers)
+            await self._until_restored()
+        return await asyncio.shield(self._call(function, arguments))
 
     def release(self) -> None:
-        """Free the workspace's memory. It comes back from its memento when it is next wanted."""
-        if self.worker:
-            self._releasing = True
+        """Free the workspace's memory. It is restored when it is next wanted."""
+        if self.worker and self._state is not SessionState.CLOSED:
+            self._state = SessionState.RELEASING
             self.wake()
 
     def close(self) -> None:
-        self._is_closed = self._releasing = True
+        self._state = SessionState.CLOSED
+        del self.visitor.workspaces[self]
         self.wake()
 
     async def _call(self, function: Callable[..., Result], arguments: tuple[Any, ...]) -> Result:
-        # A call that is suspended holds up the workspace, so it is seen through even if its caller has gone.
-        return await asyncio.shield(self._see_through(f"call {next(self._tickets)}", function, arguments))
-
-    async def _see_through(self, key: str, function: Callable[..., Result], arguments: tuple[Any, ...]) -> Result:
-        while self.worker and self._moved_in:
+        """A suspended call blocks the workspace, so callers shield this: it must finish even if they have gone."""
+        key = f"call {next(self._tickets)}"
+        while self.worker and self._state is SessionState.LOADED:
             try:
-                result, self._memento = await self.worker.call(
+                result, self._restore_point = await self.worker.call(
                     host.with_workspace, self.address, key, function, *arguments
                 )
             except Unfinished:
@@ -117,125 +98,114 @@ class Session:
             return result
         raise WorkspaceLost(COMING_BACK)
 
-    async def _arrive(self) -> None:
-        arrived = asyncio.Event()
-        self.submit({"type": "arrive"}, lambda _: arrived.set())
-        await arrived.wait()
+    async def _until_restored(self) -> None:
+        restored = asyncio.Event()
+        self.submit({"type": "arrive"}, lambda _: restored.set())
+        await restored.wait()
 
-    async def _live(self) -> None:
+    async def _run(self) -> None:
         wait = None
-        while not self._is_closed or self.worker:
+        while self._state is not SessionState.CLOSED or self.worker:
             if wait != 0:
                 with suppress(TimeoutError):
                     async with asyncio.timeout(wait):
-                        await self._wake.wait()
-            self._wake.clear()
+                        await self._woken.wait()
+            self._woken.clear()
             try:
-                wait = await (self._release() if self._releasing else self._turn())
+                wait = await (self._release() if self._is_leaving else self._turn())
             except TooHeavy as heavy:
                 self._tier, wait = max(self._tier, *heavy.args), 0
             except Exception as error:
-                self._moved_in, wait = False, self._after_failure(error)
-                if len(self._strikes) > 1 and self.visitor.quota:
-                    self._tier = max(self._tier, Tier.HEAVY)
+                self._change_state(SessionState.LOADED, SessionState.UNLOADED)
+                wait = self._after_failure(error)
         self._refuse_all(InputError(NOT_OPEN))
 
+    @property
+    def _is_leaving(self) -> bool:
+        return self._state in (SessionState.RELEASING, SessionState.CLOSED)
+
+    def _change_state(self, old: SessionState, new: SessionState) -> None:
+        """The session may have been released or closed while a worker was busy with it, and that must stand."""
+        if self._state is old:
+            self._state = new
+
+    async def _turn(self) -> float | None:
+        """Returns the seconds until the next turn."""
+        started = time.monotonic()
+        if self.worker and self.worker.tier < self._tier:
+            log.info("A heavy workspace of visitor %d moves to a low-priority worker", self.visitor.number)
+            self._change_state(SessionState.LOADED, SessionState.UNLOADED)
+            await self._unload(HANDOVER_SECONDS)
+        worker = self.worker = self.worker or self._workers.assign(self.visitor.key, self._tier)
+        async with worker.queue.take(is_urgent=lambda: bool(self._commands)):
+            if self._is_leaving:
+                return 0
+            creation = self._prepare_creation(worker) if self._state is SessionState.UNLOADED else None
+            seconds = min(max(ROUND_SECONDS / worker.queue.recent_visitors, SHORTEST_SLICE), SLICE_SECONDS)
+            request, allowed = self.next_request(seconds), self.visitor.memory_for(self)
+            result, memory = await worker.call_now(host.take_turn, self.address, request, allowed, creation)
+        self._change_state(SessionState.UNLOADED, SessionState.LOADED)
+        self.visitor.record_memory(self, memory)
+        self.deliver(request, result)
+        if result.wait is None or not result.is_paced:
+            return result.wait
+        tabs = sum(channel.is_watched for channel in self.visitor.workspaces)
+        gap = min(min(GAP_EACH * worker.queue.recent_visitors, LONGEST_GAP) * tabs, LONGEST_TABS_GAP)
+        return max(result.wait, started + gap - time.monotonic())
+
+    def _prepare_creation(self, worker: Worker) -> Creation:
+        """The new workspace is restored before it gets any other command."""
+        if self._restore_point:
+            self._commands.pop(RESTORE_TICKET, None)
+            restore = {"type": "restore", **self._restore_point}
+            self._commands = {RESTORE_TICKET: (restore, self._warn), **self._commands}
+        return Creation(self._start, worker.tier)
+
+    def deliver(self, request: TurnRequest, result: TurnResult) -> None:
+        if result.restore_point or not result.is_busy:
+            self._restore_point = result.restore_point
+        if request.is_watched or request.commands:
+            self.active_at = time.monotonic()
+        upload = self.cache.upload
+        super().deliver(request, result)
+        if self.cache.upload != upload:
+            self.on_upload_change()
+
     async def _release(self) -> float | None:
-        self.memory, self._tier, self._releasing = 0, Tier.LIGHT, False
-        await self._move_out(host.move_out)
+        self._change_state(SessionState.RELEASING, SessionState.UNLOADED)
+        self.visitor.record_memory(self, 0)
+        self._tier = Tier.LIGHT
+        await self._unload(REPLAY_SECONDS)
         return 0 if self._commands or self.is_watched else None
 
-    async def _move_out(self, how: Callable[[Address], None]) -> None:
-        worker, self.worker, self._moved_in = self.worker, None, False
+    async def _unload(self, replay_seconds: float) -> None:
+        worker, self.worker = self.worker, None
         if worker:
             with suppress(WorkerLost):
-                await worker.call(how, self.address)
-            worker.tenants -= Counter([self.visitor.key])
+                await worker.call(host.unload, self.address, replay_seconds)
+            worker.workspaces -= Counter([self.visitor.key])
 
     def _after_failure(self, error: Exception) -> float | None:
-        """One failure costs a slice. If it repeats, a command or the run itself is the cause."""
+        """One failure costs only that turn. If failures repeat, a command or the run itself is their cause."""
         if isinstance(error, WorkspaceLost):  # the worker died in another workspace's turn
             return 0
         if not isinstance(error, WorkerLost):
             log.error("A workspace failed, and is being brought back", exc_info=error)
         now = time.monotonic()
-        self._strikes = [at for at in self._strikes if now - at < STRIKE_SECONDS] + [now]
-        if len(self._strikes) < SUSPECT:
+        self._failure_times = [at for at in self._failure_times if now - at < FAILURE_SECONDS] + [now]
+        failures = len(self._failure_times)
+        if failures > 1 and self.visitor.quota:
+            self._tier = max(self._tier, Tier.HEAVY)
+        if failures < FAILURES_TO_REFUSE:
             return 0
         self._refuse_all(error)
-        if len(self._strikes) >= GUILTY and self._memento:
-            self._memento = None
+        if failures >= FAILURES_TO_CLOSE and self._restore_point:
+            self._restore_point = None
             self._warn(failure(InputError("this run keeps stopping its worker, so it was closed")))
         return RETRY_SECONDS if self.is_watched else None
 
     def _refuse_all(self, error: Exception) -> None:
         commands, self._commands = self._commands, {}
-        for ticket, (_, answer) in commands.items():
+        for ticket, (_, on_answer) in commands.items():
             if ticket != RESTORE_TICKET:
-                answer(failure(error))
-
-    def _warn(self, answer: dict[str, Any]) -> None:
-        for viewer in self.owners if "error" in answer else ():
-            viewer.tell({"id": None, **answer})
-
-    async def _turn(self) -> float | None:
-        """Returns the seconds until the next."""
-        started = time.monotonic()
-        if self.worker and self.worker.tier < self._tier:
-            log.info("A heavy workspace of visitor %d moves to a low-priority worker", self.visitor.number)
-            await self._move_out(host.hand_over)
-        worker = self.worker = self.worker or self._workers.lodge(self.visitor.key, self._tier)
-        async with worker.turns.take(is_urgent=lambda: bool(self._commands)):
-            request = self._request(worker)
-            reply = await worker.call_now(host.take_turn, self.address, request)
-        self._deliver(request, reply)
-        if reply.wait is None or not reply.is_paced:
-            return reply.wait
-        tabs = sum(session.is_watched for session in self.visitor.sessions)
-        gap = min(min(GAP_EACH * worker.turns.crowd, LONGEST_GAP) * tabs, LONGEST_TABS_GAP)
-        return max(reply.wait, started + gap - time.monotonic())
-
-    def _request(self, worker: Worker) -> Request:
-        if not self._moved_in and self._memento:
-            self._commands.pop(RESTORE_TICKET, None)
-            self._commands = {RESTORE_TICKET: ({"type": "restore", **self._memento}, self._warn), **self._commands}
-        watching = [viewer for viewer in self.viewers if viewer.visible]
-        views = {key for viewer in self.owners.intersection(watching) for key in viewer.views}
-        wanted = Counter(key for viewer in watching for key in viewer.views if key not in views)
-        guest_views = {key for key, _ in wanted.most_common(MOST_GUEST_VIEWS)}
-        self.board.unserved_views = wanted.keys() - guest_views
-        return Request(
-            lease=None if self._moved_in else Lease(self._start, worker.tier),
-            memory=self.visitor.memory_for(self),
-            commands={ticket: command for ticket, (command, _) in self._commands.items()},
-            seconds=min(max(ROUND_SECONDS / worker.turns.crowd, SHORTEST_SLICE), SLICE_SECONDS),
-            views=views,
-            guest_views=guest_views,
-            watched=self.is_watched,
-            drawing=any(viewer.wants_drawing for viewer in watching),
-            whole_curves=self.board.wants_whole_curves or not (self._moved_in and self._has_curves),
-            sketching=any(viewer.wall_name for viewer in self.owners),
-        )
-
-    def _deliver(self, request: Request, reply: Reply) -> None:
-        self._has_curves = not reply.is_busy or (self._moved_in and self._has_curves)
-        self._moved_in, self.memory = True, reply.memory
-        if reply.memento or not reply.is_busy:
-            self._memento = reply.memento
-        upload = self.board.upload
-        if reply.clock:
-            self.board.post(request, reply)
-        if self.board.upload != upload:
-            self.on_privacy()
-        if request.watched or request.commands:
-            self.active_at = time.monotonic()
-        if reply.warning:
-            self._warn(failure(InputError(reply.warning)))
-        for ticket, answer in reply.answers.items():
-            self._commands.pop(ticket)[1](answer)
-        # A page that was not ready has missed the last picture, and no further turn may be coming.
-        self._undrawn = not request.drawing and reply.wait is None
-        for viewer in self.viewers:
-            viewer.wake()
-            if viewer.visible and viewer.is_ready:
-                self.ready_to_draw()
+                on_answer(failure(error))

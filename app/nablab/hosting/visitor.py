@@ -1,18 +1,15 @@
-"""One browser, known by a cookie, and how much of its quota it is using."""
+"""A visitor is one browser, known by a cookie. This module counts how much of its quota it uses."""
 
 import asyncio
 import itertools
 import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from typing import TYPE_CHECKING
 
 from nablab.hosting.config import Quota
+from nablab.workspace.channel import Channel
 from nablab_engine import InputError
 from nablab_engine.training.cost import SCRATCH_BYTES
-
-if TYPE_CHECKING:
-    from nablab.hosting.session import Session
 
 BURST_SECONDS = 5  # this many seconds' worth of messages may come at once
 NUMBERS = itertools.count(1)
@@ -26,7 +23,7 @@ class Visitor:
     def __init__(self, key: str, quota: Quota | None) -> None:
         self.key, self.quota = key, quota
         self.number = next(NUMBERS)  # stands for the key, which is a secret, in the log and on the wall
-        self.sessions: set[Session] = set()
+        self.workspaces: dict[Channel, int] = {}  # the bytes that each open workspace takes
         self.jobs = 0
         self.seen_at = time.monotonic()
         self._debt = 0.0  # in messages; it drains at the allowed rate
@@ -35,10 +32,10 @@ class Visitor:
 
     @property
     def tabs(self) -> int:
-        return sum(len(session.owners) for session in self.sessions)
+        return sum(len(channel.owners) for channel in self.workspaces)
 
     def spend(self, messages: float) -> None:
-        """Count some messages, or other work that is worth as many."""
+        """Count some messages, or other work that costs as much."""
         now = time.monotonic()
         passed, self.seen_at = now - self.seen_at, now
         if self.quota:
@@ -48,17 +45,21 @@ class Visitor:
                 raise Flood(f"too many messages: this server takes {rate} a second from each visitor")
             self._debt += messages
 
-    def memory_for(self, session: "Session") -> int | None:
-        """The bytes that the jobs and the other tabs leave to this one."""
+    def record_memory(self, channel: Channel, size: int) -> None:
+        if channel in self.workspaces:  # it may have been closed during its turn
+            self.workspaces[channel] = size
+
+    def memory_for(self, channel: Channel) -> int | None:
+        """Returns the bytes that the jobs and the other workspaces leave for this one."""
         if not self.quota:
             return None
-        others = sum(other.memory for other in self.sessions if other is not session)
+        others = sum(size for other, size in self.workspaces.items() if other is not channel)
         return self.quota.memory_bytes - others - self._reserved
 
     def memory_for_jobs(self) -> int:
-        """The bytes that the tabs leave."""
+        """Returns the bytes that the workspaces leave."""
         assert self.quota
-        return self.quota.memory_bytes - SCRATCH_BYTES - sum(session.memory for session in self.sessions)
+        return self.quota.memory_bytes - SCRATCH_BYTES - sum(self.workspaces.values())
 
     @asynccontextmanager
     async def reserving(self, size: int) -> AsyncIterator[None]:

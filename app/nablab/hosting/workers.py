@@ -1,4 +1,4 @@
-"""The processes that do all the computing, so that the event loop never does."""
+"""Worker processes do all the computing, so that the event loop stays free."""
 
 import asyncio
 import logging
@@ -21,24 +21,22 @@ from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
 from typing import Any, TypeVar
 
+from nablab.hosting.fair_queue import FairQueue
 from nablab.hosting.memory import OUT_OF_MEMORY, QUOTA, check_quota
-from nablab.hosting.turns import Turns
+from nablab.workspace.scheduling import TryAgain
 from nablab_engine import InputError
 from nablab_engine.training.cost import admitting
 
 Result = TypeVar("Result")
+Hook = Callable[[], None] | None
 CORES = min(len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1, 8)
 BACKGROUND_NICENESS = 10
-HUNG_SECONDS = 60  # on a worker that only ever does light work
+HUNG_SECONDS = 60  # a call to a worker for light workspaces times out after this
 log = logging.getLogger("nablab")
 
 
 class WorkerLost(InputError):
     """A worker died during a call."""
-
-
-class Signal(Exception):
-    """Raised in a worker to tell its caller something. It is neither bad input nor a fault."""
 
 
 class Tier(IntEnum):
@@ -50,35 +48,35 @@ class Tier(IntEnum):
 
 
 @dataclass
-class Outcome:
+class CallResult:
     result: Any = None
     error: Exception | None = None
     seconds: float = 0.0  # of processor time, so that nobody pays for a start-up or a busy machine
 
 
 class Worker:
-    """One process, whose callers take turns by visitor. If it dies, the next call starts another."""
+    """Runs calls in one process, one at a time. If the process dies, the next call starts another."""
 
-    def __init__(self, tier: Tier = Tier.LIGHT, patience: float | None = None) -> None:
-        self.tier, self._patience = tier, patience
+    def __init__(self, tier: Tier = Tier.LIGHT, timeout: float | None = None, on_start: Hook = None) -> None:
+        self.tier, self._timeout, self._on_start = tier, timeout, on_start
         self._niceness = 0 if tier is Tier.LIGHT else BACKGROUND_NICENESS
         self._thread = ThreadPoolExecutor(1)
         self._running: tuple[BaseProcess, Connection] | None = None
         self._is_closed = False
-        self.turns = Turns()
-        self.tenants: Counter[str] = Counter()  # how many workspaces each visitor has here
+        self.queue = FairQueue()
+        self.workspaces: Counter[str] = Counter()  # how many workspaces each visitor has here
         self.used_at: float | None = None
 
     async def call(self, function: Callable[..., Result], *arguments: Any) -> Result:
         """Run a module-level function there. Its arguments and result are pickled."""
-        async with self.turns.take():
+        async with self.queue.take():
             return await self.call_now(function, *arguments)
 
     async def call_now(self, function: Callable[..., Result], *arguments: Any) -> Result:
-        """For a caller who holds the turn."""
+        """The caller must already hold a place in the queue."""
         self.used_at = time.monotonic()
         outcome = await asyncio.wrap_future(self._thread.submit(self._exchange, function, arguments, QUOTA.get()))
-        self.turns.charge(outcome.seconds)
+        self.queue.charge(outcome.seconds)
         if outcome.error:
             raise outcome.error
         return outcome.result
@@ -87,21 +85,22 @@ class Worker:
         if not self._running:
             context = multiprocessing.get_context("spawn")
             ours, theirs = context.Pipe()
-            process = context.Process(target=serve_calls, args=(theirs, self._niceness), daemon=True)
-            with deaf_to_interrupts():
+            arguments = theirs, self._niceness, self._on_start
+            process = context.Process(target=serve_calls, args=arguments, daemon=True)
+            with interrupts_blocked():
                 process.start()
             theirs.close()
             self._running = process, ours
         return self._running[1]
 
     def prepare(self, warm_up: Callable[[], None]) -> None:
-        """Have a process ready for its first caller."""
+        """Start the process and warm it up, so that its first caller does not wait."""
         self._thread.submit(self._exchange, warm_up, (), None)
 
     def retire(self) -> None:
         """End the process, which gives its memory back."""
         self.used_at = None
-        self._thread.submit(self._bury)
+        self._thread.submit(self._end_process)
 
     def close(self) -> None:
         """Stop whatever it is doing, at once and for good."""
@@ -113,32 +112,32 @@ class Worker:
         self.retire()
         self._thread.shutdown(wait=False)
 
-    def _bury(self) -> None:
+    def _end_process(self) -> None:
         running, self._running = self._running, None
         if running:
             running[0].kill()
             running[0].join()
             running[1].close()
 
-    def _exchange(self, function: Callable[..., Any], arguments: tuple[Any, ...], quota: int | None) -> Outcome:
+    def _exchange(self, function: Callable[..., Any], arguments: tuple[Any, ...], quota: int | None) -> CallResult:
         try:
             pipe = self.start()
             if self._is_closed:  # while it was starting
                 raise EOFError
             pipe.send((function, arguments, quota))
-            if self._patience and not pipe.poll(self._patience):
+            if self._timeout and not pipe.poll(self._timeout):
                 raise TimeoutError
             return pipe.recv()
         except (EOFError, OSError) as cause:
             if not self._is_closed:
                 log.warning("A worker was lost (%s); another will take its place", type(cause).__name__)
-            self._bury()
+            self._end_process()
             raise WorkerLost("the process that was working on this stopped; try again") from None
 
 
 @contextmanager
-def deaf_to_interrupts() -> Iterator[None]:
-    """A process started in here does not hear Ctrl-C, even during its imports."""
+def interrupts_blocked() -> Iterator[None]:
+    """A process that starts in this context ignores Ctrl-C, even during its imports."""
     if sys.platform == "win32":
         yield
         return
@@ -150,11 +149,13 @@ def deaf_to_interrupts() -> Iterator[None]:
         signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
-def serve_calls(pipe: Connection, niceness: int) -> None:
+def serve_calls(pipe: Connection, niceness: int, on_start: Hook) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches every process; the server stops us itself
     if niceness:
-        give_way(niceness)
+        lower_priority(niceness)
     threading.Thread(target=die_with_parent, daemon=True).start()
+    if on_start:
+        on_start()
     try:
         while True:
             pipe.send(attempt(*pipe.recv()))
@@ -162,22 +163,22 @@ def serve_calls(pipe: Connection, niceness: int) -> None:
         return
 
 
-def attempt(function: Callable[..., Any], arguments: tuple[Any, ...], quota: int | None) -> Outcome:
-    started, outcome = time.process_time(), Outcome()
+def attempt(function: Callable[..., Any], arguments: tuple[Any, ...], quota: int | None) -> CallResult:
+    started, outcome = time.process_time(), CallResult()
     try:
         with admitting(partial(check_quota, quota)):
             outcome.result = function(*arguments)
     except MemoryError:
         outcome.error = InputError(OUT_OF_MEMORY)
-    except (InputError, Signal) as error:
-        outcome.error = error.with_traceback(None)  # whose frames would keep a refused run alive
+    except (InputError, TryAgain) as error:
+        outcome.error = error.with_traceback(None)  # a traceback would keep a refused run in memory
     except Exception:
         outcome.error = RuntimeError(traceback.format_exc())
     outcome.seconds = time.process_time() - started
     return outcome
 
 
-def give_way(niceness: int) -> None:
+def lower_priority(niceness: int) -> None:
     if sys.platform == "win32":
         import psutil
 
@@ -192,30 +193,17 @@ def die_with_parent() -> None:
         os._exit(0)
 
 
-class Workers:
-    """Light workspaces share the live workers. Heavy ones and jobs get others, at a lower priority."""
+class Pool:
+    """Gives each call a worker of its own, and starts workers as needed. Cancelling a call kills its worker."""
 
-    def __init__(self, shared: bool = False) -> None:
-        self._shared = shared
-        self._live = [Worker(patience=HUNG_SECONDS if shared else None) for _ in range(CORES)]
-        self._apart = [Worker(tier) for tier in (Tier.HEAVY, Tier.HEAVIEST) for _ in range(3 * CORES)]
-        # One visitor's jobs may use every core, and still leave a worker for the next visitor's.
-        self._job_turns = Turns(places=CORES * (3 if shared else 1), places_each=CORES)
-        self._spare: list[Worker] = []
+    def __init__(self, size: int, new_worker: Callable[[], Worker]) -> None:
+        self._queue, self._new_worker = FairQueue(places=size, places_each=CORES), new_worker
+        self.idle: list[Worker] = []
         self._busy: set[Worker] = set()
-        self.standing = self._live if shared else self._live[:1]  # kept ready while nobody is here
 
-    def lodge(self, visitor: str, tier: Tier) -> Worker:
-        """A worker for a workspace. On a shared server a visitor's workspaces stay together, in one share."""
-        pool = [worker for worker in (*self._live, *self._apart) if worker.tier is tier]
-        known = [worker for worker in pool if self._shared and visitor in worker.tenants]
-        worker = min(known or pool, key=lambda worker: (len(worker.tenants), worker.tenants.total()))
-        worker.tenants[visitor] += 1
-        return worker
-
-    async def in_background(self, function: Callable[..., Result], *arguments: Any) -> Result:
-        async with self._job_turns.take():
-            worker = self._spare.pop() if self._spare else Worker(Tier.HEAVY)
+    async def call(self, function: Callable[..., Result], *arguments: Any) -> Result:
+        async with self._queue.take():
+            worker = self.idle.pop() if self.idle else self._new_worker()
             self._busy.add(worker)
             started = time.monotonic()
             try:
@@ -225,19 +213,44 @@ class Workers:
                 worker.close()
                 raise
             finally:
-                self._job_turns.charge(time.monotonic() - started)
+                self._queue.charge(time.monotonic() - started)
                 if worker in self._busy:
                     self._busy.remove(worker)
-                    self._spare.append(worker)
+                    self.idle.append(worker)
+
+    def close(self) -> None:
+        for worker in (*self.idle, *self._busy):
+            worker.close()
+
+
+class Workers:
+    """Light workspaces share one worker for each core. Heavy ones and jobs get others, at a lower priority."""
+
+    def __init__(self, shared: bool = False) -> None:
+        self._shared = shared
+        light = [Worker(timeout=HUNG_SECONDS if shared else None) for _ in range(CORES)]
+        self._hosts = light + [Worker(tier) for tier in (Tier.HEAVY, Tier.HEAVIEST) for _ in range(3 * CORES)]
+        # One visitor's jobs may use every core, and still leave a worker for the next visitor's.
+        self.background = Pool(CORES * (3 if shared else 1), partial(Worker, Tier.HEAVY))
+        self.kept_warm = light if shared else light[:1]  # these stay ready while there is no visitor
+
+    def assign(self, visitor: str, tier: Tier) -> Worker:
+        """Choose a worker for a workspace. On a shared server, a visitor's workspaces stay on the same one."""
+        of_tier = [worker for worker in self._hosts if worker.tier is tier]
+        known = [worker for worker in of_tier if self._shared and visitor in worker.workspaces]
+        worker = min(known or of_tier, key=lambda worker: (len(worker.workspaces), worker.workspaces.total()))
+        worker.workspaces[visitor] += 1
+        return worker
 
     def retire_idle(self, seconds: float, warm_up: Callable[[], None]) -> None:
-        for worker in (*self._live, *self._apart, *self._spare):
-            is_needed = worker.tenants or worker.turns.is_busy
+        for worker in (*self._hosts, *self.background.idle):
+            is_needed = worker.workspaces or worker.queue.is_busy
             if not is_needed and worker.used_at and time.monotonic() - worker.used_at > seconds:
                 worker.retire()
-                if worker in self.standing:
+                if worker in self.kept_warm:
                     worker.prepare(warm_up)
 
     def close(self) -> None:
-        for worker in (*self._live, *self._apart, *self._spare, *self._busy):
+        self.background.close()
+        for worker in self._hosts:
             worker.close()

@@ -13,7 +13,7 @@ from starlette.responses import PlainTextResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from nablab.hosting.config import Config, is_loopback
-from nablab.hosting.turns import ASKER
+from nablab.hosting.fair_queue import VISITOR
 from nablab.web.keys import Keys, same
 
 VISITOR_COOKIE, TEACHER_COOKIE, STUDENT_COOKIE = "nablab_visitor", "nablab_teacher", "nablab_student"
@@ -49,7 +49,7 @@ class Access:
         known = connection.cookies.get(VISITOR_COOKIE, "")
         state.visitor = known if len(known) >= 32 else secrets.token_urlsafe(24)
         state.room, state.is_teacher = None, False
-        ASKER.set(state.visitor)
+        VISITOR.set(state.visitor)
         instead = self._foreign(connection) or (self._keys and self._let_in(connection, self._keys))
 
         async def send_with_headers(message: Message) -> None:

@@ -10,7 +10,7 @@ from pydantic import Field, StringConstraints
 from nablab.hosting.session import Session
 from nablab.hosting.viewer import Viewer
 from nablab.protocol.wire import pack
-from nablab.workspace.lending import PRIVATE, borrow, is_withheld, lend
+from nablab.workspace.sharing import PRIVATE, fork_shared_run, is_withheld, share_run
 from nablab_engine import InputError
 from nablab_engine.schema import Checked
 
@@ -69,7 +69,7 @@ class Room:
     def _stage(self) -> Session | None:
         """The session that students may see."""
         stage = self._leader.own if self._leader else None
-        return stage if stage and not is_withheld(stage.board.upload, self._teaching.shared_upload) else None
+        return stage if stage and not is_withheld(stage.cache.upload, self._teaching.shared_upload) else None
 
     def join(self, viewer: Viewer, is_teacher: bool) -> None:
         self.members[viewer] = Member(is_teacher, Attend())
@@ -90,13 +90,13 @@ class Room:
             # After a restart, students may be back before their teacher is.
             for other, member in self.members.items():
                 self._count(other, member.wishes.prediction)
-        viewer.own.on_privacy = self._seat_all
+        viewer.own.on_upload_change = self._seat_all
         self._seat_all()
 
     def attend(self, viewer: Viewer, wishes: Attend) -> None:
         self.members[viewer].wishes = wishes
-        if viewer.wall_name != wishes.wall_name:
-            viewer.wall_name = wishes.wall_name
+        if viewer.stream.wall_name != wishes.wall_name:
+            viewer.stream.wall_name = wishes.wall_name
             viewer.own.wake()
         self._count(viewer, wishes.prediction)
         self._seat(viewer)
@@ -106,20 +106,22 @@ class Room:
             raise InputError("the teacher is not here, so there is no run to fork")
         if not (stage := self._stage):
             raise InputError(PRIVATE)
-        await viewer.own.call(borrow, await stage.call(lend, self._teaching.shared_upload))
+        await viewer.own.call(fork_shared_run, await stage.call(share_run, self._teaching.shared_upload))
 
     def overview(self, viewer: Viewer) -> dict[str, Any]:
         self._require_teacher(viewer)
         students = [other for other, member in self.members.items() if not member.is_teacher]
         # A student has one tile, however many tabs they show.
-        shown = {other.own.visitor: other for other in students if other.wall_name and other.own.board.sketch}
+        shown = {
+            other.own.visitor: other for other in students if other.stream.wall_name and other.own.cache.sketch
+        }
         tally = Counter(prediction.choice for prediction in self._predictions.values())
         return {
             "students": len({other.own.visitor for other in students}),
-            "following": len({other.own.visitor for other in students if other.is_following}),
+            "following": len({other.own.visitor for other in students if other.stream.is_following}),
             "tally": [tally[choice] for choice in range(MOST_CHOICES)],
             "wall": [
-                {"id": tile_id(visitor.key), "name": other.wall_name, "sketch": other.own.board.sketch}
+                {"id": tile_id(visitor.key), "name": other.stream.wall_name, "sketch": other.own.cache.sketch}
                 for visitor, other in shown.items()
             ],
         }
@@ -144,7 +146,7 @@ class Room:
             stage="open" if stage else "private" if self._leader else "empty",
             assignment=teaching.assignment,
         )
-        viewer.look_at(session, teaching.shared_upload, news)
+        viewer.show(session, teaching.shared_upload, news)
 
     def _count(self, viewer: Viewer, prediction: Prediction | None) -> None:
         """Each visitor has one vote, and may change it until they or the teacher run the lesson.

@@ -1,11 +1,12 @@
-"""Everything that one server holds."""
+"""A server holds its visitors, their sessions and the rooms."""
 
 import asyncio
 import secrets
 import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from typing import Annotated
+from pathlib import Path
+from typing import Annotated, Any
 
 from fastapi import Depends, Query
 from starlette.requests import HTTPConnection
@@ -14,12 +15,15 @@ from nablab.hosting import host
 from nablab.hosting.config import Config
 from nablab.hosting.host import Address
 from nablab.hosting.memory import QUOTA
+from nablab.hosting.performing import perform
 from nablab.hosting.session import NOT_OPEN, Session
+from nablab.hosting.store import Store
 from nablab.hosting.visitor import Visitor
 from nablab.hosting.workers import Workers
-from nablab.web.conversation import Following
 from nablab.web.room import Room
-from nablab.workspace.storage import Storage, Store
+from nablab.workspace.connection import Following
+from nablab.workspace.files import FileContext, FileOperation
+from nablab.workspace.storage import Storage
 from nablab_engine import InputError
 
 TIDY_SECONDS = 10
@@ -46,32 +50,44 @@ class Server:
         return None if name is None else self.rooms.setdefault(name, Room(self.name))
 
     def admit(self, visitor: Visitor, address: Address, is_teacher: bool) -> Session:
-        """The session for a new socket, if the quotas allow one."""
+        """Returns the session for a new socket, if the quotas allow one."""
         if quota := self.config.quota:
             if visitor.tabs >= quota.tabs:
                 raise InputError(f"you have too many tabs open, and the limit is {quota.tabs}: close one")
-            if not (is_teacher or has_place(visitor)):
+            if not (is_teacher or self._has_place(visitor)):
                 self._make_place(quota.visitors)
             self._close_oldest(visitor, address, keep=quota.tabs - 1)
         if address not in self.sessions:
             self.sessions[address] = Session(address, visitor, self.workers, self.config.start)
-            visitor.sessions.add(self.sessions[address])
         self.sessions[address].active_at = time.monotonic()
         return self.sessions[address]
 
+    async def perform(
+        self, operation: FileOperation, storage: Storage, session: Session | None = None, path: Path = Path()
+    ) -> Any:
+        context = FileContext(storage, path, self.config.rows_bytes, self.config.save_bytes)
+        return await perform(operation.procedure(context), self.workers.background.call, session)
+
+    def _sessions_of(self, visitor: Visitor) -> list[Session]:
+        return [session for session in visitor.workspaces if isinstance(session, Session)]
+
+    def _has_place(self, visitor: Visitor) -> bool:
+        since = time.monotonic() - PLACE_SECONDS
+        return any(session.owners or session.active_at > since for session in self._sessions_of(visitor))
+
     def _make_place(self, most: int) -> None:
-        housed = [visitor for visitor in self.visitors.values() if visitor.sessions]
-        if len(housed) < most:
+        present = [visitor for visitor in self.visitors.values() if visitor.workspaces]
+        if len(present) < most:
             return
-        gone = [visitor for visitor in housed if not has_place(visitor)]
-        if len(housed) - len(gone) >= most:
+        gone = [visitor for visitor in present if not self._has_place(visitor)]
+        if len(present) - len(gone) >= most:
             raise InputError(f"this server is full, with {most} visitors; you will join when one leaves")
-        for session in list(min(gone, key=lambda visitor: visitor.seen_at).sessions):
+        for session in self._sessions_of(min(gone, key=lambda visitor: visitor.seen_at)):
             self._close(session)
 
     def _close_oldest(self, visitor: Visitor, wanted: Address, keep: int) -> None:
-        """Closed tabs give way to a new one, in number and in memory."""
-        others = [session for session in visitor.sessions if session.address != wanted]
+        """The sessions of closed tabs free their memory for a new tab. Past the limit, the oldest are closed."""
+        others = [session for session in self._sessions_of(visitor) if session.address != wanted]
         left = sorted((session for session in others if not session.owners), key=lambda session: session.active_at)
         for count, session in enumerate(left):
             if len(others) - count > keep:
@@ -81,12 +97,11 @@ class Server:
 
     def _close(self, session: Session) -> None:
         del self.sessions[session.address]
-        session.visitor.sessions.remove(session)
         session.close()
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
-        for worker in self.workers.standing:
+        for worker in self.workers.kept_warm:
             worker.prepare(host.warm_up)
         tidying = asyncio.create_task(self._keep_tidy())
         try:
@@ -103,25 +118,22 @@ class Server:
                 if session.is_watched:
                     session.active_at = time.monotonic()
                 elif session.active_at < since:
-                    self._put_away(session)
-            self.visitors = {key: one for key, one in self.visitors.items() if one.sessions or one.seen_at > since}
+                    self._free_idle(session)
+            self.visitors = {
+                key: one for key, one in self.visitors.items() if one.workspaces or one.seen_at > since
+            }
             self.rooms = {name: room for name, room in self.rooms.items() if room.members}
             self.workers.retire_idle(idle, host.warm_up)
 
-    def _put_away(self, session: Session) -> None:
+    def _free_idle(self, session: Session) -> None:
         """The page can bring a closed session back. Uploads stay in use for as long as their tab is open."""
         if not session.owners:
             self._close(session)
-        elif self.config.quota and not session.board.holds_private:
+        elif self.config.quota and not session.cache.uses_uploads:
             session.release()
 
 
-def has_place(visitor: Visitor) -> bool:
-    since = time.monotonic() - PLACE_SECONDS
-    return any(session.owners or session.active_at > since for session in visitor.sessions)
-
-
-# What a route can ask for in its signature.
+# A route can ask for any of these in its signature.
 
 
 async def the_server(connection: HTTPConnection) -> Server:
@@ -154,7 +166,7 @@ async def own_session(server: TheServer, address: OwnAddress) -> Session:
         raise InputError(NOT_OPEN)
     session = server.sessions[address]
     if session.owners and all(viewer.is_following for viewer in session.owners):
-        raise Following  # or Save would quietly give another run than the one on screen
+        raise Following  # otherwise Save would give a run that is not the one on screen
     return session
 
 

@@ -1,7 +1,6 @@
 """Taking in a visitor's file, within their quota, and keeping it while it is in use."""
 
 import asyncio
-import hashlib
 import shutil
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -15,7 +14,7 @@ from nablab.workspace.workspace import Workspace
 from nablab_engine import InputError
 
 KEEP_SECONDS = 24 * 3600
-RENEW_SECONDS = 300  # what a run is using is renewed this often
+RENEW_SECONDS = 300  # the files that a run uses are renewed this often
 SPARE_DISK_BYTES = 200_000_000
 
 
@@ -38,7 +37,7 @@ def make_room(storage: Storage, size: int, config: Config, is_run: bool = False)
 
 @asynccontextmanager
 async def received(request: Request, storage: Storage, config: Config, is_run: bool = False) -> AsyncIterator[Path]:
-    """A request's body as a file, which is then deleted unless it has been moved."""
+    """Write a request's body to a file. The file is deleted afterwards, unless it has been moved."""
     if "content-length" not in request.headers or "transfer-encoding" in request.headers:
         raise InputError("an upload must declare its size")
     await asyncio.to_thread(make_room, storage, int(request.headers["content-length"]), config, is_run)
@@ -52,14 +51,6 @@ async def received(request: Request, storage: Storage, config: Config, is_run: b
         raise InputError("the upload was cut off") from None
     finally:
         path.unlink(missing_ok=True)
-
-
-def keep_upload(storage: Storage, path: Path) -> str:
-    with path.open("rb") as file:
-        digest = hashlib.file_digest(file, "sha256").hexdigest()
-    storage.upload(digest).parent.mkdir(exist_ok=True)
-    path.replace(storage.upload(digest))
-    return digest
 
 
 def renew_in_use(workspace: Workspace) -> None:

@@ -1,1 +1,1 @@
-"""A tab's runs and the clock that moves them. All of this runs in a worker process."""
+"""A tab's runs, commands, views, jobs and frames. `local.py` drives them with no server, and `hosting` with one."""

@@ -8,7 +8,7 @@ from pydantic import Field
 Speed = Annotated[float, Field(ge=0.1, le=1e6)] | Literal["max"]
 NORMAL_SPEED = 60.0
 FRAME_SECONDS = 1 / 60
-LONGEST_DEBT_SECONDS = 0.25  # after a longer stall the run goes on, and does not rush to catch up
+LONGEST_STALL_SECONDS = 0.25  # after a longer stall the run goes on, and does not rush to catch up
 
 
 class Pace:
@@ -16,24 +16,24 @@ class Pace:
         self.playing = True
         self.speed: Speed = NORMAL_SPEED
         self.until: int | None = None  # the step at which to pause
-        self._paid_until = time.monotonic()
+        self._counted_until = time.monotonic()
 
     def due(self) -> int | None:
-        """The steps that have fallen due since the last call. At full speed there is no limit."""
+        """Returns the steps that have fallen due since the last call. At full speed there is no limit."""
         if self.speed == "max":
             return None
         now = time.monotonic()
-        self._paid_until = max(self._paid_until, now - max(LONGEST_DEBT_SECONDS, 1.5 / self.speed))
-        steps = int((now - self._paid_until) * self.speed)
-        self._paid_until += steps / self.speed
+        self._counted_until = max(self._counted_until, now - max(LONGEST_STALL_SECONDS, 1.5 / self.speed))
+        steps = int((now - self._counted_until) * self.speed)
+        self._counted_until += steps / self.speed
         return steps
 
     def rest(self) -> None:
-        """Owe nothing for the time that has passed."""
-        self._paid_until = time.monotonic()
+        """Let no steps fall due for the time that has passed."""
+        self._counted_until = time.monotonic()
 
     def wait(self) -> float:
-        """The seconds until there is something new to show."""
+        """Returns the seconds until there is something new to show."""
         if self.speed == "max":
             return 0.0
-        return max(0.0, self._paid_until + max(1 / self.speed, FRAME_SECONDS) - time.monotonic())
+        return max(0.0, self._counted_until + max(1 / self.speed, FRAME_SECONDS) - time.monotonic())

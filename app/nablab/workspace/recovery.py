@@ -1,8 +1,7 @@
-"""Bringing a workspace back after its worker or its server has died.
+"""Restoring a workspace after its worker or its server has died.
 
-A memento is each run's link and step, which the page and the server both hold. That is enough for
-a replay. Runs that would take long to replay, have no link or came from a file are also saved in the
-visitor's storage.
+A restore point holds each run's link and step, which is enough for a replay. The page and the server both keep it.
+A run is also stored as a file if it would take long to replay, has no link, or came from a file.
 """
 
 import logging
@@ -25,6 +24,7 @@ from nablab_engine.saves import load, save, saved_recipe
 REPLAY_SECONDS = 3.0  # the most work that a crash should cost
 SAVING_SHARE = 0.03  # the most of its time that a run spends being saved
 Step = Annotated[int, Field(ge=0, le=limits.STEPS)]
+RestorePoint = dict[str, Any]  # the fields of a `restore` command
 log = logging.getLogger("nablab")
 
 
@@ -35,8 +35,8 @@ class Remembered(Label):
     furthest: Step
 
 
-def memento(workspace: Workspace) -> dict[str, Any] | None:
-    """The fields of a `restore` command that brings the workspace back, if there is anything to bring."""
+def restore_point(workspace: Workspace) -> RestorePoint | None:
+    """Returns None if the workspace has nothing to restore."""
     if workspace.untouched:
         return None
     runs, pace = [entry.identity() | entry.place() for entry in workspace.entries], workspace.pace
@@ -45,7 +45,7 @@ def memento(workspace: Workspace) -> dict[str, Any] | None:
 
 
 class Saver:
-    """Keeps a workspace's files in the storage recent enough, and writes again any that are lost or cut."""
+    """Keeps a workspace's stored runs up to date, and writes again any file that is lost or cut short."""
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
@@ -62,7 +62,7 @@ class Saver:
                 warning = self._save(entry) or warning
         return warning
 
-    def mend(self) -> None:
+    def restore_lost_rows(self) -> None:
         """Put back the rows of any upload that the store has lost while a run still has them in memory."""
         storage = self._workspace.storage
         for entry in self._workspace.entries:
@@ -94,7 +94,7 @@ class Saver:
         started, storage, path = time.perf_counter(), self._workspace.storage, self._path(entry)
         was_failing, self._is_failing = self._is_failing, False
         try:
-            self.mend()
+            self.restore_lost_rows()
             save(entry.run, storage.prepare(path), rows=False)
             entry.stored, self._sizes[entry.label.id] = True, self._size(entry)
         except InputError as error:
@@ -116,7 +116,7 @@ class Saver:
 
 
 def recall_all(workspace: Workspace, runs: Sequence[Remembered]) -> tuple[dict[int, Entry], InputError | None]:
-    """The runs that can be brought back, and an error that names each one that is lost or is not what it was."""
+    """Returns the runs that can be restored, and an error that names each run that is lost or may differ."""
     entries, problems, kind = {}, [], InputError
     for remembered in runs:
         try:
@@ -135,7 +135,7 @@ def recall_all(workspace: Workspace, runs: Sequence[Remembered]) -> tuple[dict[i
 
 
 def recall(workspace: Workspace, remembered: Remembered) -> Entry:
-    """The run, on its way to where it was."""
+    """Returns the run, with goals that replay it to where it was."""
     recipe = recipe_of(workspace, remembered)
     stored = stored_run(workspace, remembered.id, recipe)
     if stored:
@@ -156,7 +156,7 @@ def recipe_of(workspace: Workspace, remembered: Remembered) -> Recipe:
 
 
 def stored_run(workspace: Workspace, number: int, recipe: Recipe) -> Run | None:
-    """The saved run, brought up to date with any changes made since, if it is one of this recipe."""
+    """Returns the stored run with any later changes added, unless the file is missing or holds another run."""
     source = workspace.storage.find_source(recipe.data) if recipe.data.digest else None
     try:
         run = load(workspace.storage.run_file(workspace.name, number), source)

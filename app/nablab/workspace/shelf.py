@@ -1,4 +1,4 @@
-"""Where a run that was worked on goes when the workspace is full. It is kept as a link, which takes no memory."""
+"""When the workspace is full, a run that was worked on goes to the shelf. It is kept as a link, to save memory."""
 
 from typing import Any
 
@@ -9,10 +9,10 @@ MOST_SHELVED = 100
 
 
 class Shelf(dict[int, dict[str, Any]]):
-    """By number, each run as a memento holds it."""
+    """Holds each run by its number, in the form that a restore point uses."""
 
     def can_take(self, entry: Entry) -> bool:
-        """The run must be able to come back, and the memento, which holds the shelf, must fit in one message."""
+        """The run must be restorable. The restore point includes the shelf, and it must fit in one message."""
         can_return = entry.stored or (bool(entry.link) and entry.run.is_replayable)
         characters = len(entry.link) + sum(len(run["link"]) for run in self.values())
         return can_return and len(self) < MOST_SHELVED and characters <= limits.LINK_CHARACTERS

@@ -1,4 +1,4 @@
-"""The private folder where the server keeps its secret, and each visitor's uploads and long runs."""
+"""A storage is the folder where a visitor's workspaces keep uploads and long runs. A temporary one will do."""
 
 import errno
 import hashlib
@@ -50,7 +50,7 @@ def storing() -> Iterator[None]:
 
 @dataclass(frozen=True)
 class Storage:
-    """One visitor's part of the store. It is only a path, so it can be handed to a worker."""
+    """It holds only a path, so it can be sent to another process."""
 
     folder: Path
 
@@ -58,19 +58,19 @@ class Storage:
         return self.folder / "runs" / f"{workspace}-{run}.nablab"
 
     def upload(self, digest: str) -> Path:
-        """A file as it came, named by its content."""
+        """An upload is kept unchanged, and is named by the hash of its content."""
         return self.folder / "uploads" / digest
 
     def has_upload(self, data: Data) -> bool:
         return data.digest is not None and self.upload(data.digest).exists()
 
     def reading(self, data: Data) -> Path:
-        """The folder of the source that an upload gives with these settings."""
+        """Returns the folder of the rows that an upload gives with these settings."""
         settings = json.dumps(data.model_dump(include=READING), sort_keys=True)
         return self.folder / "sources" / f"{data.digest}-{hashlib.sha256(settings.encode()).hexdigest()[:16]}"
 
     def scratch(self) -> Path:
-        """A new path, for something that is not yet whole."""
+        """Returns a new path, for a file that is not yet complete."""
         return self.prepare(self.folder / "scratch" / secrets.token_hex(8))
 
     def prepare(self, path: Path) -> Path:
@@ -81,7 +81,7 @@ class Storage:
         return path
 
     def find_source(self, data: Data) -> Source:
-        """The visitor's own rows that these settings name by their digest."""
+        """Returns the uploaded rows that these settings name by their digest."""
         folder = self.reading(data)
         with suppress(OSError):
             folder.with_suffix(DRAFT).rename(folder)
@@ -142,29 +142,3 @@ def discard(path: Path) -> None:
     else:
         with suppress(OSError):
             path.unlink()
-
-
-class Store:
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
-        try:
-            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        except OSError as error:
-            raise InputError(f"the store cannot be made at {folder}: {error.strerror}; see --store") from None
-
-    def storage(self, visitor: str) -> Storage:
-        # The folder's name must not give away the cookie that opens it.
-        return Storage(self.folder / "visitors" / hashlib.sha256(visitor.encode()).hexdigest()[:32])
-
-    def storages(self) -> list[Storage]:
-        return [Storage(folder) for folder in self.folder.glob("visitors/*")]
-
-    def secret(self) -> str:
-        """Made once, so that links and cookies outlive a restart."""
-        path = self.folder / "secret"
-        # A full disk leaves the file empty, and an empty token would let anyone in.
-        if not (path.exists() and path.read_text().strip()):
-            with storing():
-                path.touch(mode=0o600)
-                path.write_text(secrets.token_urlsafe(24))
-        return path.read_text().strip()

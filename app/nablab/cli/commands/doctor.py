@@ -1,12 +1,11 @@
 """Train a recipe, say what is wrong with it, and try fixes."""
 
 import argparse
-from functools import partial
 from typing import Any
 
 from nablab.cli.commands.train import interruption, train
+from nablab.cli.parallel import in_parallel
 from nablab.cli.terminal import add_recipe_arguments, link_to, print_json, print_table, run_from
-from nablab.hosting.pool import Pool
 from nablab_engine import Recipe
 from nablab_engine.doctor import Search, post_mortem, try_fixes
 from nablab_engine.doctor.postmortem import PostMortem
@@ -27,8 +26,8 @@ def run(arguments: argparse.Namespace) -> int:
         train(patient, interrupted)
     if interrupted.is_set():
         raise KeyboardInterrupt
-    with Pool(own_data(patient)) as pool:
-        search = try_fixes(patient, patient.recipe.steps, partial(pool.map, run_trial))
+    with in_parallel(run_trial, own_data(patient)) as train_all:
+        search = try_fixes(patient, patient.recipe.steps, train_all)
     overflow = post_mortem(patient)
     if arguments.json:
         print_json(result_of(search) | {"post_mortem": overflow})

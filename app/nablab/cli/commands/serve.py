@@ -17,11 +17,11 @@ from urllib.parse import urlsplit
 
 from nablab.cli.terminal import add_recipe_arguments, run_from
 from nablab.hosting.config import DEFAULT_PORT, LARGEST_MESSAGE, MB, SHARED_UPLOAD_BYTES, Config, Quota, is_loopback
+from nablab.hosting.store import Store
 from nablab.hosting.workers import Workers
 from nablab.web.addresses import own_link, students_link
 from nablab.web.keys import Keys
 from nablab.web.listening import listen
-from nablab.workspace.storage import Store
 from nablab_engine import InputError
 
 SHORTEST_TOKEN = 16  # students hold a hash of it, so a short one could be guessed offline
@@ -101,7 +101,7 @@ def run(arguments: argparse.Namespace) -> int:
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
     logging.getLogger("nablab").setLevel(logging.INFO if config.token else logging.WARNING)
     with closing(Workers(shared=bool(config.quota))) as workers, tempfile.TemporaryDirectory() as folder:
-        workers.standing[0].start()  # it imports NumPy while this process imports the server
+        workers.kept_warm[0].start()  # it imports NumPy while this process imports the server
         if arguments.recipe or arguments.set:
             config = replace(config, start=first_run(arguments, config, Path(folder)))
         with listen(config.host, arguments.port) as listener, suppress(KeyboardInterrupt):

@@ -5,8 +5,8 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
+from nablab.cli.parallel import in_parallel
 from nablab.cli.terminal import add_recipe_arguments, print_json, print_table, run_from, split_pair, tell
-from nablab.hosting.pool import Pool
 from nablab_engine.doctor.trials import own_data
 from nablab_engine.tuner import Point, plan_sweep, train_one
 from nablab_engine.tuner.axes import axes_of
@@ -29,8 +29,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     base = run_from(arguments)
     sweep = plan_sweep(base.recipe, axes_of(map(split_pair, arguments.vary)), arguments.seeds, arguments.random)
-    with Pool(own_data(base)) as pool:
-        points = sweep.results(pool.map(train_one, sweep.recipes))
+    with in_parallel(train_one, own_data(base)) as train_all:
+        points = sweep.results(train_all(sweep.recipes))
     ranked = sorted(points, key=lambda point: (point.score is None, point.measure, point.error))
     if arguments.json:
         best = ranked[0].settings if ranked[0].score is not None else None

@@ -5,8 +5,8 @@ from contextlib import suppress
 
 from fastapi import APIRouter, WebSocket, WebSocketDisconnect, status
 
-from nablab.web.conversation import Conversation
 from nablab.web.server import OwnAddress, TheServer
+from nablab.web.sockets import SocketViewer
 from nablab_engine import InputError
 
 MESSAGES_A_SOCKET = 10
@@ -22,7 +22,7 @@ async def connect(socket: WebSocket, server: TheServer, address: OwnAddress) -> 
     try:
         visitor.spend(MESSAGES_A_SOCKET)
         session = server.admit(visitor, address, is_teacher)
-        await Conversation(socket, session, server.workers, server.room(socket.state.room)).hold(is_teacher)
+        await SocketViewer(socket, session, server.workers, server.room(socket.state.room)).serve(is_teacher)
     except InputError as error:
         log.info("Turned visitor %d away: %s", visitor.number, error)
         with suppress(WebSocketDisconnect, RuntimeError):  # it has gone already

@@ -7,15 +7,10 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Body, FastAPI, Request, Response
 
-from nablab.hosting.isolation import isolated
 from nablab.web.server import OwnSession, OwnStorage, Server, TheServer
-from nablab.web.uploads import KEEP_SECONDS, RENEW_SECONDS, keep_upload, make_room, received, renew_in_use
-from nablab.workspace.data_files import predict, preview, read_as_named
-from nablab.workspace.storage import MissingUpload
-from nablab.workspace.workspace import Workspace
+from nablab.web.uploads import KEEP_SECONDS, RENEW_SECONDS, make_room, received, renew_in_use
+from nablab.workspace.files.data import Link, Predict, Read, Upload
 from nablab_engine import InputError
-from nablab_engine.links import read_link
-from nablab_engine.recipe import Data
 
 
 async def expire_unused(server: Server) -> None:
@@ -42,25 +37,21 @@ router = APIRouter(prefix="/uploads", lifespan=expiring)
 def room(
     size: Annotated[int, Body()], storage: OwnStorage, server: TheServer, is_run: Annotated[bool, Body()] = False
 ) -> None:
-    """Asked first, since a browser hears no refusal until it has sent the whole file."""
+    """The page asks this first, since a browser sees no refusal until it has sent the whole file."""
     make_room(storage, size, server.config, is_run)
 
 
 @router.post("/file")
 async def upload(request: Request, storage: OwnStorage, server: TheServer) -> dict[str, str]:
     async with received(request, storage, server.config) as path:
-        return {"digest": await asyncio.to_thread(keep_upload, storage, path)}
+        return await server.perform(Upload(), storage, path=path)
 
 
 @router.post("/reading")
 async def read(
     request: Request, settings: Annotated[dict[str, Any], Body()], storage: OwnStorage, server: TheServer
 ) -> Response:
-    """How an upload is understood with these data settings."""
-    data = Data.check(settings)
-    if not storage.has_upload(data):
-        raise MissingUpload("the server does not have this file of yours: upload it again")
-    reading = asyncio.create_task(isolated(preview, storage, data, server.config.rows_bytes))
+    reading = asyncio.create_task(server.perform(Read.check({"data": settings}), storage))
     # The page hangs up when a newer correction makes this reading pointless.
     hung_up = asyncio.ensure_future(request.receive())
     try:
@@ -75,11 +66,7 @@ async def read(
 async def read_for_link(
     link: Annotated[str, Body(embed=True)], storage: OwnStorage, server: TheServer
 ) -> dict[str, bool]:
-    """Read an upload the way that a link's run read it, so that the link opens, if this visitor has it."""
-    recipe, _ = await asyncio.to_thread(read_link, link)
-    if found := storage.has_upload(recipe.data):
-        await isolated(read_as_named, storage, recipe.data, server.config.rows_bytes)
-    return {"found": found}
+    return await server.perform(Link.check({"link": link}), storage)
 
 
 @router.post("/predictions")
@@ -87,5 +74,5 @@ async def predictions(
     request: Request, session: OwnSession, storage: OwnStorage, server: TheServer, name: str = ""
 ) -> Response:
     async with received(request, storage, server.config) as path:
-        answer = await isolated(predict, await session.call(Workspace.snapshot), path, name)
+        answer = await server.perform(Predict(name=name), storage, session, path)
     return Response(answer, media_type="application/json")

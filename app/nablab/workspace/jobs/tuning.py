@@ -2,12 +2,12 @@
 
 import time
 from collections.abc import Sequence
-from functools import partial
 from typing import Annotated, Any
 
 from pydantic import Field
 
-from nablab.hosting.jobs import Context, Job
+from nablab.workspace.jobs import Job, Report, take_snapshot
+from nablab.workspace.procedures import Calls, Place, Procedure, call
 from nablab.workspace.storage import Storage
 from nablab.workspace.workspace import Snapshot, new_run
 from nablab_engine import Recipe, limits, tuner
@@ -25,8 +25,9 @@ Text = Annotated[str, Field(max_length=2000)]
 
 
 class RangeTest(Job):
-    async def run(self, context: Context) -> object:
-        return await context.workers.in_background(try_rates, await context.snapshot())
+    def procedure(self, report: Report) -> Procedure[object]:
+        snapshot = yield from take_snapshot()
+        return (yield from call(Place.BACKGROUND, try_rates, snapshot))
 
 
 class Sweep(Job):
@@ -38,29 +39,33 @@ class Sweep(Job):
     recipe: dict[str, Any] | None = None
     known: set[int] = Field(default_factory=set, max_length=limits.SWEEP_RUNS)
 
-    async def run(self, context: Context) -> object:
+    def procedure(self, report: Report) -> Procedure[object]:
         """Each report holds all that this job has found, so the page needs only the latest."""
-        snapshot = await context.snapshot()
-        plan, about = await context.workers.in_background(self.plan, snapshot)
+        snapshot = yield from take_snapshot()
+        plan, about = yield from call(Place.BACKGROUND, self.plan, snapshot)
         cells: list[dict[str, Any]] = [{"settings": point} for point in plan.points]
         runs: dict[int, Trained] = {}
         wanted = [index for index in range(len(plan.recipes)) if index // plan.seeds not in self.known]
 
-        def report() -> dict[str, Any]:
+        due = 0.0
+
+        def progress() -> dict[str, Any]:
             total = len(plan.recipes)
             return about | {"done": total - len(wanted) + len(runs), "total": total, "cells": cells}
 
-        context.report(report())
-        due = 0.0
-        async for at, trained in context.map(partial(train, snapshot.storage), (plan.recipes[i] for i in wanted)):
-            index = wanted[at]
+        def record(position: int, trained: Trained) -> None:
+            nonlocal due
+            index = wanted[position]
             runs[index] = trained
             if point := plan.point(index // plan.seeds, runs):
                 cells[index // plan.seeds] = cell(point)
             if time.monotonic() > due:
-                context.report(report())
+                report(progress())
                 due = time.monotonic() + REPORT_SECONDS
-        return report()
+
+        report(progress())
+        yield Calls(Place.BACKGROUND, train, [(snapshot.storage, plan.recipes[index]) for index in wanted], record)
+        return progress()
 
     def plan(self, snapshot: Snapshot) -> tuple[tuner.Sweep, dict[str, Any]]:
         run = new_run(Recipe.check(self.recipe), snapshot.storage) if self.recipe else snapshot.open()
@@ -93,7 +98,7 @@ def train(storage: Storage, recipe: Recipe) -> Trained:
 
 
 def cell(point: Point) -> dict[str, Any]:
-    """A point is marked, and opens, as a seed that failed in its commonest way; if none did, as its first."""
+    """One seed stands for the point: one that failed in the commonest way, or the first if none failed."""
     kind = point.kinds[0][0] if point.kinds else None
     run = next((run for run in point.runs if run.finding and run.finding.kind == kind), point.runs[0])
     return {

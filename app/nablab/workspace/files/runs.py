@@ -1,4 +1,4 @@
-"""Runs as files, for the page. The slow parts run away from the workers that train."""
+"""Saving, loading and exporting runs. The slow parts run in the background, so that training goes on."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -7,6 +7,9 @@ from pathlib import Path
 from typing import IO
 
 from nablab.workspace.commands.opening import Open
+from nablab.workspace.files import FileContext, FileOperation
+from nablab.workspace.jobs import take_snapshot
+from nablab.workspace.procedures import Place, Procedure, call
 from nablab.workspace.storage import MissingUpload, Storage
 from nablab.workspace.workspace import Snapshot, Workspace
 from nablab_engine import InputError, Recipe, Run, limits, load, save
@@ -16,9 +19,41 @@ from nablab_engine.recipe.files import DATA_ENDINGS, recipe_in
 from nablab_engine.saves import is_save, saved_recipe
 
 
+class Save(FileOperation):
+    def procedure(self, context: FileContext) -> Procedure[Path]:
+        if (yield from call(Place.WORKSPACE, save_without_rows, context.path)):
+            yield from call(Place.BACKGROUND, add_rows, context.storage, context.path)
+        return context.path
+
+
+class Export(FileOperation):
+    rows: bool = False
+
+    def procedure(self, context: FileContext) -> Procedure[Path]:
+        snapshot = yield from take_snapshot(history=True)
+        yield from call(Place.BACKGROUND, export, snapshot, context.path, self.rows)
+        return context.path
+
+
+class Curves(FileOperation):
+    def procedure(self, context: FileContext) -> Procedure[bytes]:
+        return call(Place.WORKSPACE, shown_curves)
+
+
+class Load(FileOperation):
+    """Open a saved run or a recipe. The file is checked in a sandbox before the workspace reads it."""
+
+    name: str = ""
+
+    def procedure(self, context: FileContext) -> Procedure[None]:
+        path, name = context.path, self.name
+        recipe = yield from call(Place.SANDBOX, check_upload, context.storage, path, name, context.save_bytes)
+        yield from call(Place.WORKSPACE, put_on_screen, path, name, recipe)
+
+
 @contextmanager
 def written(path: Path) -> Iterator[IO[bytes]]:
-    """A scratch file. No message names our path."""
+    """Open a scratch file. An error message must not give away its path."""
     with explaining("write", "this on the server"), path.open("wb") as file:
         yield file
 
@@ -46,7 +81,7 @@ def shown_curves(workspace: Workspace) -> bytes:
 
 
 def loaded(storage: Storage, path: Path, most_bytes: int = limits.SAVE_BYTES) -> Run:
-    """With the visitor's copy of its rows if there is one, or else the file's. No message names our path."""
+    """Load a run with the stored copy of its rows, or else with the file's. No error message names the path."""
     with path.open("rb") as file:
         data, source = saved_recipe(file).data, None
         with suppress(MissingUpload):
@@ -55,7 +90,7 @@ def loaded(storage: Storage, path: Path, most_bytes: int = limits.SAVE_BYTES) ->
 
 
 def check_upload(storage: Storage, path: Path, name: str, most_bytes: int) -> Recipe | None:
-    """A recipe file's recipe. A saved run stays where it is, with any rows moved to the visitor's storage."""
+    """Returns the recipe in a recipe file. For a saved run it returns None, and moves any rows to the storage."""
     if not (name.lower().endswith(".nablab") or is_save(path)):
         if name.lower().endswith(DATA_ENDINGS):
             raise InputError("this is data, and not a saved run or a recipe: give it to Your own data")

@@ -1,10 +1,10 @@
 """The doctor's long work: trying fixes, and replaying the steps before an overflow."""
 
 from collections.abc import Callable
-from functools import partial
 from typing import Any, TypeVar
 
-from nablab.hosting.jobs import Context, Job
+from nablab.workspace.jobs import Job, Report
+from nablab.workspace.procedures import Calls, Place, Procedure, call
 from nablab.workspace.storage import Storage
 from nablab.workspace.workspace import Snapshot, Workspace
 from nablab_engine import Run
@@ -19,16 +19,19 @@ Found = TypeVar("Found")
 
 
 class TryFixes(Job):
-    async def run(self, context: Context) -> object:
-        search, storage = await examine(context, Search)
-        planned = done = 0
+    def procedure(self, report: Report) -> Procedure[object]:
+        search, storage = yield from examine(Search)
+        outcomes: dict[int, Outcome | None] = {}  # of the present round
+        earlier = 0
+
+        def record(position: int, outcome: Outcome | None) -> None:
+            outcomes[position] = outcome
+            report({"done": earlier + len(outcomes), "total": earlier + len(trials)})
+
         while trials := search.next_trials():
-            planned += len(trials)
-            outcomes = {}
-            async for index, outcome in context.map(partial(train_trial, storage), trials):
-                outcomes[index], done = outcome, done + 1
-                context.report({"done": done, "total": planned})
-            search.record(trials, [outcomes[index] for index in range(len(trials))])
+            yield Calls(Place.BACKGROUND, train_trial, [(storage, trial) for trial in trials], record)
+            search.record(trials, [outcomes.pop(position) for position in range(len(trials))])
+            earlier += len(trials)
         return {
             "findings": search.findings,
             "trials": len(search.results) - 1,
@@ -38,8 +41,8 @@ class TryFixes(Job):
 
 
 class PostMortem(Job):
-    async def run(self, context: Context) -> object:
-        found, _ = await examine(context, post_mortem)
+    def procedure(self, report: Report) -> Procedure[object]:
+        found, _ = yield from examine(post_mortem)
         change = found and found.change and {"step": found.change.step, "label": describe(found.change)}
         return found and vars(found) | {"change": change}
 
@@ -55,10 +58,10 @@ def train_trial(storage: Storage, trial: Trial) -> Outcome | None:
     return run_trial(trial, storage.find_source(data) if data.digest else None)
 
 
-async def examine(context: Context, function: Callable[[Run], Found]) -> tuple[Found, Storage]:
-    """Call a function in the background on a copy of the run that can be rewound as quickly as the run itself."""
-    snapshot, checkpoints = await context.session.call(with_past)
-    return await context.workers.in_background(on_copy, function, snapshot, checkpoints), snapshot.storage
+def examine(function: Callable[[Run], Found]) -> Procedure[tuple[Found, Storage]]:
+    """Call a function on a copy of the run. The copy has the run's checkpoints, so it rewinds as quickly."""
+    snapshot, checkpoints = yield from call(Place.WORKSPACE, with_past)
+    return (yield from call(Place.BACKGROUND, on_copy, function, snapshot, checkpoints)), snapshot.storage
 
 
 def with_past(workspace: Workspace) -> tuple[Snapshot, list[State]]:

@@ -1,16 +1,18 @@
 """Grading a drill's repair, by training it."""
 
-from nablab.hosting.jobs import Context, Job
 from nablab.lessons.drills import Grade, drill_numbered, grade
 from nablab.workspace.commands.teaching import DrillNumber
+from nablab.workspace.jobs import Job, Report, take_snapshot
+from nablab.workspace.procedures import Place, Procedure, call
 from nablab.workspace.workspace import Snapshot
 
 
 class GradeDrill(Job):
     number: DrillNumber
 
-    async def run(self, context: Context) -> Grade:
-        return await context.workers.in_background(grade_snapshot, self.number, await context.snapshot())
+    def procedure(self, report: Report) -> Procedure[Grade]:
+        snapshot = yield from take_snapshot()
+        return (yield from call(Place.BACKGROUND, grade_snapshot, self.number, snapshot))
 
 
 def grade_snapshot(number: int, snapshot: Snapshot) -> Grade:

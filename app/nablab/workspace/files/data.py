@@ -1,0 +1,98 @@
+"""Uploading a table or images, reading them, and predicting on them."""
+
+import hashlib
+from pathlib import Path
+from typing import Any
+
+from pydantic_core import to_json
+
+from nablab.workspace.files import FileContext, FileOperation
+from nablab.workspace.jobs import take_snapshot
+from nablab.workspace.procedures import Place, Procedure, call
+from nablab.workspace.storage import MissingUpload, Storage
+from nablab.workspace.workspace import Snapshot
+from nablab_engine import InputError
+from nablab_engine.data.images.summary import contact_sheet
+from nablab_engine.data.loading import read_file, resolve
+from nablab_engine.data.report import report_on
+from nablab_engine.data.tables.table import Table
+from nablab_engine.links import read_link
+from nablab_engine.recipe import Data
+from nablab_engine.training.predicting import predict_file
+
+LISTED_SKIPS = 500
+
+
+class Upload(FileOperation):
+    def procedure(self, context: FileContext) -> Procedure[dict[str, str]]:
+        return {"digest": (yield from call(Place.THREAD, keep_upload, context.storage, context.path))}
+
+
+class Read(FileOperation):
+    """Say how an upload is understood with these data settings."""
+
+    data: dict[str, Any]
+
+    def procedure(self, context: FileContext) -> Procedure[bytes]:
+        data = Data.check(self.data)
+        if not context.storage.has_upload(data):
+            raise MissingUpload("the server does not have this file of yours: upload it again")
+        return call(Place.SANDBOX, preview, context.storage, data, context.rows_bytes)
+
+
+class Link(FileOperation):
+    """If the storage has the upload that a link names, read it as the link's run did, so that the link opens."""
+
+    link: str
+
+    def procedure(self, context: FileContext) -> Procedure[dict[str, bool]]:
+        recipe, _ = yield from call(Place.THREAD, read_link, self.link)
+        if found := context.storage.has_upload(recipe.data):
+            yield from call(Place.SANDBOX, read_as_named, context.storage, recipe.data, context.rows_bytes)
+        return {"found": found}
+
+
+class Predict(FileOperation):
+    name: str = ""
+
+    def procedure(self, context: FileContext) -> Procedure[bytes]:
+        snapshot = yield from take_snapshot()
+        return (yield from call(Place.SANDBOX, predict, snapshot, context.path, self.name))
+
+
+def keep_upload(storage: Storage, path: Path) -> str:
+    with path.open("rb") as file:
+        digest = hashlib.file_digest(file, "sha256").hexdigest()
+    storage.upload(digest).parent.mkdir(exist_ok=True)
+    path.replace(storage.upload(digest))
+    return digest
+
+
+def read_upload(storage: Storage, data: Data, most_bytes: int | None) -> Table:
+    table = read_file(storage.upload(str(data.digest)), data)
+    if most_bytes and (size := sum(array.nbytes for array in table.source.parts()[0].values())) > most_bytes:
+        raise InputError(
+            f"the file's rows take {size / 1e6:,.0f} MB once read; this server allows {most_bytes / 1e6:,.0f} MB"
+        )
+    return table
+
+
+def preview(storage: Storage, data: Data, most_bytes: int | None = None) -> bytes:
+    """Read an upload with these settings, keep the source, and say in JSON how it was understood."""
+    table = read_upload(storage, data, most_bytes)
+    source = table.source
+    storage.keep_source(resolve(data, source), source, draft=True)
+    report = report_on(table)
+    extra = {"skipped": report["skipped"][:LISTED_SKIPS], "skipped_count": len(table.skipped)}
+    return to_json(report | extra | {"pictures": contact_sheet(source) if source.is_images else None})
+
+
+def read_as_named(storage: Storage, data: Data, most_bytes: int | None) -> None:
+    storage.keep_source(data, read_upload(storage, data, most_bytes).source)
+
+
+def predict(snapshot: Snapshot, path: Path, name: str) -> bytes:
+    """Returns JSON with the file's predictions as CSV, and with notes on how the file was read."""
+    run = snapshot.open()
+    result = predict_file(run.machine, path, name or None)
+    return to_json(result._asdict() | {"summary": result.summary(run.step)})

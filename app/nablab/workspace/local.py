@@ -1,0 +1,84 @@
+"""A whole workspace in one thread, with no server: messages go in, and frames come out."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+from pydantic_core import to_json
+
+from nablab.protocol.registry import parse
+from nablab.protocol.wire import failure
+from nablab.workspace.channel import Channel
+from nablab.workspace.connection import Connection
+from nablab.workspace.files import FileContext, FileOperation
+from nablab.workspace.procedures import Place, Procedure
+from nablab.workspace.runner import TurnRunner
+from nablab.workspace.scheduling import Scheduler
+from nablab.workspace.storage import discard, storing
+from nablab.workspace.workspace import Workspace
+
+
+class LocalConnection(Connection):
+    """Pass each of the page's messages to `receive`. Call `poll` after each, and whenever `wait` seconds are up."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(Channel(self._wake), on_frame=lambda: None)
+        self._runner = TurnRunner(workspace, Scheduler())
+        self.wait: float | None = 0.0  # with None, nothing happens until the next message
+
+    def receive_file_request(self, number: int, name: str, fields: Mapping[str, Any], file: bytes = b"") -> None:
+        """Start a file operation. Its answer holds the bytes that a server would send: a file, or JSON."""
+        self.start_job(self.job_id(number), self._transfer(name, fields, file))
+
+    def poll(self) -> bytes:
+        """Take one turn, and make one call for each job. Returns the next frame, which may be empty."""
+        if self.wait is not None:
+            request = self.own.next_request()
+            result = self._runner.turn(request)
+            self.wait = result.wait
+            self.own.deliver(request, result)
+        for number, job in list(self._jobs.items()):
+            if next(job, None):
+                self._wake()
+            else:
+                del self._jobs[number]
+        return self.next_frame()
+
+    def start_job(self, number: int, procedure: Procedure[object]) -> None:
+        self._jobs[number] = self._perform(number, procedure)
+        self._wake()
+
+    def cancel_job(self, number: int) -> None:
+        self._jobs.pop(number).close()
+
+    def _wake(self) -> None:
+        self.wait = 0.0
+
+    def _perform(self, number: int, procedure: Procedure[object]) -> Iterator[bool]:
+        """Stops after each call, so that turns come in between."""
+        try:
+            while calls := next(procedure):
+                for position, arguments in enumerate(calls.arguments):
+                    if calls.place is Place.WORKSPACE:
+                        calls.on_result(position, self._runner.call(number, calls.function, *arguments))
+                    else:
+                        calls.on_result(position, calls.function(*arguments))
+                    yield True
+        except StopIteration as end:
+            self.stream.answer(number, {"result": end.value})
+        except Exception as error:
+            self.stream.answer(number, failure(error))
+        finally:
+            procedure.close()
+
+    def _transfer(self, name: str, fields: Mapping[str, Any], file: bytes) -> Procedure[object]:
+        operation, storage = parse(FileOperation, name, fields), self._runner.workspace.storage
+        path = storage.scratch()
+        try:
+            with storing():
+                path.write_bytes(file)
+            result = yield from operation.procedure(FileContext(storage, path))
+            body = path.read_bytes() if result is path else result if isinstance(result, bytes) else to_json(result)
+            return np.frombuffer(body, np.uint8)
+        finally:
+            discard(path)
