@@ -3,14 +3,15 @@
 import hashlib
 from collections import Counter
 from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import Annotated, Literal, TypedDict
 
 from pydantic import Field, StringConstraints
 
 from nablab.hosting.session import Session
 from nablab.hosting.viewer import Viewer
+from nablab.protocol.values import LessonFields
 from nablab.protocol.wire import pack
-from nablab.workspace.sharing import PRIVATE, fork_shared_run, is_withheld, share_run
+from nablab.workspace.sharing import PRIVATE, Sketch, fork_shared_run, is_withheld, share_run
 from nablab_engine import InputError
 from nablab_engine.schema import Checked
 
@@ -22,7 +23,7 @@ WallName = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1,
 class Assignment(Checked):
     id: str = Field(max_length=40)  # new each time that a lesson is sent
     name: str = Field(max_length=200)
-    lesson: dict[str, Any]  # each student's workspace checks it
+    lesson: LessonFields  # each student's workspace checks it
     is_closed: bool = False  # the teacher has run it, so the class has seen the result
 
 
@@ -49,6 +50,28 @@ class Attend(Checked):
     follows: bool = False
     wall_name: WallName | None = None
     prediction: Prediction | None = None
+
+
+class RoomNews(TypedDict):
+    server: str | None
+    is_teacher: bool
+    leads: bool  # this tab's run is the one that students see
+    following: bool
+    stage: Literal["open", "private", "empty"]
+    assignment: Assignment | None
+
+
+class WallTile(TypedDict):
+    id: str
+    name: str
+    sketch: Sketch
+
+
+class Overview(TypedDict):
+    students: int
+    following: int
+    tally: list[int]  # the votes for each choice
+    wall: list[WallTile]
 
 
 @dataclass
@@ -108,22 +131,21 @@ class Room:
             raise InputError(PRIVATE)
         await viewer.own.call(fork_shared_run, await stage.call(share_run, self._teaching.shared_upload))
 
-    def overview(self, viewer: Viewer) -> dict[str, Any]:
+    def overview(self, viewer: Viewer) -> Overview:
         self._require_teacher(viewer)
         students = [other for other, member in self.members.items() if not member.is_teacher]
         # A student has one tile, however many tabs they show.
-        shown = {
-            other.own.visitor: other for other in students if other.stream.wall_name and other.own.cache.sketch
+        tiles = {
+            other.own.visitor: WallTile(id=tile_id(other.own.visitor.key), name=name, sketch=sketch)
+            for other in students
+            if (name := other.stream.wall_name) and (sketch := other.own.cache.sketch)
         }
         tally = Counter(prediction.choice for prediction in self._predictions.values())
         return {
             "students": len({other.own.visitor for other in students}),
             "following": len({other.own.visitor for other in students if other.stream.is_following}),
             "tally": [tally[choice] for choice in range(MOST_CHOICES)],
-            "wall": [
-                {"id": tile_id(visitor.key), "name": other.stream.wall_name, "sketch": other.own.cache.sketch}
-                for visitor, other in shown.items()
-            ],
+            "wall": list(tiles.values()),
         }
 
     def _require_teacher(self, viewer: Viewer) -> None:
@@ -137,8 +159,7 @@ class Room:
     def _seat(self, viewer: Viewer) -> None:
         member, stage, teaching = self.members[viewer], self._stage, self._teaching
         session = stage if stage and member.wishes.follows else viewer.own
-        news = pack(
-            "room",
+        news = RoomNews(
             server=self._server,
             is_teacher=member.is_teacher,
             leads=viewer is self._leader,
@@ -146,7 +167,7 @@ class Room:
             stage="open" if stage else "private" if self._leader else "empty",
             assignment=teaching.assignment,
         )
-        viewer.show(session, teaching.shared_upload, news)
+        viewer.show(session, teaching.shared_upload, pack("room", **news))
 
     def _count(self, viewer: Viewer, prediction: Prediction | None) -> None:
         """Each visitor has one vote, and may change it until they or the teacher run the lesson.

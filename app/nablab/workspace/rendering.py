@@ -2,13 +2,12 @@
 
 import time
 from functools import partial
-from typing import Any
 
 from nablab.protocol.wire import pack
 from nablab.workspace.frames import CurveFeed, Views
 from nablab.workspace.outline import outline, outline_stamp
 from nablab.workspace.scheduling import Scheduler, Unfinished
-from nablab.workspace.sharing import FollowerViews, sketch, upload_of, viewed_uploads
+from nablab.workspace.sharing import FollowerViews, Sketch, sketch, upload_of, viewed_uploads
 from nablab.workspace.stream import refused_view
 from nablab.workspace.turns import TurnRequest, TurnResult
 from nablab.workspace.workspace import Workspace
@@ -76,7 +75,7 @@ class Renderer:
             result.views = {key: parts.get(key) for key in (*request.views, *self._follower_views.keys)}
             result.viewed_uploads = viewed_uploads(self._workspace, result.views)
 
-    def _draw(self, request: TurnRequest, views: bool, followers: bool, with_sketch: bool) -> dict[str, Any] | None:
+    def _draw(self, request: TurnRequest, views: bool, followers: bool, with_sketch: bool) -> Sketch | None:
         drawn = sketch(self._workspace.run) if with_sketch else None
         if views:
             self._views.draw(self._workspace, request.views, self._is_at_rest)

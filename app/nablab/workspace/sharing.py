@@ -5,16 +5,18 @@ from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass
 from math import inf
-from typing import Any
 
 import numpy as np
 
 from nablab.workspace.entry import Exercise
 from nablab.workspace.frames import Views, view_of
-from nablab.workspace.views.boundary import Thumbnail
+from nablab.workspace.views.boundary import SmallPicture, Thumbnail
 from nablab.workspace.workspace import Snapshot, Workspace
 from nablab_engine import InputError, Run
+from nablab_engine.arrays import Floats
 from nablab_engine.training.arithmetic import steady_arithmetic
+from nablab_engine.training.evaluation import Score
+from nablab_engine.training.state import Status
 
 FOLLOWER_REST = 4  # a view that only followers want rests this many times as long as it took
 SKETCH_POINTS = 60
@@ -83,9 +85,17 @@ def fork_shared_run(workspace: Workspace, shared: SharedRun) -> None:
     workspace.pace.playing = workspace.untouched = False
 
 
+class Sketch(SmallPicture):
+    """A small boundary and a loss curve. It holds no row of the data."""
+
+    step: int
+    status: Status
+    losses: Floats
+    validation: Score
+
+
 @steady_arithmetic()
-def sketch(run: Run) -> dict[str, Any]:
-    """A sketch is a small boundary and a loss curve. It holds no row of the data."""
+def sketch(run: Run) -> Sketch:
     curve, score = run.history["validation_loss"], run.measure().validation
     past = max(np.count_nonzero(curve.steps <= run.step), 1)
     wanted = np.linspace(0, run.step, SKETCH_POINTS)

@@ -4,8 +4,9 @@ from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
 
+from nablab.protocol.parts import JobProgress
 from nablab.protocol.wire import failure, pack
-from nablab.workspace.sharing import PRIVATE, is_withheld
+from nablab.workspace.sharing import PRIVATE, Sketch, is_withheld
 from nablab.workspace.turns import TurnResult
 from nablab_engine import InputError
 
@@ -21,7 +22,7 @@ class FrameCache:
         self.views: dict[str, bytes] = {}
         self.drawings = 0  # how many turns have drawn the views
         self.curves: list[bytes] = []
-        self.sketch: dict[str, Any] | None = None
+        self.sketch: Sketch | None = None
         self.upload: str | None = None  # these three are as in `TurnResult`
         self.viewed_uploads: dict[str, str] = {}
         self.uses_uploads = False
@@ -102,7 +103,9 @@ class FrameStream:
 
     def next_frame(self) -> bytes:
         parts = self._changed_parts() if self._cache.basics else []
-        parts += [pack("progress", id=job, progress=progress) for job, progress in self._progress.items()]
+        parts += [
+            pack("progress", **JobProgress(id=job, progress=progress)) for job, progress in self._progress.items()
+        ]
         parts += [pack("answer", **answer) for answer in self.answers]
         self._progress, self.answers = {}, []
         frame = b"".join(parts)

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from nablab.workspace.recovery import RestorePoint
+from nablab.workspace.sharing import Sketch
 
 Answers = dict[int, dict[str, Any]]  # by ticket
 SLICE_SECONDS = 0.022
@@ -38,7 +39,7 @@ class TurnResult:
     has_whole_curves: bool = False
     views: dict[str, bytes | None] | None = None  # a turn that draws lists every view, with None if it is unchanged
     viewed_uploads: dict[str, str] = field(default_factory=dict)
-    sketch: dict[str, Any] | None = None
+    sketch: Sketch | None = None
 
     def ask_for_another_turn(self) -> None:
         self.wait, self.is_paced = 0.0, False

@@ -2,10 +2,11 @@
 
 import hashlib
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 from pydantic_core import to_json
 
+from nablab.protocol.files import FilePredictions, LinkData, Uploaded, UploadReport
 from nablab.workspace.files import FileContext, FileOperation
 from nablab.workspace.jobs import take_snapshot
 from nablab.workspace.procedures import Place, Procedure, call
@@ -24,7 +25,7 @@ LISTED_SKIPS = 500
 
 
 class Upload(FileOperation):
-    def procedure(self, context: FileContext) -> Procedure[dict[str, str]]:
+    def procedure(self, context: FileContext) -> Procedure[Uploaded]:
         return {"digest": (yield from call(Place.THREAD, keep_upload, context.storage, context.path))}
 
 
@@ -33,7 +34,7 @@ class Read(FileOperation):
 
     data: dict[str, Any]
 
-    def procedure(self, context: FileContext) -> Procedure[bytes]:
+    def procedure(self, context: FileContext) -> Procedure[Annotated[bytes, UploadReport]]:
         data = Data.check(self.data)
         if not context.storage.has_upload(data):
             raise MissingUpload("the server does not have this file of yours: upload it again")
@@ -45,7 +46,7 @@ class Link(FileOperation):
 
     link: str
 
-    def procedure(self, context: FileContext) -> Procedure[dict[str, bool]]:
+    def procedure(self, context: FileContext) -> Procedure[LinkData]:
         recipe, _ = yield from call(Place.THREAD, read_link, self.link)
         if found := context.storage.has_upload(recipe.data):
             yield from call(Place.SANDBOX, read_as_named, context.storage, recipe.data, context.rows_bytes)
@@ -55,7 +56,7 @@ class Link(FileOperation):
 class Predict(FileOperation):
     name: str = ""
 
-    def procedure(self, context: FileContext) -> Procedure[bytes]:
+    def procedure(self, context: FileContext) -> Procedure[Annotated[bytes, FilePredictions]]:
         snapshot = yield from take_snapshot()
         return (yield from call(Place.SANDBOX, predict, snapshot, context.path, self.name))
 
@@ -83,8 +84,9 @@ def preview(storage: Storage, data: Data, most_bytes: int | None = None) -> byte
     source = table.source
     storage.keep_source(resolve(data, source), source, draft=True)
     report = report_on(table)
-    extra = {"skipped": report["skipped"][:LISTED_SKIPS], "skipped_count": len(table.skipped)}
-    return to_json(report | extra | {"pictures": contact_sheet(source) if source.is_images else None})
+    del report["skipped"][LISTED_SKIPS:]
+    pictures = contact_sheet(source) if source.is_images else None
+    return to_json(UploadReport(**report, skipped_count=len(table.skipped), pictures=pictures))
 
 
 def read_as_named(storage: Storage, data: Data, most_bytes: int | None) -> None:
@@ -95,4 +97,12 @@ def predict(snapshot: Snapshot, path: Path, name: str) -> bytes:
     """Returns JSON with the file's predictions as CSV, and with notes on how the file was read."""
     run = snapshot.open()
     result = predict_file(run.machine, path, name or None)
-    return to_json(result._asdict() | {"summary": result.summary(run.step)})
+    return to_json(
+        FilePredictions(
+            csv=result.csv,
+            rows=result.rows,
+            left_out=result.left_out,
+            notes=result.notes,
+            summary=result.summary(run.step),
+        )
+    )

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from math import inf
 from pathlib import Path
-from typing import IO
+from typing import IO, Annotated
 
 from nablab.workspace.commands.opening import Open
 from nablab.workspace.files import FileContext, FileOperation
@@ -36,7 +36,7 @@ class Export(FileOperation):
 
 
 class Curves(FileOperation):
-    def procedure(self, context: FileContext) -> Procedure[bytes]:
+    def procedure(self, context: FileContext) -> Procedure[Annotated[bytes, "Blob"]]:
         return call(Place.WORKSPACE, shown_curves)
 
 

@@ -1,8 +1,9 @@
 """The doctor's long work: trying fixes, and replaying the steps before an overflow."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import TypeVar
 
+from nablab.protocol.jobs import Fix, Fixes, Overflow, Trials
 from nablab.workspace.jobs import Job, Report
 from nablab.workspace.procedures import Calls, Place, Procedure, call
 from nablab.workspace.storage import Storage
@@ -19,7 +20,7 @@ Found = TypeVar("Found")
 
 
 class TryFixes(Job):
-    def procedure(self, report: Report) -> Procedure[object]:
+    def procedure(self, report: Report[Trials]) -> Procedure[Fixes]:
         search, storage = yield from examine(Search)
         outcomes: dict[int, Outcome | None] = {}  # of the present round
         earlier = 0
@@ -41,16 +42,30 @@ class TryFixes(Job):
 
 
 class PostMortem(Job):
-    def procedure(self, report: Report) -> Procedure[object]:
+    def procedure(self, report: Report[None]) -> Procedure[Overflow | None]:
         found, _ = yield from examine(post_mortem)
-        change = found and found.change and {"step": found.change.step, "label": describe(found.change)}
-        return found and vars(found) | {"change": change}
+        if not found:
+            return None
+        return {
+            "step": found.step,
+            "layer": found.layer,
+            "quantity": found.quantity,
+            "message": found.message,
+            "moments": found.moments,
+            "change": {"step": found.change.step, "label": describe(found.change)} if found.change else None,
+        }
 
 
-def offer(fix: Result) -> dict[str, Any]:
+def offer(fix: Result) -> Fix:
     trial, branch = fix.trial, fix.trial.branch
-    described = {"label": trial.label, "words": fix.outcome.words, "way": branch.way}
-    return described | {"step": branch.step, "last": fix.outcome.step, "recipe": portable(trial.recipe)}
+    return {
+        "label": trial.label,
+        "words": fix.outcome.words,
+        "way": branch.way,
+        "step": branch.step,
+        "last": fix.outcome.step,
+        "recipe": portable(trial.recipe),
+    }
 
 
 def train_trial(storage: Storage, trial: Trial) -> Outcome | None:

@@ -10,7 +10,7 @@ from nablab.workspace.workspace import Snapshot
 class GradeDrill(Job):
     number: DrillNumber
 
-    def procedure(self, report: Report) -> Procedure[Grade]:
+    def procedure(self, report: Report[None]) -> Procedure[Grade]:
         snapshot = yield from take_snapshot()
         return (yield from call(Place.BACKGROUND, grade_snapshot, self.number, snapshot))
 

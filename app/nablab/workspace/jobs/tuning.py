@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
+from nablab.protocol.jobs import Cell, PlannedCell, SweepPlan, SweepReport
 from nablab.workspace.jobs import Job, Report, take_snapshot
 from nablab.workspace.procedures import Calls, Place, Procedure, call
 from nablab.workspace.storage import Storage
@@ -17,6 +18,7 @@ from nablab_engine.doctor.trials import fresh_recipe
 from nablab_engine.links import portable
 from nablab_engine.tuner import Point, Span, plan_sweep, range_test, train_one
 from nablab_engine.tuner.axes import axes_of
+from nablab_engine.tuner.range_test import RangeTest as RatesTried
 from nablab_engine.tuner.results import Trained
 
 MOST_SETTINGS, MOST_STEPS = 6, 100_000
@@ -25,7 +27,7 @@ Text = Annotated[str, Field(max_length=2000)]
 
 
 class RangeTest(Job):
-    def procedure(self, report: Report) -> Procedure[object]:
+    def procedure(self, report: Report[None]) -> Procedure[RatesTried]:
         snapshot = yield from take_snapshot()
         return (yield from call(Place.BACKGROUND, try_rates, snapshot))
 
@@ -39,19 +41,19 @@ class Sweep(Job):
     recipe: dict[str, Any] | None = None
     known: set[int] = Field(default_factory=set, max_length=limits.SWEEP_RUNS)
 
-    def procedure(self, report: Report) -> Procedure[object]:
+    def procedure(self, report: Report[SweepReport]) -> Procedure[SweepReport]:
         """Each report holds all that this job has found, so the page needs only the latest."""
         snapshot = yield from take_snapshot()
         plan, about = yield from call(Place.BACKGROUND, self.plan, snapshot)
-        cells: list[dict[str, Any]] = [{"settings": point} for point in plan.points]
+        cells: list[PlannedCell | Cell] = [{"settings": point} for point in plan.points]
         runs: dict[int, Trained] = {}
         wanted = [index for index in range(len(plan.recipes)) if index // plan.seeds not in self.known]
 
         due = 0.0
 
-        def progress() -> dict[str, Any]:
+        def progress() -> SweepReport:
             total = len(plan.recipes)
-            return about | {"done": total - len(wanted) + len(runs), "total": total, "cells": cells}
+            return {**about, "done": total - len(wanted) + len(runs), "total": total, "cells": cells}
 
         def record(position: int, trained: Trained) -> None:
             nonlocal due
@@ -67,12 +69,12 @@ class Sweep(Job):
         yield Calls(Place.BACKGROUND, train, [(snapshot.storage, plan.recipes[index]) for index in wanted], record)
         return progress()
 
-    def plan(self, snapshot: Snapshot) -> tuple[tuner.Sweep, dict[str, Any]]:
+    def plan(self, snapshot: Snapshot) -> tuple[tuner.Sweep, SweepPlan]:
         run = new_run(Recipe.check(self.recipe), snapshot.storage) if self.recipe else snapshot.open()
         recipe, measure = fresh_recipe(run.settings, self.steps), Measure.of(run.dataset)
         axes = {key: without_repeats(values) for key, values in axes_of(self.vary).items()}
         lengths = [len(values) for values in axes.values() if not isinstance(values, Span)]
-        about = {
+        about: SweepPlan = {
             "recipe": portable(recipe),
             "measure": measure.name,
             "chance": measure.chance(run.dataset.train.y),
@@ -89,7 +91,7 @@ def without_repeats(values: Sequence[Any] | Span) -> Sequence[Any] | Span:
     return [value for at, value in enumerate(values) if value not in values[:at]]
 
 
-def try_rates(snapshot: Snapshot) -> object:
+def try_rates(snapshot: Snapshot) -> RatesTried:
     return range_test(snapshot.open())
 
 
@@ -97,7 +99,7 @@ def train(storage: Storage, recipe: Recipe) -> Trained:
     return train_one(recipe, storage.find_source(recipe.data) if recipe.data.digest else None)
 
 
-def cell(point: Point) -> dict[str, Any]:
+def cell(point: Point) -> Cell:
     """One seed stands for the point: one that failed in the commonest way, or the first if none failed."""
     kind = point.kinds[0][0] if point.kinds else None
     run = next((run for run in point.runs if run.finding and run.finding.kind == kind), point.runs[0])
