@@ -21,6 +21,7 @@ lint: .venv/.with-test .venv/.with-lint node_modules
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-logo
+	$(BIN)/python -m scripts.protocol_types --check
 	npx biome ci
 	npx tsc
 

@@ -76,8 +76,8 @@ POST = """async ([path, file]) => {
     return path === "uploads/file" ? response.json() : (await response.blob()).size;
 }"""
 READ = """async (digest) => {
-    const { post } = await import(new URL("static/js/data/transfer.js", document.baseURI));
-    await post("reading", { digest });
+    const { fileOperation } = await import(new URL("static/js/core/connection.js", document.baseURI));
+    await fileOperation("read", { data: { digest } });
 }"""
 LOOK = """async ([name, fields]) => {
     const { Watch } = await import(new URL("static/js/core/watch.js", document.baseURI));

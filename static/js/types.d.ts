@@ -1,144 +1,80 @@
-// What the server sends. The Python side is in app/nablab/workspace/outline.py and logs.py.
+// The page's own types. Those of messages and frames are generated, in protocol.d.ts.
 
-type NumberArray = (
-  | Float64Array
-  | Float32Array
-  | Int32Array
-  | Uint32Array
-  | Uint16Array
-  | Uint8Array
-  | Int8Array
-) & {
-  shape: number[];
-};
-// biome-ignore lint/suspicious/noExplicitAny: a setting's or a message's type is known only from its name
-type Json = any;
-type Status = "running" | "stopped_early" | "diverged";
-
-interface Flag {
-  step: number;
-  label: string;
+/** How the page reaches its workspace. main.js chooses the one that is used. */
+interface Transport {
+  /** Connect, and connect again whenever the connection is lost. */
+  open(listener: TransportListener): void;
+  isOpen(): boolean;
+  /** Send a message as JSON. The transport must be open. */
+  send(text: string): void;
+  /** `content` is the file for an operation that takes one. It rejects with a `Refusal`. */
+  file(
+    name: keyof FileOperations,
+    fields: object,
+    content?: Blob | null,
+    options?: FileOptions,
+  ): Promise<FileOperations[keyof FileOperations]["result"]>;
+  /** Get data that does not depend on the workspace. It rejects with a `Refusal`. */
+  resource<Name extends keyof Resources>(name: Name): Promise<Resources[Name]>;
+  /** The address of the page for another class. */
+  roomAddress(name: string): string;
 }
 
-/** What the curves measure from a step on, once `applied` changes have been made. */
-interface Stretch {
-  step: number;
-  applied: number;
-  loss: string;
-  hidden: Pick<LayerOutline, "activation" | "stuck">[];
+interface TransportListener {
+  opened(): void;
+  received(frame: ArrayBuffer): void;
+  closed(): void;
+  /** The reason is empty if none is known. */
+  turnedAway(reason: string): void;
 }
 
-interface RunLog {
-  link: string;
+interface FileOptions {
+  progress?: (share: number) => void;
+  signal?: AbortSignal;
+}
+
+/** A message's fields may be left out if none of them is required. */
+type FieldsArgument<Fields> = Record<never, never> extends Fields ? [fields?: Fields] : [fields: Fields];
+/** tsc allows extra keys in what a callback returns. This type forbids them. */
+type Exactly<Given, Fields> = Given & { [Key in Exclude<keyof Given, keyof Fields>]: never };
+
+type Part = { [Kind in keyof Parts]: Parts[Kind] & { kind: Kind } }[keyof Parts];
+type SettingKey = keyof Settings;
+/** The data settings, without their prefix. */
+type DataChoices = { [Key in SettingKey as Key extends `data.${infer Name}` ? Name : never]?: Settings[Key] };
+
+/** What each event gives to its listeners. */
+interface Events extends Pick<Parts, "view" | "room"> {
+  refused: Error;
+  linkRefused: { link: string; error: unknown };
+  runDropped: File;
+}
+type EventName =
+  | keyof Events
+  | keyof Parts
+  | ("run" | "picked" | "theme" | "connection" | "held" | "guide" | "exercise" | "gallery");
+type EventDetail<Name> = Name extends keyof Events ? Events[Name] : unknown;
+
+/** A cell has only its settings until all of its seeds are trained. */
+type SweepCell = PlannedCell & Partial<Cell>;
+
+type LoggedRun = RunOutline & RunLog;
+
+/** The outline, completed with the logs and the shelf, which are sent apart from it. */
+interface FullOutline extends Outline {
+  runs: LoggedRun[];
   flags: Flag[];
-  stretches: Stretch[];
+  shelf: Remembered[];
 }
 
-interface ShelvedRun {
-  id: number;
-  name: string;
-  furthest: number;
-}
-
-interface RunLabel extends RunLog {
-  id: number;
-  name: string;
-  shown: boolean;
-  charted: boolean;
-  wanted: boolean;
-  steered: boolean;
-  linked: boolean;
-  seed_of: number | null;
-  previous: number | null;
-  exercise: { lesson: string | null; number: number; fault: string | null } | null;
-  comparable: boolean;
-  differences: Record<string, Json>;
-}
-
-interface LayerOutline {
-  units: number;
-  conv: boolean;
-  parameters: number;
-  activation: string;
-  stuck: "dead" | "saturated" | null;
-}
-
-interface DataOutline {
-  kind: "plane" | "table" | "images";
-  drawable: boolean;
-  task: "binary" | "multiclass" | "regression";
-  classes: string[];
-  columns: string[];
-  target: string;
-  shape: number[];
-  rows: { train: number; validation: number; test: number };
-  watched_rows: number;
-  held_out: boolean;
-  notes: string[];
-}
-
-interface Outline {
-  active: number;
-  runs: RunLabel[];
-  settings: Record<string, Json>;
-  flags: Flag[];
-  shelf: ShelvedRun[];
-  applied: number;
-  data: DataOutline;
-  layers: LayerOutline[];
-  parameters: number;
-  loss: string;
-  chance: number;
-}
-
-interface Clock {
-  step: number;
-  epoch: number;
-  furthest: number;
-  drawn_at: number;
-  status: Status;
-  divergence: { step: number; layer: number; quantity: string } | null;
-  playing: boolean;
-  speed: number | "max";
-  until: number | null;
-  replay: { step: number; goal: number } | null;
-  places: Record<number, { step: number; furthest: number; status: Status }>;
-}
+// What a chart gives to Plotly. Only the keys that the page itself reads are spelled out.
+type PlotStyle = Record<string, unknown>;
+type PlotAxis = PlotStyle & { title?: string; type?: string; range?: number[] };
+type PlotLayout = PlotStyle & { xaxis?: PlotAxis; yaxis?: PlotAxis; margin?: PlotStyle };
+type PlotLine = PlotStyle & { x: number[]; y: (number | null)[]; name: string; line: PlotStyle };
 
 /** Row i is at steps[i], and its values are columns[0][i], columns[1][i] and so on. */
 interface Curve {
   steps: number[];
   columns: number[][];
-}
-
-/** A number is null where it has overflowed. */
-interface Readings {
-  step: number;
-  train: { loss: number | null; accuracy: number | null };
-  validation: { loss: number | null; accuracy: number | null };
-  best: { step: number; loss: number } | null;
-  rate: number;
-  layers: {
-    units: number;
-    grad_norm: number | null;
-    update_ratio: number | null;
-    dead: number;
-    saturated: number;
-  }[];
-}
-
-interface Picture {
-  step: number;
-  side: number;
-  levels: NumberArray;
-  low: number;
-  high: number;
-}
-
-interface Points {
-  axes: number[];
-  ranges: [number, number][];
-  targets: [number, number];
-  train: { at: NumberArray; y: NumberArray };
-  validation: { at: NumberArray; y: NumberArray };
 }

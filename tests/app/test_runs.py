@@ -8,9 +8,9 @@ import pytest
 
 from nablab.protocol.registry import parse
 from nablab.workspace.commands import Command
+from nablab.workspace.files.runs import shown_curves
 from nablab.workspace.outline import outline
-from nablab.workspace.recovery import Saver, memento
-from nablab.workspace.run_files import shown_curves
+from nablab.workspace.recovery import Saver, restore_point
 from nablab.workspace.shelf import MOST_SHELVED
 from nablab.workspace.storage import Storage
 from nablab.workspace.workspace import MOST_RUNS, Workspace
@@ -41,7 +41,7 @@ def do(workspace, command, **fields):
 def restarted(workspace, name=None):
     again = Workspace(name or workspace.name, workspace.storage)
     workspace.untouched = False
-    do(again, "restore", **memento(workspace), origin=workspace.name)
+    do(again, "restore", **restore_point(workspace), origin=workspace.name)
     return again
 
 

@@ -2,6 +2,7 @@
 
 from typing import Literal, TypedDict
 
+from nablab.protocol.values import SettingKey
 from nablab_engine.data.catalogue import DATA_SETS
 from nablab_engine.nn.optimisers import OPTIMISERS
 from nablab_engine.recipe import SECTIONS, Data, Settings
@@ -39,7 +40,7 @@ class DataSetChoice(TypedDict):
 class Catalogue(TypedDict):
     settings: dict[str, SettingSchema]
     choices: dict[str, dict[str, str]]  # by setting, the label of each choice
-    optimisers: dict[str, list[str]]  # the settings that each one uses
+    optimisers: dict[str, list[SettingKey]]  # the settings that each one uses
     usualRates: dict[str, float]
     dataSets: list[DataSetChoice]
 

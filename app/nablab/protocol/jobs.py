@@ -1,9 +1,9 @@
 """What the jobs report while they work, and what they return."""
 
-from typing import Any, Literal, TypedDict
+from typing import Literal, TypedDict
 
 from nablab.protocol.parts import Flag
-from nablab.protocol.values import SomeSettings
+from nablab.protocol.values import RecipeFields, SomeSettings
 from nablab_engine.doctor.findings import Finding, Kind
 from nablab_engine.doctor.postmortem import Moment
 from nablab_engine.doctor.trials import Way
@@ -24,7 +24,7 @@ class Fix(TrialEnd):
     label: str
     way: Way
     step: int  # the step from which its trial began
-    recipe: dict[str, Any]
+    recipe: RecipeFields
 
 
 class Fixes(TypedDict):
@@ -60,7 +60,7 @@ class Cell(PlannedCell):
 
 
 class SweepPlan(TypedDict):
-    recipe: dict[str, Any]
+    recipe: RecipeFields
     measure: Literal["accuracy", "balanced accuracy", "RMSE"]
     chance: float
     seeds: int

@@ -142,10 +142,10 @@ function slips({ phase, wire: name, value }) {
   if (phase === "Loss") found.push([2 * value, "The ½ is missing."]);
   else if (phase === "Update") {
     found.push([2 * wire.value - value, "That goes uphill: the step is subtracted."]);
-    found.push([wire.value - wire.gradient, "The rate is missing."]);
+    found.push([wire.value - (wire.gradient ?? Number.NaN), "The rate is missing."]);
   } else if (phase === "Backward") {
     const [{ via, slope }] = wire.paths;
-    found.push([wires[via].gradient, "That is the arriving gradient, without the local slope."]);
+    found.push([wires[via].gradient ?? Number.NaN, "That is the arriving gradient, without the local slope."]);
     found.push([slope, "That is the local slope, without the arriving gradient."]);
   } else {
     const last = wires[wire.sources[wire.sources.length - 1]].value;

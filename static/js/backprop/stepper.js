@@ -16,7 +16,7 @@ import {
 
 const PHASES = ["Forward", "Loss", "Backward", "Update"];
 
-/** @param {(weight: WeightPlace) => void} follow called when a weight is clicked */
+/** @param {(weight: Weight) => void} follow called when a weight is clicked */
 export function stepper(follow) {
   /** @type {Trace} */
   let trace;

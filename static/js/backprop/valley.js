@@ -6,10 +6,7 @@ import { colour } from "../core/palette.js";
 import { Watch } from "../core/watch.js";
 import { Chart } from "../plots/chart.js";
 
-/** @typedef {{before: number, after: number, rate: number, rates: number[], losses: number[]}} Valley */
-
 export const valleyChart = new Chart("Loss along the step", figure, "valley-chart");
-/** @type {Watch<Valley>} */
 const valley = new Watch(valleyChart.element, "step_valley", () => ({}), update);
 
 /** @param {Valley} data */

@@ -11,24 +11,24 @@ import { widgetFor } from "./widgets.js";
 
 /**
  * @typedef {object} Spec
- * @property {string} key the setting
- * @property {string} [label] instead of the setting's own, for a control that shows only part of it
- * @property {(outline: Outline) => unknown} [when] whether it applies to this run
+ * @property {SettingKey} key
+ * @property {string} [label] replaces the setting's own, in a control that shows only part of it
+ * @property {(outline: Outline) => unknown} [when] says whether it applies to this run
  * @property {[number, number]} [slider] its ends; it is logarithmic unless it starts at 0 or below
- * @property {Json} [schema] instead of the setting's own
- * @property {(value: Json) => Json} [from] from the setting to what is shown
- * @property {(shown: Json, value: Json) => Json} [to] from what was entered to the setting
+ * @property {Partial<SettingSchema>} [schema] replaces parts of the setting's own
+ * @property {{from(value: unknown): unknown, to(shown: unknown, value: unknown): unknown}} [convert] turns the
+ *   setting into what is shown, and what is entered into the setting
  * @property {import("./widgets.js").Maker} [widget]
- * @property {boolean} [wide] the widget goes under the label
+ * @property {boolean} [wide] puts the widget under the label
  */
 
-/** The values that are sent and not yet answered, by setting. @type {Map<string, Json>} */
+/** The values that are sent and not yet answered, by setting. @type {Map<string, unknown>} */
 const unanswered = new Map();
 
-/** A setting as the user last left it. @param {string} key */
+/** A setting as the user last left it. @param {SettingKey} key */
 const latest = (key) => (unanswered.has(key) ? unanswered.get(key) : state.outline.settings[key]);
 
-/** @param {string} key @param {Json} value */
+/** @param {SettingKey} key @param {unknown} value */
 async function set(key, value) {
   unanswered.set(key, value);
   try {
@@ -40,7 +40,7 @@ async function set(key, value) {
 
 /** @param {Spec} spec */
 export function control(spec) {
-  const { key, from = (value) => value, to = (shown) => shown } = spec;
+  const { key, convert } = spec;
   const schema = { ...boot.settings[key], ...spec.schema };
   const id = spec.label ? `${key}-${spec.label.toLowerCase()}` : key;
   const error = h("p", { class: "error", id: `${id}-error`, role: "alert" });
@@ -56,12 +56,12 @@ export function control(spec) {
     widget.input.ariaInvalid = String(Boolean(problem));
   };
   const gesture = new ArrowGesture();
-  /** @param {() => Json} read */
+  /** @param {() => unknown} read */
   const commit = (read) => gesture.whenOver(() => apply(read));
-  /** @param {() => Json} read */
+  /** @param {() => unknown} read */
   const apply = async (read) => {
     try {
-      const sent = set(key, to(read(), latest(key)));
+      const sent = set(key, convert ? convert.to(read(), latest(key)) : read());
       if (!widget.input.matches("input")) show(); // a second press builds on the first, whenever the answer comes
       await sent;
       complain("");
@@ -73,7 +73,7 @@ export function control(spec) {
       if (!widget.input.matches("[type=text]")) show();
     }
   };
-  const show = () => gesture.isOn || widget.show(from(latest(key)));
+  const show = () => gesture.isOn || widget.show(convert ? convert.from(latest(key)) : latest(key));
 
   const widget = (spec.widget ?? widgetFor(schema))({ ...spec, schema, commit });
   const label = h(

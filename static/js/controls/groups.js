@@ -15,18 +15,19 @@ const images = ({ data }) => data.kind === "images";
 const classes = ({ data }) => data.classes.length;
 /** @type {When} */
 const convolutional = ({ settings }) => settings["model.conv"].length;
-/** @param {string} key @param {...Json} values @returns {When} */
+/** @param {SettingKey} key @param {...unknown} values @returns {When} */
 const is =
   (key, ...values) =>
   ({ settings }) =>
     values.includes(settings[key]);
-/** @param {string} key @returns {Spec} */
+/** @param {SettingKey} key @returns {Spec} */
 const ofTheOptimiser = (key) => ({
   key,
   when: ({ settings }) => boot.optimisers[settings["train.optimizer"]].includes(key),
 });
 
-const { maxItems: MOST_LAYERS, default: USUAL_LAYERS } = boot.settings["model.hidden"];
+const { maxItems: MOST_LAYERS = 0, default: USUAL_LAYERS } = boot.settings["model.hidden"];
+const USUAL_WIDTH = /** @type {number[]} */ (USUAL_LAYERS)[0];
 
 /** @type {Spec} */
 const depth = {
@@ -34,12 +35,15 @@ const depth = {
   label: "Depth",
   schema: { type: "integer", description: "How many hidden layers there are." },
   slider: [0, 30],
-  from: (hidden) => hidden.length,
-  to(length, hidden) {
-    if (!Number.isInteger(length) || length < 0 || length > MOST_LAYERS) {
-      throw new RangeError(`should be a whole number from 0 to ${MOST_LAYERS}`);
-    }
-    return Array.from({ length }, (_, at) => hidden[at] ?? hidden.at(-1) ?? USUAL_LAYERS[0]);
+  convert: {
+    from: (/** @type {number[]} */ hidden) => hidden.length,
+    /** @param {number} length @param {number[]} hidden */
+    to(length, hidden) {
+      if (!Number.isInteger(length) || length < 0 || length > MOST_LAYERS) {
+        throw new RangeError(`should be a whole number from 0 to ${MOST_LAYERS}`);
+      }
+      return Array.from({ length }, (_, at) => hidden[at] ?? hidden.at(-1) ?? USUAL_WIDTH);
+    },
   },
 };
 
@@ -50,8 +54,11 @@ const width = {
   schema: { type: "integer", description: "How many units every hidden layer has." },
   slider: [1, 256],
   when: ({ settings }) => settings["model.hidden"].length,
-  from: (hidden) => Math.max(1, ...hidden),
-  to: (units, hidden) => hidden.map(() => units),
+  convert: {
+    from: (/** @type {number[]} */ hidden) => Math.max(1, ...hidden),
+    /** @param {number} units @param {number[]} hidden */
+    to: (units, hidden) => hidden.map(() => units),
+  },
 };
 
 /** A group with a title is folded away. @type {{id: string, title?: string, when?: When, controls: Spec[]}[]} */
@@ -93,7 +100,12 @@ export const GROUPS = [
     title: "Images",
     when: images,
     controls: [
-      ...["grey", "crop", "resize", "pad", "pixels", "filter"].map((name) => ({ key: `data.${name}` })),
+      { key: "data.grey" },
+      { key: "data.crop" },
+      { key: "data.resize" },
+      { key: "data.pad" },
+      { key: "data.pixels" },
+      { key: "data.filter" },
       { key: "data.kernel", when: is("data.filter", "kernel") },
       { key: "data.augment_shift", slider: [0, 8] },
       { key: "data.augment_flip" },

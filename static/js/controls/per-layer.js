@@ -5,7 +5,7 @@ import { button, h } from "../core/dom.js";
 import { state } from "../core/state.js";
 import { options } from "./widgets.js";
 
-/** @type {import("./widgets.js").Maker} */
+/** @type {import("./widgets.js").Maker<Settings["model.activations"]>} */
 export function layerActivations({ commit }) {
   const input = h("div", { class: "layer-settings", role: "group", onchange: () => commit(read) });
   const selects = () => [...input.querySelectorAll("select")];
@@ -26,7 +26,7 @@ export function layerActivations({ commit }) {
   };
 }
 
-/** @type {import("./widgets.js").Maker} */
+/** @type {import("./widgets.js").Maker<number[]>} */
 export function frozenLayers({ commit }) {
   const input = h("div", { class: "toggles", role: "group" });
   /** @param {number} layer */

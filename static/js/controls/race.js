@@ -40,8 +40,8 @@ let rows = [];
 function listRivals() {
   const { settings } = state.outline;
   setText(terms, TERMS[kind.value]);
-  rows = boot.settings[kind.value].enum.map((/** @type {string} */ name) => {
-    const own = name === settings[kind.value];
+  rows = (boot.settings[kind.value].enum ?? []).map((name) => {
+    const own = name === settings[/** @type {SettingKey} */ (kind.value)];
     const value = kind.value === "model.init" || own ? settings["train.lr"] : boot.usualRates[name];
     const ticked = h("input", { type: "checkbox", checked: TICKED.includes(name) && !own });
     return { name, ticked, rate: textBox({ value, "aria-label": `Rate for ${choiceLabel(kind.value, name)}` }) };

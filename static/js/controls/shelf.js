@@ -19,7 +19,7 @@ export const shelfPanel = h(
   list,
 );
 
-/** @param {ShelvedRun} run */
+/** @param {Remembered} run */
 const item = ({ id, name, furthest }) =>
   h(
     "span",
@@ -28,7 +28,7 @@ const item = ({ id, name, furthest }) =>
     iconButton(`Remove run ${id}`, CROSS, () => send("remove", { run: id })),
   );
 
-/** @type {Outline | null} */
+/** @type {FullOutline | null} */
 let before = null;
 on("outline", () => {
   const [{ shelf }, last] = [state.outline, before];

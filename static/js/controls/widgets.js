@@ -4,13 +4,13 @@ import { choiceLabel } from "../core/boot.js";
 import { button, h } from "../core/dom.js";
 import { readNumber, readNumbers } from "../core/format.js";
 
-/** @typedef {{input: HTMLElement, element?: HTMLElement, show: (value: Json) => void}} Widget */
-/** @typedef {{key: string, schema: Json, slider?: [number, number], commit: (read: () => Json) => void}} Wiring */
-/** @typedef {(wiring: Wiring) => Widget} Maker */
+/** @typedef {{key: string, schema: Schema, slider?: [number, number], commit: (read: () => unknown) => void}} Wiring */
+/** @template [Value=unknown]
+ * @typedef {(wiring: Wiring) => {input: HTMLElement, element?: HTMLElement, show(value: Value): void}} Maker */
 
 const NOTCHES = 200;
 
-/** @param {Json} schema @returns {Maker} */
+/** @param {Schema} schema @returns {Maker} */
 export function widgetFor(schema) {
   const { type, items, prefixItems, enum: names } = schema.anyOf?.[0] ?? schema;
   if (names) return choice;
@@ -19,10 +19,10 @@ export function widgetFor(schema) {
   return items?.enum ? toggles : prefixItems?.[0].type === "array" ? grid : list;
 }
 
-/** @param {string} key @param {string[]} names */
-export const options = (key, names) => names.map((value) => h("option", { value }, choiceLabel(key, value)));
+/** @param {string} key @param {string[]} [names] */
+export const options = (key, names = []) => names.map((value) => h("option", { value }, choiceLabel(key, value)));
 
-/** @param {Record<string, Json>} [properties] */
+/** @param {Record<string, unknown>} [properties] */
 export const textBox = (properties) =>
   h("input", { type: "text", autocomplete: "off", spellcheck: false, ...properties });
 
@@ -38,16 +38,16 @@ function checkbox({ commit }) {
   return { input, show: (checked) => Object.assign(input, { checked }) };
 }
 
-/** @type {Maker} */
+/** @type {Maker<number[] | null>} */
 function list({ schema, commit }) {
   const read = () => (input.value.trim() || !schema.anyOf ? readNumbers(input.value) : null);
   const input = textBox({ placeholder: "none", onchange: () => commit(read) });
   return { input, show: (values) => Object.assign(input, { value: values?.join(", ") ?? "" }) };
 }
 
-/** @type {Maker} */
+/** @type {Maker<number[][]>} */
 function grid({ schema, commit }) {
-  const places = [...schema.prefixItems.keys()];
+  const places = [...(schema.prefixItems ?? []).keys()];
   const read = () => cells.map((row) => row.map((cell) => readNumber(cell.value)));
   /** @type {HTMLInputElement[][]} */
   const cells = places.map((row) =>
@@ -59,21 +59,21 @@ function grid({ schema, commit }) {
   };
 }
 
-/** @type {Maker} */
+/** @type {Maker<string[]>} */
 function toggles({ key, schema, commit }) {
-  /** @type {string[]} */
-  const names = schema.items.enum;
+  const names = schema.items?.enum ?? [];
   /** @param {string} flipped */
   const read = (flipped) => names.filter((name, at) => (buttons[at].ariaPressed === "true") !== (name === flipped));
   /** @type {HTMLButtonElement[]} */
   const buttons = names.map((name) => button(choiceLabel(key, name), () => commit(() => read(name))));
   return {
     input: h("div", { class: "toggles", role: "group" }, buttons),
-    show: (chosen) => buttons.map((each, at) => each.setAttribute("aria-pressed", chosen.includes(names[at]))),
+    show: (chosen) =>
+      buttons.map((each, at) => each.setAttribute("aria-pressed", String(chosen.includes(names[at])))),
   };
 }
 
-/** A text box, with a slider if the setting has ends for one. ↑ and ↓ in the box move the slider. @type {Maker} */
+/** A text box, with a slider if the setting has ends for one. ↑ and ↓ in the box move the slider. @type {Maker<number>} */
 function number({ schema, slider, commit }) {
   const whole = schema.type === "integer";
   const send = () => commit(() => readNumber(input.value, whole));
@@ -109,7 +109,7 @@ function number({ schema, slider, commit }) {
     input,
     element: h("div", { class: "slider" }, range, input),
     show(value) {
-      input.value = value;
+      input.value = String(value);
       range.valueAsNumber = Math.max((NOTCHES * (warp(value) - low)) / (high - low), 0);
     },
   };

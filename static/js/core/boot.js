@@ -1,17 +1,6 @@
 /** What the server wrote into the page: the settings model, and the engine's tables. */
 
-/**
- * @type {{
- *   plotly: string,
- *   firstFeatures: string[],
- *   features: string[],
- *   settings: Record<string, Json>,
- *   choices: Record<string, Record<string, string>>,
- *   optimisers: Record<string, string[]>,
- *   usualRates: Record<string, number>,
- *   dataSets: {name: string, label: string, kind: DataOutline["kind"], points: number[][]}[],
- * }}
- */
+/** @type {Boot} */
 export const boot = JSON.parse(document.getElementById("boot")?.textContent ?? "");
 
 /** A choice as people read it, such as "Leaky ReLU" for leaky_relu. @param {string} key @param {string} name */

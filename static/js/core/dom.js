@@ -5,7 +5,7 @@
 /**
  * Keys with a hyphen, and `role` and `for`, are attributes. The others are properties, such as `onclick`.
  * @template {keyof HTMLElementTagNameMap} Tag
- * @param {Tag} tag @param {Record<string, Json>} [properties] @param {(Child | Child[])[]} children
+ * @param {Tag} tag @param {Record<string, unknown>} [properties] @param {(Child | Child[])[]} children
  */
 export function h(tag, properties = {}, ...children) {
   const element = document.createElement(tag);
@@ -14,7 +14,7 @@ export function h(tag, properties = {}, ...children) {
   }
   for (const [key, value] of Object.entries(properties)) {
     if (value === undefined) continue;
-    if (key.includes("-") || key === "role" || key === "for") element.setAttribute(key, value);
+    if (key.includes("-") || key === "role" || key === "for") element.setAttribute(key, String(value));
     else Object.assign(element, { [key === "class" ? "className" : key]: value });
   }
   return element;
@@ -56,7 +56,7 @@ export function icon(path) {
   return svg;
 }
 
-/** @param {Child | Child[]} label @param {() => unknown} onclick @param {Record<string, Json>} [properties] */
+/** @param {Child | Child[]} label @param {() => unknown} onclick @param {Record<string, unknown>} [properties] */
 export function button(label, onclick, properties = {}) {
   return h("button", { type: "button", onclick: () => onclick(), ...properties }, label);
 }

@@ -1,4 +1,4 @@
-/** Reading the server's binary frames. The format is described in app/nablab/wire.py. */
+/** Reading the server's binary frames. The format is described in app/nablab/protocol/wire.py. */
 
 import { state } from "./state.js";
 
@@ -15,7 +15,8 @@ const ARRAYS = {
 };
 const decoder = new TextDecoder();
 
-/** The parts of a frame. Each array is a flat typed array with a `shape`. @param {ArrayBuffer} frame */
+/** The parts of a frame. Each array is a flat typed array with a `shape`.
+ * @param {ArrayBuffer} frame @returns {Generator<Part>} */
 export function* partsOf(frame) {
   for (let start = 0; start < frame.byteLength; ) {
     const [headerBytes, bodyBytes] = new Uint32Array(frame, start, 2);
@@ -29,12 +30,12 @@ export function* partsOf(frame) {
   }
 }
 
-/** By run. They come apart from the outline, and only when they change. @type {Record<number, RunLog>} */
+/** The logs, by run. They are sent apart from the outline, and only when they change. @type {Record<number, RunLog>} */
 let logs = {};
-/** @type {ShelvedRun[]} */
+/** @type {Remembered[]} */
 let shelf = [];
 
-/** @param {{logs: Record<number, RunLog>, shelf?: ShelvedRun[]}} part */
+/** @param {Logs} part */
 export function takeLogs(part) {
   Object.assign(logs, part.logs);
   shelf = part.shelf ?? shelf;
@@ -47,13 +48,7 @@ export function takeOutline(part) {
   state.outline = { ...part, runs, shelf, flags: logs[part.active].flags };
 }
 
-/**
- * @param {{
- *   whole: boolean,
- *   gone: [number, string][],
- *   news: {run: number, name: string, start: number, steps: NumberArray, values: NumberArray}[],
- * }} part
- */
+/** @param {CurveNews} part */
 export function takeCurves({ whole, gone, news }) {
   if (whole) state.curves = {};
   for (const [run, name] of gone) delete state.curves[run]?.[name];

@@ -1,4 +1,4 @@
-/** The memento with which this tab brings its runs back after a reload or a restart, and the address bar. */
+/** The restore point with which this tab brings its runs back after a reload or a restart, and the address bar. */
 
 import { Refusal, send, workspace } from "./connection.js";
 import { featuresLoaded } from "./features.js";
@@ -6,13 +6,15 @@ import { notify } from "./notices.js";
 import { activeRun, emit, isConcealed, isMoving, on, state } from "./state.js";
 import { keptInTab } from "./storage.js";
 
-const PLAYING_MS = 1000; // how old the stored memento of a moving run may be
+/** @typedef {Messages["restore"]["fields"]} RestorePoint */
+
+const PLAYING_MS = 1000; // how old the stored restore point of a moving run may be
 const SETTLED_MS = 300; // how long a link must stay the same before it becomes the address
 
-const storedMemento = keptInTab("memento", /** @type {Json} */ (null));
+const storedPoint = keptInTab("memento", /** @type {RestorePoint | null} */ (null));
 /** The address as the page last wrote or opened it. Any other is a link that the user wants opened. */
 const knownHash = keptInTab("known-hash", /** @type {string | null} */ (null));
-/** The last that was heard of this tab's own runs. @type {{outline: Outline, clock: Clock} | null} */
+/** The last that was heard of this tab's own runs. @type {{outline: FullOutline, clock: Clock} | null} */
 let own = null;
 let storedAt = -Infinity;
 let comingHash = "";
@@ -29,23 +31,23 @@ export const cameForLink = hasNewLink();
 /** The first words on a new connection: the tab's runs, and then any new link in the address. */
 export function resume() {
   remember();
-  const memento = storedMemento.get();
-  if (memento) restore(memento);
+  const point = storedPoint.get();
+  if (point) restore(point);
   openAddress();
 }
 
-/** @param {{runs: {id: number, link: string, step: number}[], active: number}} memento */
-async function restore(memento) {
+/** @param {RestorePoint} point */
+async function restore(point) {
   try {
-    await send("restore", memento);
+    await send("restore", point);
   } catch (error) {
     if (state.connection === "lost") return; // the next connection tries again
-    const lost = memento.runs.find((run) => run.id === memento.active);
+    const lost = point.runs.find((run) => run.id === point.active);
     const isBack = state.outline?.runs.some((run) => run.link === lost?.link);
     if (!lost || isBack) throw error;
     await refused(`#step=${lost.step}&${lost.link}`, error);
     // The upload dialog speaks only of the run that was on screen, and the error names the others.
-    if (memento.runs.length > 1) throw error;
+    if (point.runs.length > 1) throw error;
   }
 }
 
@@ -89,7 +91,7 @@ function remember() {
     return { ...label, step, furthest };
   });
   const { playing, speed, until } = clock;
-  storedMemento.set({
+  storedPoint.set({
     origin: workspace,
     runs,
     shelf: outline.shelf,

@@ -1,7 +1,7 @@
 /** The latest that the server has said, what the user has picked, and the events that tell of changes. */
 
 export const state = {
-  outline: /** @type {Outline} */ (/** @type {unknown} */ (null)),
+  outline: /** @type {FullOutline} */ (/** @type {unknown} */ (null)),
   clock: /** @type {Clock} */ (/** @type {unknown} */ (null)),
   /** By run, then by name. @type {Record<number, Record<string, Curve>>} */
   curves: {},
@@ -20,7 +20,7 @@ export const state = {
   },
 };
 
-/** @type {Map<string, Set<(detail: Json) => void>>} */
+/** @type {Map<EventName, Set<(detail: never) => void>>} */
 const listeners = new Map();
 const OF_THE_RUN = ["run", "outline", "clock", "curves"];
 
@@ -28,17 +28,18 @@ const OF_THE_RUN = ["run", "outline", "clock", "curves"];
  * Listen for "run", "outline", "clock", "curves", "picked", "theme", "connection", or a feature's own event.
  * "run" says that another run has come on screen, and is heard before that run's outline.
  * A listener to one of the first four is called at once if the run is already known.
- * @param {string | string[]} events @param {(detail: Json) => void} listener
+ * @template {EventName} Name @param {Name | Name[]} events @param {(detail: EventDetail<Name>) => void} listener
  */
 export function on(events, listener) {
-  const names = [events].flat();
+  const names = Array.isArray(events) ? events : [events];
   for (const name of names) listeners.set(name, (listeners.get(name) ?? new Set()).add(listener));
-  if (state.clock && names.some((name) => OF_THE_RUN.includes(name))) queueMicrotask(() => listener(undefined));
+  if (state.clock && names.some((name) => OF_THE_RUN.includes(name)))
+    queueMicrotask(/** @type {() => void} */ (listener));
 }
 
-/** @param {string} event @param {Json} [detail] */
+/** @template {EventName} Name @param {Name} event @param {EventDetail<Name>} [detail] */
 export function emit(event, detail) {
-  for (const listener of listeners.get(event) ?? []) safely(() => listener(detail));
+  for (const listener of listeners.get(event) ?? []) safely(() => listener(/** @type {never} */ (detail)));
 }
 
 /** One panel's fault is reported, and does not stop the others. @param {() => void} work */
@@ -58,7 +59,7 @@ export function pick(picks) {
 
 /** The label of the run on screen. */
 export const activeRun = () =>
-  /** @type {RunLabel} */ (state.outline?.runs.find((run) => run.id === state.outline.active));
+  /** @type {LoggedRun} */ (state.outline?.runs.find((run) => run.id === state.outline.active));
 
 /** Whether the run on screen is training. One that has halted is not, though it is set to play. */
 export const isMoving = () => Boolean(state.clock?.playing && state.clock.status === "running");

@@ -5,22 +5,23 @@ import { whenSeen } from "./dom.js";
 import { paint } from "./painter.js";
 import { on, state } from "./state.js";
 
-/** @type {Set<Watch<Json>>} */
+/** @type {Set<{key: string, redraw(): void, refresh(): void}>} */
 const watches = new Set();
-/** The latest part for each key that is asked for. @type {Map<string, Json>} */
+/** The latest part for each key that is asked for. @type {Map<string, Partial<ViewData & ViewFailure>>} */
 const latest = new Map();
 let asked = "";
 
-/** @template T */
+/** @template {keyof Views} Name @template {Views[Name]["fields"]} Fields */
 export class Watch {
   key = "";
   #seen = false;
 
   /**
    * @param {Element} element
-   * @param {string} view the server's name for it
-   * @param {() => object | null} fields asked again after every new outline or pick; null wants nothing
-   * @param {(data: T) => void} draw called in an animation frame with new data, and when the theme changes
+   * @param {Name} view
+   * @param {() => Exactly<Fields, Views[Name]["fields"]> | null} fields is called again after each new outline or
+   *   pick. It returns null while the view is not wanted.
+   * @param {(data: Views[Name]["result"]) => void} draw called in an animation frame with new data, and when the theme changes
    * @param {(message: string) => void} [refused] called if the server cannot compute it
    */
   constructor(element, view, fields, draw, refused = () => {}) {
@@ -30,7 +31,7 @@ export class Watch {
     const show = () => {
       const part = latest.get(this.key);
       if (part?.error) refused(part.error);
-      else if (part) draw(part.data);
+      else if (part) draw(/** @type {Views[Name]["result"]} */ (part.data));
     };
     watches.add(this);
     this.unobserve = whenSeen(element, (seen) => {
@@ -39,9 +40,8 @@ export class Watch {
     });
   }
 
-  /** @returns {T | undefined} */
   get data() {
-    return latest.get(this.key)?.data;
+    return /** @type {Views[Name]["result"] | undefined} */ (latest.get(this.key)?.data);
   }
 
   /** The seconds that a costly view rests between updates, or 0. @returns {number} */
@@ -67,11 +67,11 @@ export class Watch {
 
 function ask() {
   const views = [...new Set([...watches].map((watch) => watch.key).filter(Boolean))].sort();
-  const message = { type: "watch", views, visible: !document.hidden };
+  const message = { views, visible: !document.hidden };
   if (JSON.stringify(message) === asked) return;
   asked = JSON.stringify(message);
   for (const key of latest.keys()) if (!views.includes(key)) latest.delete(key);
-  tell(message);
+  tell("watch", message);
 }
 
 on("view", (part) => {

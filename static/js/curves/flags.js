@@ -27,7 +27,7 @@ function byStep(flags) {
 }
 
 /** A run's flags from where its log parts from that of the run on screen. A rival's name says its flag already.
- * @param {RunLabel} run */
+ * @param {LoggedRun} run */
 function ownFlags({ id, name, flags }) {
   const ours = state.outline.flags;
   const parting = flags.findIndex(({ step, label }, at) => step !== ours[at]?.step || label !== ours[at].label);
@@ -38,7 +38,7 @@ function ownFlags({ id, name, flags }) {
 }
 
 /** The labels of the newest flags. Another run's are framed in its colour.
- * @param {number} width of the plot, in pixels @param {RunLabel[]} [others] */
+ * @param {number} width of the plot, in pixels @param {LoggedRun[]} [others] */
 export function flagLabels(width, others = []) {
   const { divergence } = state.clock;
   const ours = byStep(state.outline.flags).filter(
@@ -52,7 +52,7 @@ export function flagLabels(width, others = []) {
   return inRows(labels, width);
 }
 
-/** A line at each of another run's own flags. @param {RunLabel} run */
+/** A line at each of another run's own flags. @param {LoggedRun} run */
 export function flagLines(run) {
   const steps = ownFlags(run).map(({ step }) => step);
   return steps.length ? [uprightLines(steps, { color: runColour(run.id), width: 1, dash: "3px,3px" })] : [];

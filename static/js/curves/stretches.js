@@ -10,7 +10,7 @@ import { lastStep } from "../plots/axes.js";
 const MOST_NAMED = 8;
 
 /** The stretches that a run has reached, joined where they have the same name. The last has no end.
- * @param {RunLabel} run @param {(stretch: Stretch) => string} nameOf */
+ * @param {LoggedRun} run @param {(stretch: Stretch) => string} nameOf */
 export function spansOf({ id, stretches }, nameOf) {
   /** @type {Span[]} */
   const spans = [];

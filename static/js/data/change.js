@@ -3,7 +3,7 @@
 import { send } from "../core/connection.js";
 import { notify } from "../core/notices.js";
 
-/** @param {Record<string, Json>} values by dotted key */
+/** @param {Partial<Settings>} values */
 export async function change(values) {
   for (const note of (await send("set", { values })) ?? []) notify(note);
 }

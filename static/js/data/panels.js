@@ -5,6 +5,8 @@ import { percent, short, whole } from "../core/format.js";
 import { classColour, colour, css, signedColour } from "../core/palette.js";
 import { plain } from "../plots/chart.js";
 
+/** @typedef {import("../core/dom.js").Child} Child */
+
 const LONGEST_TICK = 16;
 const SPLITS = { train: "Train", validation: "Validation", test: "Test" };
 
@@ -25,7 +27,7 @@ const table = (headings, rows) =>
     h("tbody", {}, rows),
   );
 
-/** @param {Json} name @param {Json[]} cells */
+/** @param {Child | Child[]} name @param {Child[]} cells */
 const row = (name, cells) =>
   h(
     "tr",
@@ -37,10 +39,22 @@ const row = (name, cells) =>
 /** @param {DataSummary} summary */
 export function columnsTable({ columns, target, classes }) {
   const rows = columns.map((column, at) => {
-    const { kind, name, counts, labels, distinct, low, high, mean, spread, missing } = column;
+    const {
+      kind,
+      name,
+      counts,
+      labels = [],
+      distinct = 0,
+      low,
+      high,
+      mean = null,
+      spread = null,
+      missing,
+    } = column;
     const title = at === 0 && !classes.length ? `${target} (target)` : name;
     const common = kind === "category" && labels.slice(0, 3).join(", ") + (distinct > 3 ? ` +${distinct - 3}` : "");
-    const range = common || (kind === "date" ? `${low} to ${high}` : `${short(low, 4)} to ${short(high, 4)}`);
+    const range =
+      common || (kind === "date" ? `${low} to ${high}` : `${short(Number(low), 4)} to ${short(Number(high), 4)}`);
     const centre = kind === "number" && `${short(mean, 4)} ± ${short(spread)}`;
     const known = counts.length > 0;
     return row(title, [histogram(column), known && range, known && centre, whole(missing)]);

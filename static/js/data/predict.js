@@ -1,11 +1,10 @@
 /** Predicting on a new file, and downloading the result. */
 
-import { complaint, workspace } from "../core/connection.js";
+import { complaint, fileOperation } from "../core/connection.js";
 import { button, h } from "../core/dom.js";
 import { percent } from "../core/format.js";
 import { notify } from "../core/notices.js";
 import { download } from "../files/download.js";
-import { sendFile } from "./transfer.js";
 
 const UTF8_MARK = "\ufeff"; // Excel needs it
 const LABEL = "Predict on a file…";
@@ -22,8 +21,8 @@ async function predict() {
   /** @param {number} share */
   const progress = (share) => start.replaceChildren(share < 1 ? `Uploading ${percent(share)}` : "Predicting…");
   try {
-    const query = new URLSearchParams({ workspace, name: file.name });
-    const { summary, notes, left_out, csv } = await sendFile(`predictions?${query}`, file, { progress });
+    const fields = { name: file.name };
+    const { summary, notes, left_out, csv } = await fileOperation("predict", fields, file, { progress });
     download(
       new Blob([UTF8_MARK, csv], { type: "text/csv" }),
       `${file.name.replace(/\.\w+$/, "")}-predictions.csv`,

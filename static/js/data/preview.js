@@ -3,29 +3,29 @@
 import { h } from "../core/dom.js";
 import { counted, whole } from "../core/format.js";
 
-/** @typedef {Record<string, Json>} Choices data settings, without their prefix */
-/** @typedef {(changes: Choices) => void} Correct */
-/** @typedef {[Json, string][]} Options */
+/** @typedef {import("../core/dom.js").Child} Child */
+/** @typedef {(changes: DataChoices) => void} Correct */
+/** @template [Value=unknown] @typedef {[Value, string][]} Options */
 
-/** @type {Options} */
+/** @type {Options<DataOutline["task"]>} */
 export const TASKS = [
   ["binary", "Two classes"],
   ["multiclass", "Several classes"],
   ["regression", "Regression"],
 ];
-/** @type {Options} */
+/** @type {Options<FileColumn["kind"]>} */
 const KINDS = [
   ["number", "Number"],
   ["category", "Category"],
   ["date", "Date"],
   ["ignored", "Left out"],
 ];
-/** @type {Options} */
+/** @type {Options<boolean>} */
 const NA_READINGS = [
   [false, "NA is missing"],
   [true, "NA is a label"],
 ];
-/** @type {[string, string, Options][]} */
+/** @type {[keyof DataChoices, string, Options][]} */
 const FORMAT = [
   [
     "header",
@@ -87,10 +87,11 @@ const FORMAT = [
 ];
 const SHOWN_CLASSES = 12;
 
-/** @param {string} id @param {Options} options @param {Json} value @param {(value: Json) => void} choose */
+/** @template Value @param {string} id @param {Options<Value>} options @param {Value} value
+ * @param {(value: Value) => void} choose */
 export function picker(id, options, value, choose) {
-  /** @type {Options} */
-  const all = options.some(([each]) => each === value) ? options : [[value, value ?? "Guess"], ...options];
+  /** @type {Options<Value>} */
+  const all = options.some(([each]) => each === value) ? options : [[value, String(value ?? "Guess")], ...options];
   const items = all.map(([each, label]) => h("option", { selected: each === value }, label));
   const select = h("select", { id, onchange: () => choose(all[select.selectedIndex][0]) }, items);
   return select;
@@ -101,10 +102,10 @@ const field = (label, control) =>
   h("div", { class: "field" }, h("label", { for: control.id, class: "note" }, label), control);
 
 /** With no report, only the file's format can be chosen.
- * @param {FileReport | null} report @param {Choices} choices @param {Correct} correct */
+ * @param {UploadReport | null} report @param {DataChoices} choices @param {Correct} correct */
 export function preview(report, choices, correct) {
   const now = { ...report?.settings, ...choices };
-  /** @param {[string, string, Options]} setting */
+  /** @param {[keyof DataChoices, string, Options]} setting */
   const control = ([key, label, options]) =>
     field(
       label,
@@ -137,7 +138,7 @@ export function preview(report, choices, correct) {
   return [headline(report), h("div", { class: "fields" }, fields), table, notes(report)];
 }
 
-/** @param {FileReport} report */
+/** @param {UploadReport} report */
 function headline({ rows, images, target, classes }) {
   const size = images && ` of ${images.height}×${images.width}, ${images.channels === 1 ? "grey" : "in colour"}`;
   const counts = Object.entries(classes ?? {}).map(([name, count]) => `${name} (${whole(count)})`);
@@ -155,13 +156,13 @@ function headline({ rows, images, target, classes }) {
   );
 }
 
-/** @param {FileReport} report @param {Choices} now @param {Correct} correct */
+/** @param {UploadReport} report @param {DataChoices} now @param {Correct} correct */
 function splitPicker({ columns, target }, now, correct) {
-  /** @param {string | null} group @param {string | null} time */
+  /** @param {DataChoices["group"]} group @param {DataChoices["time"]} time */
   const key = (group, time) => JSON.stringify({ group, time });
   const others = columns.filter(({ name }) => name !== target);
   const ordered = others.filter(({ kind }) => kind !== "category");
-  const options = /** @type {Options} */ ([
+  const options = /** @type {Options<string>} */ ([
     [key(null, null), "At random"],
     ...others.map(({ name }) => [key(name, null), `By group: ${name}`]),
     ...ordered.map(({ name }) => [key(null, name), `By time: ${name}`]),
@@ -169,17 +170,17 @@ function splitPicker({ columns, target }, now, correct) {
   return picker("file-split", options, key(now.group, now.time), (value) => correct(JSON.parse(value)));
 }
 
-/** @param {FileReport} report @param {Choices} kinds @param {Correct} correct */
+/** @param {UploadReport} report @param {Settings["data.kinds"]} kinds @param {Correct} correct */
 function columnsTable({ columns, target, settings }, kinds, correct) {
   /** @param {FileColumn} column @param {number} at */
   const kindOf = ({ name, kind }, at) => {
     if (name === target) return h("b", {}, "Target");
     if (name === settings.group || name === settings.time) return "Splits the rows";
-    const choose = (/** @type {string} */ value) => correct({ kinds: { ...kinds, [name]: value } });
+    const choose = (/** @type {FileColumn["kind"]} */ value) => correct({ kinds: { ...kinds, [name]: value } });
     const select = picker(`file-kind-${at}`, KINDS, Object.hasOwn(kinds, name) ? kinds[name] : kind, choose);
     return Object.assign(select, { ariaLabel: `Kind of ${name}` });
   };
-  /** @param {"th" | "td"} tag @param {(column: FileColumn, at: number) => Json} content @param {string} [look] */
+  /** @param {"th" | "td"} tag @param {(column: FileColumn, at: number) => Child | Child[]} content @param {string} [look] */
   const row = (tag, content, look) =>
     h(
       "tr",
@@ -191,7 +192,7 @@ function columnsTable({ columns, target, settings }, kinds, correct) {
     const words = reason ?? (missing ? `${whole(missing)} missing` : "");
     if (na_is_label === null) return words;
     const choose = (/** @type {boolean} */ value) =>
-      correct({ na_is_label: { ...settings.na_is_label, [name]: value } });
+      correct({ na_is_label: { .../** @type {DataChoices} */ (settings).na_is_label, [name]: value } });
     const select = picker(`file-na-${at}`, NA_READINGS, na_is_label, choose);
     return [Object.assign(select, { ariaLabel: `NA in ${name}` }), h("div", {}, words)];
   };
@@ -222,7 +223,7 @@ export const noteList = (texts) =>
     texts.map((text) => h("li", {}, text)),
   );
 
-/** @param {FileReport} report */
+/** @param {UploadReport} report */
 function notes({ notes, skipped, skipped_count }) {
   const lines = skipped.map(({ line, reason }) => `Line ${whole(line)}: ${reason}`);
   if (skipped_count > lines.length) lines.push(`and ${whole(skipped_count - lines.length)} more`);

@@ -1,20 +1,22 @@
 /** The dialog that takes a file, shows how it was understood, and starts a run on it. */
 
-import { complaint, send } from "../core/connection.js";
+import { complaint, fileOperation, send } from "../core/connection.js";
 import { button, dialog, h, setText } from "../core/dom.js";
 import { sentence } from "../core/format.js";
 import { openLink } from "../core/resume.js";
 import { emit, state } from "../core/state.js";
 import { change } from "./change.js";
 import { preview } from "./preview.js";
-import { post, sendFile } from "./transfer.js";
 
+/** @type {(keyof DataChoices)[]} */
 const OF_THE_COLUMNS = ["target", "task", "group", "time", "kinds", "na_is_label"];
+/** @type {(keyof DataChoices)[]} */
 const OF_THE_CELLS = ["header", "separator", "encoding", "sheet"];
+/** @type {(keyof DataChoices)[]} */
 export const READING = [...OF_THE_COLUMNS, ...OF_THE_CELLS, "decimal", "day_first", "rules"];
 
 /** The file in hand: its digest, the user's corrections, and the last report on it.
- * @type {{digest: string, choices: Record<string, Json>, report: FileReport | null}} */
+ * @type {{digest: string | null, choices: DataChoices, report: UploadReport | null}} */
 let file = { digest: "", choices: {}, report: null };
 /** A link that is waiting for its file. @type {string | null} */
 let waitingLink = null;
@@ -119,7 +121,7 @@ export function take(content) {
   openUpload(sheet.open ? waitingLink : null);
   return attempt(async (signal) => {
     report("Uploading…", 0);
-    const { digest } = await sendFile("file", content, {
+    const { digest } = await fileOperation("upload", {}, content, {
       signal,
       progress: (share) => report("Uploading…", share),
     });
@@ -140,7 +142,8 @@ export function openOwnLink(link) {
 /** @param {string} link @param {AbortSignal} signal @param {string} ifAbsent */
 async function openWaitingLink(link, signal, ifAbsent) {
   report("Reading…");
-  if (!(await post("link", { link }, { signal })).found) return setText(problem, ifAbsent && sentence(ifAbsent));
+  const { found } = await fileOperation("link", { link }, null, { signal });
+  if (!found) return setText(problem, ifAbsent && sentence(ifAbsent));
   sheet.close();
   await openLink(link);
 }
@@ -156,11 +159,13 @@ export function reviewUpload() {
   attempt(read);
 }
 
-/** @param {Record<string, Json>} changes */
+/** @param {DataChoices} changes */
 function correct(changes) {
   // Other cells make other columns, and another target may be another task.
+  /** @type {(keyof DataChoices)[]} */
   const stale = OF_THE_CELLS.some((key) => key in changes) ? OF_THE_COLUMNS : "target" in changes ? ["task"] : [];
-  for (const key of "sheet" in changes ? [...stale, "header"] : stale) delete file.choices[key];
+  for (const key of stale) delete file.choices[key];
+  if ("sheet" in changes) delete file.choices.header;
   Object.assign(file.choices, changes);
   attempt(read);
 }
@@ -170,7 +175,7 @@ async function read(signal) {
   train.disabled = true;
   report("Reading…");
   try {
-    file.report = await post("reading", { digest: file.digest, ...file.choices }, { signal });
+    file.report = await fileOperation("read", { data: { digest: file.digest, ...file.choices } }, null, { signal });
     train.disabled = false;
   } finally {
     if (!signal.aborted) redraw();
@@ -194,7 +199,7 @@ function start() {
     await change(values).catch(async (error) => {
       if (error.reason !== "MissingUpload") throw error;
       // Another tab's preview of the same file has taken this one's place.
-      await post("reading", Object.fromEntries(settings));
+      await fileOperation("read", { data: Object.fromEntries(settings) });
       await change(values);
     });
     await send("play");

@@ -16,7 +16,8 @@ const shown = new Measured(() => ({
 on("clock", () => shown.last?.value.open && !shown.value && shown.last.value.close(MOVED_ON));
 
 /** Resolves with null if the dialog closes first.
- * @param {HTMLDialogElement} sheet @param {string} name @param {(report: Json) => void} [progress] */
+ * @template {"try_fixes" | "post_mortem"} Name @param {HTMLDialogElement} sheet @param {Name} name
+ * @param {(report: Jobs[Name]["progress"]) => void} [progress] */
 export function examine(sheet, name, progress) {
   shown.last = null;
   const begin = () => {

@@ -6,10 +6,6 @@ import { counted, whole } from "../core/format.js";
 import { state } from "../core/state.js";
 import { examine, MOVED_ON } from "./examine.js";
 
-/** @typedef {{kind: string, step: number, message: string, chart: string}} Finding */
-/** @typedef {{label: string, words: string, way: string, step: number, last: number, recipe: Json}} Fix */
-/** @typedef {{findings: Finding[], trials: number, unchanged: {words: string, last: number}, fixes: Fix[]}} Report */
-
 const findings = h("ol", { class: "findings" });
 const progress = h("progress", { "aria-label": "Trials trained" });
 const verdict = h("p", { role: "status" });
@@ -51,7 +47,7 @@ function listFindings(found) {
   findings.hidden = !found.length;
 }
 
-/** @param {Report} report */
+/** @param {Fixes} report */
 function show({ findings, trials, unchanged, fixes }) {
   listFindings(findings);
   progress.hidden = true;

@@ -7,8 +7,6 @@ import { logAxis, loggable } from "../plots/axes.js";
 import { Chart } from "../plots/chart.js";
 import { examine } from "./examine.js";
 
-/** @typedef {(number | null)[]} ByLayer */
-/** @typedef {{step: number, loss: number | null, sums: ByLayer, grad_norms: ByLayer, weight_norms: ByLayer}} Moment */
 /** @typedef {"sums" | "grad_norms" | "weight_norms"} Quantity */
 
 /** @type {Moment[]} */

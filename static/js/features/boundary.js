@@ -32,9 +32,7 @@ export function boundaryImage() {
 /** @param {object} fields */
 const unlessImages = (fields) => (state.outline.data.kind === "images" ? null : fields);
 
-/** @type {Watch<Points>} */
 const points = new Watch(element, "points", () => unlessImages({ axes: state.picked.axes }), showPoints);
-/** @type {Watch<Picture | null>} */
 const picture = new Watch(
   element,
   "boundary",
@@ -72,19 +70,19 @@ function showPicture(shown) {
 
 let drawnRanges = "";
 
-/** A fitted curve that lies wholly above or below the chart widens it. @param {Points} shown */
+/** A fitted curve that lies wholly above or below the chart widens it. @param {DataPoints} shown */
 function framed(shown) {
   if (shown.axes.length > 1 || state.outline.data.classes.length || !picture.data) return shown;
   const [[across, [bottom, top]], { low, high }] = [plotRanges(shown, 0), picture.data];
   if (high > bottom && low < top) return shown;
   const [least, most] = [Math.min(low, bottom), Math.max(high, top)];
   const room = (most - least) / 10;
-  /** @type {Points["ranges"]} */
+  /** @type {DataPoints["ranges"]} */
   const ranges = [across, [least - room, most + room]];
   return { ...shown, ranges };
 }
 
-/** @param {Points} given */
+/** @param {DataPoints} given */
 function showPoints(given) {
   const shown = framed(given);
   drawnRanges = String(shown.ranges);

@@ -83,7 +83,7 @@ class Card {
         this.element,
         "readings",
         () => ({ run }),
-        (/** @type {Readings} */ { step, validation }) => {
+        (/** @type {Measurements} */ { step, validation }) => {
           const halted = { diverged: "diverged after ", stopped_early: "stopped at ", running: "" }[
             state.clock.places[run]?.status
           ];
@@ -94,7 +94,7 @@ class Card {
     ];
   }
 
-  /** @param {RunLabel} label */
+  /** @param {LoggedRun} label */
   show({ id, name, charted, comparable }) {
     const active = id === state.outline.active;
     if (document.activeElement !== this.name) this.name.value = this.name.title = name;
@@ -133,7 +133,7 @@ on("outline", () => {
   showDifferences(runs);
 });
 
-/** @param {RunLabel[]} runs */
+/** @param {LoggedRun[]} runs */
 function showDifferences(runs) {
   const differing = Object.keys(runs[0].differences);
   const keys = differing.includes("data.digest")
@@ -163,22 +163,23 @@ function showDifferences(runs) {
   differences.replaceChildren(...(keys.length ? [head, ...rows] : [none]));
 }
 
-/** @param {RunLabel} run @param {string} key */
+/** @param {LoggedRun} run @param {string} key */
 function settingOf({ differences }, key) {
-  const { [key]: value, "data.digest": digest } = { ...state.outline.settings, ...differences };
+  const settings = { ...state.outline.settings, ...differences };
+  const [value, digest] = [settings[/** @type {SettingKey} */ (key)], settings["data.digest"]];
   return key === "data.name" && digest ? `Your file ${digest.slice(0, 6)}` : written(key, value);
 }
 
-/** @param {string} key @param {Json} value @returns {string} */
+/** @param {string} key @param {unknown} value @returns {string} */
 function written(key, value) {
   if (value === null || value === "") return "none";
   if (typeof value === "boolean") return value ? "on" : "off";
-  if (key === "data.target") return value;
+  if (key === "data.target") return String(value);
   if (typeof value === "string") return choiceLabel(key, value).slice(0, 20);
   if (typeof value === "number") return String(value);
   const items = Array.isArray(value)
     ? value.map((item) => written(key, item))
-    : Object.entries(value).map((pair) => pair.join(": "));
+    : Object.entries(value ?? {}).map((pair) => pair.join(": "));
   if (items.length > 3 && new Set(items).size === 1) return `${items.length} × ${items[0]}`;
   return items.join(", ").length > 40 ? `${items.length} entries` : items.join(", ") || "none";
 }

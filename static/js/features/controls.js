@@ -24,7 +24,7 @@ const SET_UPS = [
 
 /** @param {string} label @param {string} about @param {() => unknown} act */
 const action = (label, about, act) => button(label, act, { "data-about": about, "aria-description": about });
-/** @param {string} name */
+/** @param {Change["action"]} name */
 const act = (name) => () => send("act", { change: { action: name } });
 /** @param {HTMLElement[]} buttons */
 const row = (...buttons) => h("div", { class: "buttons" }, buttons);

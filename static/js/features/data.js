@@ -33,7 +33,6 @@ tab.append(
   remarks,
 );
 
-/** @type {Watch<DataSummary>} */
 const watch = new Watch(tab, "data_summary", () => ({}), draw);
 
 /** @param {DataSummary} summary */
@@ -71,7 +70,7 @@ function draw(summary) {
 
 /** A shipped table has no file to review, so its target and task are chosen here. @param {DataOutline} data */
 function shippedChoices({ target, task, columns }) {
-  /** @param {Record<string, Json>} values */
+  /** @param {Partial<Settings>} values */
   const set = (values) => change(values).finally(showChoices);
   const names = /** @type {[string, string][]} */ ([target, ...columns].sort().map((name) => [name, name]));
   return [

@@ -8,8 +8,6 @@ import { tryFixes } from "../doctor/fixes.js";
 import { openPostMortem } from "../doctor/post-mortem.js";
 import { isDoctorQuiet } from "../lessons/guidance.js";
 
-/** @typedef {import("../doctor/fixes.js").Finding} Finding */
-
 /** @type {Record<string, string>} */
 const CHARTS = { loss: "loss-chart", gradient: "gradient-chart", dead: "dead-chart", boundary: "boundary" };
 

@@ -1,14 +1,13 @@
 /** The Export dialog: saving and loading a run, and taking away its model, curves and pictures. */
 
-import { complaint, send, workspace } from "../core/connection.js";
+import { complaint, fileOperation, send } from "../core/connection.js";
 import { button, dialog, h, insert, setText, slot } from "../core/dom.js";
 import { percent, short, whole } from "../core/format.js";
 import { on, state } from "../core/state.js";
 import { showTab } from "../core/tabs.js";
 import { Watch } from "../core/watch.js";
-import { sendFile } from "../data/transfer.js";
 import { take } from "../data/upload.js";
-import { download, fetchFile } from "../files/download.js";
+import { download } from "../files/download.js";
 import { picturesOnScreen } from "../files/pictures.js";
 
 const DATA_FILES = /\.(csv|tsv|tab|xlsx|npz|h5|hdf5|mat|gz|tgz|tar)$/i;
@@ -35,7 +34,7 @@ const sheet = dialog(
     h(
       "div",
       { class: "row" },
-      offer("Save", ".nablab", () => fetchFile("run"), "primary"),
+      offer("Save", ".nablab", () => fileOperation("save", {}), "primary"),
       button("Load…", () => chooser.click(), { title: "A saved run, or a recipe in TOML or JSON" }),
       chooser,
     ),
@@ -47,7 +46,7 @@ const sheet = dialog(
     h(
       "div",
       { class: "row" },
-      offer("Model as zip", "-model.zip", () => fetchFile("model", { rows: String(withRows.checked) })),
+      offer("Model as zip", "-model.zip", () => fileOperation("export", { rows: withRows.checked })),
       button("Show the Keras code", showCode),
     ),
     rowsChoice,
@@ -59,7 +58,7 @@ const sheet = dialog(
     h(
       "div",
       { class: "row" },
-      offer("Curves as CSV", "-curves.csv", () => fetchFile("curves")),
+      offer("Curves as CSV", "-curves.csv", () => fileOperation("curves", {})),
     ),
   ),
   section("Pictures as PNG", "Those now on screen. Open another tab for its charts.", pictures),
@@ -69,7 +68,7 @@ const sheet = dialog(
 
 new Watch(sheet, "readings", () => ({}), offerBetter);
 
-/** A run that has overfitted is easily exported by mistake. @param {Readings} now */
+/** A run that has overfitted is easily exported by mistake. @param {Measurements} now */
 function offerBetter({ best, validation: { loss } }) {
   const { chance } = state.outline;
   const clear = Math.min(
@@ -114,7 +113,7 @@ function slug(text) {
   return (text.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? []).join("-");
 }
 
-/** A refusal is said in the dialog, since a notice would be behind it. @param {() => Promise<void>} work */
+/** A refusal is said in the dialog, since a notice would be behind it. @param {() => Promise<unknown>} work */
 async function attempt(work) {
   setText(problem, "");
   try {
@@ -156,7 +155,7 @@ function load(file) {
   /** @param {number} share */
   const report = (share) => setText(progress, share < 1 ? `Uploading, ${percent(share)}…` : "Checking the file…");
   return attempt(async () => {
-    await sendFile(`run?${new URLSearchParams({ workspace, name: file.name })}`, file, { progress: report });
+    await fileOperation("load", { name: file.name }, file, { progress: report });
     sheet.close();
   });
 }

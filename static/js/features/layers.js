@@ -26,7 +26,6 @@ export const healthTab = addTab({ name: "health", label: "Health", order: 10 });
 const row = h("div", { id: "layer-charts", class: "panels" }, ...charts.map((chart) => chart.element));
 insert(healthTab, row, 0);
 
-/** @type {Watch<Readings>} */
 const readings = new Watch(row, "readings", () => ({}), update);
 on(["outline", "curves"], update);
 
@@ -56,8 +55,8 @@ function bars(y, text) {
   return { traces: [trace], xaxis: layerAxis(y.length) };
 }
 
-/** @param {number} count @param {(layer: number) => {x: number[], y: (number | null)[]}} pointsOf @param {Json} yaxis
- * @param {Chart} chart @param {Json[]} [shapes] */
+/** @param {number} count @param {(layer: number) => {x: number[], y: (number | null)[]}} pointsOf @param {PlotAxis & {range: number[]}} yaxis
+ * @param {Chart} chart @param {PlotStyle[]} [shapes] */
 function overTime(count, pointsOf, yaxis, chart, shapes = []) {
   const lines = some(count, MOST_LINES).map((at) =>
     line(pointsOf(at), nameOf(at), { color: colourOf(at), width: 1.5 }),

@@ -30,13 +30,12 @@ const BAND_POINTS = 150;
 
 const chart = new Chart("Loss", figure, "loss-chart");
 slot("curves").append(chart.element);
-/** @type {Watch<Readings>} */
 const readings = new Watch(chart.element, "readings", () => ({}), showReadings);
 on(["outline", "curves"], () => paint(update));
 
 const update = () => chart.update();
 
-/** @param {Readings} now */
+/** @param {Measurements} now */
 function showReadings({ train, validation }) {
   const rest = state.outline.data.held_out ? ` · validation ${short(validation.loss)}` : "";
   setText(chart.note, `train ${short(train.loss)}${rest}`);
@@ -49,7 +48,7 @@ function points(name, now, run) {
   return { x, y: loggable(y) };
 }
 
-/** @param {RunLabel} run */
+/** @param {LoggedRun} run */
 const lossSpans = (run) => spansOf(run, (stretch) => stretch.loss);
 
 function figure() {
@@ -93,7 +92,7 @@ function figure() {
   };
 }
 
-/** @param {RunLabel} run @param {Span[]} spans those of the run on screen */
+/** @param {LoggedRun} run @param {Span[]} spans those of the run on screen */
 function otherLine(run, spans) {
   const [all, theirs] = [points("validation_loss", undefined, run.id), lossSpans(run)];
   const end = all.x.at(-1) ?? 0;
@@ -109,7 +108,7 @@ const lossTitle = (spans) => (spans.length > 2 ? "several losses" : spans.map(({
 
 /**
  * It covers the present weights' losses. An explosion from before a redraw, or in another run, may leave the chart.
- * @param {string} title @param {Json[]} own @param {Json[]} others @param {number} chance
+ * @param {string} title @param {PlotLine[]} own @param {PlotLine[]} others @param {number} chance
  */
 function lossAxis(title, own, others, chance) {
   const least = [chance / 20, chance * 1.3];
@@ -124,7 +123,7 @@ function lossAxis(title, own, others, chance) {
   return decades(title, [Math.max(low, chance * DEEPEST), Math.min(high, 30 * extent(present, least)[1])]);
 }
 
-/** @param {Readings["best"] | undefined} best */
+/** @param {Measurements["best"] | undefined} best */
 function bestMark(best) {
   // While the best step is the present one, the end of the line says so already.
   const shown = best && best.loss > 0 && best.step > 0 && best.step < 0.9 * state.clock.step ? [best] : [];
@@ -153,7 +152,7 @@ function seedBand(ids, spans) {
     step > ends[run] ? OVERFLOW : curves[run].columns[0][curves[run].steps.findLastIndex((at) => at <= step)];
   const x = Array.from({ length: BAND_POINTS + 1 }, (_, at) => Math.round((end * at) / BAND_POINTS));
   const sorted = x.map((step) => ids.map((_, run) => lossAt(run, step)).sort((a, b) => a - b || 0));
-  /** @param {number} rank @param {string} name @param {Json} style */
+  /** @param {number} rank @param {string} name @param {PlotStyle} style */
   const ranked = (rank, name, style) => {
     const y = sorted.map((values) => (values[Math.floor(rank)] + values[Math.ceil(rank)]) / 2);
     return line(broken({ x, y: loggable(y) }, spans), name, style);

@@ -65,8 +65,8 @@ const toolbar = h(
 );
 addTab({ name: "metrics", label: "Metrics", order: 30 }).append(toolbar, panels);
 
-/** @type {Watch<ClassMetrics | RegressionMetrics>} */
-const metrics = new Watch(panels, "metrics", () => ({ split: split.value, ...choices() }), show);
+const fields = () => ({ split: /** @type {"train" | "validation"} */ (split.value), ...choices() });
+const metrics = new Watch(panels, "metrics", fields, show);
 
 function rankClass() {
   rankedClass.record(positive.selectedIndex);
@@ -85,7 +85,7 @@ function show(found) {
     setText(precision.note, `Average precision ${found.ranking.average_precision.toFixed(3)}`);
     setText(roc.note, found.ranking.auc === null ? "" : `AUC ${found.ranking.auc.toFixed(3)}`);
   }
-  showScores(/** @type {Json} */ ("ranking" in found ? { ...found, auc: found.ranking.auc } : found));
+  showScores("ranking" in found ? { ...found, auc: found.ranking.auc } : found);
   for (const chart of [roc, precision, fit]) chart.update();
 }
 

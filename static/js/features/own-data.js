@@ -1,6 +1,7 @@
 /** The ways in for a visitor's own data: a button, a drop, a paste, and a link that needs a file. */
 
 import { ownData } from "../controls/data-sets.js";
+import { Refusal } from "../core/connection.js";
 import { button, h, icon } from "../core/dom.js";
 import { emit, on, state } from "../core/state.js";
 import { openOwnLink, openUpload, sheet, take } from "../data/upload.js";
@@ -14,7 +15,7 @@ ownData.append(own);
 on("outline", () => own.classList.toggle("in-use", Boolean(state.outline.settings["data.digest"])));
 
 on("linkRefused", ({ link, error }) => {
-  if (error.reason === "MissingUpload") openOwnLink(link);
+  if (error instanceof Refusal && error.reason === "MissingUpload") openOwnLink(link);
 });
 
 const hint = document.body.appendChild(h("div", { class: "drop-hint", hidden: true }, "Drop to open"));

@@ -5,7 +5,7 @@ import { Measured, thisRun } from "../results/measured.js";
 
 /**
  * @param {string} name @param {Partial<typeof state.picked>} blank
- * @param {string} event after which the conditions may differ @param {Measured<object>["conditions"]} conditions
+ * @param {EventName} event after which the conditions may differ @param {Measured<object>["conditions"]} conditions
  */
 function keep(name, blank, event, conditions) {
   /** @type {Measured<typeof blank>} */

@@ -9,17 +9,16 @@ import { Watch } from "../core/watch.js";
 
 const PROGRESS_MS = 250; // any faster could not be read
 
-/** @param {string} type @param {object} [fields] */
-const thenPlay = (type, fields) => send(type, fields).then(() => send("play"));
+const play = () => send("play");
 
 const OFFERS = {
   diverged: [
-    button("Go on from redrawn weights", () => thenPlay("act", { change: { action: "redraw" } })),
-    button("Start again with these settings", () => thenPlay("reset")),
+    button("Go on from redrawn weights", () => send("act", { change: { action: "redraw" } }).then(play)),
+    button("Start again with these settings", () => send("reset").then(play)),
   ],
   stopped_early: [
     button("Restore the best weights", () => send("act", { change: { action: "restore_best" } })),
-    button("Go on without early stopping", () => thenPlay("set", { values: { "train.patience": 0 } })),
+    button("Go on without early stopping", () => send("set", { values: { "train.patience": 0 } }).then(play)),
   ],
   replaying: [button("Cancel", () => send("cancel_replay"))],
 };
@@ -56,7 +55,6 @@ function isReplaying() {
 }
 
 let progressAt = 0;
-/** @type {Watch<Readings>} */
 const readings = new Watch(
   slot("status-line"),
   "readings",

@@ -11,8 +11,6 @@ import { boardPanel, progress, showSweep, sweep } from "../sweep/board.js";
 import { addButton, fields, request } from "../sweep/form.js";
 import { rangeTest } from "../sweep/range-test.js";
 
-/** @typedef {import("../sweep/results.js").Report} Report */
-
 const start = h("button", { class: "primary" }, "Run the sweep");
 const cancel = button("Cancel", () => job?.cancel(), { hidden: true });
 const problem = h("p", { class: "error", role: "alert" });
@@ -28,8 +26,8 @@ addTab({ name: "sweep", label: "Sweep", order: 60 }).append(
 );
 
 /** The fields of the sweep in hand, with which it goes on after a reload. Its first report adds its recipe. */
-const unfinished = keptInTab("unfinished sweep", /** @type {Json} */ (null));
-/** @type {ReturnType<typeof startMeasuring> | undefined} */
+const unfinished = keptInTab("unfinished sweep", /** @type {Jobs["sweep"]["fields"] | null} */ (null));
+/** @type {ReturnType<typeof startMeasuring<"sweep">> | undefined} */
 let job;
 
 /** @param {SubmitEvent} event */
@@ -37,15 +35,16 @@ function submit(event) {
   event.preventDefault();
   if (job) return;
   try {
-    unfinished.set(request());
-    goOn();
+    const asked = request();
+    unfinished.set(asked);
+    goOn(asked);
   } catch (error) {
     showProblem(error);
   }
 }
 
-async function goOn() {
-  const asked = unfinished.get();
+/** @param {Jobs["sweep"]["fields"]} asked */
+async function goOn(asked) {
   let under = asked.recipe ? sweep.last?.under : undefined;
 
   function begin() {
@@ -53,13 +52,14 @@ async function goOn() {
     return { ...asked, known: known().flatMap((cell, at) => (cell.words ? [at] : [])) };
   }
 
+  /** @returns {SweepCell[]} */
   const known = () => (asked.recipe && sweep.last ? sweep.last.value.cells : []);
 
-  /** The last sweep's results stay until this one's first report. @param {Report} report */
+  /** The last sweep's results stay until this one's first report. @param {SweepReport} report */
   function take(report) {
     const [before, isNew] = [known(), !asked.recipe];
     sweep.record(
-      { ...report, cells: report.cells.map((cell, at) => (cell.words ? cell : (before[at] ?? cell))) },
+      { ...report, cells: report.cells.map((cell, at) => ("words" in cell ? cell : (before[at] ?? cell))) },
       under,
     );
     if (isNew) unfinished.set(Object.assign(asked, { recipe: report.recipe }));
@@ -86,7 +86,10 @@ async function goOn() {
   }
 }
 
-on(["outline", "room"], () => state.outline && !job && !state.following && unfinished.get() && goOn());
+on(["outline", "room"], () => {
+  const asked = state.outline && !job && !state.following && unfinished.get();
+  if (asked) goOn(asked);
+});
 
 /** The server names a setting by its key, and the form by its title. @param {unknown} error */
 function showProblem(error) {

@@ -28,7 +28,9 @@ function isOnScreen(element) {
 /** @param {Element} chart */
 async function chartImage(chart) {
   const size = { width: chart.clientWidth, height: chart.clientHeight, scale: SCALE };
-  const image = h("img", { src: await (await plotly).toImage(chart, { format: "png", ...size }) });
+  const image = h("img", {
+    src: await (await plotly).toImage(/** @type {HTMLElement} */ (chart), { format: "png", ...size }),
+  });
   await image.decode();
   return image;
 }

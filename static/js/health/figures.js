@@ -4,8 +4,6 @@ import { percent } from "../core/format.js";
 import { css, rgb } from "../core/palette.js";
 import { colourOf } from "../plots/by-layer.js";
 
-/** @typedef {{low: number, high: number, shares: NumberArray, zeros: NumberArray}} Histograms */
-
 const MOST_TRACES = 8; // Plotly's time goes by the trace, so neighbouring layers share one
 
 /** A histogram as the corners of its steps, each a share of its peak and a value, between its empty ends.

@@ -19,7 +19,6 @@ chart.note.classList.add("row");
 chart.note.append("A row for each unit, red while it was dead or saturated", revive);
 export const lifePanels = h("div", { class: "panels" }, chart.element);
 
-/** @type {Watch<{last: number, percent: NumberArray} | null>} */
 const lives = new Watch(
   lifePanels,
   "lives",
@@ -29,7 +28,7 @@ const lives = new Watch(
 new Watch(lifePanels, "readings", () => ({}), offerRevival);
 on(["outline", "curves"], () => chart.update());
 
-/** @param {Readings} readings */
+/** @param {Measurements} readings */
 function offerRevival({ layers }) {
   revive.disabled = !layers.some((layer) => layer.dead);
 }

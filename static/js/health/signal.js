@@ -18,9 +18,7 @@ const dial = control({ key: "model.init_gain", label: "Dial", slider: [0.1, 10] 
 spread.element.append(h("div", { class: "row" }, dial, h("span", { class: "note" }, "Redraws with this gain")));
 export const signalPanels = h("div", { class: "panels" }, spread.element, values.element);
 
-/** @type {Watch<{spreads: NumberArray, activations: import("./figures.js").Histograms}>} */
 const signal = new Watch(signalPanels, "signal", () => ({}), update);
-/** @type {Watch<NumberArray | null>} */
 const predicted = new Watch(signalPanels, "predicted_spreads", () => ({}), update);
 
 function update() {

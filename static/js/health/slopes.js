@@ -16,8 +16,6 @@ const flat = new Chart("Saturation by layer", flatFigure, "saturation-chart");
 bend.note.append(layer);
 export const slopePanels = h("div", { class: "panels" }, bend.element, flat.element);
 
-/** @typedef {import("./figures.js").Histograms} Histograms */
-/** @type {Watch<{sums: Histograms, z: NumberArray, value: NumberArray, slope: NumberArray, flat: number[]} | null>} */
 const slopes = new Watch(slopePanels, "slopes", () => ({ layer: Math.max(layer.selectedIndex, 0) + 1 }), update);
 
 function update() {
@@ -50,7 +48,7 @@ function bendFigure() {
     layout: {
       xaxis: {
         title: "sum before the activation",
-        range: [x[0], x.at(-1)],
+        range: [x[0], x[x.length - 1]],
         zeroline: true,
         zerolinecolor: colour("line"),
       },

@@ -17,14 +17,12 @@ const ratios = new Chart("Update ratio", ratiosFigure, "update-ratio-chart");
 const rate = new Chart("Effective rate", rateFigure, "rate-chart");
 export const updatePanels = h("div", { class: "panels" }, sizes.element, ratios.element, rate.element);
 
-/** @type {Watch<import("./figures.js").Histograms>} */
 const gradients = new Watch(
   sizes.element,
   "gradient_sizes",
   () => ({}),
   () => sizes.update(),
 );
-/** @type {Watch<Readings>} */
 const readings = new Watch(updatePanels, "readings", () => ({}), update);
 on("curves", update);
 

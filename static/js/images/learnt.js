@@ -7,8 +7,6 @@ import { on, state } from "../core/state.js";
 import { Watch } from "../core/watch.js";
 import { childrenOf, keyOf, paintSheet, paintTile, tiles } from "./tiles.js";
 
-/** @typedef {import("./tiles.js").Sheet} Sheet */
-
 const FIRST_CONVOLUTIONS = [8, 16];
 
 /** "32 of 64 units" @param {Sheet} sheet @param {number} units @param {string} noun */
@@ -46,7 +44,6 @@ const invitation = h(
 const maps = panel("Feature maps", chooser, layers, invitation);
 maps.element.id = "feature-maps";
 
-/** @type {Watch<{image: Sheet, layers: Sheet[]}>} */
 const watch = new Watch(chooser, "feature_maps", wanted, showMaps);
 
 function wanted() {

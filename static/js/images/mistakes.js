@@ -6,18 +6,6 @@ import { state } from "../core/state.js";
 import { Watch } from "../core/watch.js";
 import { childrenOf, paintTile } from "./tiles.js";
 
-/**
- * @typedef {object} Predictions
- * @property {import("./tiles.js").Sheet} pictures
- * @property {NumberArray} positions
- * @property {string[] | null} files
- * @property {NumberArray} true
- * @property {NumberArray} predicted
- * @property {NumberArray | null} chance
- * @property {number} judged
- * @property {number} wrong
- */
-
 // The order changes at every step, and nobody can read or press a picture that will not stay still.
 const HOLD_MS = 600;
 // The longer the class names, the wider the cards, and the fewer of them the stage holds.
@@ -44,7 +32,7 @@ export function mistakesPanel(title, isOnStage, choose) {
     return element;
   }
 
-  /** @param {Predictions} shown */
+  /** @param {Verdicts} shown */
   function show(shown) {
     const wait = heldUntil - performance.now();
     clearTimeout(timer);
@@ -62,12 +50,11 @@ export function mistakesPanel(title, isOnStage, choose) {
     setText(note, summary(shown));
   }
 
-  /** @type {Watch<Predictions>} */
   const watch = new Watch(element, "predictions", () => (state.outline.data.kind === "images" ? {} : null), show);
   return element;
 }
 
-/** @param {HTMLButtonElement} card @param {Predictions} shown @param {number} index */
+/** @param {HTMLButtonElement} card @param {Verdicts} shown @param {number} index */
 function showCard(card, shown, index) {
   const [canvas, caption] = card.children;
   const [said, truth, file] = caption.children;
@@ -86,7 +73,7 @@ function showCard(card, shown, index) {
   card.title += chance ? `, with a chance of ${percent(chance)}.` : ".";
 }
 
-/** @param {Predictions} shown */
+/** @param {Verdicts} shown */
 function summary({ chance, wrong, judged }) {
   const among = `${whole(judged)} ${judged < state.outline.data.rows.validation ? "sampled from" : "in"} validation`;
   return chance ? `${whole(wrong)} wrong of ${among}` : `of ${among}`;

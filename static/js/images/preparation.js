@@ -6,8 +6,6 @@ import { Watch } from "../core/watch.js";
 import { revealControl } from "../features/controls.js";
 import { keyOf, paintSheet, tiles } from "./tiles.js";
 
-/** @typedef {import("./tiles.js").Sheet} Sheet */
-
 const STAGES = { original: "As they came", prepared: "As the network gets them", augmented: "With augmentation" };
 
 const rows = Object.entries(STAGES).map(([name, title]) => {
@@ -28,13 +26,12 @@ export const preparation = panel(
 ).element;
 preparation.id = "preparation";
 
-/** @type {Watch<Record<string, Sheet>>} */
 const watch = new Watch(preparation, "preparation", () => ({ page }), show);
 
-/** @param {Record<string, Sheet>} sheets */
+/** @param {PreparedImages} sheets */
 function show(sheets) {
   for (const { name, title, caption, grid, figure } of rows) {
-    const sheet = sheets[name];
+    const sheet = sheets[/** @type {keyof PreparedImages} */ (name)];
     figure.hidden = !sheet;
     if (!sheet) continue;
     const range = sheet.low === undefined ? "" : `, from ${short(sheet.low)} to ${short(sheet.high ?? null)}`;

@@ -3,11 +3,6 @@
 import { h, swatch } from "../core/dom.js";
 import { classColour, pixel, signedColour, theme } from "../core/palette.js";
 
-/**
- * `levels` are bytes by picture, row, column and channel. In a signed sheet 128 stands for 0.
- * @typedef {{levels: NumberArray, size: [number, number], signed: boolean, low?: number, high?: number}} Sheet
- */
-
 const GREYS = Uint32Array.from({ length: 256 }, (_, level) => pixel([level, level, level]));
 /** @type {Record<string, Uint32Array>} */
 const signedByTheme = {};

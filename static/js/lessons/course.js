@@ -1,18 +1,12 @@
 /** The lessons that ship with nablab, fetched when they are first wanted. */
 
-import { Refusal } from "../core/connection.js";
+import { transport } from "../core/connection.js";
 
-/** @param {string} path @returns {() => Promise<Json>} */
-export function fetchedOnce(path) {
-  /** @type {Json} */
+/** @template {keyof Resources} Name @param {Name} name */
+export function fetchedOnce(name) {
+  /** @type {Resources[Name] | undefined} */
   let content;
-  return async () => {
-    const response = content ? null : await fetch(path).catch(() => null);
-    if (response?.ok) content = await response.json();
-    if (!content) throw new Refusal("the server cannot be reached", "Disconnected");
-    return content;
-  };
+  return async () => (content ??= await transport.resource(name));
 }
 
-/** By name, in order. @type {() => Promise<Record<string, Lesson>>} */
 export const course = fetchedOnce("lessons");

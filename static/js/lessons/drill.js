@@ -13,12 +13,11 @@ import { startLesson } from "./player.js";
 
 const SPEED = 200;
 
-/** @typedef {Record<string, {label: string, sign: string, lesson: string}>} Faults by kind */
-/** @typedef {{passed: boolean, message: string, of: string}} Grade */
+/** @typedef {Grade & {of: string}} GradeOfRun */
 
-/** @type {() => Promise<Faults>} */
+/** @type {() => Promise<Resources["faults"]>} */
 const allFaults = fetchedOnce("faults");
-const lastGrade = keptInTab("grade", /** @type {Grade | null} */ (null));
+const lastGrade = keptInTab("grade", /** @type {GradeOfRun | null} */ (null));
 let isGrading = false;
 
 const drillOnScreen = () => (guidance()?.kind === "drill" && activeRun()?.exercise) || null;
@@ -66,7 +65,7 @@ export async function showDrill() {
   });
 }
 
-/** @param {number} number @param {Faults} faults */
+/** @param {number} number @param {Resources["faults"]} faults */
 function diagnosing(number, faults) {
   const [kinds, labels] = [Object.keys(faults), Object.values(faults).map(({ label }) => label)];
   const guess = guesses.get()[number];
@@ -80,7 +79,7 @@ function diagnosing(number, faults) {
   return { question, body: [choices], actions: [answer] };
 }
 
-/** @param {number} number @param {Faults} faults @param {string} fault @param {Grade | null} grade */
+/** @param {number} number @param {Resources["faults"]} faults @param {string} fault @param {GradeOfRun | null} grade */
 function repairing(number, faults, fault, grade) {
   const [{ label, sign, lesson }, guess] = [faults[fault], guesses.get()[number]];
   const right = !guess || guess === fault;
@@ -109,7 +108,8 @@ async function gradeRepair(number) {
   try {
     await send("arrive"); // a change that is still on its way is part of the repair
     const of = repairOnScreen();
-    lastGrade.set({ ...(await startJob("grade_drill", { number }).result), of });
+    const grade = await startJob("grade_drill", { number }).result;
+    if (grade) lastGrade.set({ ...grade, of });
   } finally {
     isGrading = false;
     showDrill();

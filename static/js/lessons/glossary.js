@@ -7,8 +7,6 @@ import { revealControl } from "../features/controls.js";
 import { course, fetchedOnce } from "./course.js";
 import { startLesson } from "./player.js";
 
-/** @typedef {{means: string, also: string[], lesson: string | null, control: string | null, tab: string | null}} Term */
-
 /** @type {() => Promise<Record<string, Term>>} */
 const terms = fetchedOnce("glossary");
 

@@ -15,11 +15,11 @@ const ownSpeed = keptInTab("speed", /** @type {Clock["speed"] | null} */ (null))
 let shown = "";
 
 /** Open a scene or a drill. A follower hears "exercise" first, and goes back to their own runs for it.
- * @param {string} command @param {object} fields */
-export function openExercise(command, fields) {
+ * @type {typeof send} */
+export const openExercise = (command, ...fields) => {
   emit("exercise");
-  return send(command, fields);
-}
+  return send(command, ...fields);
+};
 
 async function leave() {
   await send("leave_exercise");

@@ -5,6 +5,7 @@ import { whole } from "../core/format.js";
 import { setPlace } from "./guidance.js";
 import { choiceButtons, primary, quiet, verdict } from "./guide.js";
 
+/** @typedef {Pick<import("./guide.js").Content, "body" | "actions">} Words */
 /** @typedef {Record<"on" | "again" | "resume", () => unknown>} Moves */
 /** Whether the run is paused short of the scene's end, or has left the step where it was read.
  * @typedef {{isWaiting: boolean, hasMoved: boolean}} Progress */
@@ -30,13 +31,13 @@ function onwards({ lesson, position }, moves) {
 }
 
 /** A scene that has been revealed can be gone on from, whatever run is on screen.
- * @param {string} words @returns {(at: Place, moves: Moves) => {body: Json[], actions: Json[]}} */
+ * @param {string} words @returns {(at: Place, moves: Moves) => Words} */
 const elsewhere = (words) => (at, moves) => ({
   body: [h("p", {}, words)],
   actions: at.phase === "reveal" ? onwards(at, moves) : [primary("Back to the lesson's run", moves.again)],
 });
 
-/** @type {Record<ShownPhase, (at: Place, moves: Moves, progress: Progress) => {body: Json[], actions: Json[]}>} */
+/** @type {Record<ShownPhase, (at: Place, moves: Moves, progress: Progress) => Words>} */
 const PHASES = {
   predict(at, moves) {
     const choices = choiceButtons(at.lesson.choices, at.choice, (choice) =>

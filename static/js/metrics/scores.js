@@ -6,8 +6,6 @@ import { counted, percent, short, whole } from "../core/format.js";
 import { on, state } from "../core/state.js";
 import { Measured, thisRun } from "../results/measured.js";
 
-/** @typedef {Record<string, number | null>} Scores */
-
 /** Each score's name and meaning. @type {Record<string, string[]>} */
 const OF_CLASSES = {
   accuracy: ["Accuracy", "The share of rows that get the right class"],
@@ -40,14 +38,14 @@ export const scoresPanel = element;
 
 const names = () => (state.outline.data.task === "regression" ? OF_VALUES : OF_CLASSES);
 
-/** @param {Scores} scores */
+/** @param {Record<string, unknown>} scores */
 export function showScores(scores, column = 1) {
   Object.keys(names()).forEach((key, row) => {
     setText(body.rows[row].cells[column], written(key, scores[key]));
   });
 }
 
-/** @param {string} key @param {number | null | undefined} value */
+/** @param {string} key @param {unknown} value */
 function written(key, value) {
   if (typeof value !== "number") return key === "auc" || key === "r2" ? "undefined" : "overflow";
   return key === "auc" ? value.toFixed(3) : names() === OF_CLASSES ? percent(value, 1) : short(value);
@@ -60,9 +58,9 @@ function looksKey() {
 }
 
 /** The button and the count beside it, with the function to call when `fields` have changed.
- * @param {() => object} fields what the scores depend on, besides the network and its data */
+ * @param {() => Messages["reveal_test"]["fields"]} fields what the scores depend on, besides the network and its data */
 export function revealer(fields) {
-  /** @type {Measured<{step: number, scores: Scores}>} */
+  /** @type {Measured<HeldOutScores>} */
   const test = new Measured(() => ({ ...thisRun(), changes: state.outline.applied, ...fields() }), "test scores");
   const count = h("span", { class: "note", role: "status", "data-testid": "test-looks" });
   const looks = () => Number(sessionStorage.getItem(looksKey()));

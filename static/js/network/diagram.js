@@ -10,8 +10,6 @@ import { choose, chosen } from "./selection.js";
 import { refill, unitStepper } from "./shape.js";
 import { drawNames, drawNeurons, drawRing } from "./tiles.js";
 
-/** @typedef {{columns: import("./tiles.js").Column[], inputs: string[]}} Sent */
-
 const CAPTION = 27; // the height of the captions above and below
 const [FOR_BUTTONS, FOR_WORDS] = [84, 132]; // the room from layer to layer that a caption needs
 const MOVES = { ArrowUp: [0, -1], ArrowDown: [0, 1], ArrowLeft: [-1, 0], ArrowRight: [1, 0] };
@@ -43,9 +41,9 @@ export class Diagram {
     const fields = () => {
       const { units, ends, pitch } = this.#layout ?? {};
       const side = pitch && pitch > 20 ? 28 : 14;
-      return units ? { units, ends, side, edges: edges.value, around: chosen(), axes: state.picked.axes } : null;
+      const shown = /** @type {"weights" | "gradients"} */ (edges.value);
+      return units ? { units, ends, side, edges: shown, around: chosen(), axes: state.picked.axes } : null;
     };
-    /** @type {Watch<Sent>} */
     this.watch = new Watch(this.element, "diagram", fields, this.#draw);
     edges.addEventListener("change", () => this.watch.refresh());
     new ResizeObserver(this.#arrange).observe(this.element);
@@ -74,12 +72,12 @@ export class Diagram {
     this.watch.redraw();
   };
 
-  /** @param {Sent} sent */
+  /** @param {DiagramColumns} sent */
   #draw = ({ columns, inputs }) => {
     const [{ context }, layout, neuron] = [this, this.#layout, chosen()];
     // For a moment after a change of shape, the pictures may be those of the old network.
     if (!layout?.fits(columns.map(({ pictures }) => pictures.shape[0]))) return;
-    const [{ blocks }, matrices] = [layout, columns.slice(1).map(({ edges }) => edges)];
+    const [{ blocks }, matrices] = [layout, columns.flatMap(({ edges }) => (edges ? [edges] : []))];
     const selected = neuron && { layer: neuron[0], index: neuron[1] - columns[neuron[0]].first };
     context.clearRect(0, 0, layout.width, layout.height);
     setText(this.scale, drawEdges(context, matrices, layout, this.#hovered ?? selected));
@@ -156,7 +154,7 @@ function caption({ blocks, width }, layer, count, turnPage) {
   return h("div", { style: `left: ${(left + right) / 2}px`, title }, h("span", {}, head), foot);
 }
 
-/** @param {import("./tiles.js").Column} column @param {number} layer @param {boolean} brief */
+/** @param {DiagramColumn} column @param {number} layer @param {boolean} brief */
 function footnote({ units, first, pictures, stuck }, layer, brief) {
   const [shown, outline] = [pictures.shape[0], state.outline.layers[layer - 1]];
   if (brief) return shown === units ? "" : units - shown < 100 ? `+${units - shown}` : "⋮";

@@ -10,9 +10,6 @@ import { reviveButton } from "./revive.js";
 import { choose, chosen, keepingChoice } from "./selection.js";
 import { refill, unitStepper } from "./shape.js";
 
-/** @typedef {{input: number | null, name: string | null, value: number | null, gradient: number | null}} Row */
-/** @typedef {{fan_in: number, rows: Row[], dead: boolean}} Neuron */
-
 const heading = h("h3", { "aria-live": "polite" });
 const size = h("span");
 const first = h("input", { type: "number", min: 1, value: 1, oninput: () => watch.refresh() });
@@ -47,13 +44,12 @@ export const inspector = h(
   size,
 );
 
-/** @type {Watch<Neuron>} */
 const watch = new Watch(inspector, "neuron", fields, show);
 let rowsOf = "";
 
 function fields() {
   const [layer, unit] = chosen() ?? [];
-  return layer ? { layer, unit, input: Math.max(Math.round(first.valueAsNumber) || 1, 1) } : null;
+  return layer && unit ? { layer, unit, input: Math.max(Math.round(first.valueAsNumber) || 1, 1) } : null;
 }
 
 /** @param {number} unit */
@@ -63,7 +59,7 @@ function goTo(unit) {
   if (layer) choose([layer, ((unit - 1 + count) % count) + 1]);
 }
 
-/** @param {Neuron} neuron */
+/** @param {NeuronWeights} neuron */
 function show({ fan_in, rows, dead }) {
   death.hidden = !dead;
   const names = JSON.stringify([chosen(), rows.map((row) => row.name ?? row.input)]);
@@ -84,7 +80,7 @@ function show({ fan_in, rows, dead }) {
   setText(total, `of ${whole(fan_in)}`);
 }
 
-/** @param {Row} row */
+/** @param {WeightRow} row */
 function rowFor({ input, name }) {
   const [layer, unit] = chosen() ?? [];
   const from = name ?? `input ${whole(input ?? 0)}`;
@@ -94,6 +90,7 @@ function rowFor({ input, name }) {
   });
   box.addEventListener("change", async () => {
     try {
+      /** @type {Partial<Change>} */
       const change = { action: "weight", layer, unit, input, value: readNumber(box.value) };
       await keepingChoice(() => send("act", { change }));
       setText(error, "");

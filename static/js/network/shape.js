@@ -6,9 +6,12 @@ import { button, h } from "../core/dom.js";
 import { counted } from "../core/format.js";
 import { state } from "../core/state.js";
 
+/** @typedef {"model.conv" | "model.hidden"} SizesKey */
+
 const NEW_LAYER = 4;
 
-/** The setting that a hidden layer's size is in, and where. @param {number} layer counted from 1 */
+/** The setting that a hidden layer's size is in, and where. @param {number} layer counted from 1
+ * @returns {{key: SizesKey, index: number, noun: string}} */
 function entryOf(layer) {
   const blocks = state.outline.settings["model.conv"].length;
   return layer <= blocks
@@ -23,7 +26,7 @@ export function unitStepper(layer, brief = false, around = undefined) {
   const { key, index, noun } = entryOf(layer);
   /** @param {number[]} sizes @param {number} by */
   const resized = (sizes, by) => sizes.with(index, sizes[index] + by);
-  const [count, most] = [state.outline.settings[key][index], boot.settings[key].items.maximum];
+  const [count, most] = [state.outline.settings[key][index], boot.settings[key].items?.maximum ?? 0];
   const names = [`Remove a ${noun} from layer ${layer}`, `Add a ${noun} to layer ${layer}`];
   return stepper(
     key,
@@ -40,7 +43,7 @@ export function layerStepper() {
   /** @param {number[]} sizes @param {number} by */
   const resized = (sizes, by) => (by < 0 ? sizes.slice(0, -1) : [...sizes, sizes.at(-1) ?? NEW_LAYER]);
   const count = state.outline.settings[key].length;
-  const possible = [count > 0, count < boot.settings[key].maxItems];
+  const possible = [count > 0, count < (boot.settings[key].maxItems ?? 0)];
   return stepper(key, counted(count, "hidden layer"), ["Remove the last layer", "Add a layer"], possible, resized);
 }
 
@@ -48,7 +51,7 @@ export function layerStepper() {
 let last = /** @type {Promise<unknown>} */ (Promise.resolve());
 
 /**
- * @param {string} key @param {string} text @param {string[]} names @param {boolean[]} possible
+ * @param {SizesKey} key @param {string} text @param {string[]} names @param {boolean[]} possible
  * @param {(sizes: number[], by: number) => number[]} resized @param {Around} around
  */
 function stepper(key, text, names, possible, resized, around = (work) => work()) {

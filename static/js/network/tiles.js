@@ -5,15 +5,11 @@ import { colour, pixel, signedColour, theme } from "../core/palette.js";
 import { middle } from "./layout.js";
 
 /** @typedef {import("./layout.js").Block} Block */
-/**
- * One layer, of which `pictures` holds the units from `first` on. `edges` lead to those from the layer before.
- * @typedef {{units: number, first: number, pictures: NumberArray, edges: NumberArray, stuck: NumberArray | null}} Column
- */
 
 /** A canvas for each layer, with its pictures one under another. @type {HTMLCanvasElement[]} */
 const sheets = [];
 
-/** @param {CanvasRenderingContext2D} context @param {Column[]} columns @param {Block[]} blocks */
+/** @param {CanvasRenderingContext2D} context @param {DiagramColumn[]} columns @param {Block[]} blocks */
 export function drawNeurons(context, columns, blocks) {
   const [frames, crosses] = [new Path2D(), new Path2D()];
   columns.forEach(({ pictures, first, stuck }, layer) => {

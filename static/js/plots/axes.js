@@ -67,14 +67,14 @@ export function upToNow({ steps, columns }, column, step, value) {
   return newer ? { x: [...steps, step], y: [...y, value] } : { x: steps.slice(), y: y.slice() };
 }
 
-/** @param {{x: number[], y: (number | null)[]}} points @param {string} name @param {Json} style */
+/** @param {{x: number[], y: (number | null)[]}} points @param {string} name @param {PlotStyle} style */
 export function line(points, name, style) {
   // One point makes no line. And an explosion is over in a few steps, each of which should show.
   const mode = points.x.length < (state.clock.divergence ? 12 : 2) ? "lines+markers" : "lines";
   return { ...points, name, type: "scatter", mode, line: style, hoverinfo: "x+y+name" };
 }
 
-/** @param {number[]} steps @param {Json} style */
+/** @param {number[]} steps @param {PlotStyle} style */
 export const uprightLines = (steps, style) => ({
   type: "path",
   path: steps.map((x) => `M${x},0L${x},1`).join(""),
@@ -95,7 +95,7 @@ export function timeShapes() {
 
 /**
  * Names at the ends of lines, as one trace, moved apart where they would overlap.
- * @param {{x: number[], y: (number | null)[], name: string, line: Json, meta?: {isCut: boolean}}[]} lines
+ * @param {(PlotLine & {meta?: {isCut: boolean}})[]} lines
  * @param {{range: number[], type?: string}} axis @param {number} height
  * @param {number} [reach] the length of a name, as a share of the time axis
  */

@@ -15,7 +15,7 @@ export class Brush {
   element = h("div", { class: "legend" });
   /** The target to draw, "erase", or null. @type {number | "erase" | null} */
   #tool = null;
-  /** @type {Points | null} */
+  /** @type {DataPoints | null} */
   #points = null;
   /** @type {number[][]} */
   #stroke = [];
@@ -37,7 +37,7 @@ export class Brush {
     surface.addEventListener("lostpointercapture", () => this.#finish());
   }
 
-  /** @param {Points} points */
+  /** @param {DataPoints} points */
   show(points) {
     this.#points = points;
     const { classes, drawable, held_out, target: predicted } = state.outline.data;

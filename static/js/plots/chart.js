@@ -7,13 +7,15 @@ import { paintInTurn } from "../core/painter.js";
 import { colour } from "../core/palette.js";
 import { on, state } from "../core/state.js";
 
-/** @typedef {{traces: Json[], layout?: Json}} Figure */
+/** @typedef {{traces: PlotStyle[], layout?: PlotLayout}} Figure */
 
+const AXES = /** @type {const} */ (["xaxis", "yaxis"]);
+/** @type {Partial<import("plotly.js").Config>} */
 const CONFIG = { displayModeBar: false, showSendToCloud: false, showTips: false, doubleClick: "autosize" };
 
-/** @type {Json} */
+/** @type {typeof import("plotly.js")} */
 let Plotly;
-/** Plotly is large, so it is fetched last. @type {Promise<Json>} */
+/** Plotly is large, so it is fetched last. */
 export const plotly = featuresLoaded
   .then(() => new Promise((onload) => document.head.append(h("script", { src: boot.plotly, onload }))))
   .then(() => {
@@ -93,18 +95,20 @@ export class Chart {
     if (!figure) return;
     this.#stale = false;
     const layout = { ...themed(figure.layout ?? {}), ...this.#size, datarevision: performance.now() };
-    for (const [axis, range] of Object.entries(this.#zoom)) {
-      layout[axis] = { ...layout[axis], range, autorange: false, dtick: undefined };
+    for (const axis of AXES) {
+      if (this.#zoom[axis])
+        Object.assign(layout[axis], { range: this.#zoom[axis], autorange: false, dtick: undefined });
     }
     const first = !("on" in this.plot);
-    Plotly.react(this.plot, leaving(figure.traces, layout.yaxis), layout, CONFIG);
-    if (first) /** @type {Json} */ (this.plot).on("plotly_relayout", this.#zoomed);
+    Plotly.react(this.plot, leaving(figure.traces, layout.yaxis), /** @type {PlotStyle} */ (layout), CONFIG);
+    const plot = /** @type {import("plotly.js").PlotlyHTMLElement} */ (/** @type {HTMLElement} */ (this.plot));
+    if (first) plot.on("plotly_relayout", (change) => this.#zoomed(/** @type {Record<string, number>} */ (change)));
   };
 
   /** @param {Record<string, number>} change */
   #zoomed = (change) => {
     const zoom = { ...this.#zoom };
-    for (const axis of ["xaxis", "yaxis"]) {
+    for (const axis of AXES) {
       if (`${axis}.autorange` in change) delete zoom[axis];
       if (`${axis}.range[0]` in change) zoom[axis] = [change[`${axis}.range[0]`], change[`${axis}.range[1]`]];
     }
@@ -113,18 +117,20 @@ export class Chart {
 }
 
 /** Plotly leaves a silent gap for infinity. On a log axis, it is seen to leave the chart instead.
- * @param {Json[]} traces @param {{type?: string, range?: number[]}} axis */
+ * @param {PlotStyle[]} traces @param {Pick<PlotAxis, "type" | "range">} axis */
 function leaving(traces, { type, range }) {
   if (type !== "log" || !range) return traces;
   const beyond = 10 ** (range[1] + (range[1] - range[0]) / 20);
   /** @param {number | null} value */
   const placed = (value) => (value === Infinity ? beyond : value);
-  return traces.map((trace) => (trace.y?.includes(Infinity) ? { ...trace, y: trace.y.map(placed) } : trace));
+  return traces.map((trace) =>
+    Array.isArray(trace.y) && trace.y.includes(Infinity) ? { ...trace, y: trace.y.map(placed) } : trace,
+  );
 }
 
-/** @param {Json} layout */
+/** @param {PlotLayout} layout */
 function themed({ xaxis = {}, yaxis = {}, margin = {}, ...rest }) {
-  /** @param {Json} own */
+  /** @param {PlotAxis} own */
   const axis = ({ title, ...own }) => ({
     gridcolor: colour("raised"),
     linecolor: colour("line"),

@@ -6,7 +6,7 @@ const SHADES = 64;
 const ZOOM = 3; // logits are interpolated before they are coloured, which keeps the border smooth
 const STRENGTH = 0.5; // of a class's colour where the network is sure; the points must stand out on it
 
-/** @typedef {{classes: number, threshold?: number, range?: [number, number]}} Meaning */
+/** @typedef {{classes: number, threshold?: number, range?: number[]}} Meaning */
 
 /**
  * With classes, each pixel has the colour of the winner, deeper where the network is surer.

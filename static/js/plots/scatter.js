@@ -7,14 +7,14 @@ import { valuesOf } from "./field.js";
 const FULL_WIDTH = 280;
 
 /** The ranges of the plot. With one input the upright axis is the target, or the chance of a class.
- * @param {Points} points @param {number} classes @returns {[number, number][]} */
+ * @param {DataPoints} points @param {number} classes @returns {[number, number][]} */
 export function plotRanges({ ranges, targets: [low, high] }, classes) {
   const room = 0.3 * (high - low) || 1.5;
   return [ranges[0], ranges[1] ?? (classes ? [-0.1, 1.1] : [low - room, high + room])];
 }
 
 /** Training points are filled, and validation points are rings.
- * @param {HTMLCanvasElement} canvas @param {Points} points @param {number} classes */
+ * @param {HTMLCanvasElement} canvas @param {DataPoints} points @param {number} classes */
 export function drawPoints(canvas, points, classes) {
   const context = sharpContext(canvas);
   const place = placer(canvas, plotRanges(points, classes));
@@ -39,7 +39,7 @@ export function drawPoints(canvas, points, classes) {
   }
 }
 
-/** @param {HTMLCanvasElement} canvas @param {Picture} picture @param {Points} points @param {number} classes */
+/** @param {HTMLCanvasElement} canvas @param {Picture} picture @param {DataPoints} points @param {number} classes */
 export function drawCurves(canvas, picture, points, classes) {
   const context = sharpContext(canvas);
   const place = placer(canvas, plotRanges(points, classes));

@@ -3,7 +3,7 @@
 import { runOnScreen, state } from "../core/state.js";
 import { keptInTab } from "../core/storage.js";
 
-/** Each has a name, such as "run" or a setting's key, and a value that JSON can hold. @typedef {Record<string, Json>} Conditions */
+/** Each has a name, such as "run" or a setting's key, and a value that JSON can hold. @typedef {Record<string, unknown>} Conditions */
 
 /** @returns {Conditions} */
 export const thisRun = () => ({ run: runOnScreen() });
@@ -24,7 +24,7 @@ export class Measured {
    */
   constructor(conditions, name) {
     this.conditions = conditions;
-    this.#stored = name ? keptInTab(name, /** @type {Json} */ (null)) : null;
+    this.#stored = name ? keptInTab(name, /** @type {typeof this.last} */ (null)) : null;
     this.last = this.#stored?.get() ?? null;
   }
 

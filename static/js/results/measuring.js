@@ -11,14 +11,14 @@ on("connection", () => {
 
 /**
  * Start a job, and start it again whenever the connection comes back. A cancelled one resolves with null.
- * @param {string} name
- * @param {() => object} begin gives the job's fields. It is called when `state` tells of the run that the job gets.
- * @param {(report: Json) => void} [progress]
+ * @template {keyof Jobs} Name @param {Name} name
+ * @param {() => Jobs[Name]["fields"]} begin gives the job's fields. It is called once `state` shows the job's run.
+ * @param {(report: Jobs[Name]["progress"]) => void} [progress]
  */
 export function startMeasuring(name, begin, progress) {
   const stop = new AbortController();
 
-  /** @returns {Promise<Json>} */
+  /** @returns {Promise<Jobs[Name]["result"] | null>} */
   async function attempt() {
     try {
       await send("arrive");
@@ -33,6 +33,7 @@ export function startMeasuring(name, begin, progress) {
     }
   }
 
+  /** @type {Promise<null>} */
   const cancelled = new Promise((resolve) => stop.signal.addEventListener("abort", () => resolve(null)));
   return { result: Promise.race([attempt(), cancelled]), cancel: () => stop.abort() };
 }

@@ -10,7 +10,7 @@ import { place } from "../lessons/guidance.js";
 import { startLesson } from "../lessons/player.js";
 
 /** The server forgets these when the socket closes, so they are said again on each new one. */
-const wishes = keptInTab("attending", /** @type {{follows?: boolean, wall_name?: string | null}} */ ({}));
+const wishes = keptInTab("attending", /** @type {Messages["attend"]["fields"]} */ ({}));
 /** A browser has one vote in a room, whichever tab casts it. */
 const vote = kept(localStorage, `${location.pathname}vote`, /** @type {Prediction | null} */ (null));
 const started = keptInTab("assignment", "");
@@ -48,7 +48,7 @@ const bar = h(
 );
 insert(slot("guide"), bar, 0);
 
-/** @param {object} changes */
+/** @param {Messages["attend"]["fields"]} changes */
 async function attend(changes) {
   wishes.set({ ...wishes.get(), ...changes });
   await send("attend", { ...wishes.get(), prediction: vote.get() });

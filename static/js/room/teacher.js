@@ -1,6 +1,6 @@
 /** The teacher's dialog: the students' link, the lesson that they are sent, their predictions and the wall. */
 
-import { Refusal, randomName, room, send, workspace } from "../core/connection.js";
+import { Refusal, randomName, room, send, transport, workspace } from "../core/connection.js";
 import { button, copyText, dialog, h, setText } from "../core/dom.js";
 import { counted, whole } from "../core/format.js";
 import { on, state } from "../core/state.js";
@@ -14,10 +14,7 @@ import { showWall, wall } from "./wall.js";
 const OVERVIEW_MS = 1000;
 // The server forgets these when it restarts, so the leading tab says them again.
 // A duplicated tab has a copy of the storage but another workspace, so it does not take itself for the leader.
-const teaching = keptInTab(
-  `teaching-${workspace}`,
-  /** @type {{assignment?: Assignment | null, shared_upload?: string | null}} */ ({}),
-);
+const teaching = keptInTab(`teaching-${workspace}`, /** @type {Messages["teach"]["fields"]} */ ({}));
 const led = keptInTab(`leads-${workspace}`, /** @type {boolean | null} */ (null));
 const invitation = fetchedOnce("invitation");
 /** @type {Record<string, Lesson>} */
@@ -62,7 +59,7 @@ const sheet = dialog(
 );
 sheet.classList.add("wide");
 
-/** @param {object} changes */
+/** @param {Messages["teach"]["fields"]} changes */
 async function teach(changes) {
   teaching.set({ ...teaching.get(), ...changes });
   await send("teach", teaching.get());
@@ -94,7 +91,7 @@ function showSharing() {
 
 /** Each use of the link leads to a room of its own. The browser follows it before the timer changes it. */
 function nameRoomSoon() {
-  setTimeout(() => Object.assign(newRoom, { href: `../${randomName().slice(0, 12)}/` }));
+  setTimeout(() => Object.assign(newRoom, { href: transport.roomAddress(randomName().slice(0, 12)) }));
 }
 nameRoomSoon();
 
@@ -114,7 +111,6 @@ export async function openClass() {
 }
 
 async function refresh() {
-  /** @type {Overview} */
   const overview = await send("overview");
   setText(count, `${counted(overview.students, "student")} here, ${whole(overview.following)} following`);
   showTally(overview.tally);

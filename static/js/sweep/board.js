@@ -3,19 +3,17 @@
 import { boot } from "../core/boot.js";
 import { h, panel, setText } from "../core/dom.js";
 import { counted, whole } from "../core/format.js";
-import { isConcealed, on } from "../core/state.js";
+import { isConcealed, on, state } from "../core/state.js";
 import { Measured, theseSettings } from "../results/measured.js";
 import { failureMap, ranking } from "./results.js";
 import { written } from "./values.js";
-
-/** @typedef {import("./results.js").Report} Report */
 
 const INVITATION =
   "Each cell is a new run from the present settings, coloured by its result and marked with how it failed. " +
   "Two settings make a map; any other sweep makes a ranking.";
 const MOST_NAMED = 3;
 
-/** @type {Measured<Report & {cancelled?: boolean}>} */
+/** @type {Measured<SweepReport & {cancelled?: boolean}>} */
 export const sweep = new Measured(theseSettings, "sweep");
 
 export const progress = h("progress", { "aria-label": "Runs trained", hidden: true });
@@ -26,7 +24,7 @@ const fold = h("details", { hidden: true, ontoggle: showFold }, outdated);
 const { element, heading, note } = panel("Failure map", progress, fold, board);
 export const boardPanel = element;
 
-/** @type {{element: HTMLElement, update: (report: Report) => void} | undefined} */
+/** @type {{element: HTMLElement, update: (report: SweepReport) => void} | undefined} */
 let view;
 
 /** @param {boolean} isNew whether it is another sweep than the one on the board */
@@ -56,14 +54,14 @@ function showFold() {
   board.hidden = note.hidden = !fold.hidden && !fold.open;
 }
 
-/** The sweep set its own values for some settings, and each of its runs opens with them. @param {Report} report */
+/** The sweep set its own values for some settings, and each of its runs opens with them. @param {SweepReport} report */
 function changesThatMatter({ cells, recipe, seeds }) {
-  const { seed } = sweep.conditions();
+  const { seed } = state.outline.settings;
   const isOwnSeed = seed >= recipe.seed && seed < recipe.seed + seeds;
   return sweep.changes.filter((key) => !(key in cells[0].settings || (key === "seed" && isOwnSeed)));
 }
 
-/** In a drill, the settings that differ would give the fault away. @param {string[]} keys @param {Record<string, Json>} then */
+/** In a drill, the settings that differ would give the fault away. @param {string[]} keys @param {Record<string, unknown>} then */
 function naming(keys, then) {
   if (isConcealed()) return "";
   if (keys.includes("data.digest")) return ", on other data";

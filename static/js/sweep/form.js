@@ -88,12 +88,12 @@ function addAxis(...typed) {
 /** @param {string} key */
 function valuesFor(key) {
   if (key in USUAL_VALUES) return USUAL_VALUES[key];
-  const now = state.outline.settings[key];
+  const now = state.outline.settings[/** @type {SettingKey} */ (key)];
   const labels = Object.values(labelsOf(key));
   return labels.length && !Array.isArray(now) ? labels.join(", ") : written(key, now);
 }
 
-/** The fields of a sweep job. @throws {RangeError} */
+/** The fields of a sweep job. @returns {Jobs["sweep"]["fields"]} @throws {RangeError} */
 export function request() {
   /** @param {HTMLInputElement} input */
   const count = (input) => {

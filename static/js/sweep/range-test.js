@@ -10,14 +10,12 @@ import { Chart } from "../plots/chart.js";
 import { Measured, theseSettings, thisRun } from "../results/measured.js";
 import { startMeasuring } from "../results/measuring.js";
 
-/** @typedef {{step: number, steps: number, start: number | null, rates: number[], losses: (number | null)[], suggested: number | null}} Test */
-
 const INVITATION = "Takes a few steps at each of 24 rates, on a copy of the present weights, and suggests one.";
 
 /** The test sets the rate itself, and never stops early. */
 const IRRELEVANT = /^train\.(lr|schedule|decay_steps|decay_factor|warmup|patience)$/;
 
-/** @type {Measured<Test>} */
+/** @type {Measured<RangeTest>} */
 const measured = new Measured(
   () => ({ ...thisRun(), ...theseSettings(IRRELEVANT), weights: state.clock.drawn_at }),
   "range test",
@@ -37,7 +35,8 @@ async function run() {
     under = measured.conditions();
     return {};
   });
-  measured.record(await job.result.finally(() => (start.disabled = false)), under);
+  const test = await job.result.finally(() => (start.disabled = false));
+  if (test) measured.record(test, under);
   show();
 }
 
@@ -51,7 +50,7 @@ function inTheWay() {
 }
 
 function useRate() {
-  return send("set", { values: { "train.lr": measured.value?.suggested, ...inTheWay() } });
+  return send("set", { values: { "train.lr": measured.value?.suggested ?? undefined, ...inTheWay() } });
 }
 
 function show() {

@@ -6,30 +6,6 @@ import { button, h } from "../core/dom.js";
 import { percent, short } from "../core/format.js";
 import { written } from "./values.js";
 
-/**
- * A cell has only its settings until all of its seeds are in. Its error is null after an overflow.
- * @typedef {object} Cell
- * @property {Record<string, Json>} settings
- * @property {number} [seed]
- * @property {number | null} [error]
- * @property {number | null} [score]
- * @property {string} [words]
- * @property {string | null} [kind]
- * @property {string | null} [failure]
- * @property {string | null} [message]
- */
-/**
- * @typedef {object} Report
- * @property {Json} recipe
- * @property {string} measure
- * @property {number} chance
- * @property {number} seeds
- * @property {number | null} columns of the map, if the sweep is a grid of two settings
- * @property {number} done
- * @property {number} total
- * @property {Cell[]} cells
- */
-
 /** Short enough for a cell. @type {Record<string, string>} */
 const MARKS = {
   exploding: "explodes",
@@ -46,18 +22,22 @@ const MARKS = {
   imbalance: "rare class",
 };
 
-/** @param {Report} report @param {Cell} cell */
-const open = ({ recipe }, { settings, seed }) => send("open_point", { recipe, values: settings, seed });
+/** @param {SweepReport} report @param {SweepCell} cell */
+const open = ({ recipe }, { settings, seed = recipe.seed }) =>
+  send("open_point", { recipe, values: settings, seed });
 
-/** Lays out the empty map, and returns the function that fills it in. @param {Report} first */
+/** @param {SweepReport} report */
+const variedKeys = ({ cells }) => /** @type {SettingKey[]} */ (Object.keys(cells[0].settings));
+
+/** Lays out the empty map, and returns the function that fills it in. @param {SweepReport} first */
 export function failureMap(first) {
   let report = first;
-  const [down, across] = Object.keys(first.cells[0].settings);
+  const [down, across] = variedKeys(first);
   const buttons = first.cells.map((_, index) =>
     button("", () => open(report, report.cells[index]), { disabled: true }),
   );
   const width = first.columns ?? 1;
-  /** @param {string} key @param {number} index @param {string} scope */
+  /** @param {SettingKey} key @param {number} index @param {string} scope */
   const header = (key, index, scope) => h("th", { scope }, written(key, first.cells[index].settings[key]));
   const rows = Array.from({ length: first.cells.length / width }, (_, row) =>
     h(
@@ -76,13 +56,13 @@ export function failureMap(first) {
     rows,
   );
 
-  /** @param {Report} latest */
+  /** @param {SweepReport} latest */
   function update(latest) {
     report = latest;
-    const errors = report.cells.map(({ error }) => error ?? Infinity);
+    const errors = report.cells.map((/** @type {SweepCell} */ { error }) => error ?? Infinity);
     const best = report.measure === "RMSE" ? Math.min(...errors, 0.8 * report.chance) : 0;
     report.cells.forEach((cell, index) => {
-      if (!cell.words) return;
+      if (!("words" in cell)) return;
       const gain = Math.min(Math.max((report.chance - errors[index]) / (report.chance - best || 1), 0), 1);
       buttons[index].style.setProperty("--gain", percent(gain ** 2));
       if (buttons[index].disabled) fill(buttons[index], cell, report.measure);
@@ -91,7 +71,7 @@ export function failureMap(first) {
   return { element, update };
 }
 
-/** @param {HTMLButtonElement} target @param {Cell} cell @param {string} measure */
+/** @param {HTMLButtonElement} target @param {SweepCell} cell @param {string} measure */
 function fill(target, { score = null, words = "", kind, message }, measure) {
   const result = score === null ? words.split(" ")[0] : measure === "RMSE" ? short(score, 2) : percent(score);
   target.replaceChildren(h("b", {}, result), " ", h("span", {}, MARKS[kind ?? ""] ?? ""));
@@ -100,9 +80,9 @@ function fill(target, { score = null, words = "", kind, message }, measure) {
   target.disabled = false;
 }
 
-/** The same for a table with the best first. Rows are made once, and move as results come in. @param {Report} first */
+/** The same for a table with the best first. Rows are made once, and move as results come in. @param {SweepReport} first */
 export function ranking(first) {
-  const keys = Object.keys(first.cells[0].settings);
+  const keys = variedKeys(first);
   const titles = [...keys.map((key) => boot.settings[key].title), "Validation", "Finding"];
   const body = h("tbody");
   const head = h(
@@ -119,10 +99,10 @@ export function ranking(first) {
   const ranked = [];
   const listed = new Set();
 
-  /** @param {Report} report */
+  /** @param {SweepReport} report */
   function update(report) {
     report.cells.forEach((cell, index) => {
-      if (!cell.words || listed.has(index)) return;
+      if (!("words" in cell) || listed.has(index)) return;
       listed.add(index);
       const row = h(
         "tr",

@@ -15,12 +15,12 @@ export function labelsOf(key) {
   return Object.fromEntries(names.map((/** @type {string} */ name) => [name, choiceLabel(key, name)]));
 }
 
-/** One value as the page shows it, and as it can be typed. @param {string} key @param {Json} value @returns {string} */
+/** One value as the page shows it, and as it can be typed. @param {string} key @param {unknown} value @returns {string} */
 export function written(key, value) {
   if (typeof value === "number") return short(value, 10);
   if (Array.isArray(value)) return `[${value.map((item) => written(key, item)).join(", ")}]`;
   if (value === null) return "none";
-  return labelsOf(key)[value] ?? (typeof value === "string" ? value : JSON.stringify(value));
+  return labelsOf(key)[String(value)] ?? (typeof value === "string" ? value : JSON.stringify(value));
 }
 
 /** What was typed, with names for labels and with commas only between values.
