@@ -227,7 +227,7 @@ async def come_and_go():
             for start in range(0, PASSERS_BY, AT_ONCE):
                 async with Hall(server) as hall, asyncio.timeout(120):
                     await asyncio.gather(*(visit(hall, start + number) for number in range(AT_ONCE)))
-            eventually(lambda: server.health()["workspaces"] == 0)
+            eventually(lambda: server.health()["benches"] == 0)
             await asyncio.sleep(SETTLING_SECONDS)
             await report(f"After {PASSERS_BY:,} have come and gone")
 

@@ -137,7 +137,7 @@ def test_a_hidden_tab_rests_is_released_and_comes_back(school, visitor):
     recipe = steered(page)
     page.watch([], visible=False)
     step = page.send("arrive")
-    eventually(lambda: school.health()["workspaces"] == 0)
+    eventually(lambda: school.health()["benches"] == 0)
     assert step <= page.send("arrive") <= step + 15
     page.watch([])
     plays_on_to_the_same_bits(page, recipe, step)
@@ -187,9 +187,9 @@ def test_after_visitors_leave_the_server_is_as_it_was(school):
     def holdings():
         server = psutil.Process(school.process.pid)
         files = [path for path in school.store.rglob("*") if path.is_file()]
-        return school.health()["workspaces"], len(school.workers()), server.num_fds(), len(files)
+        return school.health()["benches"], len(school.workers()), server.num_fds(), len(files)
 
-    eventually(lambda: school.health()["workspaces"] == 0 and not niced(school))
+    eventually(lambda: school.health()["benches"] == 0 and not niced(school))
     with Visitor(school.link) as visitor:
         before = holdings()
         for number in range(40):

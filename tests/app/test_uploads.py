@@ -13,8 +13,7 @@ import pytest
 
 from nablab.hosting.config import Config
 from nablab.hosting.isolation import isolated
-from nablab.hosting.store import Store
-from nablab.web.uploads import KEEP_SECONDS, make_room, renew_in_use
+from nablab.hosting.store import KEEP_SECONDS, Store, make_room, renew_in_use
 from nablab.workspace.files.data import keep_upload, preview
 from nablab.workspace.files.runs import export, save_without_rows
 from nablab.workspace.storage import MissingUpload

@@ -9,8 +9,7 @@ from typing import Any
 
 from tqdm import tqdm
 
-from nablab.hosting.performing import make_calls
-from nablab.hosting.workers import CORES, Pool, Worker, WorkerLost
+from nablab.hosting.workers import CORES, Pool, Worker, WorkerLost, make_calls
 from nablab.workspace.procedures import Calls, Place
 from nablab_engine.data.source import Source
 

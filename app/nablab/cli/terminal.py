@@ -42,7 +42,7 @@ class Pairs(argparse.Action):
 
 
 def run_from(arguments: argparse.Namespace) -> Run:
-    """The run that RECIPE and --set describe."""
+    """Build the run that RECIPE and --set describe."""
     what = arguments.recipe
     if what is None and arguments.recipe_required:
         raise InputError(f"RECIPE is required: {ABOUT_RECIPE}")
@@ -77,29 +77,29 @@ def split_pair(pair: str) -> tuple[str, str]:
 
 
 def link_to(recipe: Recipe, step: int | None = None) -> str | None:
-    """For a server on its usual port. None if the recipe is too large for a link."""
+    """Returns a link to a server on the default port, or None if the recipe is too large for a link."""
     with suppress(InputError):
         return f"http://127.0.0.1:{DEFAULT_PORT}/#{fragment_of(recipe, step)}"
     return None
 
 
 def printable(line: str) -> str:
-    """A file's text must not steer the terminal."""
+    """Text from a file must not send control codes to the terminal."""
     return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in line)
 
 
 def tell(text: str) -> None:
-    """Say something beside the result, where it does not disturb a pipe."""
+    """Print to standard error, so that the note does not get into a pipe."""
     print(printable(text), file=sys.stderr)
 
 
 def print_json(result: object) -> None:
-    """Strict JSON, with null for what is not finite."""
+    """Print strict JSON, with null for any number that is not finite."""
     print(to_json(result, indent=2, inf_nan_mode="null", ensure_ascii=True).decode())
 
 
 def print_table(rows: Sequence[Sequence[object]]) -> None:
-    """Aligned columns: the first to the left, and the others to the right."""
+    """Align the first column to the left, and the others to the right."""
     cells = [[str(cell) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     for first, *others in cells:

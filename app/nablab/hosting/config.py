@@ -22,35 +22,35 @@ class Quota:
     visitors: int = 400
     tabs: int = 24
     memory_bytes: int = 500 * MB
-    message_rate: int = 100  # a second
+    message_rate: int = 100  # messages in a second
 
 
 @dataclass(frozen=True)
 class Config:
     host: str = "127.0.0.1"
     allowed_hosts: tuple[str, ...] = ()
-    token: str | None = None  # the teacher's; without one the server is for one person, on loopback
+    token: str | None = None  # the teacher's token; without one, the server is for one person on loopback
     store: Path = field(default_factory=lambda: user_state_path("nablab"))
     start: Path | None = None  # the saved run that a first visit opens, instead of the default
     is_open: bool = False  # students need no token
     url: str | None = None  # where visitors reach it, if that is through a proxy
-    quota: Quota | None = None  # one person has none
+    quota: Quota | None = None  # a server for one person has no quota
     upload_bytes: int = limits.IMAGE_BYTES
     idle_seconds: int = 600
 
     @property
     def share_bytes(self) -> int:
-        """The disk space that one visitor's files may take."""
+        """Returns the disk space that one visitor's files may take."""
         return SHARE_FILES * self.upload_bytes
 
     @property
     def rows_bytes(self) -> int | None:
-        """The most that a file's rows may take once it is read, which can be far more than the file did."""
+        """Returns the most bytes that a file's rows may take once read. They can be far larger than the file."""
         return max(self.share_bytes, self.quota.memory_bytes) if self.quota else None
 
     @property
     def save_bytes(self) -> int:
-        """The largest saved run to take. It has room for rows and weights, so any that this server made fits."""
+        """Returns the size of the largest saved run to accept. Any save that this server made will fit."""
         most = (self.rows_bytes or 0) + self.quota.memory_bytes if self.quota else limits.SAVE_BYTES
         return min(most, limits.SAVE_BYTES)
 

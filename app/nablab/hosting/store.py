@@ -2,10 +2,17 @@
 
 import hashlib
 import secrets
+import shutil
 from pathlib import Path
 
-from nablab.workspace.storage import Storage, storing
+from nablab.hosting.config import Config
+from nablab.workspace.storage import Storage, renew, storing
+from nablab.workspace.workspace import Workspace
 from nablab_engine import InputError
+
+KEEP_SECONDS = 24 * 3600
+RENEW_SECONDS = 300  # the files that a run uses are renewed this often
+SPARE_DISK_BYTES = 200_000_000
 
 
 class Store:
@@ -32,3 +39,26 @@ class Store:
                 path.touch(mode=0o600)
                 path.write_text(secrets.token_urlsafe(24))
         return path.read_text().strip()
+
+
+def make_room(storage: Storage, size: int, config: Config, is_run: bool = False) -> None:
+    """Refuse a file that is too large for this server, or for what is left of the visitor's quota."""
+    most = config.save_bytes if is_run else config.upload_bytes
+    # A saved run may hold the very rows that fill the visitor's share.
+    share = config.share_bytes + most * is_run
+    if size > most:
+        raise InputError(f"this server takes files of up to {most / 1e6:,.0f} MB; got {size / 1e6:,.1f} MB")
+    if storage.size() + size > share:
+        storage.expire(2 * RENEW_SECONDS)
+    if storage.size() + size > share:
+        raise InputError(
+            "your uploads fill your share of this server: remove the runs that use some, and try later"
+        )
+    if shutil.disk_usage(storage.scratch().parent).free < 2 * size + SPARE_DISK_BYTES:
+        raise InputError("the server's disk is too full to take this file")
+
+
+def renew_in_use(workspace: Workspace) -> None:
+    for entry in workspace.entries:
+        workspace.storage.use(entry.run.recipe.data)
+        renew(workspace.storage.run_file(workspace.name, entry.label.id))

@@ -10,12 +10,13 @@ import threading
 import time
 import traceback
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import partial
+from itertools import islice
 from multiprocessing import resource_tracker
 from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
@@ -23,11 +24,13 @@ from typing import Any, TypeVar
 
 from nablab.hosting.fair_queue import FairQueue
 from nablab.hosting.memory import OUT_OF_MEMORY, QUOTA, check_quota
+from nablab.workspace.procedures import Calls
 from nablab.workspace.scheduling import TryAgain
 from nablab_engine import InputError
 from nablab_engine.training.cost import admitting
 
 Result = TypeVar("Result")
+Caller = Callable[..., Awaitable[Any]]  # takes a function and its arguments
 Hook = Callable[[], None] | None
 CORES = min(len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1, 8)
 BACKGROUND_NICENESS = 10
@@ -221,6 +224,24 @@ class Pool:
     def close(self) -> None:
         for worker in (*self.idle, *self._busy):
             worker.close()
+
+
+async def make_calls(calls: Calls, caller: Caller) -> None:
+    """Only one call for each core is started at a time, so that other jobs get their turn."""
+    waiting = enumerate(calls.arguments)
+    running: dict[asyncio.Future[Any], int] = {}
+    try:
+        while True:
+            for position, arguments in islice(waiting, CORES - len(running)):
+                running[asyncio.ensure_future(caller(calls.function, *arguments))] = position
+            if not running:
+                return
+            done, _ = await asyncio.wait(running, return_when=asyncio.FIRST_COMPLETED)
+            for task in done:
+                calls.on_result(running.pop(task), task.result())
+    finally:
+        for task in running:
+            task.cancel()
 
 
 class Workers:

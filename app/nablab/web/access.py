@@ -29,7 +29,7 @@ log = logging.getLogger("nablab")
 
 
 class Access:
-    """It leaves `visitor`, `room` and `is_teacher` in a request's state, and takes the room out of its path."""
+    """Puts `visitor`, `room` and `is_teacher` in a request's state, and removes the room from its path."""
 
     def __init__(self, app: ASGIApp, config: Config) -> None:
         self.app, self.config = app, config
@@ -50,7 +50,7 @@ class Access:
         state.visitor = known if len(known) >= 32 else secrets.token_urlsafe(24)
         state.room, state.is_teacher = None, False
         VISITOR.set(state.visitor)
-        instead = self._foreign(connection) or (self._keys and self._let_in(connection, self._keys))
+        response = self._refuse_foreign(connection) or (self._keys and self._authenticate(connection, self._keys))
 
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
@@ -60,9 +60,9 @@ class Access:
                     headers.append("Set-Cookie", self._cookie(connection, VISITOR_COOKIE, state.visitor))
             await send(message)
 
-        return await (instead or self.app)(scope, receive, send_with_headers)
+        return await (response or self.app)(scope, receive, send_with_headers)
 
-    def _foreign(self, connection: HTTPConnection) -> Response | None:
+    def _refuse_foreign(self, connection: HTTPConnection) -> Response | None:
         """A hostile page can point its own name at this address, so the Origin alone proves nothing."""
         host, origin = connection.headers.get("host", ""), connection.headers.get("origin")
         name, is_exposed = hostname_of(host), not is_loopback(self.config.host)
@@ -72,7 +72,7 @@ class Access:
             return refusal(connection, "Requests from another site's pages are refused.", 403)
         return None
 
-    def _let_in(self, connection: HTTPConnection, keys: Keys) -> Response | None:
+    def _authenticate(self, connection: HTTPConnection, keys: Keys) -> Response | None:
         scope, state, cookies = connection.scope, connection.state, connection.cookies
         named = IN_A_ROOM.fullmatch(scope["path"])
         room = state.room = named[1] if named else keys.first_room
@@ -82,7 +82,7 @@ class Access:
         if scope["path"] == "/health":
             return None
 
-        # Every request of a page must name its room, for a proxy to send them all to one server.
+        # Every request of a page must name its room, so that a proxy can send them all to one server.
         is_page = scope["type"] == "http" and scope["path"] == "/"
         query = urlencode({key: value for key, value in connection.query_params.items() if key != "token"})
         page = f"{'.' if named else f'room/{room}'}/?{query}".rstrip("?")
@@ -91,7 +91,7 @@ class Access:
         if same(token, keys.teacher_token):
             return self._swap(page, self._cookie(connection, TEACHER_COOKIE, keys.teacher_cookie))
         if named and same(token, keys.student_token(room)):
-            # With no path of its own, a cookie keeps to the folder that set it, under any prefix.
+            # A cookie with no path applies only to the folder that set it, whatever the prefix is.
             return self._swap(page, self._cookie(connection, STUDENT_COOKIE, keys.student_cookie(room), path=""))
 
         state.is_teacher = same(cookies.get(TEACHER_COOKIE, ""), keys.teacher_cookie)

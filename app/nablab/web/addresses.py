@@ -11,7 +11,7 @@ ANYWHERE = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 
 
 def own_link(config: Config, port: int) -> str:
-    """For whoever started the server."""
+    """This link is for whoever started the server."""
     base = config.url or base_url(ANYWHERE.get(config.host, config.host), port)
     if config.token is None:
         return base
@@ -19,7 +19,7 @@ def own_link(config: Config, port: int) -> str:
 
 
 def students_link(config: Config, keys: Keys, room: str, reached_as: str, port: int) -> str:
-    """`reached_as` is the host by which the teacher came, which is no use to others if it is loopback."""
+    """`reached_as` is the host that the teacher used. If that is loopback, the students need another."""
     host = reached_as
     if is_loopback(host) or host in ANYWHERE:
         host = network_address() if config.host in ANYWHERE else config.host
@@ -32,7 +32,7 @@ def base_url(host: str, port: int) -> str:
 
 
 def network_address() -> str:
-    """This machine's likeliest address on the local network. Those in 172.x are mostly containers' bridges."""
+    """Guess this machine's address on the local network. Those in 172.x are mostly containers' bridges."""
     import psutil
 
     working = [name for name, state in psutil.net_if_stats().items() if state.isup]

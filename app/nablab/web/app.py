@@ -31,11 +31,11 @@ def create_app(server: Server) -> FastAPI:
 
 
 class TooLarge(HTTPException):
-    """FastAPI lets only its own kind of error out of the reading of a body."""
+    """While FastAPI reads a body, it passes on only errors of this kind."""
 
 
 class BodyLimit:
-    """A route that streams its body may take an upload. One that parses it on the event loop gets far less."""
+    """A route that streams its body may take an upload. A route that parses its body has a far lower limit."""
 
     def __init__(self, app: ASGIApp, upload_bytes: int) -> None:
         self.app, self.upload_bytes = app, upload_bytes

@@ -12,7 +12,7 @@ mimetypes.add_type("text/javascript", ".js")
 
 
 def asset_folder(name: str) -> Path:
-    """Beside the package in a wheel, else at the top of the checkout."""
+    """The folder is inside the package in a wheel, and at the top of a checkout."""
     package = Path(__file__).resolve().parents[1]
     return package / name if (package / name).is_dir() else package.parents[1] / name
 

@@ -24,7 +24,7 @@ class Keys:
         return self._derive(f"student's cookie {room}", 32)
 
     def _derive(self, purpose: str, letters: int) -> str:
-        """Five bits a letter, all lower case, since someone may have to type it."""
+        """The result is in lower-case base 32, since someone may have to type it."""
         digest = hmac.digest(self.teacher_token.encode(), purpose.encode(), "sha256")
         return base64.b32encode(digest).decode().lower()[:letters]
 

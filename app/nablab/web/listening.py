@@ -11,11 +11,11 @@ from nablab.hosting.config import DEFAULT_PORT
 from nablab.web.addresses import ANYWHERE, network_address
 from nablab_engine import InputError
 
-ACCEPT_AGAIN_SECONDS = 0.01  # so that a lasting fault does not make the loop spin
+ACCEPT_AGAIN_SECONDS = 0.01  # this pause keeps a lasting fault from making the loop spin
 
 
 def listen(host: str, port: int | None) -> socket.socket:
-    """With no port, the usual one, or any free one if that is taken."""
+    """If no port is given, use the default one, or any free one if that is taken."""
     wanted = DEFAULT_PORT if port is None else port
     try:
         if wanted and sys.platform != "linux":
@@ -67,7 +67,7 @@ def new_event_loop() -> asyncio.AbstractEventLoop:
 
 
 async def accept_next(accept: Callable[[socket.socket], Awaitable[Any]], listener: socket.socket) -> Any:
-    """The next connection that arrives whole."""
+    """Returns the next connection that is not aborted."""
     while True:
         try:
             return await accept(listener)

@@ -4,9 +4,8 @@ import asyncio
 import secrets
 import time
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
-from pathlib import Path
-from typing import Annotated, Any
+from contextlib import asynccontextmanager, suppress
+from typing import Annotated
 
 from fastapi import Depends, Query
 from starlette.requests import HTTPConnection
@@ -15,14 +14,12 @@ from nablab.hosting import host
 from nablab.hosting.config import Config
 from nablab.hosting.host import Address
 from nablab.hosting.memory import QUOTA
-from nablab.hosting.performing import perform
 from nablab.hosting.session import NOT_OPEN, Session
-from nablab.hosting.store import Store
+from nablab.hosting.store import KEEP_SECONDS, RENEW_SECONDS, Store, renew_in_use
 from nablab.hosting.visitor import Visitor
 from nablab.hosting.workers import Workers
 from nablab.web.room import Room
 from nablab.workspace.connection import Following
-from nablab.workspace.files import FileContext, FileOperation
 from nablab.workspace.storage import Storage
 from nablab_engine import InputError
 
@@ -35,7 +32,7 @@ class Server:
     def __init__(self, config: Config, workers: Workers) -> None:
         self.config, self.workers = config, workers
         self.store = Store(config.store)
-        # Behind a proxy, a page tells by this whether its room has moved to another server.
+        # Behind a proxy, a page uses this name to see whether its room has moved to another server.
         self.name = secrets.token_hex(4) if config.url else None
         self.visitors: dict[str, Visitor] = {}
         self.sessions: dict[Address, Session] = {}
@@ -61,12 +58,6 @@ class Server:
             self.sessions[address] = Session(address, visitor, self.workers, self.config.start)
         self.sessions[address].active_at = time.monotonic()
         return self.sessions[address]
-
-    async def perform(
-        self, operation: FileOperation, storage: Storage, session: Session | None = None, path: Path = Path()
-    ) -> Any:
-        context = FileContext(storage, path, self.config.rows_bytes, self.config.save_bytes)
-        return await perform(operation.procedure(context), self.workers.background.call, session)
 
     def _sessions_of(self, visitor: Visitor) -> list[Session]:
         return [session for session in visitor.workspaces if isinstance(session, Session)]
@@ -103,11 +94,21 @@ class Server:
     async def running(self) -> AsyncIterator[None]:
         for worker in self.workers.kept_warm:
             worker.prepare(host.warm_up)
-        tidying = asyncio.create_task(self._keep_tidy())
+        tasks = [asyncio.create_task(self._keep_tidy()), asyncio.create_task(self._expire_files())]
         try:
             yield
         finally:
-            tidying.cancel()
+            for task in tasks:
+                task.cancel()
+
+    async def _expire_files(self) -> None:
+        while True:
+            for session in [session for session in self.sessions.values() if session.worker]:
+                with suppress(InputError):  # its worker is being replaced, and the next one renews what it opens
+                    await session.call(renew_in_use)
+            for storage in self.store.storages():
+                await asyncio.to_thread(storage.expire, KEEP_SECONDS)
+            await asyncio.sleep(RENEW_SECONDS)
 
     async def _keep_tidy(self) -> None:
         idle = self.config.idle_seconds
@@ -119,9 +120,7 @@ class Server:
                     session.active_at = time.monotonic()
                 elif session.active_at < since:
                     self._free_idle(session)
-            self.visitors = {
-                key: one for key, one in self.visitors.items() if one.workspaces or one.seen_at > since
-            }
+            self.visitors = {key: v for key, v in self.visitors.items() if v.workspaces or v.seen_at > since}
             self.rooms = {name: room for name, room in self.rooms.items() if room.members}
             self.workers.retire_idle(idle, host.warm_up)
 

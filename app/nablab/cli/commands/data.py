@@ -36,7 +36,7 @@ def run(arguments: argparse.Namespace) -> int:
     with reading(arguments.file):
         table = read_file(arguments.file, data)
     report = report_on(table)
-    with suppress(InputError):  # the report is the more needed where the rows cannot be split
+    with suppress(InputError):  # the report is still wanted if the rows cannot be split
         splits = assign_splits(table.source, data.split, Recipe().seed, data.rules)
         report["notes"] = report["notes"] + lacking_classes(table.source, splits)
     if arguments.json:

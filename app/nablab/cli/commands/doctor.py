@@ -21,21 +21,21 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    patient = run_from(arguments)
+    trained = run_from(arguments)
     with interruption() as interrupted:
-        train(patient, interrupted)
+        train(trained, interrupted)
     if interrupted.is_set():
         raise KeyboardInterrupt
-    with in_parallel(run_trial, own_data(patient)) as train_all:
-        search = try_fixes(patient, patient.recipe.steps, train_all)
-    overflow = post_mortem(patient)
+    with in_parallel(run_trial, own_data(trained)) as train_all:
+        search = try_fixes(trained, trained.recipe.steps, train_all)
+    overflow = post_mortem(trained)
     if arguments.json:
         print_json(result_of(search) | {"post_mortem": overflow})
         return 0
     for finding in search.findings:
         print(f"{finding.kind}: {finding.message}")
     if not search.findings:
-        print(f"Nothing is wrong by step {patient.step:,}.")
+        print(f"Nothing is wrong by step {trained.step:,}.")
     if overflow:
         print_post_mortem(overflow)
     print_fixes(search)
@@ -62,7 +62,7 @@ def result_of(search: Search) -> dict[str, Any]:
 
 
 def whole(recipe: Recipe) -> dict[str, Any]:
-    """As in a link, but with the path of the user's file, so that `train` finds it."""
+    """Returns the recipe as a link holds it, plus the path of the user's file so that `train` finds it."""
     values: dict[str, Any] = portable(recipe)
     if recipe.data.file:
         values["data"]["file"] = recipe.data.file

@@ -57,7 +57,7 @@ def check_all(lessons: dict[str, Lesson], seeds: range) -> int:
 
 
 def report(verdict: Verdict) -> str:
-    """A line with the claim and what was measured."""
+    """Returns a line with the claim and what was measured."""
     measured = " against ".join(spread(quote, verdict) for quote in verdict.claim.quotes)
     misses = f"; not on seed {', '.join(map(str, verdict.misses))}" if verdict.misses else ""
     return f"  {'pass' if verdict.passed else 'FAIL'}  {verdict.scene}: {verdict.claim.text}  ({measured}{misses})"

@@ -144,7 +144,7 @@ def serve(config: Config, workers: Workers, listener: socket.socket, open_browse
 
 
 def allow_many_sockets() -> None:
-    """macOS starts a program with 256 open files, which is fewer than a hall has sockets."""
+    """macOS starts a program with 256 open files, which is too few for the sockets of a large class."""
     if sys.platform != "win32":
         import resource
 

@@ -35,5 +35,5 @@ async def health(server: TheServer) -> dict[str, object]:
         "status": "ok",
         "server": server.name,
         "visitors": sum(bool(visitor.tabs) for visitor in server.visitors.values()),
-        "workspaces": sum(bool(session.worker) for session in server.sessions.values()),
+        "benches": sum(bool(session.worker) for session in server.sessions.values()),
     }
