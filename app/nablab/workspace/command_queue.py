@@ -13,6 +13,7 @@ from nablab.workspace.commands.clock import Pause, Play, SetSpeed
 from nablab.workspace.scheduling import Scheduler, TryAgain, Unfinished
 from nablab.workspace.turns import Answers
 from nablab.workspace.workspace import Workspace
+from nablab_engine.probes.observed import require
 
 Guard = Callable[[], AbstractContextManager[None]]  # it surrounds any work that can build or change a run
 PACE_COMMANDS = (Play, Pause, SetSpeed)  # they touch no run, so they are safe while work on one is suspended
@@ -36,6 +37,7 @@ class CommandQueue:
             fields = dict(message)
             try:
                 command = parse(Command, fields.pop("type", None), fields)
+                require(self._workspace.observed, command.needs)
                 if isinstance(command, PACE_COMMANDS):
                     immediate[ticket] = {"result": self._set_pace(ticket, command, is_overtaking=blocked)}
                 elif blocked:

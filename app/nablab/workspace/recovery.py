@@ -37,7 +37,7 @@ class Remembered(Label):
 
 def restore_point(workspace: Workspace) -> RestorePoint | None:
     """Returns None if the workspace has nothing to restore."""
-    if workspace.untouched:
+    if workspace.untouched or not workspace.active.recipe:
         return None
     runs, pace = [entry.identity() | entry.place() for entry in workspace.entries], workspace.pace
     timing = {"playing": pace.playing, "speed": pace.speed, "until": pace.until}
@@ -58,7 +58,7 @@ class Saver:
         warning = None
         # An untouched workspace may yet be restored from the files that have its runs' numbers.
         for entry in () if self._workspace.untouched else self._workspace.entries:
-            if self._is_due(entry, replay_seconds):
+            if entry.recipe and self._is_due(entry, replay_seconds):
                 warning = self._save(entry) or warning
         return warning
 

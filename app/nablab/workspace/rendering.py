@@ -51,8 +51,8 @@ class Renderer:
         if (stamp := outline_stamp(workspace)) != self._outline_stamp:
             with steady_arithmetic():
                 self._outline_stamp, result.outline = stamp, pack("outline", **outline(workspace))
-            result.upload = upload_of(workspace.run)
-            result.uses_uploads = any(upload_of(entry.run) for entry in workspace.entries)
+            result.upload = upload_of(workspace.observed)
+            result.uses_uploads = any(upload_of(entry.observed) for entry in workspace.entries)
 
     def _add_views(self, request: TurnRequest, result: TurnResult, with_views: bool, with_sketch: bool) -> None:
         with_followers = with_views and bool(result.outline or not self._follower_views.rest())

@@ -14,6 +14,7 @@ from nablab.workspace.views.boundary import SmallPicture, Thumbnail
 from nablab.workspace.workspace import Snapshot, Workspace
 from nablab_engine import InputError, Run
 from nablab_engine.arrays import Floats
+from nablab_engine.probes.observed import Observed
 from nablab_engine.training.arithmetic import steady_arithmetic
 from nablab_engine.training.evaluation import Score
 from nablab_engine.training.state import Status
@@ -23,9 +24,9 @@ SKETCH_POINTS = 60
 PRIVATE = "the teacher has not shared the data of this run"
 
 
-def upload_of(run: Run) -> str | None:
+def upload_of(run: Observed) -> str | None:
     """Returns the digest of the uploaded file that a run uses, if it uses one."""
-    return run.recipe.data.digest
+    return run.recipe.data.digest if isinstance(run, Run) else None
 
 
 def is_withheld(upload: str | None, shared: str | None) -> bool:
@@ -36,7 +37,7 @@ def is_withheld(upload: str | None, shared: str | None) -> bool:
 def viewed_uploads(workspace: Workspace, keys: Collection[str]) -> dict[str, str]:
     """Returns the upload that each view shows, for the views that show one."""
     found = {}
-    if any(upload_of(entry.run) for entry in workspace.entries):
+    if any(upload_of(entry.observed) for entry in workspace.entries):
         for key in keys:
             with suppress(InputError):
                 if upload := upload_of(view_of(key).subject(workspace)):

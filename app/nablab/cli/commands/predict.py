@@ -7,7 +7,7 @@ from pathlib import Path
 from nablab.cli.terminal import printable, settings_in, tell
 from nablab_engine import InputError, Recipe, load
 from nablab_engine.files import check_destination, explaining, writing
-from nablab_engine.training.predicting import OF_A_NEW_FILE, predict_file
+from nablab_engine.training.predicting import OF_A_NEW_FILE
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -35,7 +35,7 @@ def run(arguments: argparse.Namespace) -> int:
             raise InputError(f"{arguments.out} is the file to predict on, so it is not replaced")
     saved = load(arguments.saved)
     with explaining("read", arguments.file):
-        result = predict_file(saved.machine, arguments.file, **settings)
+        result = saved.predict_file(arguments.file, **settings)
     if arguments.out:
         with writing(arguments.out) as file:
             file.write(result.csv.encode("utf-8-sig"))  # the mark tells Excel that it is UTF-8

@@ -19,7 +19,6 @@ from nablab_engine.data.report import report_on
 from nablab_engine.data.tables.table import Table
 from nablab_engine.links import read_link
 from nablab_engine.recipe import Data
-from nablab_engine.training.predicting import predict_file
 
 LISTED_SKIPS = 500
 
@@ -96,7 +95,7 @@ def read_as_named(storage: Storage, data: Data, most_bytes: int | None) -> None:
 def predict(snapshot: Snapshot, path: Path, name: str) -> bytes:
     """Returns JSON with the file's predictions as CSV, and with notes on how the file was read."""
     run = snapshot.open()
-    result = predict_file(run.machine, path, name or None)
+    result = run.predict_file(path, name or None)
     return to_json(
         FilePredictions(
             csv=result.csv,
