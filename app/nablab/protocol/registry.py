@@ -22,7 +22,7 @@ def modules_in(package: str) -> list[ModuleType]:
 
 @cache
 def kinds_of(base: type[Checked]) -> dict[str, Any]:
-    """The subclasses in the package that defines `base`, by name: `TryFixes` is "try_fixes"."""
+    """Return the subclasses in the package that defines `base`, by name: `TryFixes` is "try_fixes"."""
     return {
         re.sub(r"(?<!^)(?=[A-Z])", "_", name).lower(): member
         for module in modules_in(base.__module__)
@@ -33,7 +33,7 @@ def kinds_of(base: type[Checked]) -> dict[str, Any]:
 
 
 def parse(base: type[Kind], name: object, fields: Mapping[str, Any]) -> Kind:
-    """The checked command, view or job that a message asks for."""
+    """Check a message's fields, and return the command, view or job that it asks for."""
     if not isinstance(name, str) or name not in kinds_of(base):
         raise InputError(f"there is no {base.__name__.lower()} named {name!r:.40}")
     return kinds_of(base)[name].check(fields)

@@ -1,4 +1,4 @@
-"""A class: whose run is on the stage, the lesson that everyone was sent, the predictions and the wall."""
+"""A class: the run that students follow, the lesson that they were sent, their predictions and the wall."""
 
 import hashlib
 from collections import Counter
@@ -28,7 +28,7 @@ class Assignment(Checked):
 
 
 class Teach(Checked):
-    """All that the leading tab decides. It says it again to a server that has restarted."""
+    """The choices of the teacher's leading tab. The tab sends them again to a server that has restarted."""
 
     assignment: Assignment | None = None
     shared_upload: str | None = Field(default=None, max_length=64)  # the digest of the one file that is shared
@@ -45,7 +45,7 @@ class Prediction(Checked):
 
 
 class Attend(Checked):
-    """All that a student's tab decides."""
+    """The choices of a student's tab."""
 
     follows: bool = False
     wall_name: WallName | None = None
@@ -105,7 +105,7 @@ class Room:
             self._seat_all()
 
     def teach(self, viewer: Viewer, teaching: Teach) -> None:
-        """Put this tab's run on the stage."""
+        """Make this tab's run the one that students follow."""
         self._require_teacher(viewer)
         before, self._leader, self._teaching = self._teaching, viewer, teaching
         if teaching.assignment_id != before.assignment_id:

@@ -37,7 +37,7 @@ function layOut(columns, nodeOf) {
   return { places, width: width + MARGIN, height };
 }
 
-/** The graph once some moves are made. The `current` one stands out.
+/** Draw the graph as it is after some moves. The `current` move stands out.
  * @param {Trace} trace @param {Move[]} made @param {Move} current */
 export function drawGraph(trace, made, current) {
   const wires = trace.columns.flat();

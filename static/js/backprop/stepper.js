@@ -55,7 +55,7 @@ export function stepper(follow) {
     return chosen < 0 ? moves.findIndex((move) => move.wire === followed(trace).name) : chosen;
   }
 
-  /** Numbers that are being read should hold still. @param {number} to */
+  /** Pause the run, since numbers that are being read should hold still. @param {number} to */
   function go(to) {
     if (!moves.length) return;
     if (state.clock.playing) send("pause");

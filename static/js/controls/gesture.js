@@ -25,7 +25,8 @@ export class ArrowGesture {
     control.addEventListener("focusout", () => this.#end());
   }
 
-  /** Make a change now or, in a gesture, at its end in place of the earlier ones. @param {() => void} change */
+  /** Make a change now. During a gesture, only the last change is made, when the gesture ends.
+   * @param {() => void} change */
   whenOver(change) {
     this.#change = change;
     if (!this.#timer) this.#end();

@@ -36,7 +36,7 @@ on("outline", () => {
   if (shelf === last?.shelf) return;
   shelfPanel.hidden = !shelf.length;
   list.replaceChildren(...shelf.map(item));
-  // Only the first is announced, since from then on nearly every new run puts one away.
+  // Only the first shelved run is announced, since from then on nearly every new run shelves one.
   const fresh =
     before && !last?.shelf.length ? shelf.filter(({ id }) => last?.runs.some((run) => run.id === id)) : [];
   const names = fresh.map(({ name }) => name).join(", ");

@@ -14,7 +14,8 @@ export class Refusal extends Error {
   }
 }
 
-/** A refusal, or a mistyped number, as a sentence to show. Any other error is thrown on. @param {unknown} error */
+/** Turn a refusal or a mistyped number into a sentence to show. Any other error is thrown again.
+ * @param {unknown} error */
 export function complaint(error) {
   if (error instanceof Refusal || error instanceof RangeError) return sentence(error.message);
   throw error;
@@ -22,8 +23,8 @@ export function complaint(error) {
 
 const LARGEST_MESSAGE = 1_900_000;
 /**
- * The user's changes wait for the connection, and any other command is refused while there is none. The number is how
- * often one is sent if the connection is lost before its answer: an action that arrived twice would be taken twice.
+ * While there is no connection, these commands wait and any other is refused. Each number says how many times
+ * the command may be sent. An action is sent only once, since it would be taken twice if it arrived twice.
  * @type {Record<string, number>}
  */
 const HELD = { set: 3, set_speed: 3, relabel: 3, open_link: 3, act: 1, revive: 1 };
@@ -43,7 +44,7 @@ addEventListener("pageshow", () => unusedWorkspace.set(null));
 /** @type {Transport} */
 export let transport;
 let lastId = 0;
-/** The latest news of the class; a server for one person sends none. @type {RoomNews | null} */
+/** The latest state of the class. A server for one person sends none. @type {RoomNews | null} */
 export let room = null;
 /**
  * A message that waits for its answer. It may be sent `tries` more times.

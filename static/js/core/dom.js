@@ -61,7 +61,7 @@ export function button(label, onclick, properties = {}) {
   return h("button", { type: "button", onclick: () => onclick(), ...properties }, label);
 }
 
-/** Where a button acts once or gives way to another, so that a double click would do a second thing. */
+/** These buttons act once or are replaced by others, so the second click of a double click is dropped. */
 const PRESSED_ONCE = ":is(dialog, #lesson, #compare-view, #status-actions) button";
 /** @param {MouseEvent} event */
 function dropSecondClick(event) {

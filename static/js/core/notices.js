@@ -6,7 +6,7 @@ import { sentence } from "./format.js";
 import { on } from "./state.js";
 
 const NOTICE_MS = 12_000;
-/** Who wins the status line. */
+/** The status line shows the message with the highest rank. */
 export const RANK = { progress: 0, hint: 10, doctor: 20, halted: 30, replay: 40, connection: 50 };
 
 /** @type {Map<number, {text: string, tone: string}>} */

@@ -22,7 +22,7 @@ export function paint(draw) {
   request();
 }
 
-/** For numbers that tick. Nobody reads 60 a second, and each one makes the browser lay out and repaint the page.
+/** Use this for numbers that change often. Nobody reads 60 a second, and each costs a layout and a repaint.
  * @param {() => void} draw */
 export function paintCalmly(draw) {
   calm.add(draw);

@@ -14,7 +14,7 @@ const SETTLED_MS = 300; // how long a link must stay the same before it becomes 
 const storedPoint = keptInTab("memento", /** @type {RestorePoint | null} */ (null));
 /** The address as the page last wrote or opened it. Any other is a link that the user wants opened. */
 const knownHash = keptInTab("known-hash", /** @type {string | null} */ (null));
-/** The last that was heard of this tab's own runs. @type {{outline: FullOutline, clock: Clock} | null} */
+/** The latest outline and clock of this tab's own runs. @type {{outline: FullOutline, clock: Clock} | null} */
 let own = null;
 let storedAt = -Infinity;
 let comingHash = "";
@@ -28,7 +28,7 @@ const hasNewLink = () => location.hash.length > 1 && location.hash !== knownHash
 /** Whether this page was loaded to open a link. */
 export const cameForLink = hasNewLink();
 
-/** The first words on a new connection: the tab's runs, and then any new link in the address. */
+/** On a new connection, restore the tab's runs, and then open any new link in the address. */
 export function resume() {
   remember();
   const point = storedPoint.get();
@@ -51,7 +51,7 @@ async function restore(point) {
   }
 }
 
-/** A link to someone's own data is no fault: the upload dialog hears of it, and asks for the file.
+/** A link may need a file that is missing. That is not an error: the upload dialog asks for the file.
  * @param {string} link @param {unknown} error */
 async function refused(link, error) {
   await featuresLoaded;

@@ -61,7 +61,7 @@ export function pick(picks) {
 export const activeRun = () =>
   /** @type {LoggedRun} */ (state.outline?.runs.find((run) => run.id === state.outline.active));
 
-/** Whether the run on screen is training. One that has halted is not, though it is set to play. */
+/** Whether the run on screen is training. A run that has halted is not, even if it is set to play. */
 export const isMoving = () => Boolean(state.clock?.playing && state.clock.status === "running");
 
 /** A name for the run on screen that no other run has. A reload or a server restart keeps it. */

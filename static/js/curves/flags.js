@@ -26,7 +26,7 @@ function byStep(flags) {
   });
 }
 
-/** A run's flags from where its log parts from that of the run on screen. A rival's name says its flag already.
+/** Return a run's flags from where it differs from the run on screen. A rival's name already says its flag.
  * @param {LoggedRun} run */
 function ownFlags({ id, name, flags }) {
   const ours = state.outline.flags;
@@ -66,7 +66,7 @@ const newest = (flags, color, edge) =>
     .reverse()
     .map((flag) => ({ ...flag, color, edge }));
 
-/** The labels, on up to three rows so that none covers another. The first have the first choice.
+/** Place the labels on up to three rows, so that none covers another. Earlier labels choose first.
  * @param {(Flag & {color: string, edge?: string})[]} labels @param {number} width */
 function inRows(labels, width) {
   /** @type {[number, number][][]} */

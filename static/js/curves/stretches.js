@@ -23,7 +23,8 @@ export function spansOf({ id, stretches }, nameOf) {
   return spans;
 }
 
-/** Those that a run has been in for a step or more, or is in now. @param {number} run @param {Stretch[]} stretches */
+/** Return the stretches that a run has spent a step in, or is in now.
+ * @param {number} run @param {Stretch[]} stretches */
 export function reached(run, stretches) {
   const { furthest } = state.clock.places[run];
   return stretches.filter(({ step }, at) => step <= furthest && step !== stretches[at + 1]?.step);
@@ -49,14 +50,14 @@ export function broken({ x, y }, spans) {
   return pieces;
 }
 
-/** Another run's line, only where it measures what the run on screen does.
+/** Keep another run's line only where it measures the same thing as the run on screen.
  * @param {Line} line @param {Span[]} theirs @param {Span[]} ours @returns {Line} */
 export function whereAlike(line, theirs, ours) {
   const { x, y } = broken(line, theirs);
   return { x, y: y.map((value, at) => (spanAt(theirs, x[at]).name === spanAt(ours, x[at]).name ? value : null)) };
 }
 
-/** If the spans differ: each one's name, and shading on those that are unlike the present one.
+/** If the spans differ, name each one, and shade those that are unlike the present one.
  * @param {Span[]} spans @param {number} width of the plot, in pixels @param {0 | 1} y the foot of the plot, or above it */
 export function spanMarks(spans, width, y) {
   if (spans.length < 2) return { shapes: [], annotations: [] };

@@ -15,7 +15,7 @@ const OF_THE_CELLS = ["header", "separator", "encoding", "sheet"];
 /** @type {(keyof DataChoices)[]} */
 export const READING = [...OF_THE_COLUMNS, ...OF_THE_CELLS, "decimal", "day_first", "rules"];
 
-/** The file in hand: its digest, the user's corrections, and the last report on it.
+/** The file that is being read: its digest, the user's corrections, and the last report on it.
  * @type {{digest: string | null, choices: DataChoices, report: UploadReport | null}} */
 let file = { digest: "", choices: {}, report: null };
 /** A link that is waiting for its file. @type {string | null} */
@@ -82,7 +82,7 @@ export function openUpload(link = null) {
   choose.focus();
 }
 
-/** Do some work in place of any under way, and say in the dialog why it failed.
+/** Cancel any work under way, and do this instead. If it fails, the dialog says why.
  * @param {(signal: AbortSignal) => Promise<unknown>} steps */
 async function attempt(steps) {
   work.abort();
@@ -132,7 +132,7 @@ export function take(content) {
   });
 }
 
-/** Open a link whose data is not ready: from this visitor's uploads if it is among them, and else by asking.
+/** Open a link that needs a file. The dialog asks for the file unless this visitor has uploaded it.
  * @param {string} link */
 export function openOwnLink(link) {
   openUpload(link);
@@ -161,7 +161,7 @@ export function reviewUpload() {
 
 /** @param {DataChoices} changes */
 function correct(changes) {
-  // Other cells make other columns, and another target may be another task.
+  // Reading the cells differently can change the columns, and a new target can change the task.
   /** @type {(keyof DataChoices)[]} */
   const stale = OF_THE_CELLS.some((key) => key in changes) ? OF_THE_COLUMNS : "target" in changes ? ["task"] : [];
   for (const key of stale) delete file.choices[key];

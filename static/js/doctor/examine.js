@@ -4,7 +4,7 @@ import { activeRun, on, state } from "../core/state.js";
 import { Measured, thisRun } from "../results/measured.js";
 import { startMeasuring } from "../results/measuring.js";
 
-/** What such a dialog closes with. */
+/** The dialog closes with this value when the run moves on. */
 export const MOVED_ON = "moved on";
 
 /** @type {Measured<HTMLDialogElement>} */

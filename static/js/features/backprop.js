@@ -63,7 +63,7 @@ function choose(choices) {
   watch.refresh();
 }
 
-/** Choose, and leave any stepping behind. @param {Partial<typeof START>} choices */
+/** Make a choice, and end any stepping through the moves. @param {Partial<typeof START>} choices */
 function pick(choices) {
   graph.showEverything();
   choose(choices);
@@ -90,7 +90,7 @@ function show(trace) {
   if (!chosen.value?.unit) choose({ unit, input });
 }
 
-/** What the drawing alone does not say. @param {Trace} trace */
+/** Return the remarks that the drawing cannot show. @param {Trace} trace */
 function remarksOn({ label, given, scaled_target, whole, weight, moves }) {
   const { settings, data, layers } = state.outline;
   const target = data.classes.length ? `Its class is ${data.classes[label]}` : `Its target is ${shown(label)}`;

@@ -14,7 +14,7 @@ import { READING } from "../data/upload.js";
 import { paintField } from "../plots/field.js";
 
 const SEEDS = 5;
-/** A file stands in the row of the data set, and it is no news that two files are read differently. */
+/** An uploaded file is shown in the data set's row, so the settings for reading it are left out. */
 const OF_A_FILE = ["name", "digest", ...READING].filter((name) => name !== "target").map((name) => `data.${name}`);
 const cardRow = h("div", { class: "run-cards" });
 const differences = h("table");

@@ -31,7 +31,7 @@ const row = (...buttons) => h("div", { class: "buttons" }, buttons);
 
 const setUps = SET_UPS.map(([lesson, label, about]) => action(label, about, () => setUp(lesson, about)));
 
-/** A set-up's hint stands until its run is changed. @type {Measured<string>} */
+/** A set-up's hint is shown until its run is changed. @type {Measured<string>} */
 const hint = new Measured(() => ({ ...thisRun(), link: activeRun().link, applied: state.outline.applied }), "hint");
 const showHint = () => setStatus(RANK.hint, hint.value);
 on("outline", showHint);

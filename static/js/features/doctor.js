@@ -30,7 +30,7 @@ function show(found) {
   findings = found;
   const [first, overflow] = [cause(), findings.find(({ kind }) => kind === "diverged")];
   setStatus(RANK.doctor, first?.message ?? null, "warn");
-  // A halted run's own words say only that it halted; these also say why.
+  // The status line says only that the run has halted. The doctor's message also says why.
   setStatus(RANK.halted + 1, overflow && first ? `${overflow.message} ${first.message}` : null, "bad");
   postMortem.hidden = !overflow;
   fixes.classList.toggle("primary", findings.length > 0);

@@ -113,7 +113,7 @@ function slug(text) {
   return (text.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? []).join("-");
 }
 
-/** A refusal is said in the dialog, since a notice would be behind it. @param {() => Promise<unknown>} work */
+/** A refusal is shown in the dialog, since a notice would be behind it. @param {() => Promise<unknown>} work */
 async function attempt(work) {
   setText(problem, "");
   try {

@@ -114,7 +114,7 @@ function gradientLines() {
   return overTime(count, pointsOf, yaxis, gradientsPast, shapes);
 }
 
-/** What a stuck unit is called among some hidden layers. @param {Stretch["hidden"]} hidden */
+/** Return the word for a stuck unit in these hidden layers. @param {Stretch["hidden"]} hidden */
 function stuckName(hidden) {
   const kinds = new Set(hidden.map((layer) => layer.stuck).filter(Boolean));
   if (kinds.size === 2) return "Dead or saturated";

@@ -30,7 +30,7 @@ const leaveOut = button("Leave out", () => send("leave_out_changes"), {
 });
 insert(slot("status-actions"), leaveOut, 1);
 
-/** What playing will do that the controls do not show. */
+/** Describe what playing will do, where the controls do not show it. */
 function aheadWords() {
   const [{ flags, applied }, { step, furthest }] = [state.outline, state.clock];
   const [next, more] = [flags[applied], flags.length - applied - 1];

@@ -25,7 +25,7 @@ addTab({ name: "sweep", label: "Sweep", order: 60 }).append(
   h("div", { class: "sweep" }, panel("Vary", form).element, boardPanel, rangeTest),
 );
 
-/** The fields of the sweep in hand, with which it goes on after a reload. Its first report adds its recipe. */
+/** The running sweep's fields are kept, so that it goes on after a reload. Its first report adds its recipe. */
 const unfinished = keptInTab("unfinished sweep", /** @type {Jobs["sweep"]["fields"] | null} */ (null));
 /** @type {ReturnType<typeof startMeasuring<"sweep">> | undefined} */
 let job;

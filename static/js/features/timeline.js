@@ -15,7 +15,7 @@ const flags = h("div", { class: "track-flags" });
 const undo = iconButton("Undo", UNDO, () => send("undo"));
 slot("timeline").append(undo, h("div", { class: "track" }, scrubber, flags));
 
-// While one seek is on its way only the latest position waits, so the picture keeps up with the hand.
+// While a seek is under way, only the latest position is kept, so the picture keeps up with the drag.
 let seeking = false;
 let dragging = false;
 async function seek() {

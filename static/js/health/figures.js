@@ -4,7 +4,7 @@ import { percent } from "../core/format.js";
 import { css, rgb } from "../core/palette.js";
 import { colourOf } from "../plots/by-layer.js";
 
-const MOST_TRACES = 8; // Plotly's time goes by the trace, so neighbouring layers share one
+const MOST_TRACES = 8; // each trace costs Plotly time, so neighbouring layers share one
 
 /** A histogram as the corners of its steps, each a share of its peak and a value, between its empty ends.
  * @param {Histograms} histograms @param {number} layer */

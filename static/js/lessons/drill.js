@@ -22,7 +22,7 @@ let isGrading = false;
 
 const drillOnScreen = () => (guidance()?.kind === "drill" && activeRun()?.exercise) || null;
 
-/** A grade holds for one recipe, with so many of its changes made. */
+/** A grade holds only for one recipe and one count of changes made. */
 const repairOnScreen = () => `${state.outline.applied} ${activeRun()?.link}`;
 
 export async function startDrill(number = drillsDone.get() + 1) {
@@ -39,7 +39,7 @@ async function reveal(number) {
   if (number === drillsDone.get() + 1) drillsDone.set(number);
 }
 
-/** What a presenter's clicker does. A class answers aloud, so the fault can be shown without a choice. */
+/** A presenter's clicker makes these moves. A class answers aloud, so the fault can be shown without a choice. */
 export const drillMoves = {
   on() {
     const drill = drillOnScreen();

@@ -58,7 +58,7 @@ function link(label, go) {
   });
 }
 
-/** Words without case, punctuation or American endings. @param {string} text */
+/** Drop case, punctuation and American endings from words. @param {string} text */
 const plain = (text) =>
   text
     .toLowerCase()
@@ -66,7 +66,7 @@ const plain = (text) =>
     .replace(/[^\p{L}\p{N}]+/gu, " ")
     .trim();
 
-/** Terms of that name come first, however it is spaced, and then those whose meaning has the words. */
+/** Terms whose name matches come first. Terms whose meaning has the words come next. */
 function filter() {
   const words = plain(search.value);
   const named = entries.filter(({ names }) => names.some((name) => name.includes(words.replaceAll(" ", ""))));

@@ -27,7 +27,7 @@ export function guidance() {
   return place && { kind: "lesson", phase: phaseOf(place) };
 }
 
-/** A scene's words stand only over the run that they are about. @param {Place} at @returns {ShownPhase} */
+/** A scene's text shows only with the run that it describes. @param {Place} at @returns {ShownPhase} */
 export function phaseOf({ phase, lesson, position, readings }) {
   const run = activeRun();
   if (phase === "answer") return phase;
@@ -36,13 +36,13 @@ export function phaseOf({ phase, lesson, position, readings }) {
   return isRead && readings[position].link !== run.link ? "changed" : phase;
 }
 
-/** The doctor would give the answer away, to a learner or to a class, so it waits until that is known. */
+/** The doctor would give the answer away, to a learner or to a class, so it is silent until the answer is known. */
 export const isDoctorQuiet = () =>
   state.following || ![undefined, "away", "answer", "repair"].includes(guidance()?.phase);
 
 function update() {
   const now = guidance();
-  // The style sheet hides or shows parts of the page by these.
+  // The style sheet uses these to hide or show parts of the page.
   for (const [name, value] of Object.entries({ guide: now?.kind, phase: now?.phase })) {
     if (value) document.body.dataset[name] = value;
     else delete document.body.dataset[name];

@@ -76,7 +76,7 @@ export const primary = (label, act) => button(label, act, { class: "primary" });
 /** @param {string} label @param {() => unknown} act */
 export const quiet = (label, act) => button(label, act, { class: "quiet" });
 
-/** Buttons of which one can be pressed.
+/** Make a group of buttons, of which only one is pressed at a time.
  * @param {string[]} labels @param {number | null} chosen @param {(position: number) => void} choose */
 export function choiceButtons(labels, chosen, choose) {
   const buttons = labels.map((label, position) => {

@@ -5,5 +5,5 @@ import { kept } from "../core/storage.js";
 export const finished = kept(localStorage, "finished-lessons", /** @type {string[]} */ ([]));
 export const ownLessons = kept(localStorage, "own-lessons", /** @type {Record<string, Lesson>} */ ({}));
 export const drillsDone = kept(localStorage, "drills-done", 0);
-/** By the drill's number: the kind of fault that the learner chose. */
+/** The kind of fault that the learner chose in each drill, by the drill's number. */
 export const guesses = kept(localStorage, "drill-guesses", /** @type {Record<number, string>} */ ({}));

@@ -30,7 +30,7 @@ function onwards({ lesson, position }, moves) {
   return [quiet("Run it again", moves.again), primary(label, moves.on)];
 }
 
-/** A scene that has been revealed can be gone on from, whatever run is on screen.
+/** Once a scene is revealed, the learner can go on, whatever run is on screen.
  * @param {string} words @returns {(at: Place, moves: Moves) => Words} */
 const elsewhere = (words) => (at, moves) => ({
   body: [h("p", {}, words)],

@@ -108,7 +108,7 @@ function finish(at) {
   finished.set([...new Set([...finished.get(), at.name])]);
 }
 
-/** After the last lesson, or a teacher's own, it is back to the gallery. @param {string} name */
+/** After the last lesson, or a teacher's own, the learner returns to the gallery. @param {string} name */
 async function nextAfter(name) {
   const names = Object.keys(await course());
   const next = names.includes(name) && names[names.indexOf(name) + 1];
@@ -122,7 +122,7 @@ function hasEnded({ lesson, position }) {
   return step >= lesson.scenes[position].steps || status !== "running";
 }
 
-/** The learner has the controls too, so the lesson goes by what the run does. */
+/** The learner has the controls too, so the lesson follows what the run really does. */
 export function keepUp() {
   const at = placeOnScreen();
   if (busy || !at || state.connection !== "open") return;

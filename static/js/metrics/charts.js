@@ -15,7 +15,7 @@ const guide = (x, y, name) => ({
 });
 const margin = { r: 16 };
 
-/** Where the network stands at the present threshold. @param {number} x @param {number} y */
+/** Mark the network's point on the curve at the present threshold. @param {number} x @param {number} y */
 const dot = (x, y) => ({
   type: "scatter",
   mode: "markers",
@@ -57,7 +57,7 @@ export function precisionFigure({ ranking, confusion }, positive, color) {
   const { hits, actual, named, all } = tally(confusion, positive);
   const traces = [
     { ...guide([0, 0.05, 1], Array(3).fill(actual / all), "chance"), textposition: "top right" },
-    // Steps, since a straight line between two of these points would flatter.
+    // The line is drawn as steps, since a straight one between two points would overstate the precision.
     line({ x: [...ranking.recall], y: [...ranking.precision] }, "curve", { color, width: 2, shape: "vh" }),
     dot(hits / actual, hits / named),
   ];

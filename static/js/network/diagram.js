@@ -138,7 +138,7 @@ export class Diagram {
 /** @param {number} number @param {number} most */
 const within = (number, most) => Math.min(Math.max(number, 1), most);
 
-/** What stands above and below a layer.
+/** Make the captions above and below a layer.
  * @param {Layout} layout @param {number} layer @param {number} count @param {() => void} turnPage */
 function caption({ blocks, width }, layer, count, turnPage) {
   const { left, right, tiles } = blocks[layer];

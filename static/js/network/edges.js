@@ -11,7 +11,7 @@ const NARROWEST_GAP = 22; // for lines
 const FAINTEST = 0.07; // a weaker line is grey
 
 /**
- * The unit in focus has all of its lines, whatever the others have.
+ * All the lines of the unit in focus are drawn, even when other lines are left out.
  * @param {CanvasRenderingContext2D} context @param {NumberArray[]} matrices from each block to the next
  * @param {import("./layout.js").Layout} layout @param {Place | null} focus
  * @returns {string} how to read them

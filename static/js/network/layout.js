@@ -34,7 +34,7 @@ export class Layout {
     }
 
     const shapes = counts.map((count, layer) => this.#shape(count, layer % (counts.length - 1) === 0));
-    /** Between one block and the next. */
+    /** The distance between one block and the next. */
     this.gap = (inner - sum(shapes.map(({ columns, pitch }) => columns * pitch))) / (counts.length - 1);
     let left = margins[0];
     this.blocks = shapes.map((shape) => {

@@ -19,7 +19,7 @@ export function choose(neuron) {
   pick({ neuron: outputUnit.value ? null : neuron });
 }
 
-/** Work on the chosen neuron may fork the run or start another. The choice then goes along.
+/** Work on the chosen neuron may fork the run or start another. The neuron then stays chosen in the new run.
  * @param {() => Promise<unknown>} work */
 export async function keepingChoice(work) {
   const [neuron, run] = [chosen(), state.outline.active];

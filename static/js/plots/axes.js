@@ -54,11 +54,11 @@ export function decades(title, [low, high]) {
   return { title, type: "log", range, dtick: Math.ceil((range[1] - range[0]) / 7), minexponent: 2 };
 }
 
-/** On a log axis 0 would plunge off the chart, so it becomes a gap and is said in words.
+/** A log axis cannot show 0, so 0 becomes a gap in the line, and a note explains it.
  * @param {(number | null)[]} values */
 export const loggable = (values) => values.map((value) => (Number.isFinite(value) ? value || null : OVERFLOW));
 
-/** A curve's column, carried on to the present reading if that is newer than its last row.
+/** Return a curve's column, and add the present reading if it is newer than the last row.
  * @param {Curve} curve @param {number} column @param {number | undefined} step @param {number | null} [value] */
 export function upToNow({ steps, columns }, column, step, value) {
   /** @type {(number | null)[]} */
@@ -69,7 +69,7 @@ export function upToNow({ steps, columns }, column, step, value) {
 
 /** @param {{x: number[], y: (number | null)[]}} points @param {string} name @param {PlotStyle} style */
 export function line(points, name, style) {
-  // One point makes no line. And an explosion is over in a few steps, each of which should show.
+  // A single point needs a marker. So does each step of an explosion, since it has only a few.
   const mode = points.x.length < (state.clock.divergence ? 12 : 2) ? "lines+markers" : "lines";
   return { ...points, name, type: "scatter", mode, line: style, hoverinfo: "x+y+name" };
 }
@@ -111,7 +111,8 @@ export function endLabels(lines, { range: [low, high], type }, height, reach = 1
       return index < 0 ? [] : [end];
     })
     .sort((a, b) => a.y - b.y);
-  /** The heights of those that a label could run into. @param {typeof ends} others @param {{x: number}} end */
+  /** Return the heights of the labels that this one could overlap.
+   * @param {typeof ends} others @param {{x: number}} end */
   const beside = (others, { x }) =>
     others.filter((other) => Math.abs(other.x - x) < reach * last).map(({ y }) => y);
   ends.forEach((end, index) => {

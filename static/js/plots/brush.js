@@ -19,7 +19,7 @@ export class Brush {
   #points = null;
   /** @type {number[][]} */
   #stroke = [];
-  /** The stroke so far, until the server has it. */
+  /** The page draws the stroke itself until the server has it. */
   #trail = h("div");
   #last = [Infinity, Infinity];
   #listed = "";

@@ -32,7 +32,7 @@ export class Chart {
   #stale = true;
   #held = false;
   #size = { width: 0, height: 0 };
-  /** The user's zoom, by axis. It is for one run's numbers. @type {Record<string, number[]>} */
+  /** The user's zoom, by axis. It is reset when another run comes on screen. @type {Record<string, number[]>} */
   #zoom = {};
 
   /**
@@ -116,7 +116,7 @@ export class Chart {
   };
 }
 
-/** Plotly leaves a silent gap for infinity. On a log axis, it is seen to leave the chart instead.
+/** Plotly leaves a silent gap for infinity. On a log axis, this makes the line leave the chart instead.
  * @param {PlotStyle[]} traces @param {Pick<PlotAxis, "type" | "range">} axis */
 function leaving(traces, { type, range }) {
   if (type !== "log" || !range) return traces;

@@ -10,7 +10,7 @@ const STRENGTH = 0.5; // of a class's colour where the network is sure; the poin
 
 /**
  * With classes, each pixel has the colour of the winner, deeper where the network is surer.
- * Without, `range` runs from orange to blue.
+ * Without classes, the values in `range` run from orange to blue.
  * @param {HTMLCanvasElement} canvas @param {Picture} picture @param {Meaning} meaning
  */
 export function paintField(canvas, picture, { classes, threshold = 0.5, range = [-1, 1] }) {
@@ -27,7 +27,7 @@ export function paintField(canvas, picture, { classes, threshold = 0.5, range = 
     }
   } else {
     const shades = Array.from({ length: classes }, (_, index) => shadesOf(index));
-    // One logit is a race between class 1 and the threshold.
+    // With a single logit, class 1 wins where the logit is above the threshold's.
     if (classes === 2) planes.unshift(new Float32Array(size * size).fill(logit(threshold)));
     for (let at = 0; at < pixels.length; at++) {
       let [winner, best, second] = [0, planes[0][at], -Infinity];
@@ -77,7 +77,8 @@ function enlarge(picture) {
 /** @type {Map<string, Uint32Array>} */
 const tables = new Map();
 
-/** A class's shades by its lead in logits, or the shades from orange to blue. @param {number | "signed"} kind */
+/** Return a class's shades, by how far its logit leads, or the shades from orange to blue.
+ * @param {number | "signed"} kind */
 function shadesOf(kind) {
   const key = `${theme()} ${kind}`;
   /** @param {number} shade */

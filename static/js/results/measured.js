@@ -3,7 +3,8 @@
 import { runOnScreen, state } from "../core/state.js";
 import { keptInTab } from "../core/storage.js";
 
-/** Each has a name, such as "run" or a setting's key, and a value that JSON can hold. @typedef {Record<string, unknown>} Conditions */
+/** Each condition has a name, such as "run" or a setting's key, and a value that JSON can hold.
+ * @typedef {Record<string, unknown>} Conditions */
 
 /** @returns {Conditions} */
 export const thisRun = () => ({ run: runOnScreen() });

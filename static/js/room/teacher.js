@@ -72,7 +72,7 @@ async function sendLesson() {
   await teach({ assignment: { id: randomName(), name, lesson, is_closed: false } });
 }
 
-/** Once the class can see the result, a vote is no prediction. */
+/** Voting closes when the class can see the result, since a later vote predicts nothing. */
 function closeVoting() {
   const { assignment } = teaching.get();
   const hasRun = place?.name === assignment?.name && place?.phase !== "predict";
@@ -84,7 +84,7 @@ const uploadOnScreen = () => state.outline.settings["data.digest"] ?? null;
 
 function showSharing() {
   const [upload, shared] = [uploadOnScreen(), teaching.get().shared_upload];
-  // With no upload on screen, the tick is there only to be taken back.
+  // With no upload on screen, the box can only be unticked.
   sharesData.checked = Boolean(shared) && (!upload || upload === shared);
   sharesData.disabled = !upload && !shared;
 }
@@ -147,7 +147,7 @@ function showTally(votes) {
 
 /** @param {RoomNews} news @param {boolean} isFirst of this connection */
 export function seatTeacher({ leads, stage: shown, assignment }, isFirst) {
-  // A second tab is for preparing things, so it takes the stage only when asked to.
+  // A second tab is for preparing things, so students see its run only when the teacher asks.
   if (isFirst && led.get()) teach({});
   else if (isFirst && led.get() === null && shown === "empty") teach({ assignment });
   else led.set(leads);

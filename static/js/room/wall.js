@@ -44,7 +44,8 @@ class Tile {
   }
 }
 
-/** From zero up to the highest loss, so that a stuck run looks flat. @param {HTMLCanvasElement} canvas @param {number[]} losses */
+/** The scale runs from zero to the highest loss, so that a stuck run looks flat.
+ * @param {HTMLCanvasElement} canvas @param {number[]} losses */
 function drawLosses(canvas, losses) {
   const pen = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
   const highest = Math.max(...losses.filter(Number.isFinite), 1e-30);

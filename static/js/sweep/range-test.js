@@ -40,7 +40,7 @@ async function run() {
   show();
 }
 
-/** What must be turned off for the next steps to take the rate as it is given, as the test's steps did. */
+/** Return the settings that turn off warm-up and decay, so that the run uses the rate as the test did. */
 function inTheWay() {
   const [{ settings }, { step, drawn_at }] = [state.outline, state.clock];
   return {
@@ -75,7 +75,7 @@ function figure() {
   if (!test) return null;
   const { rates, losses, suggested } = test;
   const before = test.start || 1;
-  // What lies far above the present loss only has to be seen leaving the chart.
+  // A loss far above the present one may run off the top of the chart.
   const yaxis = logAxis(
     "training loss",
     [losses.filter((loss) => loss !== null && loss < before)],

@@ -6,7 +6,7 @@ import { button, h } from "../core/dom.js";
 import { percent, short } from "../core/format.js";
 import { written } from "./values.js";
 
-/** Short enough for a cell. @type {Record<string, string>} */
+/** These names for the failures are short enough for a cell. @type {Record<string, string>} */
 const MARKS = {
   exploding: "explodes",
   vanishing: "vanishes",
@@ -80,7 +80,8 @@ function fill(target, { score = null, words = "", kind, message }, measure) {
   target.disabled = false;
 }
 
-/** The same for a table with the best first. Rows are made once, and move as results come in. @param {SweepReport} first */
+/** Lays out a table with the best result first. Rows are made once, and move as results come in.
+ * @param {SweepReport} first */
 export function ranking(first) {
   const keys = variedKeys(first);
   const titles = [...keys.map((key) => boot.settings[key].title), "Validation", "Finding"];

@@ -23,7 +23,7 @@ export function written(key, value) {
   return labelsOf(key)[String(value)] ?? (typeof value === "string" ? value : JSON.stringify(value));
 }
 
-/** What was typed, with names for labels and with commas only between values.
+/** Rewrite the typed text so that it has names in place of labels, and commas only between values.
  * @param {string} key @param {string} text @throws {RangeError} */
 export function plainValues(key, text) {
   const { type } = schemaOf(key);
