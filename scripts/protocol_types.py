@@ -93,7 +93,7 @@ def source() -> str:
         "Parts": {kind: declared.type_of(shape) for kind, shape in PARTS.items()},
         "Settings": {json.dumps(key): declared.type_of(field.annotation) for key, field in SETTINGS.items()},
     }
-    for kind in (Boot, Change, parts.Failure):
+    for kind in (Boot, Change, parts.Success, parts.Failure):
         declared.type_of(kind)
     blocks = [
         f"type {name} = {{\n" + "".join(f"  {key}: {text};\n" for key, text in table.items()) + "};"

@@ -439,9 +439,6 @@ type ActivationSummary = {
 
 type Answer = {
   id: number | null;
-  result?: unknown;
-  error?: string;
-  cause?: string;
 };
 
 type Assignment = {
@@ -1071,6 +1068,10 @@ type Stretch = {
 type StuckHistory = {
   last: number;
   percent: NumberArray;
+};
+
+type Success = {
+  result: unknown;
 };
 
 type SweepReport = {

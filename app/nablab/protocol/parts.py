@@ -1,6 +1,6 @@
 """The small parts of a frame. The outline, the clock and the logs are declared beside the code that builds them."""
 
-from typing import NotRequired, TypedDict
+from typing import TypedDict
 
 from nablab_engine.arrays import Floats, Integers
 
@@ -10,13 +10,17 @@ class Failure(TypedDict):
     cause: str  # the name of the error's class, such as "MissingUpload"
 
 
+class Success(TypedDict):
+    result: object
+
+
+Reply = Success | Failure
+
+
 class Answer(TypedDict):
-    """The reply to a message. It holds a result, or the fields of a `Failure`."""
+    """An answer also holds the fields of a `Reply`."""
 
     id: int | None  # None if the message had no id, or could not be read
-    result: NotRequired[object]
-    error: NotRequired[str]
-    cause: NotRequired[str]
 
 
 class JobProgress(TypedDict):

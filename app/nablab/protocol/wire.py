@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 from pydantic_core import to_json
 
+from nablab.protocol.parts import Failure
 from nablab_engine import InputError
 
 log = logging.getLogger("nablab")
@@ -43,7 +44,7 @@ def padded(data: bytes, filler: bytes) -> bytes:
     return data + filler * (-len(data) % 8)
 
 
-def failure(error: Exception) -> dict[str, Any]:
+def failure(error: Exception) -> Failure:
     """Describe an error for the page. Any error but bad input is a bug in nablab, so it is logged."""
     if isinstance(error, InputError):
         return {"error": str(error), "cause": type(error).__name__}

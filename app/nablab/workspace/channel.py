@@ -5,12 +5,13 @@ from collections import Counter
 from collections.abc import Callable
 from typing import Any
 
+from nablab.protocol.parts import Reply
 from nablab.protocol.wire import failure
 from nablab.workspace.stream import FrameCache, FrameStream
 from nablab.workspace.turns import SLICE_SECONDS, TurnRequest, TurnResult
 from nablab_engine import InputError
 
-OnAnswer = Callable[[dict[str, Any]], None]
+OnAnswer = Callable[[Reply], None]
 MOST_WAITING_COMMANDS = 64
 MOST_FOLLOWER_VIEWS = 24
 
@@ -71,7 +72,7 @@ class Channel:
             if viewer.visible and viewer.is_ready:
                 self.on_page_ready()
 
-    def _warn(self, answer: dict[str, Any]) -> None:
+    def _warn(self, answer: Reply) -> None:
         """Tell the owners of an error that none of their messages caused."""
         for owner in self.owners if "error" in answer else ():
             owner.answer(None, answer)

@@ -1,6 +1,6 @@
 """What the page is told of a workspace: the outline, which changes rarely, and the clock in every frame."""
 
-from typing import Any, Literal, TypedDict, get_args
+from typing import Literal, TypedDict, get_args
 
 from nablab.protocol.values import AllSettings, SomeSettings
 from nablab.workspace.entry import Entry, Label
@@ -142,11 +142,11 @@ def data_outline(setup: Setup) -> DataOutline:
     }
 
 
-def clock(workspace: Workspace) -> dict[str, Any]:
+def clock(workspace: Workspace) -> Clock:
     run, state = workspace.observed, workspace.run.state if workspace.active.recipe else None
     behind = [(entry, entry.goals[0]) for entry in (workspace.active, *workspace.entries) if entry.goals]
     behind += [(entry, run.step) for entry in workspace.lagging()]
-    now: Clock = {
+    return {
         "step": run.step,
         "epoch": state.epoch if state else 0,
         "furthest": run.furthest,
@@ -159,7 +159,6 @@ def clock(workspace: Workspace) -> dict[str, Any]:
         "replay": {"step": behind[0][0].observed.step, "goal": behind[0][1]} if behind else None,
         "places": {entry.label.id: place_of(entry) for entry in workspace.entries},
     }
-    return dict(now)
 
 
 def place_of(entry: Entry) -> RunPlace:

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from nablab.protocol.wire import pack
 from nablab.workspace.command_queue import CommandQueue, Guard
 from nablab.workspace.commands.clock import CancelReplay
-from nablab.workspace.outline import clock
+from nablab.workspace.outline import Clock, clock
 from nablab.workspace.recovery import RestorePoint, Saver, restore_point
 from nablab.workspace.rendering import Renderer
 from nablab.workspace.scheduling import Scheduler, Unfinished
@@ -29,7 +29,7 @@ class TurnRunner:
         self.saver, self.commands = Saver(workspace), CommandQueue(workspace, scheduler, guard)
         self._renderer = Renderer(workspace, scheduler)
         # These two are from the last turn that could read the runs.
-        self._clock: dict[str, Any] | None = None
+        self._clock: Clock | None = None
         self._restore_point: RestorePoint | None = None
 
     # Suspended work leaves `steady_arithmetic` out of order, so both ways in are wrapped in it as well.

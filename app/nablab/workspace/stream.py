@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
 
-from nablab.protocol.parts import JobProgress
+from nablab.protocol.parts import JobProgress, Reply
 from nablab.protocol.wire import failure, pack
 from nablab.workspace.sharing import PRIVATE, Sketch, is_withheld
 from nablab.workspace.turns import TurnResult
@@ -92,7 +92,7 @@ class FrameStream:
         self.views, self.visible = views, visible
         self._sent = {key: part for key, part in self._sent.items() if key in ("outline", "clock", *views)}
 
-    def answer(self, number: int | None, answer: dict[str, Any]) -> None:
+    def answer(self, number: int | None, answer: Reply) -> None:
         """Send a result or an error. It needs no credit, and arrives with the frame that shows its effect."""
         self.answers.append({"id": number, **answer})
         self.wake()

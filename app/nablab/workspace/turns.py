@@ -3,10 +3,11 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from nablab.protocol.parts import Reply
 from nablab.workspace.recovery import RestorePoint
 from nablab.workspace.sharing import Sketch
 
-Answers = dict[int, dict[str, Any]]  # by ticket
+Answers = dict[int, Reply]  # by ticket
 SLICE_SECONDS = 0.022
 
 

@@ -155,7 +155,7 @@ export function startJob(name, fields, progress) {
   return { result, cancel };
 }
 
-/** @param {Answer} answer */
+/** @param {Answer & Partial<Success & Failure>} answer */
 function settle({ id, result, error, cause = "" }) {
   const asker = waiting.get(id ?? 0);
   waiting.delete(id ?? 0);
