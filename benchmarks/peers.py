@@ -38,7 +38,7 @@ def pytorch_model(setup: Setup) -> Any:
     names = {"linear": "Identity", "leaky_relu": "LeakyReLU"}
     activation = getattr(nn, names.get(model.activation) or ACTIVATIONS[model.activation].label)
     for plan in setup.blueprint.layers:
-        if plan.is_conv:
+        if plan.spec.makes_maps:
             layers += [nn.Conv2d(plan.fan_in // 9, plan.units, 3, padding=1), activation(), nn.MaxPool2d(2)]
             continue
         if layers and isinstance(layers[-1], nn.MaxPool2d):
@@ -93,7 +93,7 @@ def jax_step(setup: Setup) -> tuple[Callable[..., Any], Any]:
 
     def loss(layers: Any, x: Any, y: Any) -> Any:
         for plan, (w, b) in zip(plans, layers, strict=True):
-            if plan.is_conv:
+            if plan.spec.makes_maps:
                 order = ("NHWC", "HWIO", "NHWC")
                 z = jax.lax.conv_general_dilated(
                     x, w.reshape(3, 3, -1, plan.units), (1, 1), "SAME", None, None, order

@@ -5,10 +5,10 @@ import pytest
 
 from nablab_engine.nn.activations import Tanh
 from nablab_engine.nn.convolution import Convolution
+from nablab_engine.nn.dropout import Dropout
 from nablab_engine.nn.heads import HEADS
-from nablab_engine.nn.layers import Dropout
 from nablab_engine.nn.losses import LOSSES
-from tests.engine.networks import CONV, DENSE, MODELS, OUTPUTS, Specimen, every_layer
+from tests.engine.networks import CONV, DENSE, MODELS, OUTPUTS, Specimen
 
 NUDGE, TOLERANCE = 1e-6, 1e-6
 HEADS_AND_LOSSES = [
@@ -30,10 +30,8 @@ def gradient_error(model, head="multiclass", loss="cross_entropy", **options):
             net.weights[index] = weight + sign * NUDGE
             numeric[index] += sign * loss.value(net.forward(), y).sum() / (2 * NUDGE)
         net.weights[index] = weight
-    slots = [layer.slot for layer in net.blueprint.layers] + [norm.parameters for norm in net.blueprint.norms]
-    return np.max(
-        [np.linalg.norm(slot.of(analytic - numeric)) / np.linalg.norm(slot.of(numeric)) for slot in slots]
-    )
+    spans = [node.span for node in net.blueprint.nodes if node.parameters]
+    return np.max([np.linalg.norm((analytic - numeric)[span]) / np.linalg.norm(numeric[span]) for span in spans])
 
 
 @pytest.mark.parametrize("training", [True, False], ids=["training", "evaluation"])
@@ -77,7 +75,7 @@ def test_the_check_catches_one_wrong_bias_gradient(monkeypatch):
 def test_float32_stays_float32(name):
     net = Specimen(MODELS[name], dtype=np.float32)
     net.backward(net.forward())
-    held = [value for layer in every_layer(net.network) for value in vars(layer).values()]
+    held = [value for layer in net.network.layers.values() for value in vars(layer).values()]
     assert {array.dtype for array in held if isinstance(array, np.ndarray) and array.dtype.kind == "f"} == {
         np.dtype(np.float32)
     }
@@ -86,7 +84,7 @@ def test_float32_stays_float32(name):
 def test_dropout_drops_its_share_and_keeps_the_mean():
     net = Specimen({"hidden": (200, 200), "dropout": 0.3}, batch=200)
     net.forward()
-    first, second = (layer.mask for layer in net.network.layers if isinstance(layer, Dropout))
+    first, second = (layer.mask for layer in net.network.layers.values() if isinstance(layer, Dropout))
     assert np.unique(first) == pytest.approx([0, 1 / 0.7])
     assert (first == 0).mean() == pytest.approx(0.3, abs=0.01)
     assert ((first == 0) & (second == 0)).mean() == pytest.approx(0.3 * 0.3, abs=0.01)

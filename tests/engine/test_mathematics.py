@@ -5,13 +5,13 @@ import pytest
 
 from nablab_engine import Run
 from nablab_engine.nn.activations import ACTIVATIONS
-from nablab_engine.nn.blueprint import Blueprint
 from nablab_engine.nn.heads import HEADS
 from nablab_engine.nn.initialisers import INITIALISERS
-from nablab_engine.nn.layer import Signal
+from nablab_engine.nn.layer import Tensor
 from nablab_engine.nn.losses import CrossEntropy
 from nablab_engine.nn.optimisers import OPTIMISERS
 from nablab_engine.recipe import Model
+from nablab_engine.recipe.layer_specs import blueprint_of
 
 FAN_IN, FAN_OUT = 300, 500
 VARIANCES = {
@@ -52,8 +52,8 @@ def test_one_step_by_hand(rate, weights, loss):
 
 
 def test_parameter_counts():
-    assert Blueprint(Model(hidden=(128,)), (784,), 10).parameters == 101_770
-    assert Blueprint(Model(conv=(8, 16), hidden=()), (1, 28, 28), 10).parameters == 80 + 1168 + 7850
+    assert blueprint_of(Model(hidden=(128,)), (784,), 10).parameters == 101_770
+    assert blueprint_of(Model(conv=(8, 16), hidden=()), (1, 28, 28), 10).parameters == 80 + 1168 + 7850
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -114,7 +114,7 @@ def test_every_optimiser_stays_in_float32(optimiser):
 
 @pytest.mark.parametrize("name", ACTIVATIONS)
 def test_activations_stay_finite_far_from_zero(name):
-    x = Signal((6,), 1, np.float32)
+    x = Tensor((6,), 1, np.float32)
     x.value[:, 0] = [-1e30, -200, -1e-30, 0, 200, 1e30]
     activation = ACTIVATIONS[name](x)
     with np.errstate(all="ignore"):
@@ -124,7 +124,7 @@ def test_activations_stay_finite_far_from_zero(name):
 
 @pytest.mark.parametrize("name", [name for name, kind in ACTIVATIONS.items() if kind.saturates_beyond])
 def test_saturation_starts_at_a_tenth_of_the_peak_slope(name):
-    x = Signal((2,), 1, np.float64)
+    x = Tensor((2,), 1, np.float64)
     x.value[:, 0] = [0, ACTIVATIONS[name].saturates_beyond]
     activation = ACTIVATIONS[name](x)
     activation.forward()

@@ -7,10 +7,11 @@ import pytest
 from numpy.testing import assert_allclose
 
 from nablab_engine import Run
-from nablab_engine.nn.layers import Dropout
+from nablab_engine.nn.dropout import Dropout
+from nablab_engine.nn.norms import NormSpec
 from nablab_engine.nn.optimisers import OPTIMISERS
 from nablab_engine.training.batches import Batches
-from tests.engine.networks import MODELS, Specimen, every_layer
+from tests.engine.networks import MODELS, Specimen
 
 torch = pytest.importorskip("torch")
 F, optim, schedulers = torch.nn.functional, torch.optim, torch.optim.lr_scheduler
@@ -39,6 +40,10 @@ PEER_OPTIMISERS = {
 }
 
 
+def norms(nodes):
+    return [node for node in nodes if isinstance(node.spec, NormSpec)]
+
+
 class Twin:
     """The network in PyTorch. Its tensors are views of its own copies of the flat vectors."""
 
@@ -47,7 +52,7 @@ class Twin:
         self.flat, self.statistics = weights.copy(), statistics.copy()
         self.weights = [self.tensor(layer.weights(self.flat)) for layer in blueprint.layers]
         self.biases = [self.tensor(layer.biases(self.flat)) for layer in blueprint.layers]
-        self.norms = {norm: self.tensor(norm.parameters.of(self.flat)) for norm in blueprint.norms}
+        self.norms = {norm: self.tensor(self.flat[norm.span].reshape(2, -1)) for norm in norms(blueprint.nodes)}
 
     @staticmethod
     def tensor(view):
@@ -58,39 +63,39 @@ class Twin:
         for layer, weights, biases in zip(self.blueprint.layers, self.weights, self.biases, strict=True):
             layer.weights(flat)[...], layer.biases(flat)[...] = weights.grad.numpy(), biases.grad.numpy()
         for norm, parameters in self.norms.items():
-            norm.parameters.of(flat)[...] = parameters.grad.numpy()
+            flat[norm.span] = parameters.grad.numpy().ravel()
         return flat
 
     def batch_norm(self, x, norm, training):
         # PyTorch refuses to train on one value; nablab uses the running statistics for it.
-        running = torch.from_numpy(norm.running.of(self.statistics))
+        running = [torch.from_numpy(slot.of(self.statistics)) for slot in norm.statistics.values()]
         return F.batch_norm(x, *running, *self.norms[norm], training=training and x.numel() > x.shape[1])
 
     def forward(self, x, trained=None):
         """In training mode, with the units dropped that the network `trained` has just dropped."""
         model, training = self.model, trained is not None
         masks = iter(
-            [layer.mask.T for layer in every_layer(trained) if isinstance(layer, Dropout)] if training else []
+            [layer.mask.T for layer in trained.layers.values() if isinstance(layer, Dropout)] if training else []
         )
         x = torch.tensor(x).reshape(-1, *self.blueprint.input_shape)
         if model.input_norm:
-            x = self.batch_norm(x, self.blueprint.input_norm, training)
+            x = self.batch_norm(x, self.blueprint.nodes[0], training)
         for number, (layer, w, b) in enumerate(
             zip(self.blueprint.layers, self.weights, self.biases, strict=True), 1
         ):
-            if layer.is_conv:
+            if is_conv := number <= len(model.conv):
                 h = F.conv2d(x, w.T.reshape(layer.units, -1, 3, 3), b, padding="same")
             else:
                 h = F.linear(x.flatten(1), w.T, b)
             if number == len(self.weights):
                 return h
             if model.norm == "batch":
-                h = self.batch_norm(h, layer.norm, training)
+                h = self.batch_norm(h, norms(layer.nodes)[0], training)
             if model.norm == "layer":
-                gamma, beta = self.norms[layer.norm]
-                h = F.group_norm(h, 1, gamma, beta) if layer.is_conv else F.layer_norm(h, layer.shape, gamma, beta)
+                gamma, beta = self.norms[norms(layer.nodes)[0]]
+                h = F.group_norm(h, 1, gamma, beta) if is_conv else F.layer_norm(h, layer.shape, gamma, beta)
             h = ACTIVATIONS[model.activations.get(number, model.activation)](h)
-            if layer.is_conv and model.pool != "none":
+            if is_conv and model.pool != "none":
                 h = POOLS[model.pool](h, 2)
             if number == len(model.conv) and model.global_pool != "none":
                 h = POOLS[model.global_pool](h, h.shape[2:]).flatten(1)
@@ -168,7 +173,7 @@ def assert_same_training(settings, schedule=None, chaotic=False):
     twin = Twin(run.setup.blueprint, run.settings.model, start.weights, start.statistics)
     for number in train.frozen:
         layer = twin.blueprint.layers[number - 1]
-        for tensor in (twin.weights[number - 1], twin.biases[number - 1], twin.norms[layer.norm]):
+        for tensor in (twin.weights[number - 1], twin.biases[number - 1], twin.norms[norms(layer.nodes)[0]]):
             tensor.requires_grad_(False)
     others = [*twin.biases, *twin.norms.values()]
     groups = [{"params": twin.weights, "weight_decay": train.weight_decay}, {"params": others, "weight_decay": 0}]

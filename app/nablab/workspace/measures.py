@@ -4,7 +4,6 @@ from itertools import groupby
 from typing import TypedDict
 
 from nablab_engine import Run
-from nablab_engine.nn.network import activation_of
 from nablab_engine.probes.observed import Observed
 from nablab_engine.recipe import Settings
 from nablab_engine.training.measurements import Stuck, stuck_as
@@ -65,5 +64,5 @@ def measured_under(settings: Settings) -> tuple[object, ...]:
 
 
 def hidden_layer(settings: Settings, number: int) -> LayerActivation:
-    activation = activation_of(settings.model, number)
+    activation = settings.model.activation_of(number)
     return {"activation": activation.label, "stuck": stuck_as(activation)}

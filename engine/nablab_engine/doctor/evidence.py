@@ -11,9 +11,8 @@ from nablab_engine.doctor.lookahead import affordable_steps
 from nablab_engine.doctor.measure import Measure, Outcome
 from nablab_engine.doctor.trends import Trends
 from nablab_engine.nn.optimisers import OPTIMISERS
-from nablab_engine.nn.schedules import rate_at
 from nablab_engine.recipe.changes import Change
-from nablab_engine.training.actions import NEW_YARDSTICK
+from nablab_engine.training.actions import CHANGES_THE_LOSS
 from nablab_engine.training.run import Run
 
 
@@ -27,7 +26,7 @@ class Evidence(Trends):
         self.sample, self.predict = run.evaluator.sample, run.evaluator.predict
         self.planned_steps, self.steps_trained = run.recipe.steps, run.step - run.state.drawn_at
         self.optimiser = OPTIMISERS[self.settings.train.optimizer]
-        self.rate = rate_at(self.settings.train, self.steps_trained)
+        self.rate = self.settings.train.rate_at(self.steps_trained)
         self.lookahead_steps = affordable_steps(run, 3e8, least=8, most=150)
 
     @cached_property
@@ -85,4 +84,4 @@ class Evidence(Trends):
 
 def alters_the_loss(change: Change) -> bool:
     """Whether losses from before this change cannot be compared with those after it."""
-    return change.action in ("draw", "erase") or any(key.startswith(NEW_YARDSTICK) for key in change.set)
+    return change.action in ("draw", "erase") or any(key.startswith(CHANGES_THE_LOSS) for key in change.set)

@@ -21,7 +21,6 @@ from nablab_engine.data.tables.numbers import LARGEST
 from nablab_engine.data.tables.units import unit_key
 from nablab_engine.errors import InputError
 from nablab_engine.export import to_keras, to_torch
-from nablab_engine.export.blocks import blocks_of
 from nablab_engine.export.reader import reader_sources
 from nablab_engine.export.spreadsheet import curves_csv
 from nablab_engine.files import File, writing
@@ -90,7 +89,6 @@ def render(name: str, run: Run, **values: object) -> str:
         "class_weights": None if objective.class_weights is None else objective.class_weights.tolist(),
         "target_centre": dataset.target_centre,
         "target_spread": dataset.target_spread,
-        "has_residual": any(block.residual for block in blocks_of(run)),
         "batch_size": run.setup.batch_size,
         "epochs": ceil(max(run.step, run.recipe.steps, 1) / steps_per_epoch),
     }

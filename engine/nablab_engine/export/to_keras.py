@@ -1,21 +1,17 @@
 """A run in Keras's words: the source of its layers and optimiser, and its weights in Keras's layout."""
 
-from math import prod
+from collections.abc import Iterator
+from itertools import groupby
 from typing import Any
 
 from nablab_engine.arrays import Floats
-from nablab_engine.export.blocks import Block, blocks_of, call, counterpart, looped
-from nablab_engine.nn.activations import LeakyReLU
-from nablab_engine.nn.blueprint import KERNEL, NormPlan
-from nablab_engine.nn.norms import EPSILON, MOMENTUM
+from nablab_engine.export.lines import lines_of
+from nablab_engine.nn.blueprint import Node, in_order
+from nablab_engine.nn.source import Call, Line, counterpart, indented
+from nablab_engine.nn.spec import Export
 from nablab_engine.recipe import Settings, Train
 from nablab_engine.training.run import Run
 
-# These need a constant spelled out. Only a function, not a layer, can be told GELU's form.
-GELU = "keras.activations.gelu(x, approximate=True)"
-OWN_LAYER = {"leaky_relu": call("layers.LeakyReLU", negative_slope=LeakyReLU.LEAK), "gelu": GELU}
-NAMED = ("relu", "elu", "silu", "tanh", "sigmoid", "softmax", *OWN_LAYER)
-ACTIVATIONS = {"linear": None, **{name: f'"{name}"' for name in NAMED}}
 # Keras's name, and its arguments to VarianceScaling.
 SCALED = {
     "he": ("he_normal", 2, "fan_in", "untruncated_normal"),
@@ -31,89 +27,99 @@ def sources(run: Run) -> dict[str, Any]:
     """The parts of the script that depend on the settings."""
     objective, task = run.setup.objective, run.dataset.task
     entropy = '"binary_crossentropy"' if task == "binary" else '"categorical_crossentropy"'
-    compiling = call(
+    compiling = Call(
         "model.compile",
         optimizer="optimizer",
         loss=counterpart(LOSSES | {"cross_entropy": entropy}, objective.loss_name, "Keras"),
         loss_weights=0.5 if objective.loss_name == "half_mse" else None,
         metrics='["accuracy"]' if objective.head.label in ("sigmoid", "softmax") else None,
     )
-    return {"model": "\n".join(model_of(run)), "compile": compiling, **optimiser_of(run.settings.train)}
+    return {"model": "\n".join(model_of(run)), "compile": str(compiling), **optimiser_of(run.settings.train)}
+
+
+def weights(run: Run) -> list[Floats]:
+    """The trained arrays, in the order that `set_weights` takes them."""
+    calls = [line for block in blocks_of(run) for line in block if isinstance(line, Call)]
+    return [array for call in calls for array in call.arrays.values()]
 
 
 def model_of(run: Run) -> list[str]:
-    """Sequential where it can be, and Functional where it must."""
+    """Write a Sequential model if every line makes a layer, and otherwise a Functional one."""
     blocks, shape = blocks_of(run), run.setup.blueprint.input_shape
-    first = call("keras.Input", shape=(*shape[1:], shape[0]))
-    stacks = [(front_of(run), 0.0), *((layers_of(block, run), block.residual) for block in blocks)]
-    if not any(residual or GELU in layers for layers, residual in stacks):
-        added = [[f"model.add({layer})" for layer in layers] for layers, _ in stacks]
+    first = Call("keras.Input", shape=(*shape[1:], shape[0]))
+    if all(isinstance(line, Call) for block in blocks for line in block):
+        added = [[f"model.add({line})" for line in block] for block in blocks]
         return ["model = keras.Sequential()", f"model.add({first})", *looped(added), "return model"]
-    chained = [functional(layers, residual) for layers, residual in stacks]
+    chained = [[f"x = {line}(x)" if isinstance(line, Call) else line for line in block] for block in blocks]
     return [f"x = inputs = {first}", *looped(chained), "return keras.Model(inputs, x)"]
 
 
-def functional(layers: list[str], residual: float) -> list[str]:
-    statements = [f"x = {layer}" if layer == GELU else f"x = {layer}(x)" for layer in layers]
-    if not residual:
-        return statements
-    return [
-        "shortcut = x",
-        *statements,
-        f"x = layers.Add()([shortcut, {'' if residual == 1 else f'{residual} * '}x])",
-    ]
+def looped(blocks: list[list[str]]) -> Iterator[str]:
+    """Yield each block's statements, with a loop in place of three or more equal blocks."""
+    for statements, equal in groupby(blocks):
+        if (count := len(list(equal))) > 2:
+            yield f"for _ in range({count}):"
+            yield from map(indented, statements)
+        else:
+            yield from statements * count
 
 
-def front_of(run: Run) -> list[str]:
-    """What comes before the first weights."""
-    data, layers = run.settings.data, []
+def blocks_of(run: Run) -> list[list[Line]]:
+    """The lines that come before the first weights, and then those of each weight layer."""
+
+    def write(node: Node, export: Export, frozen: bool) -> list[Line]:
+        lines = node.spec.keras(export._replace(options=options_of(node, run.settings)))
+        for line in lines:
+            if frozen and isinstance(line, Call) and line.arrays:
+                line.options["trainable"] = False
+        return lines
+
+    blocks = [augmentation_of(run)]
+    for node in run.setup.blueprint.chain:
+        if any(inner.matrices for inner in in_order([node])):
+            blocks.append([])
+        blocks[-1] += lines_of(run, [node], write)
+    if (head := run.setup.objective.head.label) != "linear":
+        blocks[-1].append(Call("layers.Activation", f'"{head}"'))
+    return [merge_activations(block) for block in blocks]
+
+
+def merge_activations(lines: list[Line]) -> list[Line]:
+    """Give an activation to the layer before it as an argument, if that layer takes one."""
+    merged = lines[:1]
+    for line in lines[1:]:
+        match merged[-1], line:
+            case Call(options={"activation": None}) as last, Call(function="layers.Activation", arguments=[name]):
+                last.options["activation"] = name
+            case _:
+                merged.append(line)
+    return merged
+
+
+def augmentation_of(run: Run) -> list[Line]:
+    data, layers = run.settings.data, list[Line]()
     if data.augment_shift:
         shares = (f"{min(data.augment_shift, side)} / {side}" for side in run.setup.blueprint.input_shape[1:])
-        layers.append(call("layers.RandomTranslation", *shares, fill_mode='"constant"', interpolation='"nearest"'))
+        layers.append(Call("layers.RandomTranslation", *shares, fill_mode='"constant"', interpolation='"nearest"'))
     if data.augment_flip:
-        layers.append('layers.RandomFlip("horizontal")')
+        layers.append(Call("layers.RandomFlip", '"horizontal"'))
     if (spread := data.augment_noise) > 1:  # GaussianNoise refuses a spread above 1
-        layers += [f"layers.Rescaling(1 / {spread})", "layers.GaussianNoise(1.0)", f"layers.Rescaling({spread})"]
+        noise = Call("layers.GaussianNoise", 1.0)
+        layers += [Call("layers.Rescaling", f"1 / {spread}"), noise, Call("layers.Rescaling", spread)]
     elif spread:
-        layers.append(call("layers.GaussianNoise", spread))
-    if run.settings.model.input_norm:
-        layers.append(norm_of("batch", on_images=False, frozen=False))
+        layers.append(Call("layers.GaussianNoise", spread))
     return layers
 
 
-def layers_of(block: Block, run: Run) -> list[str]:
-    plan, activation = block.plan, block.activation or run.setup.objective.head.label
-    name = counterpart(ACTIVATIONS, activation, "Keras")
-    within = block.norm == "none" and activation not in OWN_LAYER
-    options = {"activation": name if within else None, **options_of(block, run.settings)}
-    layers = ["layers.Flatten()"] if block.flattens else []
-    if plan.is_conv:
-        layers.append(call("layers.Conv2D", plan.units, KERNEL, padding='"same"', **options))
-    else:
-        layers.append(call("layers.Dense", plan.units, **options))
-    if block.norm != "none":
-        layers.append(norm_of(block.norm, plan.is_conv, block.frozen))
-    if name and not within:
-        layers.append(OWN_LAYER.get(activation, f"layers.Activation({name})"))
-    if block.pool != "none":
-        layers.append(f"layers.{block.pool.title()}Pooling2D(2)")
-    if block.global_pool != "none":
-        layers.append(f"layers.Global{block.global_pool.title()}Pooling2D()")
-    if block.dropout:
-        layers.append(call("layers.Dropout", block.dropout))
-    return layers
-
-
-def options_of(block: Block, settings: Settings) -> dict[str, object]:
+def options_of(node: Node, settings: Settings) -> dict[str, object]:
     model, train = settings.model, settings.train
-    bias = model.bias if block.activation else model.output_bias
+    bias = node.parameters["bias"].array.start if "bias" in node.parameters else 0
     penalties = {name: value for name, value in (("l1", train.l1), ("l2", train.l2)) if value}
-    regulariser = call(f"keras.regularizers.{''.join(penalties).upper()}", **penalties)
+    regulariser = Call(f"keras.regularizers.{''.join(penalties).upper()}", **penalties)
     return {
         "kernel_initializer": initialiser_of(model.init, model.init_gain),
-        "bias_initializer": call("keras.initializers.Constant", bias) if bias else None,
+        "bias_initializer": Call("keras.initializers.Constant", bias) if bias else None,
         "kernel_regularizer": regulariser if penalties else None,
-        "trainable": False if block.frozen else None,
     }
 
 
@@ -133,17 +139,8 @@ def initialiser_of(name: str, gain: float) -> str:
     return "keras.initializers." + counterpart(others, name, "Keras")
 
 
-def norm_of(kind: str, on_images: bool, frozen: bool) -> str:
-    options = {"epsilon": EPSILON, "trainable": False if frozen else None}
-    if kind == "batch":
-        return call("layers.BatchNormalization", momentum=1 - MOMENTUM, **options)
-    if on_images:
-        return call("layers.GroupNormalization", groups=1, **options)
-    return call("layers.LayerNormalization", **options)
-
-
 def optimiser_of(train: Train) -> dict[str, str | None]:
-    """The call that makes the optimiser, and the class of Keras's whose step the script corrects, if any."""
+    """Write the call that makes the optimiser. If the script must correct Keras's step, name that class too."""
     adam = {"beta_1": train.beta1, "beta_2": train.beta2, "epsilon": train.epsilon}
     optimisers: dict[str, tuple[str, dict[str, object]]] = {
         "sgd": ("SGD", {}),
@@ -159,36 +156,16 @@ def optimiser_of(train: Train) -> dict[str, str | None]:
     options = {key: value for key, value in shared.items() if value} | own
     # Keras adds ε in other places, and its momentum differs once the rate changes.
     differs = "epsilon" in own or (own.get("momentum") and (train.warmup or train.schedule != "constant"))
-    return {
-        "optimizer": call(name if differs else f"keras.optimizers.{name}", learning_rate=rate_of(train), **options),
-        "corrected": name if differs else None,
-    }
+    call = Call(name if differs else f"keras.optimizers.{name}", learning_rate=rate_of(train), **options)
+    return {"optimizer": str(call), "corrected": name if differs else None}
 
 
-def rate_of(train: Train) -> str:
+def rate_of(train: Train) -> Line:
     start, schedules = (train.lr, train.decay_steps), "keras.optimizers.schedules"
-    rates = {
+    rates: dict[str, Line] = {
         "constant": f"lambda step: {train.lr}" if train.warmup else str(train.lr),
-        "step": call(f"{schedules}.ExponentialDecay", *start, train.decay_factor, staircase=True),
-        "cosine": call(f"{schedules}.CosineDecay", *start),
+        "step": Call(f"{schedules}.ExponentialDecay", *start, train.decay_factor, staircase=True),
+        "cosine": Call(f"{schedules}.CosineDecay", *start),
     }
     rate = counterpart(rates, train.schedule, "Keras")
-    return call("WarmUp", train.warmup, rate) if train.warmup else rate
-
-
-def weights(run: Run) -> list[Floats]:
-    """In the order that `set_weights` takes. Keras keeps channels last, in kernels and when it flattens."""
-    flat, input_norm = run.state.weights, run.setup.blueprint.input_norm
-
-    def of_norm(norm: NormPlan, running: bool) -> list[Floats]:
-        return [*norm.parameters.of(flat), *(norm.running.of(run.state.statistics) if running else ())]
-
-    arrays = of_norm(input_norm, running=True) if input_norm else []
-    for block in blocks_of(run):
-        plan, kernel = block.plan, block.plan.weights(flat)
-        if plan.is_conv:
-            kernel = kernel.reshape(-1, KERNEL, KERNEL, plan.units).transpose(1, 2, 0, 3)
-        elif block.flattens:
-            kernel = kernel.reshape(-1, prod(block.given[1:]), plan.units).swapaxes(0, 1).reshape(kernel.shape)
-        arrays += [kernel, plan.biases(flat), *(of_norm(plan.norm, block.norm == "batch") if plan.norm else ())]
-    return arrays
+    return Call("WarmUp", train.warmup, rate) if train.warmup else rate

@@ -1,28 +1,15 @@
 """A run in PyTorch's words: the source of its modules and optimiser, and its weights as a state dict."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field
 from typing import Any
 
 from nablab_engine.arrays import Floats
-from nablab_engine.export.blocks import Block, blocks_of, call, counterpart, indented
-from nablab_engine.nn.activations import LeakyReLU
-from nablab_engine.nn.blueprint import KERNEL, NormPlan
-from nablab_engine.nn.norms import EPSILON, MOMENTUM
+from nablab_engine.export.lines import lines_of
+from nablab_engine.nn.blueprint import Node
+from nablab_engine.nn.source import Call, counterpart, sequential
+from nablab_engine.nn.spec import Export
 from nablab_engine.recipe import Train
 from nablab_engine.training.run import Run
-from nablab_engine.training.state import State
 
-ACTIVATIONS = {
-    "relu": "nn.ReLU()",
-    "leaky_relu": f"nn.LeakyReLU(negative_slope={LeakyReLU.LEAK})",
-    "elu": "nn.ELU(alpha=1.0)",
-    "gelu": 'nn.GELU(approximate="tanh")',
-    "silu": "nn.SiLU()",
-    "tanh": "nn.Tanh()",
-    "sigmoid": "nn.Sigmoid()",
-    "linear": "nn.Identity()",
-}
 INITIALISERS = {
     "he": 'kaiming_normal_(layer.weight, nonlinearity="relu")',
     "xavier": "xavier_normal_(layer.weight)",
@@ -42,13 +29,6 @@ DISTANCES = {
     "mae": 'F.l1_loss(head(z), y, reduction="none").mean(1)',
     "huber": 'F.huber_loss(head(z), y, reduction="none", delta=1.0).mean(1)',
 }
-POOLS = {"max": "MaxPool2d", "average": "AvgPool2d"}
-
-
-@dataclass(frozen=True)
-class Module:
-    source: str
-    arrays: dict[str, Floats] = field(default_factory=dict)
 
 
 def sources(run: Run) -> dict[str, Any]:
@@ -62,8 +42,11 @@ def sources(run: Run) -> dict[str, Any]:
         "step": f"{train.decay_factor} ** (step // {train.decay_steps})",
         "cosine": f"(1 + np.cos(np.pi * min(step / {train.decay_steps}, 1))) / 2",
     }
+    model, written = model_of(run)
     return {
-        "model": container("nn.Sequential", list(modules_of(run))).source,
+        "model": str(model),
+        "definitions": sorted({call.definition for _, call in written if call.definition}),
+        "weight_layers": sorted({call.function for node, call in written if node.matrices and call.arrays}),
         "initialise": counterpart(INITIALISERS, run.settings.model.init, "PyTorch"),
         "head": HEADS[objective.head.label],
         "loss": counterpart(DISTANCES | {"cross_entropy": entropy}, objective.loss_name, "PyTorch"),
@@ -73,58 +56,22 @@ def sources(run: Run) -> dict[str, Any]:
 
 
 def weights(run: Run) -> dict[str, Floats]:
-    return container("nn.Sequential", list(modules_of(run))).arrays
+    return model_of(run)[0].arrays
 
 
-def container(name: str, modules: list[Module], *options: str) -> Module:
-    """A Sequential, which names its modules' arrays by their positions."""
-    lines = [*(module.source for module in modules), *options]
-    arrays = {f"{at}.{key}": array for at, module in enumerate(modules) for key, array in module.arrays.items()}
-    return Module(f"{name}(\n" + "".join(f"{indented(line)},\n" for line in lines) + ")", arrays)
+def model_of(run: Run) -> tuple[Call, list[tuple[Node, Call]]]:
+    """Return the whole model, and every module in it beside the node that wrote it."""
+    written: list[tuple[Node, Call]] = []
 
+    def write(node: Node, export: Export, frozen: bool) -> list[Call]:
+        calls = node.spec.torch(export)
+        written.extend((node, call) for call in calls)
+        return [
+            Call(f"{call}.requires_grad_", False).holding(**call.arrays) if frozen and call.arrays else call
+            for call in calls
+        ]
 
-def modules_of(run: Run) -> Iterator[Module]:
-    blueprint = run.setup.blueprint
-    if blueprint.input_norm:
-        yield norm_of("batch", blueprint.input_norm, len(blueprint.input_shape) > 1, run.state)
-    for block in blocks_of(run):
-        if block.flattens:
-            yield Module("nn.Flatten()")
-        modules = list(within(block, run.state))
-        yield from [container("Residual", modules, f"scale={block.residual}")] if block.residual else modules
-
-
-def within(block: Block, state: State) -> Iterator[Module]:
-    plan, matrix = block.plan, block.plan.weights(state.weights).T
-    freeze = ".requires_grad_(False)" if block.frozen else ""
-    if plan.is_conv:
-        source = call("nn.Conv2d", block.given[0], plan.units, KERNEL, padding=KERNEL // 2)
-        matrix = matrix.reshape(plan.units, -1, KERNEL, KERNEL)
-    else:
-        source = call("nn.Linear", plan.fan_in, plan.units)
-    yield Module(source + freeze, {"weight": matrix, "bias": plan.biases(state.weights)})
-    if plan.norm:
-        norm = norm_of(block.norm, plan.norm, plan.is_conv, state)
-        yield Module(norm.source + freeze, norm.arrays)
-    if block.activation:
-        yield Module(counterpart(ACTIVATIONS, block.activation, "PyTorch"))
-    if block.pool != "none":
-        yield Module(f"nn.{POOLS[block.pool]}(2)")
-    if block.global_pool != "none":
-        yield from map(Module, (f"nn.Adaptive{POOLS[block.global_pool]}(1)", "nn.Flatten()"))
-    if block.dropout:
-        yield Module(call("nn.Dropout", block.dropout))
-
-
-def norm_of(kind: str, plan: NormPlan, on_images: bool, state: State) -> Module:
-    (gamma, beta), (mean, variance) = plan.parameters.of(state.weights), plan.running.of(state.statistics)
-    arrays = {"weight": gamma, "bias": beta}
-    if kind == "batch":
-        source = call(f"nn.BatchNorm{2 if on_images else 1}d", len(gamma), eps=EPSILON, momentum=MOMENTUM)
-        return Module(source, arrays | {"running_mean": mean, "running_var": variance})
-    if on_images:
-        return Module(call("nn.GroupNorm", 1, len(gamma), eps=EPSILON), arrays)
-    return Module(call("nn.LayerNorm", len(gamma), eps=EPSILON), arrays)
+    return sequential("nn.Sequential", lines_of(run, run.setup.blueprint.chain, write)), written
 
 
 def optimiser_of(train: Train) -> str:
@@ -139,4 +86,4 @@ def optimiser_of(train: Train) -> str:
         "adamw": ("AdamW", adam | {"weight_decay": 0}),  # the script decays the weights itself, and not the biases
     }
     name, options = counterpart(optimisers, train.optimizer, "PyTorch")
-    return call(f"torch.optim.{name}", "model.parameters()", lr=train.lr, **options)
+    return str(Call(f"torch.optim.{name}", "model.parameters()", lr=train.lr, **options))

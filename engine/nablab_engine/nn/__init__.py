@@ -1,1 +1,1 @@
-"""Layers, activations, initialisers, losses and optimisers: the mathematics of training."""
+"""The mathematics of training: layers, initialisers, losses and optimisers. Nothing here reads a setting."""

@@ -1,135 +1,149 @@
-"""A network's shape: its weight layers, and where each keeps its numbers in the flat vectors."""
+"""A list of specs, with a place for each of their arrays in the flat vectors."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from math import prod
-from typing import TYPE_CHECKING
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from nablab_engine.arrays import Booleans, Floats
-from nablab_engine.errors import InputError
+from nablab_engine.nn.activations import ACTIVATIONS, Activation, ActivationSpec
+from nablab_engine.nn.spec import Array, Spec
 
-if TYPE_CHECKING:
-    from nablab_engine.recipe import Model
-
-KERNEL = 3
+LOSS_ARRAYS = 8  # the targets and the loss take this many arrays of the output's size
+INPUT_ARRAYS = 3  # the batch as it comes, its copy in the network, and that copy's gradient
 
 
-@dataclass(frozen=True)
-class Slot:
-    """Where a matrix lies in a flat vector."""
+class Slot(NamedTuple):
+    """Where an array lies in a flat vector."""
 
     start: int
-    rows: int
-    columns: int
+    array: Array
 
     @property
     def size(self) -> int:
-        return self.rows * self.columns
+        return prod(self.array.shape)
 
     def of(self, flat: Floats) -> Floats:
-        """The matrix, as a view."""
-        return flat[self.start : self.start + self.size].reshape(self.rows, self.columns)
+        """Return the array, as a view."""
+        return flat[self.start : self.start + self.size].reshape(self.array.shape)
 
 
-@dataclass(frozen=True)
-class NormPlan:
-    parameters: Slot  # γ and β, among the weights
-    running: Slot  # mean and variance, among the statistics
+@dataclass(eq=False)
+class Node:
+    """One spec, with the slots of its arrays by name."""
 
-
-@dataclass(frozen=True)
-class LayerPlan:
-    """One weight layer. Its slot has a row for each input and a last row of biases."""
-
-    slot: Slot
-    norm: NormPlan | None
-    shape: tuple[int, ...]  # of its sums: (units,), or (filters, height, width) for a convolution
+    spec: Spec
+    branches: list[list["Node"]]
+    parameters: dict[str, Slot]
+    statistics: dict[str, Slot]
+    span: slice  # of all its parameters
 
     @property
-    def is_conv(self) -> bool:
-        return len(self.shape) == 3
+    def matrices(self) -> list[Slot]:
+        """The parameters that the initialiser draws and that penalties shrink."""
+        return [slot for slot in self.parameters.values() if slot.array.start is None]
+
+
+class Block:
+    """A layer as users count them: a node with weights, and the nodes that follow it up to the next such node."""
+
+    def __init__(self, first: Node) -> None:
+        self.nodes, self.first, self.spec = [first], first, first.spec
+        self.shape = first.spec.output_shape
+        matrix = first.matrices[0].array
+        self.units, self.fan_in, self.fan_out = self.shape[0], matrix.shape[0], matrix.shape[1] * matrix.uses
 
     @property
-    def units(self) -> int:
-        return self.slot.columns
+    def activation(self) -> type[Activation]:
+        names = (node.spec.name for node in self.nodes if isinstance(node.spec, ActivationSpec))
+        return ACTIVATIONS[next(names, "linear")]
 
     @property
-    def fan_in(self) -> int:
-        return self.slot.rows - 1
-
-    @property
-    def fan_out(self) -> int:
-        return self.units * KERNEL**2 if self.is_conv else self.units
+    def slot(self) -> Slot:
+        """The first node's parameters as one matrix, with a row for each input and a last row of biases."""
+        span = self.first.span
+        return Slot(span.start, Array(((span.stop - span.start) // self.units, self.units)))
 
     @property
     def slots(self) -> list[Slot]:
-        """All that it learns, with a column for each unit."""
-        return [self.slot, self.norm.parameters] if self.norm else [self.slot]
+        """All that the block learns."""
+        return [slot for node in self.nodes for slot in node.parameters.values()]
 
     @property
     def parameters(self) -> int:
         return sum(slot.size for slot in self.slots)
 
     def weights(self, flat: Floats) -> Floats:
-        return self.slot.of(flat)[:-1]
+        return self.first.matrices[0].of(flat)
 
     def biases(self, flat: Floats) -> Floats:
-        return self.slot.of(flat)[-1]
+        return self.first.parameters["bias"].of(flat)
 
 
 class Blueprint:
-    """The plan of every weight layer, from the input to the output."""
+    """All that is known about a network before it has any numbers."""
 
-    def __init__(self, model: "Model", input_shape: tuple[int, ...], outputs: int) -> None:
-        self.input_shape = input_shape
-        self.parameters = 0
-        self.statistics = 0
-        self.layers: list[LayerPlan] = []
-        self.input_norm = self._add_norm(input_shape[0]) if model.input_norm else None
+    def __init__(self, specs: Sequence[Spec]) -> None:
+        self.specs, self.input_shape = specs, specs[0].input_shape
+        self.parameters = self.statistics = 0  # the lengths of the flat vectors
+        self.chain = [self._place(spec) for spec in specs]
+        self.nodes = list(in_order(self.chain))
+        self.layers: list[Block] = []
+        for node in self.nodes:
+            if node.matrices:
+                self.layers.append(Block(node))
+            elif self.layers:
+                self.layers[-1].nodes.append(node)
 
-        inputs = self._add_convolutions(model) if model.conv else prod(input_shape)
-        for units in model.hidden:
-            self._add_layer(inputs, (units,), normed=model.norm != "none")
-            inputs = units
-        self._add_layer(inputs, (outputs,), normed=False)
-
-        # The cost of one example's forward pass, in arithmetic and in memory.
-        self.multiplications = sum(layer.slot.rows * prod(layer.shape) for layer in self.layers)
-        self.values = prod(input_shape) + sum(prod(layer.shape) for layer in self.layers)
-
-    @property
-    def norms(self) -> list[NormPlan]:
-        return [norm for norm in (self.input_norm, *(layer.norm for layer in self.layers)) if norm]
+        # These two measure one example's forward pass: its arithmetic, and its inputs and weighted sums.
+        self.multiplications = sum(node.spec.cost.multiplications for node in self.nodes)
+        self.values = prod(self.input_shape) + sum(prod(layer.shape) for layer in self.layers)
+        self.floats_per_example = floats_per_example(specs)
+        self.is_random = any(node.spec.is_random for node in self.nodes)
 
     def weight_mask(self) -> Booleans:
-        """Which parameters are weights, as opposed to biases and the norms' γ and β."""
+        """Mark the parameters that are weights, as opposed to biases and the norms' γ and β."""
         mask = np.zeros(self.parameters)
-        for layer in self.layers:
-            layer.weights(mask).fill(1)
+        for node in self.nodes:
+            for slot in node.matrices:
+                slot.of(mask).fill(1)
         return mask > 0
 
-    def _add_convolutions(self, model: "Model") -> int:
-        """Plan the convolution blocks, and return how many values they hand to the dense layers."""
-        if len(self.input_shape) != 3:
-            raise InputError("model.conv: convolutions need images")
-        channels, height, width = self.input_shape
-        for block, filters in enumerate(model.conv, 1):
-            self._add_layer(channels * KERNEL**2, (filters, height, width), normed=model.norm != "none")
-            channels = filters
-            if model.pool != "none":
-                if min(height, width) < 2:
-                    raise InputError(f"model.conv: block {block} gets {height}×{width} pixels, too few to pool")
-                height, width = height // 2, width // 2
-        return channels * height * width if model.global_pool == "none" else channels
+    def _place(self, spec: Spec) -> Node:
+        branches, start = [[self._place(inner) for inner in branch] for branch in spec.branches], self.parameters
+        parameters, self.parameters = end_to_end(spec.parameters, start)
+        statistics, self.statistics = end_to_end(spec.statistics, self.statistics)
+        return Node(spec, branches, parameters, statistics, slice(start, self.parameters))
 
-    def _add_layer(self, inputs: int, shape: tuple[int, ...], normed: bool) -> None:
-        slot = Slot(self.parameters, inputs + 1, shape[0])
-        self.parameters += slot.size
-        self.layers.append(LayerPlan(slot, self._add_norm(shape[0]) if normed else None, shape))
 
-    def _add_norm(self, units: int) -> NormPlan:
-        plan = NormPlan(Slot(self.parameters, 2, units), Slot(self.statistics, 2, units))
-        self.parameters += 2 * units
-        self.statistics += 2 * units
-        return plan
+def end_to_end(arrays: dict[str, Array], start: int) -> tuple[dict[str, Slot], int]:
+    """Give each array the next slot. Return the slots, and where the last one ends."""
+    slots = {}
+    for name, array in arrays.items():
+        slots[name] = Slot(start, array)
+        start += prod(array.shape)
+    return slots, start
+
+
+Step = TypeVar("Step", Spec, Node)
+
+
+def in_order(chain: Sequence[Step]) -> Iterator[Step]:
+    """Yield a chain and all its branches, in the order of the forward pass."""
+    for step in chain:
+        for branch in step.branches:
+            yield from in_order(branch)
+        yield step
+
+
+def floats_per_example(specs: Sequence[Spec]) -> int:
+    """The most that a network in training holds for each example. Only one layer at a time has temporaries."""
+    kept: float = INPUT_ARRAYS * prod(specs[0].input_shape)
+    temporary: float = LOSS_ARRAYS * prod(specs[-1].output_shape)
+    for index, spec in enumerate(in_order(specs)):
+        cost = spec.cost
+        kept += 2 * prod(spec.output_shape) + cost.kept + (cost.kept_for_input_grad if index else 0)
+        temporary = max(temporary, cost.temporary)
+    return int(kept + temporary)

@@ -1,54 +1,18 @@
-"""How much memory a network's buffers take, and keeping networks for reuse within a budget."""
+"""A network's buffers take time to build and memory to keep, so networks are reused within a budget."""
 
 import weakref
-from math import prod
-from typing import TYPE_CHECKING
+from functools import partial
 
 import numpy as np
 
 from nablab_engine.arrays import CHUNK_VALUES
-from nablab_engine.nn.blueprint import KERNEL, Blueprint
-from nablab_engine.nn.network import Network, Vectors, activation_of
-
-if TYPE_CHECKING:
-    from nablab_engine.recipe import Model
+from nablab_engine.nn.blueprint import Blueprint
+from nablab_engine.nn.network import Network, Vectors
 
 SMALL_BYTES = 10_000_000  # a network up to this size stays with its owner
 OWNER_BYTES, OWNER_NETWORKS = 16_000_000, 8  # the most that one owner keeps of those
 SHARED_BYTES = 80_000_000  # larger networks share this much in a process, unless one alone takes more
 FEWEST_ROWS, LARGEST_CHUNK_VALUES = 32, 2_000_000
-
-
-def floats_per_example(blueprint: Blueprint, model: "Model") -> int:
-    """The most that a network in training holds for each example. A signal is two arrays: values and gradients."""
-    shape = blueprint.input_shape
-    held, temporary = prod(shape) * (7.0 if blueprint.input_norm else 3.0), 0.0
-    for number, plan in enumerate(blueprint.layers, 1):
-        size, channels = prod(plan.shape), shape[0]
-        shape, held = plan.shape, held + 2 * size
-        if number == len(blueprint.layers):
-            temporary = max(temporary, 8 * size)  # for the targets and the loss
-            break
-        extra = activation_of(model, number).extra_arrays
-        held += size * (3 + extra + (3 if plan.norm else 0))
-        handed_on = size
-        if plan.is_conv:
-            _, height, width = plan.shape
-            # Patches of the input, and of the arriving gradient if that goes any further.
-            patched = channels + plan.units * (number > 1 or model.input_norm)
-            held += KERNEL * patched * (height + 2) * width + (2 * height * width if plan.norm else 0)
-            if model.pool != "none":
-                held, handed_on = held + 1.5 * size, size // 4
-            if number == len(model.conv) and model.global_pool != "none":
-                held, handed_on = held + handed_on, plan.units
-        elif model.residual:
-            held += 2 * size
-        held += 3 * handed_on if model.dropout else 0
-        pools_by_max = plan.is_conv and (model.pool == "max" or model.global_pool == "max")
-        temporary = max(
-            temporary, size * (3 if extra else 2 if plan.norm or model.dropout else 1.25 * pools_by_max)
-        )
-    return int(held + temporary)
 
 
 def evaluation_rows(blueprint: Blueprint) -> int:
@@ -64,14 +28,14 @@ class Networks(dict[int, Network]):
     """
 
     def __init__(
-        self, blueprint: Blueprint, model: "Model", vectors: Vectors, dropout: np.random.Generator | None = None
+        self, blueprint: Blueprint, vectors: Vectors, training: bool, random: np.random.Generator | None = None
     ) -> None:
-        self._blueprint, self._model, self._vectors, self._dropout = blueprint, model, vectors, dropout
-        self._example_bytes = floats_per_example(blueprint, model) * vectors.weights.itemsize
+        self._build = partial(Network, blueprint, vectors, training=training, random=random)
+        self._example_bytes = blueprint.floats_per_example * vectors.weights.itemsize
 
     def __missing__(self, batch: int) -> Network:
         self._make_room(batch)
-        return self.keep(batch, Network(self._blueprint, self._model, self._vectors, batch, self._dropout))
+        return self.keep(batch, self._build(batch))
 
     def keep(self, batch: int, network: Network) -> Network:
         if batch not in self:

@@ -3,14 +3,19 @@
 As in every framework, it is strictly a correlation: the kernel is not flipped.
 """
 
+from dataclasses import dataclass
 from functools import cached_property
+from math import prod
 
 import numpy as np
 from numpy.lib.stride_tricks import as_strided
 
 from nablab_engine.arrays import Floats
-from nablab_engine.nn.blueprint import KERNEL
-from nablab_engine.nn.layer import Layer, Parameter, Signal
+from nablab_engine.nn.layer import Layer, Shape, Tensor
+from nablab_engine.nn.source import Call, Line
+from nablab_engine.nn.spec import Array, Context, Export, LayerCost, Spec, Variable
+
+KERNEL = 3
 
 
 class Patches:
@@ -20,16 +25,16 @@ class Patches:
     example). Neighbouring matrices overlap in memory, so the image is copied three times, not nine.
     """
 
-    def __init__(self, images: Floats) -> None:
-        channels, height, width, batch = images.shape
-        self._image_rows = images.swapaxes(0, 1)
-        padded = np.zeros((height + 2, KERNEL, channels, width, batch), images.dtype)
+    def __init__(self, values: Floats, shape: Shape) -> None:
+        (channels, height, width), batch = shape, values.shape[1]
+        self._image_rows = values.reshape(*shape, batch).swapaxes(0, 1)
+        padded = np.zeros((height + 2, KERNEL, channels, width, batch), values.dtype)
         self._left, self._centre, self._right = padded[1:-1].swapaxes(0, 1)
         row, _, channel, _, example = padded.strides
         self.matrices = as_strided(padded, (height, KERNEL**2 * channels, width * batch), (row, channel, example))
 
     def gather(self) -> Floats:
-        """The matrices, for what the images hold now."""
+        """Copy in what the images hold now, and return the matrices."""
         self._left[:, :, 1:] = self._image_rows[:, :, :-1]
         self._centre[...] = self._image_rows
         self._right[:, :, :-1] = self._image_rows[:, :, 1:]
@@ -39,39 +44,87 @@ class Patches:
 class Convolution(Layer):
     """A dense layer that is applied to every patch, with the same weights at every pixel."""
 
-    def __init__(self, x: Signal, weights: Parameter) -> None:
-        channels, height, width = x.shape
-        filters = weights.value.shape[1]
-        super().__init__(x, (filters, height, width))
-        shape = (channels, KERNEL, KERNEL, filters)
-        self.kernels, self.kernels_grad = weights.value[:-1].reshape(shape), weights.grad[:-1].reshape(shape)
-        self.bias, self.bias_grad = weights.value[-1], weights.grad[-1]
-        self.patches = Patches(x.images(x.value))
+    def __init__(self, x: Tensor, output_shape: Shape, weights: Variable, bias: Variable) -> None:
+        super().__init__(x, output_shape)
+        self.kernels, self.kernels_grad = (array.reshape(x.shape[0], KERNEL, KERNEL, -1) for array in weights)
+        self.bias, self.bias_grad = bias
+        self.patches = Patches(x.value, x.shape)
 
     @cached_property
-    def arriving_patches(self) -> Patches:
+    def y_grad_patches(self) -> Patches:
         """They are large, and neither evaluation nor the first layer needs them."""
-        return Patches(self.y.images(self.y.grad))
+        return Patches(self.y.grad, self.y.shape)
 
     def forward(self) -> None:
-        filters = len(self.bias)
+        y, filters = self.y, len(self.bias)
         by_filter = self.kernels.transpose(3, 1, 2, 0).reshape(filters, -1)
-        np.matmul(by_filter, self.patches.gather(), by_row(self.y, self.y.value))
-        by_channel = self.y.value.reshape(filters, -1)
-        by_channel += self.bias[:, None]
+        np.matmul(by_filter, self.patches.gather(), out=by_row(y.value, y.shape))
+        by_channel = y.value.reshape(filters, -1)
+        by_channel += self.bias[:, None]  # y = Wᵀ patch(x) + b, at each pixel
 
     def backward(self) -> None:
-        channels, filters = len(self.kernels), len(self.bias)
+        x, y, channels, filters = self.x, self.y, len(self.kernels), len(self.bias)
         # A weight is used at every pixel, so its gradient is a sum over them all.
-        of_each_row = self.patches.matrices @ by_row(self.y, self.y.grad).mT
+        of_each_row = self.patches.matrices @ by_row(y.grad, y.shape).mT  # ∂L/∂W = Σ patch(x) (∂L/∂y)ᵀ
         self.kernels_grad[...] = of_each_row.sum(0).reshape(KERNEL, KERNEL, channels, filters).transpose(2, 0, 1, 3)
-        np.einsum("fi->f", self.y.grad.reshape(filters, -1), out=self.bias_grad)
-        if self.x.needs_grad:
-            # A pixel feeds its neighbours, so its gradient is a convolution too, with the kernels turned round.
-            turned = self.kernels[:, ::-1, ::-1].reshape(channels, -1)
-            np.matmul(turned, self.arriving_patches.gather(), by_row(self.x, self.x.grad))
+        np.einsum("fi->f", y.grad.reshape(filters, -1), out=self.bias_grad)  # ∂L/∂b = Σ ∂L/∂y
+        if x.needs_grad:
+            # A pixel feeds its neighbours, so its gradient is a convolution too, with the kernels flipped.
+            flipped = self.kernels[:, ::-1, ::-1].reshape(channels, -1)
+            np.matmul(flipped, self.y_grad_patches.gather(), out=by_row(x.grad, x.shape))  # ∂L/∂x = W patch(∂L/∂y)
+
+    def multiplied_by(self, row: int) -> Floats:
+        if row == -1:
+            return np.ones(prod(self.x.shape[1:]))
+        channel, place = divmod(row, KERNEL**2)
+        return self.patches.matrices[:, place * len(self.kernels) + channel].ravel()
 
 
-def by_row(signal: Signal, values: Floats) -> Floats:
-    """A view with a matrix for each row of the image: channels by (pixel, example)."""
-    return values.reshape(*signal.shape[:2], -1).swapaxes(0, 1)
+def by_row(values: Floats, shape: Shape) -> Floats:
+    """Return a view with a matrix for each row of the image: channels by (pixel, example)."""
+    return values.reshape(*shape[:2], -1).swapaxes(0, 1)
+
+
+@dataclass(frozen=True)
+class ConvolutionSpec(Spec):
+    filters: int
+    bias: float = 0  # where the biases start
+
+    makes_maps = True
+
+    @property
+    def output_shape(self) -> Shape:
+        return (self.filters, *self.input_shape[1:])
+
+    @property
+    def receptive_field(self) -> Shape:
+        return (self.input_shape[0], KERNEL, KERNEL)
+
+    @property
+    def parameters(self) -> dict[str, Array]:
+        weights = Array((prod(self.receptive_field), self.filters), uses=KERNEL**2)
+        return {"weights": weights, "bias": Array((self.filters,), self.bias)}
+
+    @property
+    def cost(self) -> LayerCost:
+        channels, height, width = self.input_shape
+        parameters, patches = (prod(self.receptive_field) + 1) * self.filters, KERNEL * (height + 2) * width
+        return LayerCost(
+            multiplications=parameters * height * width,
+            kept=channels * patches,
+            kept_for_input_grad=self.filters * patches,
+            temporary_for_batch=parameters * height,  # the gradient from each row of the image
+        )
+
+    def build(self, x: Tensor, context: Context) -> Layer:
+        return Convolution(x, self.output_shape, **context.parameters)
+
+    def keras(self, export: Export) -> list[Line]:
+        kernel = export.arrays["weights"].reshape(*self.receptive_field, -1).transpose(1, 2, 0, 3)
+        conv = Call("layers.Conv2D", self.filters, KERNEL, padding='"same"', activation=None, **export.options)
+        return [conv.holding(kernel=kernel, bias=export.arrays["bias"])]
+
+    def torch(self, export: Export) -> list[Call]:
+        weight = export.arrays["weights"].T.reshape(-1, *self.receptive_field)
+        conv = Call("nn.Conv2d", self.input_shape[0], self.filters, KERNEL, padding=KERNEL // 2)
+        return [conv.holding(weight=weight, bias=export.arrays["bias"])]

@@ -20,20 +20,20 @@ class Head:
         out[...] = z
         return out
 
-    def backward(self, p: Floats, arriving: Floats) -> Floats:
-        """The gradient at z, from the gradient at p."""
-        return arriving
+    def backward(self, p: Floats, p_grad: Floats) -> Floats:
+        """Compute the gradient at z from the gradient at p."""
+        return p_grad
 
     def inverse(self, p: Floats) -> Floats:
-        """A z that gives p."""
+        """Find a z that gives p."""
         return p
 
     def targets(self, y: Floats, outputs: int) -> Floats:
-        """What p should be for these labels or values."""
+        """Say what p should be for these labels or values."""
         return y[None]
 
     def probabilities(self, p: Floats) -> Floats:
-        """p as the chance of class 1, or of each class."""
+        """Return p as the chance of class 1, or of each class."""
         return p
 
 
@@ -43,10 +43,10 @@ class SigmoidHead(Head):
     label = "sigmoid"
 
     def forward(self, z: Floats, out: Floats) -> Floats:
-        return sigmoid(z, out, ONE)
+        return sigmoid(z, ONE, out=out)
 
-    def backward(self, p: Floats, arriving: Floats) -> Floats:
-        return arriving * p * (ONE - p)
+    def backward(self, p: Floats, p_grad: Floats) -> Floats:
+        return p_grad * p * (ONE - p)
 
     def inverse(self, p: Floats) -> Floats:
         return log_chance(p) - log_chance(1 - p)
@@ -59,17 +59,17 @@ class SoftmaxHead(Head):
 
     def forward(self, z: Floats, out: Floats) -> Floats:
         # Subtracting the largest changes nothing, and keeps eᶻ from overflowing.
-        np.exp(np.subtract(z, np.maximum.reduce(z), out), out)
-        return np.divide(out, np.add.reduce(out), out)
+        np.exp(np.subtract(z, np.maximum.reduce(z), out=out), out=out)
+        return np.divide(out, np.add.reduce(out), out=out)
 
-    def backward(self, p: Floats, arriving: Floats) -> Floats:
-        return p * (arriving - np.add.reduce(arriving * p))
+    def backward(self, p: Floats, p_grad: Floats) -> Floats:
+        return p * (p_grad - np.add.reduce(p_grad * p))
 
     def inverse(self, p: Floats) -> Floats:
         return log_chance(p)
 
     def targets(self, y: Floats, outputs: int) -> Floats:
-        """One-hot."""
+        """The targets are one-hot."""
         return (np.arange(outputs)[:, None] == y).astype(y.dtype)
 
 
@@ -79,10 +79,10 @@ class TanhHead(Head):
     label = "tanh"
 
     def forward(self, z: Floats, out: Floats) -> Floats:
-        return np.tanh(z, out)
+        return np.tanh(z, out=out)
 
-    def backward(self, p: Floats, arriving: Floats) -> Floats:
-        return arriving * (ONE - p * p)
+    def backward(self, p: Floats, p_grad: Floats) -> Floats:
+        return p_grad * (ONE - p * p)
 
     def inverse(self, p: Floats) -> Floats:
         return (log_chance(1 + p) - log_chance(1 - p)) / 2

@@ -1,7 +1,7 @@
-"""What flows through a network, and what every layer has in common."""
+"""What flows through a network, and the two passes that every layer has."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from copy import copy
 from math import prod
 from typing import Literal
 
@@ -9,51 +9,51 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from nablab_engine.arrays import Floats
+from nablab_engine.errors import InputError
+
+Shape = tuple[int, ...]  # of one example: (units,), or (channels, height, width) for an image
+Order = Literal["C", "F"]
 
 
-class Signal:
+class Tensor:
     """The values between two layers, and the loss's gradient with respect to them.
 
-    Both have a row for each feature and a column for each example. Images are flattened in the
-    order of `shape`: channel, row, column. These two arrays are made once and written over at every
-    step. Many layers also allocate temporary ones: see `buffers.floats_per_example`.
+    Both arrays have a row for each feature, in the order of `shape`, and a column for each example.
+    They are made once, and every step writes over them.
     """
 
     needs_grad = True
 
-    def __init__(
-        self, shape: tuple[int, ...], batch: int, dtype: DTypeLike, order: Literal["C", "F"] = "C"
-    ) -> None:
+    def __init__(self, shape: Shape, batch: int, dtype: DTypeLike, order: Order = "C") -> None:
         self.shape = shape
-        # A last row of ones turns a bias into one more weight, and w·x + b into one product.
+        # A last row of ones turns a bias into one more weight, so that Wᵀx + b is one product.
         self.with_ones: Floats = np.empty((prod(shape) + 1, batch), dtype, order)
         self.with_ones[-1] = 1
         self.value: Floats = self.with_ones[:-1]
         self.grad: Floats = np.empty_like(self.value)
+        self.reader_grads: list[Floats] = []
 
-    def like(self, shape: tuple[int, ...] | None = None) -> "Signal":
-        """A new signal for the same batch, of this or another shape."""
-        return Signal(shape or self.shape, self.value.shape[1], self.value.dtype)
+    def read(self) -> "Tensor":
+        """Return this tensor for one more reader. Readers share the values, but each writes its own gradient."""
+        reader = self
+        if self.reader_grads:
+            reader = copy(self)
+            reader.grad = np.empty_like(self.grad)
+        self.reader_grads.append(reader.grad)
+        return reader
 
-    def images(self, values: Floats) -> Floats:
-        """A view of this signal's values or gradient by (channel, row, column, example)."""
-        return values.reshape(*self.shape, -1)
-
-
-@dataclass(frozen=True)
-class Parameter:
-    """One layer's view of the network's flat vectors of weights and of gradients."""
-
-    value: Floats
-    grad: Floats
+    def add_gradients(self) -> None:
+        """A value that has several readers affects the loss through each, so its gradient is the sum of theirs."""
+        for grad in self.reader_grads[1:]:
+            self.grad += grad
 
 
 class Layer(ABC):
-    """A step from signal x to signal y."""
+    """A function from tensor x to tensor y, with buffers for one size of batch."""
 
-    def __init__(self, x: Signal, shape: tuple[int, ...] | None = None) -> None:
-        self.x = x
-        self.y = x.like(shape)
+    def __init__(self, x: Tensor, output_shape: Shape | None = None) -> None:
+        self.x = x.read()
+        self.y = Tensor(output_shape or x.shape, x.value.shape[1], x.value.dtype)
 
     @abstractmethod
     def forward(self) -> None:
@@ -61,7 +61,11 @@ class Layer(ABC):
 
     @abstractmethod
     def backward(self) -> None:
-        """Compute x.grad, and the gradient of any weights, from y.grad."""
+        """Compute all of x.grad, and the gradient of any parameters, from y.grad."""
+
+    def multiplied_by(self, row: int) -> Floats:
+        """Return the inputs that one row of the weights multiplied, for one example. Row −1 is the biases."""
+        raise InputError(f"a weight cannot be followed through a layer of the kind {type(self).__name__}")
 
     def constant(self, number: float) -> Floats:
         """NumPy converts a Python number at every use, which takes as long as a small layer's work."""

@@ -1,4 +1,4 @@
-"""Losses: each example's value, with its gradient directly under it.
+"""Loss functions. Each has its gradient directly under its value.
 
 Both take the last layer's sums z and the targets y, with a column for each example.
 """
@@ -29,7 +29,7 @@ class Loss(ABC):
 
 
 class CrossEntropy(Loss):
-    """−log of the chance given to the right class. Taken from z, since p may round to 0."""
+    """−log of the chance given to the right class. It is computed from z, since p may round to 0."""
 
     label = "Cross-entropy"
 
@@ -42,7 +42,7 @@ class CrossEntropy(Loss):
 
     def gradient(self, z: Floats, y: Floats, out: Floats) -> Floats:
         """p − y: the head's slope cancels, so a confident mistake gets a full push."""
-        return np.subtract(self.head.forward(z, out), y, out)
+        return np.subtract(self.head.forward(z, out=out), y, out=out)
 
 
 class Distance(Loss):
@@ -57,10 +57,10 @@ class Distance(Loss):
     def slope(self, error: Floats) -> Floats: ...
 
     def value(self, z: Floats, y: Floats) -> Floats:
-        return add_rows(self.penalty(self.head.forward(z, np.empty_like(z)) - y)) / len(z)
+        return add_rows(self.penalty(self.head.forward(z, out=np.empty_like(z)) - y)) / len(z)
 
     def gradient(self, z: Floats, y: Floats, out: Floats) -> Floats:
-        p = self.head.forward(z, out)
+        p = self.head.forward(z, out=out)
         gradient = self.head.backward(p, self.slope(p - y))
         return gradient if len(z) == 1 else gradient / len(z)
 
@@ -114,7 +114,7 @@ class Huber(Distance):
 
 
 def add_rows(values: Floats) -> Floats:
-    """Column sums, always added in one order: `sum` rounds differently when there is one column."""
+    """Add up each column, always in one order. NumPy's `sum` rounds differently when there is one column."""
     return sum(values[1:], start=values[0])
 
 

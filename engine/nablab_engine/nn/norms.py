@@ -1,101 +1,139 @@
-"""Batch norm and layer norm: the same rule, along different axes."""
+"""Batch norm and layer norm. They follow the same rule, and take their averages along different axes."""
 
 from abc import abstractmethod
+from math import prod
 
 import numpy as np
 
 from nablab_engine.arrays import Floats
-from nablab_engine.nn.layer import Layer, Parameter, Signal
+from nablab_engine.nn.layer import Layer, Shape, Tensor
+from nablab_engine.nn.source import Call, Line
+from nablab_engine.nn.spec import Array, Context, Export, LayerCost, Spec
 
 EPSILON = 1e-5
 MOMENTUM = 0.1  # the newest batch's share of the running statistics, as in PyTorch
 
 
 class Norm(Layer):
-    """y = γ x̂ + β, where x̂ = (x − mean) / √(variance + ε), with one γ and one β per unit or channel."""
+    """y = γ x̂ + β, where x̂ = (x − μ) / √(σ² + ε). Each unit or channel has one γ and one β."""
 
-    measured = True  # whether the mean and variance are this batch's own
+    measured = True  # whether μ and σ² are measured on this batch
+    grouped: Shape  # the shape in which `average` takes its values
 
-    def __init__(self, x: Signal, parameters: Parameter) -> None:
+    def __init__(self, x: Tensor, context: Context) -> None:
         super().__init__(x)
-        self.gamma, self.beta = parameters.value[:, :, None]
-        self.gamma_grad, self.beta_grad = parameters.grad
-        self.normal = np.empty_like(x.value)
+        (gamma, self.gamma_grad), (beta, self.beta_grad) = context.parameters.values()
+        self.gamma, self.beta, self.by_unit = gamma[:, None], beta[:, None], (len(gamma), -1)
+        self.x_hat = np.empty_like(x.value).reshape(self.by_unit)
+        self.ones = np.ones_like(self.x_hat[0])  # a product with these is a quick sum
         self.epsilon = self.constant(EPSILON)
-        self.ones = np.ones(x.value.size // len(self.gamma), x.value.dtype)  # a product with these is a quick sum
-
-    def _by_channel(self, values: Floats) -> Floats:
-        return values.reshape(len(self.gamma), -1)
-
-    def _grouped(self, values: Floats) -> Floats:
-        """A view that `_mean` can take."""
-        return values
 
     @abstractmethod
-    def _mean(self, values: Floats) -> Floats: ...
-
-    def _centre(self, x: Floats, out: Floats) -> Floats:
-        """Write x − mean to `out`, and return the variance."""
-        self.mean = self._mean(x)
-        np.subtract(x, self.mean, out)
-        return self._mean(out * out)
+    def average(self, values: Floats) -> Floats: ...
 
     def forward(self) -> None:
-        normal = self._grouped(self.normal)
-        self.spread = np.sqrt(self._centre(self._grouped(self.x.value), normal) + self.epsilon)
-        normal /= self.spread
-        y = np.multiply(self._by_channel(self.normal), self.gamma, self._by_channel(self.y.value))
-        y += self.beta
+        x, x_hat = self.x.value.reshape(self.grouped), self.x_hat.reshape(self.grouped)
+        if self.measured:
+            self.mean = self.average(x)  # μ = mean(x)
+        centred = np.subtract(x, self.mean, out=x_hat)
+        if self.measured:
+            self.variance = self.average(centred * centred)  # σ² = mean((x − μ)²)
+        self.spread = np.sqrt(self.variance + self.epsilon)
+        np.divide(centred, self.spread, out=x_hat)  # x̂ = (x − μ) / √(σ² + ε)
+        y = np.multiply(self.gamma, self.x_hat, out=self.y.value.reshape(self.by_unit))
+        y += self.beta  # y = γ x̂ + β
 
     def backward(self) -> None:
-        arriving = self._by_channel(self.y.grad)
-        (arriving * self._by_channel(self.normal)).dot(self.ones, self.gamma_grad)
-        arriving.dot(self.ones, self.beta_grad)
+        y_grad = self.y.grad.reshape(self.by_unit)
+        (y_grad * self.x_hat).dot(self.ones, out=self.gamma_grad)  # ∂L/∂γ = Σ ∂L/∂y × x̂
+        y_grad.dot(self.ones, out=self.beta_grad)  # ∂L/∂β = Σ ∂L/∂y
         if not self.x.needs_grad:
             return
-        np.multiply(arriving, self.gamma, self._by_channel(self.x.grad))
-        grad, normal = self._grouped(self.x.grad), self._grouped(self.normal)
-        if self.measured:  # each x also moved the mean and the variance
-            through_variance = normal * self._mean(grad * normal)
-            grad -= self._mean(grad)
-            grad -= through_variance
-        grad /= self.spread
-
-
-class LayerNorm(Norm):
-    """Statistics of each example, over all of the layer's values."""
-
-    def __init__(self, x: Signal, parameters: Parameter) -> None:
-        super().__init__(x, parameters)
-        self.shares = np.full(len(x.value), 1 / len(x.value), x.value.dtype)
-
-    def _mean(self, values: Floats) -> Floats:
-        return self.shares.dot(values)
+        np.multiply(self.gamma, y_grad, out=self.x.grad.reshape(self.by_unit))  # g = ∂L/∂x̂ = γ ∂L/∂y
+        g, x_hat = self.x.grad.reshape(self.grouped), self.x_hat.reshape(self.grouped)
+        if self.measured:  # each x also moved μ and σ²
+            through_variance = x_hat * self.average(g * x_hat)
+            g -= self.average(g)
+            g -= through_variance
+        g /= self.spread  # ∂L/∂x = (g − mean(g) − x̂ mean(g x̂)) / √(σ² + ε)
 
 
 class BatchNorm(Norm):
-    """Statistics of each unit, over the batch. Evaluation uses their running averages instead."""
+    """It averages each unit over the batch. In evaluation it uses running averages of μ and σ² instead."""
 
-    def __init__(self, x: Signal, parameters: Parameter, running: Floats, training: bool) -> None:
-        super().__init__(x, parameters)
-        self.running_mean, self.running_variance = running[:, :, None]
+    def __init__(self, x: Tensor, context: Context) -> None:
+        super().__init__(x, context)
+        self.running_mean, self.running_variance = (array[:, None] for array in context.statistics.values())
+        self.mean, self.variance = self.running_mean, self.running_variance
         count = len(self.ones)
-        # An epoch's last batch may hold one example, which has no spread of its own.
-        self.measured = training and count > 1
-        self.shares = self.ones[:, None] / count
+        # An epoch's last batch may hold one example, which has no variance of its own.
+        self.measured = context.training and count > 1
+        self.grouped, self.shares = self.by_unit, self.ones[:, None] / count
         self.momentum, self.unbias = self.constant(MOMENTUM), self.constant(count / max(count - 1, 1))
 
-    def _grouped(self, values: Floats) -> Floats:
-        return self._by_channel(values)
-
-    def _mean(self, values: Floats) -> Floats:
+    def average(self, values: Floats) -> Floats:
         return values.dot(self.shares)
 
-    def _centre(self, x: Floats, out: Floats) -> Floats:
-        if not self.measured:
-            np.subtract(x, self.running_mean, out)
-            return self.running_variance
-        variance = super()._centre(x, out)
-        self.running_mean += self.momentum * (self.mean - self.running_mean)
-        self.running_variance += self.momentum * (self.unbias * variance - self.running_variance)
-        return variance
+    def forward(self) -> None:
+        super().forward()
+        if self.measured:
+            self.running_mean += self.momentum * (self.mean - self.running_mean)
+            self.running_variance += self.momentum * (self.unbias * self.variance - self.running_variance)
+
+
+class LayerNorm(Norm):
+    """It averages each example over all of the layer's values."""
+
+    def __init__(self, x: Tensor, context: Context) -> None:
+        super().__init__(x, context)
+        self.grouped, self.shares = x.value.shape, np.full(len(x.value), 1 / len(x.value), x.value.dtype)
+
+    def average(self, values: Floats) -> Floats:
+        return self.shares.dot(values)
+
+
+class NormSpec(Spec):
+    @property
+    def parameters(self) -> dict[str, Array]:
+        return {"weight": Array(self.input_shape[:1], 1), "bias": Array(self.input_shape[:1], 0)}  # γ and β
+
+    @property
+    def statistics(self) -> dict[str, Array]:
+        """Layer norm does not use these, but saved runs hold them for both kinds."""
+        return {"running_mean": Array(self.input_shape[:1], 0), "running_var": Array(self.input_shape[:1], 1)}
+
+    @property
+    def cost(self) -> LayerCost:
+        size = prod(self.input_shape)
+        return LayerCost(kept=size + 2 * prod(self.input_shape[1:]), temporary=2 * size)
+
+
+class BatchNormSpec(NormSpec):
+    def build(self, x: Tensor, context: Context) -> Layer:
+        return BatchNorm(x, context)
+
+    def keras(self, export: Export) -> list[Line]:
+        return [Call("layers.BatchNormalization", momentum=1 - MOMENTUM, epsilon=EPSILON).holding(**export.arrays)]
+
+    def torch(self, export: Export) -> list[Call]:
+        units, *pixels = self.input_shape
+        norm = Call(f"nn.BatchNorm{len(pixels) or 1}d", units, eps=EPSILON, momentum=MOMENTUM)
+        return [norm.holding(**export.arrays)]
+
+
+class LayerNormSpec(NormSpec):
+    """With one γ and β for each channel of an image, the frameworks call it a group norm with one group."""
+
+    def build(self, x: Tensor, context: Context) -> Layer:
+        return LayerNorm(x, context)
+
+    def keras(self, export: Export) -> list[Line]:
+        name, groups = ("Group", 1) if self.input_shape[1:] else ("Layer", None)
+        return [self._holding(Call(f"layers.{name}Normalization", groups=groups, epsilon=EPSILON), export)]
+
+    def torch(self, export: Export) -> list[Call]:
+        name, groups = ("Group", [1]) if self.input_shape[1:] else ("Layer", [])
+        return [self._holding(Call(f"nn.{name}Norm", *groups, self.input_shape[0], eps=EPSILON), export)]
+
+    def _holding(self, call: Call, export: Export) -> Call:
+        return call.holding(**{name: export.arrays[name] for name in self.parameters})

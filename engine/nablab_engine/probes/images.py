@@ -6,7 +6,6 @@ import numpy as np
 
 from nablab_engine.arrays import Floats, Integers, by_class
 from nablab_engine.errors import InputError
-from nablab_engine.nn.blueprint import KERNEL
 from nablab_engine.training.arithmetic import steady_arithmetic
 from nablab_engine.training.run import Run
 
@@ -40,10 +39,10 @@ def verdicts(run: Run, positions: Integers) -> Verdicts:
 
 def first_filters(run: Run) -> Floats:
     """The first layer's weights as (unit, channel, row, column). A dense unit's weights form a whole picture."""
-    channels, height, width = run.dataset.image_encoder.shape
+    if not run.dataset.source.is_images:
+        raise InputError("this data set is not made of images")
     plan = run.setup.blueprint.layers[0]
-    size = (KERNEL, KERNEL) if plan.is_conv else (height, width)
-    return plan.weights(run.state.weights).T.reshape(plan.units, channels, *size)
+    return plan.weights(run.state.weights).T.reshape(plan.units, *plan.spec.receptive_field)
 
 
 @steady_arithmetic()
@@ -53,5 +52,5 @@ def feature_maps(run: Run, position: int) -> list[Floats]:
     if position not in range(len(x)):
         raise InputError(f"there are {len(x):,} validation images, counted from 0; got {position}")
     network = next(run.evaluator.passes(x[[position]]))
-    signals = [stage.activation.y for stage in network.stages if stage.activation and stage.plan.is_conv]
+    signals = [stage.activation.y for stage in network.stages if stage.activation and stage.block.spec.makes_maps]
     return [signal.value.reshape(signal.shape).copy() for signal in signals]

@@ -25,7 +25,7 @@ def unit_outputs(run: Run, x: Floats, chosen: Sequence[slice]) -> list[Floats]:
     parts = []
     for network in run.evaluator.passes(x):
         # A filter is shown before pooling, because pooling may reduce it to a single number.
-        hidden = [s.activation.y if s.activation and s.plan.is_conv else s.y for s in network.stages[:-1]]
+        hidden = [s.activation.y if s.activation and s.block.spec.makes_maps else s.y for s in network.stages[:-1]]
         values = [s.value.reshape(*(*s.shape, 1, 1)[:3], -1) for s in (network.input, *hidden)]
         values.append(np.atleast_2d(run.setup.objective.predictions(network.output.value).T)[:, None, None])
         parts.append([layer[units].copy() for layer, units in zip(values, chosen, strict=True)])

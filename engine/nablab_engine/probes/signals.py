@@ -5,10 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from nablab_engine.arrays import Floats
-from nablab_engine.nn.activations import Activation
+from nablab_engine.nn.activations import applied
 from nablab_engine.nn.initialisers import INITIALISERS
-from nablab_engine.nn.layer import Signal
-from nablab_engine.nn.network import activation_of
 from nablab_engine.probes.observed import Observed
 from nablab_engine.training.arithmetic import steady_arithmetic
 from nablab_engine.training.measurements import LayerSignals
@@ -50,19 +48,10 @@ def predicted_spreads(run: Run, signals: Sequence[LayerSignals]) -> Floats | Non
         variance, bias = plan.fan_in * model.init_gain**2 * drawn * square, model.bias
         if model.norm != "none":
             variance, bias = variance / (variance if model.norm == "layer" else variance.mean()), 0
-        a = applied(activation_of(model, number), bias + np.sqrt(variance)[:, None] * NORMAL_POINTS).a
+        a = applied(model.activation_of(number), bias + np.sqrt(variance)[:, None] * NORMAL_POINTS).a
         a_mean, a_square = a @ NORMAL_WEIGHTS, (a * a) @ NORMAL_WEIGHTS
         if (scale := model.residual) and number > 1 and plan.fan_in == plan.units:
             a_mean, a_square = mean + scale * a_mean, square + 2 * scale * mean * a_mean + scale**2 * a_square
         mean, square = a_mean, a_square
         found.append(np.sqrt(np.maximum(square.mean() - mean.mean() ** 2, 0)))
     return np.array(found)
-
-
-def applied(kind: type[Activation], z: Floats) -> Activation:
-    """An activation, just after its forward pass over a matrix of sums."""
-    signal = Signal(z.shape[:1], z.shape[1], z.dtype)
-    signal.value[...] = z
-    activation = kind(signal)
-    activation.forward()
-    return activation

@@ -18,7 +18,7 @@ def usual_rate(settings: Settings, inputs: int) -> float:
 
 
 def with_default(recipe: Recipe, key: str, value: object) -> Recipe:
-    """The recipe with this value, unless it gives one of its own."""
+    """Give the recipe this value, unless it has one of its own."""
     section, name = key.split(".")
     settings = getattr(recipe, section)
     if name in settings.model_fields_set:

@@ -34,7 +34,7 @@ DATA_ENDINGS = (
 
 
 def read_recipe(path: str | os.PathLike[str]) -> Recipe:
-    """The recipe in a file. Its `data.file` is taken from the file's own folder."""
+    """Read the recipe in a file. Its `data.file` is taken from the file's own folder."""
     with reading(path) as file:
         if Path(path).suffix.lower() in DATA_ENDINGS:
             raise InputError("this is data, not a recipe: give it as data.file")
@@ -61,7 +61,7 @@ def recipe_in(file: IO[bytes]) -> Recipe:
 
 
 def parse(text: str) -> dict[str, Any]:
-    """The values in TOML or JSON. A dotted key means the same with quotes as without."""
+    """Read values from TOML or JSON. A dotted key means the same with quotes as without."""
     is_json = text.lstrip().startswith(("{", "/"))
     try:
         values = json.loads(text, object_pairs_hook=without_repeats) if is_json else tomllib.loads(text)

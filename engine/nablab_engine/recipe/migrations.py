@@ -7,7 +7,7 @@ FIRST_DEFAULTS: dict[str, dict[str, Any]] = {"data": {"samples": 1000}, "train":
 
 
 def migrated(values: Any, version: int) -> Any:
-    """A recipe's plain values, with the old defaults spelled out. Bad values are left for the recipe to refuse."""
+    """Write the old defaults into a recipe's plain values. Bad values are left for the recipe to refuse."""
     if version > 1 or not isinstance(values, dict):
         return values
     values = with_beneath(with_beneath(values, FIRST_DEFAULTS), {"data": {"rules": 1}})

@@ -12,7 +12,7 @@ OF_ONE_DATA_SET = {"file", "digest", *READING}
 
 
 def overridden(recipe: Recipe, settings: Mapping[str, Any]) -> Recipe:
-    """The recipe with other starting settings. Whatever they replace is dropped, so that they take effect."""
+    """Give a recipe other starting settings. Whatever they replace is dropped, so that they take effect."""
     check_one_source(settings.get("data.name"), settings.get("data.file"))
     replaced: dict[str, Any] = {}
     if "data.name" in settings and (

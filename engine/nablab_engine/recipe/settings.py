@@ -12,7 +12,7 @@ from nablab_engine import limits
 from nablab_engine.data.catalogue import DATA_SETS
 from nablab_engine.data.settings import DataSettings
 from nablab_engine.errors import InputError
-from nablab_engine.nn.activations import ACTIVATIONS
+from nablab_engine.nn.activations import ACTIVATIONS, Activation
 from nablab_engine.nn.initialisers import INITIALISERS
 from nablab_engine.nn.losses import LOSSES
 from nablab_engine.nn.optimisers import OPTIMISERS
@@ -73,6 +73,10 @@ class Model(Checked):
     dropout: float = setting(
         0.0, "Dropout", "The share of hidden outputs that each training step drops.", ge=0, le=0.95)
 
+    def activation_of(self, layer: int) -> type[Activation]:
+        """The activation of a hidden layer, counted from 1."""
+        return ACTIVATIONS[self.activations.get(layer, self.activation)]
+
 
 class Train(Checked):
     """How the weights are updated."""
@@ -122,6 +126,12 @@ class Train(Checked):
         (), "Class weights", "How much an example of each class counts in the loss.", max_length=limits.CLASSES)
     frozen: tuple[Annotated[int, Field(ge=1)], ...] = setting(
         (), "Frozen layers", "Layers whose weights stay as they are, counted from 1.", max_length=100)
+
+    def rate_at(self, age: int) -> float:
+        """The learning rate of the update that follows `age` updates of the present weights."""
+        if age < self.warmup:
+            return self.lr * (age + 1) / self.warmup
+        return self.lr * SCHEDULES[self.schedule](age - self.warmup, self.decay_steps, self.decay_factor)
 
 
 # fmt: on

@@ -11,7 +11,7 @@ from nablab_engine.recipe.settings import SETTINGS
 
 
 def typed(text: str, key: str) -> Any:
-    """A value as a recipe would write it, except that names need no quotes and lists no brackets."""
+    """Read a value as a recipe would write it, except that names need no quotes and lists need no brackets."""
     types, value = types_of(key), literal(text)
     if NoneType in types and text.lower() in ("none", "null", ""):
         return None
@@ -30,7 +30,7 @@ def types_of(key: str) -> set[Any]:
 
 
 def literal(text: str) -> Any:
-    """What TOML or JSON makes of some text, or else the text itself."""
+    """Read some text as TOML or JSON. If it is neither, return the text itself."""
     with suppress(ValueError, RecursionError):
         return tomllib.loads(f"value = {text}")["value"]
     with suppress(ValueError, RecursionError):

@@ -22,7 +22,7 @@ MANIFEST = "manifest.json"
 MANIFEST_BYTES = 100_000
 ARRAY_HEADER_BYTES = 256
 NOT_A_SAVE = "the file is not a saved nablab run"
-# What zipfile, json and NumPy raise between them for bytes that they cannot read.
+# zipfile, json and NumPy raise these for bytes that they cannot read.
 UNREADABLE = (*zips.DAMAGED, SyntaxError, TokenError)
 
 
@@ -44,14 +44,14 @@ def write_archive(file: IO[bytes], members: Mapping[str, object]) -> None:
                 content.write(json.dumps(value, allow_nan=False).encode())
             hashes[name] = sha256(content.getbuffer()).hexdigest()
             yield_point()
-            # Trained weights are as good as noise, so packing them would only take time.
+            # Trained weights look like noise, so compressing them would only take time.
             method = zipfile.ZIP_STORED if name.startswith("states/") else zipfile.ZIP_DEFLATED
             archive.writestr(zipfile.ZipInfo(name), content.getbuffer(), method, compresslevel=1)
         archive.writestr(zipfile.ZipInfo(MANIFEST), json.dumps({"nablab": VERSION, "sha256": hashes}, indent=1))
 
 
 class Archive:
-    """Reads members of an untrusted file. Each one's size is checked before it is read, and its hash after."""
+    """It reads an untrusted file. Each member's size is checked before it is read, and its hash after."""
 
     def __init__(self, file: IO[bytes], most_bytes: int) -> None:
         try:

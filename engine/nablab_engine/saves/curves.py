@@ -17,7 +17,7 @@ def arrays_of(history: History) -> dict[str, NDArray[Any]]:
 
 
 def read_history(archive: Archive, fresh: History, furthest: int) -> History:
-    """The curves in a file, each of the kind that a fresh run of the same recipe records."""
+    """Read the curves in a file. Each must be of the kind that a fresh run of the same recipe records."""
     history, kinds = fresh.until(-1), fresh.until(-1)
     kinds.add_batch_losses(0, np.empty(0))
     for name in archive.names("steps"):

@@ -62,7 +62,7 @@ def arrays_of(states: Sequence[State]) -> dict[str, Floats]:
 
 
 def read_states(archive: Archive, saved: Sequence[Counters], run: Run) -> list[State]:
-    """The states in a file, once they are found to be ones that this run's recipe could reach."""
+    """Read the states in a file, and check that this run's recipe could reach them."""
     for counters in saved:
         check_counters(counters, run)
     blueprint, dtype = run.setup.blueprint, run.state.weights.dtype

@@ -13,9 +13,9 @@ from nablab_engine.training.state import State
 from nablab_engine.training.weights import draw_weights, fresh_moments, fresh_statistics
 
 # After a change to one of these, old validation losses no longer compare with new ones.
-NEW_YARDSTICK = ("data.", "train.loss", "train.class_weights", "train.balance_classes")
+CHANGES_THE_LOSS = ("data.", "train.loss", "train.class_weights", "train.balance_classes")
 # After a change to one of these, the best weights no longer compute what they did.
-NEW_FUNCTION = ("model.activation", "model.residual")
+CHANGES_THE_OUTPUTS = ("model.activation", "model.residual")
 
 
 def check_change(setup: Setup, change: Change) -> None:
@@ -28,7 +28,7 @@ def check_change(setup: Setup, change: Change) -> None:
 
 
 def state_after(state: State, change: Change, before: Setup, after: Setup) -> State:
-    """The state once a change is made. Any change lets a halted run try again."""
+    """Return the state as it is once a change is made. Any change lets a halted run try again."""
     state = replace(state.copy(), applied=state.applied + 1, changed_at=state.step)
     changed = [
         key for key in before.settings.values_set_by(change) if before.settings.get(key) != after.settings.get(key)
@@ -45,7 +45,7 @@ def state_after(state: State, change: Change, before: Setup, after: Setup) -> St
 
     if "train.optimizer" in changed:
         clear_moments(state, after)
-    if any(key.startswith(NEW_YARDSTICK + NEW_FUNCTION) for key in changed):
+    if any(key.startswith(CHANGES_THE_LOSS + CHANGES_THE_OUTPUTS) for key in changed):
         state.best = None
     if state.cursor >= len(after.dataset.train):
         state.epoch, state.cursor = state.epoch + 1, 0
@@ -80,19 +80,23 @@ def revive(state: State, setup: Setup, mirror: bool) -> None:
     # One layer at a time, since reviving a layer changes what the next one is given.
     for index, layer in enumerate(setup.blueprint.layers[:-1]):
         dead = Evaluator(setup, state).evaluate().dead[index]
+        if not dead.any():
+            continue
         layer.biases(fresh).fill(0)
         for slot in layer.slots:
             np.copyto(slot.of(state.weights), slot.of(fresh), where=dead)
             for moments in state.moments:
                 np.copyto(slot.of(moments), 0, where=dead)
-        if mirror and dead.any():
+        if mirror:
             # A fresh unit can be off for every example too. Negating its last parameters turns it on.
-            last = layer.slots[-1].of(state.weights)
-            np.negative(last, out=last, where=Evaluator(setup, state).evaluate().dead[index])
+            dead = Evaluator(setup, state).evaluate().dead[index]
+            last = next(node for node in reversed(layer.nodes) if node.parameters)
+            for slot in last.parameters.values():
+                np.negative(slot.of(state.weights), out=slot.of(state.weights), where=dead)
 
 
 def position_of_weight(setup: Setup, change: Change) -> int:
-    """Where the weight that a change names lies in the flat vector."""
+    """Find the place in the flat vector of the weight that a change names."""
     assert change.layer
     assert change.unit
     layers = setup.blueprint.layers

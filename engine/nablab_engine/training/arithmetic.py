@@ -14,6 +14,6 @@ blas = cache(ThreadpoolController)
 
 @contextmanager
 def steady_arithmetic() -> Iterator[None]:
-    """One BLAS thread, so that sums round alike in every process; and overflow as a result, not a warning."""
+    """Use one BLAS thread, so that sums round alike in every process. Let numbers overflow without a warning."""
     with blas().limit(limits=1, user_api="blas"), one_accelerate_thread(), np.errstate(all="ignore"):
         yield

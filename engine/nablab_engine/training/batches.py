@@ -16,11 +16,11 @@ class Batches:
         self._epoch, self._order = -1, np.arange(rows)
 
     def left_in_epoch(self, state: State) -> int:
-        """How many batches are left. The last one may be short."""
+        """Count the batches that are left. The last one may be short."""
         return -((state.cursor - self.rows) // self.size)
 
     def take(self, state: State, count: int) -> tuple[Integers, list[int]]:
-        """The rows of the next batches, end to end, and each batch's size. Moves the state past them."""
+        """Return the rows of the next batches, end to end, and each batch's size. Move the state past them."""
         parts, sizes = [], list[int]()
         while len(sizes) < count:
             wanted = (count - len(sizes)) * self.size
@@ -34,6 +34,6 @@ class Batches:
         return np.concatenate(parts), sizes
 
     def _order_of(self, epoch: int) -> Integers:
-        if epoch != self._epoch and self.size < self.rows:  # the order within a full batch is immaterial
+        if epoch != self._epoch and self.size < self.rows:  # the order within a full batch does not matter
             self._epoch, self._order = epoch, self._shuffles.at(epoch).permutation(self.rows)
         return self._order

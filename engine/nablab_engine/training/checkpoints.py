@@ -10,7 +10,7 @@ BUDGET_BYTES = 32_000_000
 
 
 class Checkpoints:
-    """Past the budget, every other one is dropped. They are never written to, so forks share them."""
+    """When they pass the budget, every second one is dropped. Nothing writes to them, so forks share them."""
 
     def __init__(self, states: Iterable[State] = ()) -> None:
         self.spacing = FIRST_SPACING
@@ -29,5 +29,5 @@ class Checkpoints:
             self._states = {step: kept for step, kept in self._states.items() if step % self.spacing == 0}
 
     def until(self, step: int) -> "Checkpoints":
-        """Those up to a step. Spacing starts again from the finest, since there may now be room."""
+        """Keep the checkpoints up to a step. Spacing starts again from the finest, since there may now be room."""
         return Checkpoints(state for state in self if state.step <= step)

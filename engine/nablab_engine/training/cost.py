@@ -18,9 +18,10 @@ from nablab_engine.data.images.encoding import PREPARATION, prepared_shape
 from nablab_engine.data.images.preparation import Preparation
 from nablab_engine.data.source import Source
 from nablab_engine.nn import buffers
-from nablab_engine.nn.blueprint import Blueprint
+from nablab_engine.nn.blueprint import Blueprint, floats_per_example
 from nablab_engine.nn.optimisers import OPTIMISERS
 from nablab_engine.recipe import Data, Settings
+from nablab_engine.recipe.layer_specs import blueprint_of, specs_of
 from nablab_engine.training import checkpoints, curves
 from nablab_engine.training.evaluation import SAMPLE_ROWS
 from nablab_engine.training.setup import check_size, largest_batch
@@ -29,11 +30,11 @@ SCRATCH_BYTES = 30_000_000  # for the chunks of an array, and for the doctor's b
 ROW_BYTES = 40  # a row's target, its place in its split and its place in an epoch
 SPLITTING_BYTES = 160  # for each row, while the rows are being generated, split or scored
 # These count vectors as long as the weights.
-TOOL_VECTORS = 10  # the trainer's and the rehearsal's gradients, steps and masks, and the evaluator's
+TOOL_VECTORS = 12  # the two trainers' gradients, steps and masks, and the evaluator's
 SPARE_VECTORS = 22  # the doctor's copies, or a change's new state and tools
 SAVING_COPIES = 1.5  # of the kept states, while they are written to a file
-UNEVEN = 1.05
-FINEST, COARSEST = 64, 16
+UNEVEN = 1.05  # a split may be this much larger than its share
+FINEST, COARSEST = 64, 16  # points along each side of a decision boundary's picture
 PICTURE_MULTIPLICATIONS = 60_000_000  # about two milliseconds
 SMALL_PICTURES = 2 * 32**2  # the points of a thumbnail and of the diagram
 
@@ -77,7 +78,7 @@ def cost_of(plan: Sequence[Settings], source: Source, dtype: DTypeLike) -> Cost:
     """`plan` is the settings at the start and after each change."""
     first, itemsize = plan[0], np.dtype(dtype).itemsize
     shape, outputs = input_shape(source, first.data), len(source.classes) if source.task == "multiclass" else 1
-    blueprint, inputs = Blueprint(first.model, shape, outputs), prod(shape)
+    blueprint, inputs = blueprint_of(first.model, shape, outputs), prod(shape)
     if not source.categories:
         check_size(blueprint, batch=1)
     rows = max(rows_of(settings.data, source) for settings in plan)
@@ -95,7 +96,7 @@ def cost_of(plan: Sequence[Settings], source: Source, dtype: DTypeLike) -> Cost:
     second, third = [*sorted(copies, reverse=True), 0, 0][:2]
 
     models = {id(settings.model): settings.model for settings in plan}.values()
-    example = max(buffers.floats_per_example(blueprint, model) for model in models) * itemsize
+    example = max(floats_per_example(specs_of(model, shape, outputs)) for model in models) * itemsize
     small, large = buffer_bytes(blueprint, example, batch, evaluated=sample + 2 * validation + picture)
     vector = (blueprint.parameters + blueprint.statistics) * itemsize
     states = state_bytes(plan, vector)
@@ -134,7 +135,7 @@ def input_shape(source: Source, data: Data) -> tuple[int, ...]:
 
 
 def split_sizes(rows: int, source: Source, data: Data) -> list[int]:
-    """A little more than the shares say, since classes and groups do not divide evenly."""
+    """Each size is a little more than its share, since classes and groups do not divide evenly."""
     shares = data.split if source.splits is None else np.bincount(source.splits, minlength=3) / len(source.inputs)
     return [min(int(rows * share * UNEVEN) + 20, rows) for share in shares]
 
@@ -146,21 +147,21 @@ def may_be_kept(size: int, inputs: int, source: Source) -> bool:
 
 
 def data_changes(plan: Sequence[Settings], source: Source) -> Iterator[bool]:
-    """For each change to the data, whether the inputs must be encoded again."""
+    """For each change to the data, say whether the inputs must be encoded again."""
     for old, new in pairwise(settings.data for settings in plan):
         if old is not new and (names := {name for name, value in vars(new).items() if vars(old)[name] != value}):
             yield source.generated or not names <= AFTER_ENCODING
 
 
 def state_bytes(plan: Sequence[Settings], vector: int) -> int:
-    """The present state, the furthest one and the checkpoints. Each has weights, best weights and moments."""
+    """Count the present state, the furthest one and the checkpoints. Each has weights, best weights and moments."""
     state = vector * (2 + max(len(OPTIMISERS[settings.train.optimizer].moment_names) for settings in plan))
     return 2 * state + min(checkpoints.MOST * state, max(checkpoints.BUDGET_BYTES, 2 * state))
 
 
 def buffer_bytes(blueprint: Blueprint, example: int, batch: int, evaluated: int) -> tuple[int, int]:
-    """What a run's networks take: the small ones that it keeps, and the large ones at their peak."""
-    # The trainer and the rehearsal each have a network for a whole batch, and one for an epoch's last.
+    """Count the bytes of the small networks that a run keeps, and of its large ones at their peak."""
+    # The trainer and the look-ahead each have a network for a whole batch, and one for an epoch's last.
     trainer = sum(size * example for size in (batch, batch - 1) if size * example <= buffers.SMALL_BYTES)
     small_rows = buffers.SMALL_BYTES // example
     trainer = min(trainer or small_rows * example, buffers.OWNER_BYTES)
@@ -169,6 +170,6 @@ def buffer_bytes(blueprint: Blueprint, example: int, batch: int, evaluated: int)
     if (largest := max(batch, chunk) * example) > buffers.SMALL_BYTES:
         # An evaluation holds one chunk's network while it builds a smaller one for the last rows.
         shared = max(largest, (2 * chunk - 1) * example, buffers.SHARED_BYTES)
-    # The microscope has one example in float64, and a convolution's gradient is summed over the image's rows.
-    by_row = max((layer.slot.size * layer.shape[1] for layer in blueprint.layers if layer.is_conv), default=0)
-    return 2 * trainer + evaluator, shared + 2 * example + 8 * by_row
+    # The microscope runs one example in float64.
+    once = max(node.spec.cost.temporary_for_batch for node in blueprint.nodes)
+    return 2 * trainer + evaluator, shared + 2 * example + 8 * once

@@ -9,10 +9,10 @@ import numpy as np
 
 from nablab_engine.arrays import Booleans, Floats, chunks
 from nablab_engine.data.dataset import Dataset, Split
-from nablab_engine.nn.activations import Activation
 from nablab_engine.nn.buffers import Networks, evaluation_rows
-from nablab_engine.nn.network import Network, Vectors
+from nablab_engine.nn.network import Network, Stage, Vectors
 from nablab_engine.randomness import Stream
+from nablab_engine.recipe.layer_specs import blueprint_of
 from nablab_engine.training.setup import Setup
 from nablab_engine.training.state import State
 
@@ -42,12 +42,12 @@ class Evaluation:
 
 
 class Evaluator:
-    """Looks at a state through networks of its own."""
+    """It measures a state with networks of its own, so it never disturbs training."""
 
     def __init__(self, setup: Setup, state: State) -> None:
         self.setup = setup
         self.vectors = Vectors(state.weights, np.empty_like(state.weights), state.statistics)
-        self._networks = Networks(setup.blueprint, setup.settings.model, self.vectors)
+        self._networks = Networks(setup.blueprint, self.vectors, training=False)
 
     @property
     def sample(self) -> Split:
@@ -82,7 +82,8 @@ class Evaluator:
         rows = min(max(MOST_VALUES // blueprint.values, fewest), MOST_ROWS, len(x))
         model = self.setup.settings.model.model_copy(update={"dropout": 0.0})
         vectors = replace(self.vectors, statistics=self.vectors.statistics.copy())
-        network = Networks(blueprint, model, vectors, dropout=np.random.default_rng(0))[rows]
+        without_dropout = blueprint_of(model, blueprint.input_shape, self.setup.dataset.outputs)
+        network = Networks(without_dropout, vectors, training=True)[rows]
         # An irrational stride cannot fall into step with classes that take turns.
         network.forward(x[np.argsort(np.arange(len(x)) * np.sqrt(2) % 1)[:rows]])
         return network
@@ -99,18 +100,18 @@ class Evaluator:
         return self._score(self.outputs(split.x), split.y)
 
     def evaluate(self) -> Evaluation:
-        """Everything, from one pass over the sample and one over the validation set."""
+        """Find the losses and the stuck units, in one pass over the sample and one over the validation set."""
         outputs, shares = [], []
         for network in self.passes(self.sample.x):
             outputs.append(network.output.value.copy())
-            activations = [stage.activation for stage in network.stages if stage.activation]
-            shares.append([responsive(activation) for activation in activations])
+            hidden = network.stages[:-1]
+            shares.append([responsive(stage) for stage in hidden])
         dead, saturated = [], []
-        for activation, parts in zip(activations, zip(*shares, strict=True), strict=True):
-            total = sum(parts[1:], start=parts[0])
-            dead.append((total == 0) & activation.can_die)
+        for stage, parts in zip(hidden, zip(*shares, strict=True), strict=True):
+            total, kind = sum(parts[1:], start=parts[0]), stage.block.activation
+            dead.append((total == 0) & kind.can_die)
             few = total <= (1 - SATURATED_SHARE) * len(self.sample)
-            saturated.append(few & (activation.saturates_beyond is not None))
+            saturated.append(few & (kind.saturates_beyond is not None))
         train = self._score(np.concatenate(outputs, axis=1), self.sample.y)
         return Evaluation(train, self.score(self.setup.dataset.validation), dead, saturated)
 
@@ -119,8 +120,10 @@ class Evaluator:
         return Score(float(objective.losses(z, y).sum()) / len(y), objective.accuracy(z, y))
 
 
-def responsive(activation: Activation) -> Floats:
-    """For each unit or channel, on how many examples it is off the flat part; for ReLU, just whether on any."""
+def responsive(stage: Stage) -> Floats:
+    """Count the examples on which each unit is off its activation's flat part. For ReLU, the count stops at 1."""
+    if not (activation := stage.activation):
+        return np.ones(stage.block.units)
     z = activation.z.reshape(activation.x.shape[0], -1)
     if activation.saturates_beyond is None:
         return 1.0 - (z.max(axis=1) <= 0)

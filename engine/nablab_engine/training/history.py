@@ -15,10 +15,10 @@ CHEAP_EVALUATION = 30_000_000  # multiplications: about a millisecond
 
 
 @dataclass(frozen=True)
-class Cadence:
-    """Often just after the start or a change, when things happen fast, and then ever more rarely."""
+class MeasuringSchedule:
+    """Measurements come often just after the start or a change, when things happen fast, and then more rarely."""
 
-    per_doubling: int  # measurements while the steps since the last change double
+    per_doubling: int  # how many are taken while the number of steps since the last change doubles
     shortest: int
     longest: int
 
@@ -33,14 +33,14 @@ class Cadence:
         return self.interval(age) - age % self.interval(age)
 
 
-def cadences(setup: Setup) -> tuple[Cadence, Cadence]:
-    """How often to measure the gradient, and how often to evaluate."""
+def schedules(setup: Setup) -> tuple[MeasuringSchedule, MeasuringSchedule]:
+    """Choose how often to measure the gradient, and how often to evaluate."""
     rows = min(len(setup.dataset.train), SAMPLE_ROWS) + len(setup.dataset.validation)
     if rows * setup.blueprint.multiplications <= CHEAP_EVALUATION:
-        return Cadence(16, 1, 256), Cadence(16, 1, 256)
+        return MeasuringSchedule(16, 1, 256), MeasuringSchedule(16, 1, 256)
     # An evaluation costs about a third of the steps that would go through as many rows.
     batches = 1 << (rows // setup.batch_size).bit_length()
-    return Cadence(4, 1, 256), Cadence(4, batches, max(256, 16 * batches))
+    return MeasuringSchedule(4, 1, 256), MeasuringSchedule(4, batches, max(256, 16 * batches))
 
 
 class History(dict[str, Curve]):

@@ -7,7 +7,6 @@ import numpy as np
 
 from nablab_engine.arrays import Floats
 from nablab_engine.nn.activations import Activation
-from nablab_engine.nn.network import activation_of
 from nablab_engine.training.evaluation import Score
 from nablab_engine.training.machine import Machine
 from nablab_engine.training.setup import Setup
@@ -63,10 +62,10 @@ class Measurements:
 
 def describe_layers(setup: Setup) -> list[LayerInfo]:
     *hidden, last = setup.blueprint.layers
-    layers = []
-    for number, plan in enumerate(hidden, 1):
-        kind = activation_of(setup.settings.model, number)
-        layers.append(LayerInfo(str(number), plan.units, plan.parameters, kind.label, stuck_as(kind), plan.is_conv))
+    layers = [
+        LayerInfo(str(n), b.units, b.parameters, b.activation.label, stuck_as(b.activation), b.spec.makes_maps)
+        for n, b in enumerate(hidden, 1)
+    ]
     return [*layers, LayerInfo("out", last.units, last.parameters, setup.objective.head.label, None)]
 
 

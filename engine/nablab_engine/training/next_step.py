@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from nablab_engine.arrays import Floats
-from nablab_engine.nn.schedules import rate_at
 from nablab_engine.training.setup import Setup
 from nablab_engine.training.state import State
 from nablab_engine.training.trainer import Trainer
@@ -22,16 +21,16 @@ class NextStep:
     gradient: Floats  # of the data loss, laid out as the state's weights are
 
 
-class Rehearsal:
+class LookAhead:
     """It keeps a second trainer, so that trying a step need not build a network each time."""
 
     def __init__(self, setup: Setup, state: State) -> None:
         self._state = state
         self._trainer = Trainer(setup, state.copy())
-        spans = [
-            (layer.slot.start, layer.slot.start + layer.fan_in * layer.units) for layer in setup.blueprint.layers
-        ]
-        self._edges = np.ravel(spans)
+        slots = [slot for node in setup.blueprint.nodes for slot in node.parameters.values()]
+        numbers = {slot: n for n, block in enumerate(setup.blueprint.layers, 1) for slot in block.first.matrices}
+        self._starts = np.array([slot.start for slot in slots])
+        self._numbers = np.array([numbers.get(slot, 0) for slot in slots])  # 0 means that it is not a weight matrix
 
     def try_step(self) -> NextStep:
         state, trainer = self._state, self._trainer
@@ -39,9 +38,10 @@ class Rehearsal:
         trainer.steps(1)
         moved, sizes = self._norms(trainer.state.weights - state.weights), self._norms(state.weights)
         ratios = np.where(moved == 0, 0, moved / sizes)
-        rate = rate_at(trainer.setup.settings.train, state.step - state.drawn_at)
+        rate = trainer.setup.settings.train.rate_at(state.step - state.drawn_at)
         return NextStep(self._norms(trainer.gradient), ratios, sizes, rate, trainer.gradient.copy())
 
     def _norms(self, flat: Floats) -> Floats:
         """The L2 norm over each layer's weights. In float32, squares of 1e-25 and 1e20 would be 0 and ∞."""
-        return np.sqrt(np.add.reduceat(np.square(flat, dtype=np.float64), self._edges)[::2])
+        squares = np.add.reduceat(np.square(flat, dtype=np.float64), self._starts)
+        return np.sqrt(np.bincount(self._numbers, squares)[1:])

@@ -43,7 +43,7 @@ class Objective:
         return self.loss.value(z, self.targets(y)) * (units * self.importance(y))
 
     def predictions(self, z: Floats) -> Floats:
-        """A row per example: the value, the chance of class 1, or the chance of each class."""
+        """Return a row for each example: the value, the chance of class 1, or the chance of each class."""
         if z.size > CHUNK_VALUES:
             return np.concatenate([self.predictions(z[:, chunk]) for chunk in chunks(z.shape[1], len(z))])
         p = self.head.probabilities(self.head.forward(z, np.empty_like(z)))
@@ -63,9 +63,9 @@ class Objective:
         return right / len(y)
 
     def chance(self) -> float:
-        """The training loss of the best guess that ignores the inputs."""
+        """Compute the training loss of the best guess that ignores the inputs."""
         y, outputs = self._dataset.train.y, self._dataset.outputs
-        y, counts = np.unique(y, return_counts=True)  # so that a million rows of a hundred classes are a hundred
+        y, counts = np.unique(y, return_counts=True)  # equal labels have equal losses, so each is computed once
         weights, targets = counts * self.importance(y), self.targets(y)
         guess = np.average(targets, axis=1, weights=weights, keepdims=True)
         if self.loss_name == "mae":

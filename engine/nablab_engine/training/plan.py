@@ -13,17 +13,17 @@ from nablab_engine.training.actions import check_change
 from nablab_engine.training.setup import Setup
 from nablab_engine.yielding import yield_point
 
-CHECKED_VALUES = 20_000_000  # of data that is prepared to try a log's changes on: about a second's work
-ROW_VALUES, SETUP_VALUES = 8, 5_000  # what splitting a row, and building a set-up, count as
+CHECKED_VALUES = 20_000_000  # preparing this much data to try a log's changes takes about a second
+ROW_VALUES, SETUP_VALUES = 8, 5_000  # splitting a row, and building a set-up, count as so many values
 CHANGE_MULTIPLICATIONS = 10_000_000_000
 
 
 def plan_of(settings: Settings, changes: Sequence[Change]) -> list[Settings]:
-    """The settings now, and then after each change."""
+    """List the settings as they are now, and then as they are after each change."""
     plan = [settings]
     for change in changes:
         yield_point()
-        with blaming(change):
+        with naming_the_change(change):
             check_live(change)
             plan.append(plan[-1].after(change))
     return plan
@@ -38,7 +38,7 @@ def try_changes(setup: Setup, changes: Sequence[Change], plan: Sequence[Settings
     work = 0
     for change, settings in zip(changes, plan, strict=True):
         yield_point()
-        with blaming(change):
+        with naming_the_change(change):
             check_change(setup, change)
             if work < CHECKED_VALUES:
                 before, setup = setup.dataset, setup.changed(settings)
@@ -47,8 +47,8 @@ def try_changes(setup: Setup, changes: Sequence[Change], plan: Sequence[Settings
                 work += SETUP_VALUES + 20 * len(data.points) + rows * (1 if setup.dataset is before else each_row)
 
 
-def check_crowding(setup: Setup, changes: Sequence[Change], plan: Sequence[Settings]) -> None:
-    """Each change is followed by an evaluation, and the run cannot stop between those at one step."""
+def check_changes_per_step(setup: Setup, changes: Sequence[Change], plan: Sequence[Settings]) -> None:
+    """Refuse too many changes at one step. An evaluation follows each, and the run cannot stop between them."""
     source, (fewest, most) = setup.dataset.source, limits.CHANGES_AT_ONE_STEP
     counts, work = Counter[int](), Counter[int]()
     for change, settings in zip(changes, plan[1:], strict=True):
@@ -62,7 +62,7 @@ def check_crowding(setup: Setup, changes: Sequence[Change], plan: Sequence[Setti
 
 
 @contextmanager
-def blaming(change: Change) -> Iterator[None]:
+def naming_the_change(change: Change) -> Iterator[None]:
     try:
         yield
     except InputError as error:

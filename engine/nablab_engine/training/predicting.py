@@ -33,7 +33,7 @@ class PredictedFile(NamedTuple):
 
 
 def predict(machine: Machine, given: Any, note: Note) -> Floats:
-    """One prediction for each row or picture given, or else an error."""
+    """Return one prediction for each row or picture, or else raise an error."""
     source = machine.setup.dataset.source
     if source.is_images:
         return predictions_for(machine, pictures_given(given, source))
@@ -72,7 +72,7 @@ def predict_file(machine: Machine, path: Path, name: str | None = None, **settin
 
 @steady_arithmetic()
 def predictions_for(machine: Machine, rows: NDArray[Any]) -> Floats:
-    """For rows as a source holds them."""
+    """Predict for rows that are in the form in which a source holds them."""
     if failure := machine.state.divergence:
         raise InputError(
             f"the run diverged at step {failure.step:,}, so it predicts nothing: go back to before that"

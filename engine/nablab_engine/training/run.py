@@ -26,7 +26,7 @@ from nablab_engine.training.cost import ADMISSION, Cost, cost_of, input_shape
 from nablab_engine.training.history import History
 from nablab_engine.training.inspection import Inspectable
 from nablab_engine.training.machine import Machine
-from nablab_engine.training.plan import blaming, check_crowding, plan_of, try_changes
+from nablab_engine.training.plan import check_changes_per_step, naming_the_change, plan_of, try_changes
 from nablab_engine.training.setup import Setup
 from nablab_engine.training.state import State
 from nablab_engine.training.weights import first_state
@@ -58,11 +58,11 @@ class Run(Inspectable):
         self.cost = self._admit(plan, source, dtype)
         self.first_setup = Setup.build(plan[0], source, dtype)
         try_changes(self.first_setup, self.recipe.changes, plan[1:])
-        self._take_log(self.recipe.changes, plan, self.cost)
+        self._set_log(self.recipe.changes, plan, self.cost)
         self.history = History()
         self.checkpoints = Checkpoints()
         self.recorded = (-1, 0)  # the latest moment in the history
-        self._frontier: State | None = None  # the furthest state reached, kept while looking at the past
+        self._furthest_state: State | None = None  # it is kept while the run looks at its past
         self._restore(None)
 
     @property
@@ -73,7 +73,7 @@ class Run(Inspectable):
     @property
     def kept_states(self) -> list[State]:
         """The states, other than the present one, that `seek` can start from."""
-        return [*self.checkpoints, *([self._frontier] if self._frontier else [])]
+        return [*self.checkpoints, *([self._furthest_state] if self._furthest_state else [])]
 
     def advance(self, steps: int = 1) -> Self:
         """Train for some steps, or until the run halts."""
@@ -121,43 +121,43 @@ class Run(Inspectable):
         cost = self._admit(plan, self.first_setup.dataset.source, self.setup.dtype)
         setup = self.setup.changed(plan[done + 1])
         try_changes(setup, to_come, plan[done + 2 :])
-        self._take_log((*self.recipe.changes[:done], change, *to_come), plan, cost)
+        self._set_log((*self.recipe.changes[:done], change, *to_come), plan, cost)
         if in_past:
             self._forget_after(self.state.moment)
         self._make_due_changes()
         return self
 
     def fork(self) -> Self:
-        """An independent copy, at the same step and with the same past and future."""
-        twin = copy.copy(self)
-        twin.machine = Machine(self.setup, self.state.copy())
-        twin.history = self.history.until(self.furthest)
-        twin.checkpoints = self.checkpoints.until(self.furthest)
-        return twin
+        """Make an independent copy, at the same step and with the same past and future."""
+        fork = copy.copy(self)
+        fork.machine = Machine(self.setup, self.state.copy())
+        fork.history = self.history.until(self.furthest)
+        fork.checkpoints = self.checkpoints.until(self.furthest)
+        return fork
 
     def with_changes(self, changes: Sequence[Change]) -> Self:
-        """A fork with another change log. It stands at or before where the logs part: `seek` it on."""
+        """Fork the run with another change log. The fork stands at or before the step where the logs differ."""
         return self.fork().replace_changes(changes)
 
     @steady_arithmetic()
     def replace_changes(self, changes: Sequence[Change]) -> Self:
-        """Like `with_changes`, but in place."""
+        """Do what `with_changes` does, but to this run itself."""
         old, new = self.recipe.changes, Recipe.check({**dict(self.recipe), "changes": changes}).changes
         plan = plan_of(self.plan[0], new)
         cost = self._admit(plan, self.first_setup.dataset.source, self.setup.dtype)
         try_changes(self.first_setup, new, plan[1:])
-        self._take_log(new, plan, cost)
+        self._set_log(new, plan, cost)
         differing = [
             change.step for pair in zip_longest(old, new) if pair[0] != pair[1] for change in pair if change
         ]
-        if differing and (parting := min(differing)) <= self.furthest:
-            self._forget_after((parting - 1, bisect_left(new, parting, key=lambda change: change.step)))
-            if parting <= self.step:
+        if differing and (first_step := min(differing)) <= self.furthest:
+            self._forget_after((first_step - 1, bisect_left(new, first_step, key=lambda change: change.step)))
+            if first_step <= self.step:
                 self._restore(max(self.checkpoints, key=lambda state: state.step, default=None))
         return self
 
     def restarted(self, settings: Mapping[str, Any] | None = None) -> Self:
-        """A new run at step 0 with an empty log, from the present settings and any given."""
+        """Make a new run at step 0 with an empty log, from the present settings and any given."""
         now = Recipe.check({**dict(self.settings), "steps": self.recipe.steps})
         new = overridden(now, settings or {})
         same = new.data.digest == now.data.digest and new.data.file in (None, now.data.file)
@@ -178,7 +178,7 @@ class Run(Inspectable):
         kept, self.is_replayable = list(checkpoints), False
         self.history, self.checkpoints = history or History(), Checkpoints(kept)
         self.recorded = recorded or state.moment
-        self._frontier = next((known for known in reversed(kept) if known.moment == self.recorded), None)
+        self._furthest_state = next((known for known in reversed(kept) if known.moment == self.recorded), None)
         self._restore(state)
         return self
 
@@ -188,8 +188,8 @@ class Run(Inspectable):
         ADMISSION.get()(self, cost)
         return cost
 
-    def _take_log(self, changes: tuple[Change, ...], plan: list[Settings], cost: Cost) -> None:
-        check_crowding(self.first_setup, changes, plan)
+    def _set_log(self, changes: tuple[Change, ...], plan: list[Settings], cost: Cost) -> None:
+        check_changes_per_step(self.first_setup, changes, plan)
         self.recipe, self.plan, self.cost = self.recipe.model_copy(update={"changes": changes}), plan, cost
 
     def _train(self, most: int) -> None:
@@ -203,48 +203,48 @@ class Run(Inspectable):
         self._step_seconds = (time.perf_counter() - started) / len(losses) or inf
         if (unrecorded := state.step - self.furthest) > 0:
             self.history.add_batch_losses(state.step, losses[-unrecorded:])
-        self._take_stock()
+        self._record()
         self._make_due_changes()
         self.checkpoints.offer(self.state)
 
-    def _take_stock(self) -> None:
+    def _record(self) -> None:
         is_new = self.state.moment > self.recorded
-        self.machine.take_stock(self.history if is_new else None)
+        self.machine.record(self.history if is_new else None)
         if is_new:
-            self.recorded, self._frontier = self.state.moment, None
+            self.recorded, self._furthest_state = self.state.moment, None
 
     def _make_due_changes(self) -> None:
         changes = self.recipe.changes
         while self.state.applied < len(changes) and (change := changes[self.state.applied]).step == self.step:
             yield_point()
-            with blaming(change):
+            with naming_the_change(change):
                 setup = self.setup.changed(self.plan[self.state.applied + 1])
-                self._take_up(setup, state_after(self.state, change, self.setup, setup))
-            self._take_stock()
+                self._adopt(setup, state_after(self.state, change, self.setup, setup))
+            self._record()
 
     def _jump_towards(self, step: int) -> None:
         """Move to the latest known state that is not past a step."""
         if self.state.moment == self.recorded:
-            self._frontier = self.state.copy()
+            self._furthest_state = self.state.copy()
         known = [state for state in reversed(self.kept_states) if state.step <= step]
         nearest = max(known, key=lambda state: state.moment, default=None)
         if step < self.step or (nearest and nearest.step > self.step):
             self._restore(nearest)
 
     def _restore(self, state: State | None) -> None:
-        """Take up a copy of a kept state, or with none go back to step 0."""
+        """Adopt a copy of a kept state. Given none, go back to step 0."""
         if state:
-            self._take_up(self.first_setup.changed(self.plan[state.applied]), state.copy())
+            self._adopt(self.first_setup.changed(self.plan[state.applied]), state.copy())
         else:
-            self._take_up(self.first_setup, first_state(self.first_setup))
-            self._take_stock()
+            self._adopt(self.first_setup, first_state(self.first_setup))
+            self._record()
         self._make_due_changes()
 
-    def _take_up(self, setup: Setup, state: State) -> None:
+    def _adopt(self, setup: Setup, state: State) -> None:
         if state.cursor >= len(setup.dataset.train):
             raise InputError(f"the state kept at step {state.step} does not fit the run's data")
         self.machine, self._step_seconds = Machine(setup, state), inf
 
     def _forget_after(self, moment: tuple[int, int]) -> None:
         self.history, self.checkpoints = self.history.until(moment[0]), self.checkpoints.until(moment[0])
-        self.recorded, self._frontier = moment, None
+        self.recorded, self._furthest_state = moment, None

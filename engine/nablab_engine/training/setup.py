@@ -14,6 +14,7 @@ from nablab_engine.data.source import Source
 from nablab_engine.errors import InputError
 from nablab_engine.nn.blueprint import Blueprint
 from nablab_engine.recipe import Settings
+from nablab_engine.recipe.layer_specs import blueprint_of
 from nablab_engine.training.objective import Objective
 
 # Runs on the same data share one copy of it for as long as any of them lives.
@@ -29,12 +30,12 @@ class Setup:
 
     @classmethod
     def build(cls, settings: Settings, source: Source, dtype: DTypeLike) -> Self:
-        """Prepare the data and plan the network, or say why the settings do not fit together."""
+        """Prepare the data and lay out the network, or say why the settings do not fit together."""
         key = (source.generated or id(source), settings.data.model_dump_json(), settings.seed, np.dtype(dtype))
         dataset = DATASETS.get(key)
         if dataset is None:
             dataset = DATASETS[key] = Dataset(source, settings.data, settings.seed, dtype)
-        blueprint = Blueprint(settings.model, dataset.encoder.shape, dataset.outputs)
+        blueprint = blueprint_of(settings.model, dataset.encoder.shape, dataset.outputs)
         setup = cls(settings, dataset, blueprint, Objective(settings, dataset))
         setup._check_layers()
         setup._check_batch()
@@ -42,12 +43,12 @@ class Setup:
         return setup
 
     def changed(self, settings: Settings) -> Self:
-        """The set-up after a change made on the way."""
+        """Return the set-up that follows a change made on the way."""
         source = self.dataset.source
         if source.generated and settings.data != self.settings.data:
             source = load_source(settings.data, settings.seed)
         setup = self.build(settings, source, self.dtype)
-        if setup.blueprint.layers != self.blueprint.layers:
+        if shapes_of(setup.blueprint) != shapes_of(self.blueprint):
             raise InputError("that would change the network's shape, which starts a new run")
         return setup
 
@@ -69,15 +70,19 @@ class Setup:
             if missing := [number for number in numbers if not 1 <= number <= count]:
                 raise InputError(f"{key}: there is no layer {missing[0]} among the {count} that it can name")
         if model.weights is not None:
-            expected = [(layer.slot.rows, {layer.units}) for layer in layers]
-            if [(len(rows), {len(row) for row in rows}) for rows in model.weights] != expected:
-                shapes = ", ".join(f"{layer.slot.rows}×{layer.units}" for layer in layers)
-                raise InputError(f"model.weights: should be matrices of {shapes}, with the biases as the last row")
+            shapes = [layer.slot.array.shape for layer in layers]
+            if [(len(rows), *{len(row) for row in rows}) for rows in model.weights] != shapes:
+                sizes = ", ".join(f"{rows}×{units}" for rows, units in shapes)
+                raise InputError(f"model.weights: should be matrices of {sizes}, with the biases as the last row")
 
     def _check_batch(self) -> None:
         model = self.settings.model
         if self.batch_size == 1 and (model.input_norm or (model.norm == "batch" and model.hidden)):
             raise InputError("train.batch_size: batch norm needs at least 2 examples; layer norm works with 1")
+
+
+def shapes_of(blueprint: Blueprint) -> list[object]:
+    return [(layer.shape, [slot.array.shape for slot in layer.slots]) for layer in blueprint.layers]
 
 
 def largest_batch(blueprint: Blueprint) -> int:

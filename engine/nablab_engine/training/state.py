@@ -11,7 +11,7 @@ Quantity = Literal["activations", "loss", "gradient", "weights"]
 
 @dataclass(frozen=True)
 class Best:
-    """The weights with the lowest validation loss so far. Never written to, so copies share it."""
+    """The weights with the lowest validation loss so far. Nothing writes to them, so copies share them."""
 
     step: int
     loss: float
@@ -54,7 +54,7 @@ class State:
 
     @property
     def moment(self) -> tuple[int, int]:
-        """Orders the states of a run, of which there are several at a step with changes."""
+        """This puts a run's states in order. A step with changes has several states."""
         return self.step, self.applied
 
     @property
@@ -65,7 +65,7 @@ class State:
         return replace(self, **{name: getattr(self, name).copy() for name in ARRAYS})
 
     def become(self, other: "State") -> None:
-        """Take on another state in place, since layers hold views of these arrays."""
+        """Copy another state into this one's own arrays, since layers hold views of them."""
         own = {name: getattr(self, name) for name in ARRAYS}
         for name, array in own.items():
             array[...] = getattr(other, name)

@@ -13,47 +13,51 @@ from nablab_engine.training.update import Updater
 
 
 class Trainer:
-    """Moves one state forward under fixed settings. It holds buffers, and nothing that must be saved."""
+    """It moves one state forward under fixed settings. It holds buffers, and nothing that must be saved."""
 
     def __init__(self, setup: Setup, state: State) -> None:
         self.setup, self.state = setup, state
         self.gradient = np.zeros_like(state.weights)
         self.batches = Batches(len(setup.dataset.train), setup.batch_size, setup.settings.seed)
         self.updater = Updater(setup, state)
-        self._masks = Stream(setup.settings.seed, "dropout")
-        vectors = Vectors(state.weights, self.gradient, state.statistics)
+        self._loss = setup.objective.loss
         # The stream has one generator, which each step moves to its own position.
-        self._networks = Networks(setup.blueprint, setup.settings.model, vectors, self._masks.at())
+        self._random = Stream(setup.settings.seed, "dropout")
+        vectors = Vectors(state.weights, self.gradient, state.statistics)
+        self._networks = Networks(setup.blueprint, vectors, training=True, random=self._random.at())
         self._last_size = 0
+
+    def step(self, network: Network, x: Floats, y: Floats, shares: Floats) -> Floats:
+        """Learn from one batch. `shares` says how much each example counts, which is usually 1 / batch size."""
+        z, z_grad = network.forward(x), network.output.grad  # predict
+        np.multiply(self._loss.gradient(z, y, out=z_grad), shares, out=z_grad)  # ∂L/∂z
+        network.backward()  # ∂L/∂w, by the chain rule
+        self.updater.update(self.gradient)  # w ← w − step
+        return z
 
     @property
     def network(self) -> Network:
-        """The one that took the last step. That step's values stay in it until another network is built."""
+        """The network that took the last step. That step's values stay in it until another network is built."""
         return self._networks[self._last_size]
 
     def steps(self, count: int) -> Floats:
-        """Take some steps, and return the loss of each one's batch."""
+        """Cut the next rows into batches, take a step on each, and return each batch's loss."""
         state, dataset, objective = self.state, self.setup.dataset, self.setup.objective
         rows, sizes = self.batches.take(state, count)
         y = dataset.train.y[rows]
         targets = objective.targets(y)
-        # Each example's share of its batch's loss.
         shares = (objective.importance(y) / np.repeat(sizes, sizes)).astype(targets.dtype)[None]
         outputs = np.empty_like(targets)
 
-        start, drops = 0, self.setup.settings.model.dropout
+        start, is_random = 0, self.setup.blueprint.is_random
         for size in sizes:
             batch = slice(start, start := start + size)
-            network = z = grad = None  # a large network is let go before one of another size is built
+            network = None  # a large network must be freed before one of another size is built
             network = self._networks[size]
-            if drops:
-                self._masks.at(state.step)
-            z = network.forward(dataset.batch(rows[batch], state.step))
-            outputs[:, batch] = z
-            grad = network.output.grad
-            np.multiply(objective.loss.gradient(z, targets[:, batch], grad), shares[:, batch], grad)
-            network.backward()
-            self.updater.update(self.gradient)
+            if is_random:
+                self._random.at(state.step)
+            x = dataset.batch(rows[batch], state.step)
+            outputs[:, batch] = self.step(network, x, targets[:, batch], shares[:, batch])
 
         # Learning needs only the loss's gradient, so its value can wait and be found for all steps at once.
         ends = np.cumsum(sizes)
@@ -79,16 +83,16 @@ class Trainer:
         return first if state.divergence else np.concatenate([first, self.finite_steps(count - count // 2)])
 
     def _first_overflow(self, loss: Floats) -> tuple[int, Quantity]:
-        """The layer and quantity that failed, in the order that the last step computed them."""
+        """Find the first layer and quantity that overflowed, in the order that the last step computed them."""
         stages = list(enumerate(self.network.stages, 1))
         computed: list[tuple[int, Quantity, Floats]] = []
         for number, stage in stages:
             computed += [(number, "activations", stage.sums.value), (number, "activations", stage.y.value)]
-            if stage.plan.norm:
-                computed.append((number, "activations", stage.plan.norm.running.of(self.state.statistics)))
+            statistics = [slot for node in stage.block.nodes for slot in node.statistics.values()]
+            computed += [(number, "activations", slot.of(self.state.statistics)) for slot in statistics]
         computed.append((len(stages), "loss", loss))
-        computed += [(number, "gradient", stage.plan.slot.of(self.gradient)) for number, stage in stages[::-1]]
-        computed += [(number, "weights", stage.plan.slot.of(self.state.weights)) for number, stage in stages]
+        computed += [(number, "gradient", self.gradient[stage.block.first.span]) for number, stage in stages[::-1]]
+        computed += [(number, "weights", self.state.weights[stage.block.first.span]) for number, stage in stages]
         return next(((number, what) for number, what, values in computed if not finite(values)), (1, "weights"))
 
 

@@ -6,7 +6,6 @@ import numpy as np
 
 from nablab_engine.arrays import Floats
 from nablab_engine.nn.optimisers import OPTIMISERS
-from nablab_engine.nn.schedules import rate_at
 from nablab_engine.training.setup import Setup
 from nablab_engine.training.state import State
 
@@ -15,7 +14,8 @@ class Updater:
     def __init__(self, setup: Setup, state: State) -> None:
         self.train = train = setup.settings.train
         self.state = state
-        self.optimiser = OPTIMISERS[train.optimizer](train, state.moments)
+        kind = OPTIMISERS[train.optimizer]
+        self.optimiser = kind(state.moments, **{name: getattr(train, name) for name in kind.uses})
         # Both hold a 1 or a 0 for each parameter.
         self.trainable = np.ones_like(state.weights)
         for number in train.frozen:
@@ -24,18 +24,19 @@ class Updater:
         self.penalised = self.trainable * setup.blueprint.weight_mask()
         self.l2, self.l1, self.weight_decay = train.l2, train.l1, train.weight_decay
         self.frozen, self.clip_norm = train.frozen, train.clip_norm
+        self._rate = np.empty((), state.weights.dtype)  # NumPy is quicker with this than with a Python number
 
     def update(self, gradient: Floats) -> None:
         """Take one step. The gradient is left as it came, so that it can be measured."""
         state, w = self.state, self.state.weights
-        rate = rate_at(self.train, state.step - state.drawn_at)
+        self._rate[()] = rate = self.train.rate_at(state.step - state.drawn_at)
         gradient = self.whole_gradient(gradient, w)
         if self.clip_norm:
             gradient = clipped(gradient, self.clip_norm)
         state.updates += 1
-        step = self.optimiser.step(gradient, rate, state.updates)
+        step = self.optimiser.step(gradient, self._rate, state.updates)
         if self.frozen:
-            step *= self.trainable  # old momentum would move them still
+            step *= self.trainable  # old momentum would still move a frozen layer
         if self.weight_decay:
             w -= rate * self.weight_decay * self.penalised * w
         w -= step
@@ -45,14 +46,14 @@ class Updater:
         state.step += 1
 
     def whole_gradient(self, gradient: Floats, w: Floats) -> Floats:
-        """The data loss's gradient with that of the L2 penalty, for the weights that may move."""
+        """Add the L2 penalty's gradient to the data loss's, and zero that of any frozen layer."""
         if self.l2:
             gradient = gradient + 2 * self.l2 * self.penalised * w
         return gradient * self.trainable if self.frozen else gradient
 
 
 def clipped(gradient: Floats, limit: float) -> Floats:
-    """The gradient, shrunk if its norm is past the limit."""
+    """Shrink the gradient if its norm is past the limit."""
     norm = norm_of(gradient)
     return gradient if norm <= limit else (gradient * np.float64(limit / norm)).astype(gradient.dtype)
 

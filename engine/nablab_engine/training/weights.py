@@ -3,6 +3,7 @@
 import numpy as np
 
 from nablab_engine.arrays import Floats
+from nablab_engine.nn.blueprint import Slot
 from nablab_engine.nn.initialisers import INITIALISERS
 from nablab_engine.nn.optimisers import OPTIMISERS
 from nablab_engine.randomness import Stream
@@ -17,26 +18,31 @@ def first_state(setup: Setup) -> State:
 
 def draw_weights(setup: Setup, purpose: str, draw: int) -> Floats:
     """Each layer has its own random numbers, so a new gain rescales the very same weights."""
-    model, layers = setup.settings.model, setup.blueprint.layers
-    flat = np.zeros(setup.blueprint.parameters, setup.dtype)
+    model, blueprint = setup.settings.model, setup.blueprint
+    flat = starting_values([node.parameters for node in blueprint.nodes], blueprint.parameters, setup)
     stream = Stream(setup.settings.seed, purpose)
-    for index, layer in enumerate(layers):
+    for index, layer in enumerate(blueprint.layers):
         if model.weights and (purpose, draw) == ("weights", 0):
             layer.slot.of(flat)[...] = model.weights[index]
             continue
-        rng, shape = stream.at(draw * 256 + index), (layer.fan_in, layer.units)
-        layer.weights(flat)[...] = model.init_gain * INITIALISERS[model.init].draw(rng, shape, layer.fan_out)
-        layer.biases(flat).fill(model.output_bias if layer is layers[-1] else model.bias)
-    for norm in setup.blueprint.norms:
-        norm.parameters.of(flat)[0] = 1
+        random = stream.at(draw * 256 + index)
+        for slot in layer.first.matrices:
+            fan_in, units = slot.array.shape
+            drawn = INITIALISERS[model.init].draw(random, (fan_in, units), units * slot.array.uses)
+            slot.of(flat)[...] = model.init_gain * drawn
     return flat
 
 
 def fresh_statistics(setup: Setup) -> Floats:
-    """Means of 0 and variances of 1."""
-    flat = np.zeros(setup.blueprint.statistics, setup.dtype)
-    for norm in setup.blueprint.norms:
-        norm.running.of(flat)[1] = 1
+    return starting_values([node.statistics for node in setup.blueprint.nodes], setup.blueprint.statistics, setup)
+
+
+def starting_values(nodes: list[dict[str, Slot]], length: int, setup: Setup) -> Floats:
+    """Make a flat vector in which every array holds its starting value, or 0 if it is still to be drawn."""
+    flat = np.zeros(length, setup.dtype)
+    for slots in nodes:
+        for slot in slots.values():
+            slot.of(flat).fill(slot.array.start or 0)
     return flat
 
 

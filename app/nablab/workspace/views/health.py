@@ -8,10 +8,11 @@ from pydantic import Field
 from nablab.workspace.views import SettingsView, View
 from nablab_engine import Run
 from nablab_engine.arrays import Floats, Integers
+from nablab_engine.nn.activations import applied
 from nablab_engine.probes.histograms import Histograms, flat_share, histograms
 from nablab_engine.probes.neurons import stuck_at
 from nablab_engine.probes.observed import Observed
-from nablab_engine.probes.signals import applied, predicted_spreads, spreads, watch
+from nablab_engine.probes.signals import predicted_spreads, spreads, watch
 
 CURVE_POINTS = 161
 CURVE_REACH = 4  # every activation's bend lies within this of 0

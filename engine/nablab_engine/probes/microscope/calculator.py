@@ -9,8 +9,7 @@ from functools import lru_cache, partial
 
 import numpy as np
 
-from nablab_engine.nn.activations import ACTIVATIONS, Activation
-from nablab_engine.probes.signals import applied
+from nablab_engine.nn.activations import ACTIVATIONS, Activation, applied
 
 DIGITS = 4  # a result has this many, and an operand at least this many
 CALCULATOR_DIGITS, FLOAT_DIGITS = 10, 15

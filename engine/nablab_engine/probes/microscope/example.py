@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nablab_engine.errors import InputError
-from nablab_engine.nn.layer import Signal
+from nablab_engine.nn.layer import Tensor
 from nablab_engine.nn.network import Network, Vectors
 from nablab_engine.recipe.changes import Change
 from nablab_engine.training.actions import position_of_weight
@@ -43,7 +43,7 @@ class Nudge:
 
 
 class Example:
-    """In float64, so that a small nudge shows; and in evaluation mode, so that no other example matters."""
+    """It uses float64, so that a small nudge shows, and evaluation mode, so that no other example matters."""
 
     def __init__(self, run: Run, number: int = 1) -> None:
         self.setup = setup = run.setup
@@ -58,7 +58,7 @@ class Example:
         self.weights = run.state.weights.astype(np.float64)
         self.gradient = np.zeros_like(self.weights)
         vectors = Vectors(self.weights, self.gradient, run.state.statistics.astype(np.float64))
-        self.network = Network(setup.blueprint, setup.settings.model, vectors, batch=1)
+        self.network = Network(setup.blueprint, vectors, batch=1, training=False)
         self.loss = self._forward()
         self._backward()
 
@@ -69,9 +69,9 @@ class Example:
         return Weight(layer, unit + 1, row + 1)
 
     def slopes(
-        self, of: Signal, indices: list[int], by: Signal, at: int, backward: Callable[[], None]
+        self, of: Tensor, indices: list[int], by: Tensor, at: int, backward: Callable[[], None]
     ) -> list[float]:
-        """How some values of a later signal move with one of an earlier: send back a gradient of 1 from each."""
+        """Find how some values of a later tensor move with one earlier value, by sending back a gradient of 1."""
         found = []
         for index in indices:
             of.grad.fill(0)
@@ -89,7 +89,7 @@ class Example:
         below = self._forward()
         self.weights[position] = before + size
         above = self._forward()
-        total = None if stage.plan.is_conv else stage.sums.value.item(weight.unit - 1)
+        total = None if stage.block.spec.makes_maps else stage.sums.value.item(weight.unit - 1)
         output = network.output.value.item() if network.output.value.size == 1 else None
         self.weights[position] = before
         self._forward()
@@ -101,6 +101,6 @@ class Example:
 
     def _backward(self) -> None:
         output = self.network.output
-        gradient = self.setup.objective.loss.gradient(output.value, self.targets, output.grad)
+        gradient = self.setup.objective.loss.gradient(output.value, self.targets, out=output.grad)
         output.grad[...] = self.importance * gradient
         self.network.backward()

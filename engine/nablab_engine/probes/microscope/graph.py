@@ -4,13 +4,13 @@ from itertools import count
 
 import numpy as np
 
-from nablab_engine.arrays import Floats
 from nablab_engine.data.features import indexed
-from nablab_engine.nn.blueprint import KERNEL
-from nablab_engine.nn.layer import Signal
+from nablab_engine.nn.activations import Activation
+from nablab_engine.nn.dense import Dense
+from nablab_engine.nn.layer import Tensor
 from nablab_engine.nn.losses import Distance
 from nablab_engine.nn.network import Stage
-from nablab_engine.nn.norms import BatchNorm, Norm
+from nablab_engine.nn.norms import Norm
 from nablab_engine.probes.microscope.example import Example, Weight
 from nablab_engine.probes.microscope.wires import Wire
 
@@ -26,11 +26,9 @@ class Graph:
         self._example, self._stages = example, example.network.stages
         self.columns: list[list[Wire]] = []
         self.given = {"c": example.importance}
-        blueprint, model = example.setup.blueprint, example.setup.settings.model
-        small = len(blueprint.layers) <= WHOLE_LAYERS and all(
-            p.slot.size <= WHOLE_WEIGHTS for p in blueprint.layers
-        )
-        self.whole = small and not (model.conv or model.residual or blueprint.norms)
+        blocks, layers = example.setup.blueprint.layers, example.network.layers.values()
+        small = len(blocks) <= WHOLE_LAYERS and all(block.slot.size <= WHOLE_WEIGHTS for block in blocks)
+        self.whole = small and all(isinstance(layer, Dense | Activation) for layer in layers)
         self._add_loss(self._add_everything() if self.whole else self._follow(weight))
 
     def __getitem__(self, name: str) -> Wire:
@@ -44,7 +42,7 @@ class Graph:
         weights, biases, units = count(1), count(1), count(1)
         for layer, stage in enumerate(self._stages, 1):
             ports, sums, outputs = [], [], []
-            for unit in range(stage.plan.units):
+            for unit in range(stage.block.units):
                 own = [
                     self._weight(indexed("w", next(weights)), Weight(layer, unit + 1, n + 1))
                     for n in range(len(inputs))
@@ -66,7 +64,7 @@ class Graph:
         at, x = busiest_use(stage, weight)
         total = read("z" if stage.activation else self._output(at), stage.sums, at)
         own = self._weight("w" if weight.input else "b", weight)
-        own.elsewhere = "the other pixels" if stage.plan.is_conv else ""
+        own.elsewhere = "the other pixels" if stage.block.spec.makes_maps else ""
         rest = Wire("rest", total.value - own.value * x, rule="the unit's other terms")
         if weight.input:
             self.columns.append([Wire("x", x)])
@@ -156,7 +154,7 @@ class Graph:
             output.elsewhere = "the other classes" if len(outputs) < len(self._p) else ""
 
     def _outputs_shown(self, followed: int | None) -> list[int]:
-        """Of many classes: the followed one, the right one and the likeliest."""
+        """If there are many classes, show the followed one, the right one and the likeliest others."""
         z = self._example.network.output.value[:, 0]
         wanted = (followed, int(self._example.label))
         return sorted(sorted(range(len(z)), key=lambda k: (k not in wanted, -z[k]))[:OUTPUTS_SHOWN])
@@ -166,15 +164,15 @@ class Graph:
         return "ŷ" if task == "regression" else "o" if task == "binary" else indexed("o", unit)
 
     def _weight(self, name: str, weight: Weight) -> Wire:
-        example, slot = self._example, self._stages[weight.layer - 1].plan.slot
+        example, slot = self._example, self._stages[weight.layer - 1].block.slot
         at = weight.input - 1, weight.unit - 1
         return Wire(name, slot.of(example.weights).item(at), slot.of(example.gradient).item(at), weight=weight)
 
 
 def read(
-    name: str, signal: Signal, at: int, node: str = "", rule: str = "", sources: list[str] | None = None
+    name: str, tensor: Tensor, at: int, node: str = "", rule: str = "", sources: list[str] | None = None
 ) -> Wire:
-    return Wire(name, signal.value.item(at), signal.grad.item(at), node, rule, sources or [])
+    return Wire(name, tensor.value.item(at), tensor.grad.item(at), node, rule, sources or [])
 
 
 def add_up(total: Wire, products: list[tuple[Wire, Wire]], *addends: Wire) -> None:
@@ -202,22 +200,15 @@ def activated(name: str, stage: Stage, at: int, z: Wire) -> Wire:
 
 def norm_numbers(norm: Norm, at: int) -> dict[str, float]:
     """What a norm does to one of its values. Each array has an entry for each unit, or one for the whole layer."""
-    mean = norm.running_mean if isinstance(norm, BatchNorm) else norm.mean
-    arrays = {"γ": norm.gamma, "β": norm.beta, "mean": mean, "spread": norm.spread}
+    arrays = {"γ": norm.gamma, "β": norm.beta, "mean": norm.mean, "spread": norm.spread}
     return {symbol: array.item(at * array.size // norm.x.value.size) for symbol, array in arrays.items()}
 
 
 def busiest_use(stage: Stage, weight: Weight) -> tuple[int, float]:
-    """Which of the layer's sums a weight is followed into, and what it is multiplied by there.
+    """Choose the sum that a weight is followed into. Return its position, and what multiplies the weight there.
 
     A filter's weight is used at every pixel, so this is the pixel that adds most to its gradient.
     """
-    if not stage.plan.is_conv:
-        return weight.unit - 1, stage.x.with_ones.item(weight.input - 1)
-    _, height, width = stage.plan.shape
-    x: Floats = np.ones((height, width))
-    if weight.input:
-        channel, row, column = np.unravel_index(weight.input - 1, (stage.x.shape[0], KERNEL, KERNEL))
-        x = np.pad(stage.x.images(stage.x.value)[channel, ..., 0], 1)[row : row + height, column : column + width]
-    pixel = int(np.abs(x * stage.sums.images(stage.sums.grad)[weight.unit - 1, ..., 0]).argmax())
+    x = stage.weighted.multiplied_by(weight.input - 1)
+    pixel = int(np.abs(x * stage.sums.grad.reshape(stage.block.units, -1)[weight.unit - 1]).argmax())
     return (weight.unit - 1) * x.size + pixel, x.item(pixel)

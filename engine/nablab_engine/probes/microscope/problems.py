@@ -1,4 +1,4 @@
-"""Fresh problems, with numbers that are kind to mental arithmetic."""
+"""Fresh problems, with numbers that are easy to work with in the head."""
 
 import numpy as np
 
@@ -6,7 +6,7 @@ from nablab_engine.probes.microscope.example import Example
 from nablab_engine.randomness import Stream
 from nablab_engine.training.run import Run
 
-# No 0 and no 1, which would let a forgotten term or factor go unnoticed.
+# These leave out 0 and 1, which would let a forgotten term or factor go unnoticed.
 WEIGHTS, INPUTS, TARGETS = (-2, -1.5, -0.5, 0.5, 1.5, 2), (-2, 0.5, 2), (-2, -1, 1, 2, 3)
 LARGEST_ERROR = 3
 
@@ -32,6 +32,6 @@ def is_fit_for_paper(example: Example) -> bool:
     # Some gradient must get through, and ReLU has no slope to ask for at exactly 0.
     flows = hidden.y.value.any() and hidden.sums.value.all() and 0 < abs(output.sums.grad.item()) <= LARGEST_ERROR
     # A number that is used again must be exact to two decimal places, or its rounding would grow on the way.
-    products = hidden.y.value * output.plan.weights(example.weights)
+    products = hidden.y.value * output.block.weights(example.weights)
     used_again = (hidden.sums.value, products, hidden.y.grad, example.gradient)
     return bool(flows) and not any((numbers * 100 % 1).any() for numbers in used_again)

@@ -1,18 +1,24 @@
 """The run's next update: its arithmetic for one weight, and the loss along its direction."""
 
+import inspect
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
 from nablab_engine.arrays import Floats
-from nablab_engine.nn.optimisers import SYMBOLS
-from nablab_engine.nn.schedules import rate_at
+from nablab_engine.nn.optimisers import Optimiser
+from nablab_engine.probes.microscope.calculator import compiled
 from nablab_engine.probes.microscope.example import Weight
 from nablab_engine.training.run import Run
 from nablab_engine.training.trainer import Trainer
 from nablab_engine.training.update import norm_of
 
+# The setting that each symbol of an update's rules stands for.
+SYMBOLS = {"β": "momentum", "ρ": "rho", "β₁": "beta1", "β₂": "beta2", "ε": "epsilon"}
+SYMBOLS |= {"λ₁": "l1", "λ₂": "l2", "decay": "weight_decay", "limit": "clip_norm"}
 OCTAVES = 5  # the rate is halved and doubled this many times
 AFFORDABLE = 200_000_000  # multiplications for the whole curve: a few hundredths of a second
 
@@ -45,11 +51,17 @@ class Valley:
     losses: list[float]
 
 
+@cache
+def rules_of(kind: type[Optimiser]) -> list[tuple[str, str]]:
+    """Read the equations that stand beside the lines of an optimiser's `step`, as (symbol, rule)."""
+    return re.findall(r"# (\S+) ← (.+)", inspect.getsource(kind.step))
+
+
 def take_next_step(run: Run) -> tuple[float, Trainer]:
     """Return the next step's rate, and a new trainer that has taken that step on a copy of the state."""
     trainer = Trainer(run.setup, run.state.copy())
     trainer.steps(1)
-    return rate_at(run.settings.train, run.step - run.state.drawn_at), trainer
+    return run.settings.train.rate_at(run.step - run.state.drawn_at), trainer
 
 
 def next_update(run: Run, weight: Weight) -> Update:
@@ -75,10 +87,12 @@ def next_updates(run: Run, weights: Sequence[Weight]) -> list[Update]:
         if given["norm"] > train.clip_norm:
             lines.append(Line("g", "g × limit / norm", gradient.item(at) * train.clip_norm / given["norm"]))
 
-        moments = after.moments[:, at]
-        results = dict(zip(optimiser.moment_names, moments.tolist(), strict=True))
-        results |= {"step": optimiser.out.item(at), **optimiser.derived(moments, after.updates)}
-        lines += [Line(name, rule, results[name]) for name, rule in optimiser.rules]
+        results = dict(zip(optimiser.moment_names, after.moments[:, at].tolist(), strict=True))
+        results["step"] = optimiser.out.item(at)
+        for name, rule in rules_of(type(optimiser)):
+            # The optimiser does not keep a value such as m̂, so its rule gives it from those that are kept.
+            value = results[name] if name in results else compiled(rule)[1](given | results)
+            lines.append(Line(name, rule, value))
 
         rule = "w − rate × decay × w − step" if train.weight_decay and penalised else "w − step"
         lines.append(
@@ -98,7 +112,7 @@ def valley(run: Run) -> Valley:
 
     def loss_at(multiple: float) -> float:
         trainer.state.become(state)
-        if multiple:  # none of a step that has overflowed would still not be a number
+        if multiple:  # 0 × an infinite step would not be a number
             trainer.state.weights += multiple * step
         return trainer.steps(1).item()
 

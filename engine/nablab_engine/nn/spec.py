@@ -1,0 +1,110 @@
+"""A spec describes one layer before it is built. Each kind of layer is a module with a `Spec` and a `Layer`."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import ClassVar, NamedTuple
+
+import numpy as np
+
+from nablab_engine.arrays import Floats
+from nablab_engine.nn.layer import Layer, Order, Shape, Tensor
+from nablab_engine.nn.source import Call, Line
+
+
+class Array(NamedTuple):
+    """One of a layer's parameters or statistics."""
+
+    shape: Shape
+    # A weight matrix, which is (fan-in, units), has no starting value. The initialiser draws it.
+    start: float | None = None
+    uses: int = 1  # how many of a unit's outputs one input reaches; the fan-out is units × uses
+
+
+class LayerCost(NamedTuple):
+    """What a layer needs for each example. Memory is in floats, and leaves out y and its gradient."""
+
+    multiplications: int = 0  # by weights, in the forward pass
+    kept: float = 0
+    kept_for_input_grad: float = 0  # a network's first layer does not need these
+    temporary: float = 0
+    temporary_for_batch: int = 0  # this is needed once, however many examples there are
+
+
+class Variable(NamedTuple):
+    """A layer's views of the network's flat vectors of weights and of gradients."""
+
+    value: Floats
+    grad: Floats
+
+
+class Context(NamedTuple):
+    """What a network gives a spec to build its layer from."""
+
+    parameters: dict[str, Variable]
+    all_parameters: Variable  # the same numbers, end to end
+    statistics: dict[str, Floats]
+    branches: list[Tensor]  # the output of each of the spec's branches
+    training: bool
+    random: np.random.Generator | None
+
+
+class Export(NamedTuple):
+    """What an exporter gives a spec to write its lines from."""
+
+    arrays: dict[str, Floats]  # its parameters and statistics
+    branches: list[list[Line]]  # the lines of each of its branches
+    options: dict[str, object]  # Keras's arguments for the initialisers and the penalty
+
+
+@dataclass(frozen=True)
+class Spec(ABC):
+    """The defaults describe a layer that keeps its input's shape and learns nothing."""
+
+    input_shape: Shape
+
+    is_random: ClassVar[bool] = False  # whether it draws random numbers in training
+    makes_maps: ClassVar[bool] = False  # whether each of its units gives a feature map, and not one number
+
+    @property
+    def output_shape(self) -> Shape:
+        return self.input_shape
+
+    @property
+    def parameters(self) -> dict[str, Array]:
+        """What the layer learns. A layer with a weight matrix is one of those that users number."""
+        return {}
+
+    @property
+    def statistics(self) -> dict[str, Array]:
+        """What the layer remembers from one step to the next without learning it."""
+        return {}
+
+    @property
+    def branches(self) -> Sequence[Sequence["Spec"]]:
+        """Chains of layers that each read this layer's input, and whose outputs it combines."""
+        return ()
+
+    @property
+    def receptive_field(self) -> Shape:
+        """The shape of what one unit reads."""
+        return self.input_shape
+
+    @property
+    def input_order(self) -> Order:
+        """The order in memory in which it would like a batch, if it is the network's first layer."""
+        return "C"
+
+    @property
+    @abstractmethod
+    def cost(self) -> LayerCost: ...
+
+    @abstractmethod
+    def build(self, x: Tensor, context: Context) -> Layer | None:
+        """Make the layer that reads x. Return None if x should go on unchanged."""
+
+    @abstractmethod
+    def keras(self, export: Export) -> list[Line]: ...
+
+    @abstractmethod
+    def torch(self, export: Export) -> list[Call]: ...
