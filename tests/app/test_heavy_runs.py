@@ -20,7 +20,7 @@ from nablab_engine import Run
 from nablab_engine.data import encoded
 from nablab_engine.nn import buffers, network
 from nablab_engine.nn.convolution import Convolution
-from nablab_engine.nn.layers import Dense
+from nablab_engine.nn.dense import Dense
 from nablab_engine.training.cost import SCRATCH_BYTES, peak_bytes
 from nablab_engine.training.setup import Setup
 from tests.engine.runs import bits, curves
