@@ -1,4 +1,4 @@
-"""Working out which parts of a frame are new, and packing them."""
+"""This module finds the views and curves that the page does not have yet, and packs them."""
 
 import time
 from collections.abc import Collection
@@ -38,7 +38,7 @@ class Views:
         self._parts: dict[str, bytes] = {}
 
     def refresh(self, workspace: Workspace, keys: Collection[str], hurry: bool) -> dict[str, bytes]:
-        """The views that have changed."""
+        """Return the views that have changed."""
         self.draw(workspace, keys, hurry)
         return self.take()
 

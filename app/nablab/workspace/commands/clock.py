@@ -1,4 +1,4 @@
-"""Playing, pausing and moving in time."""
+"""These commands play a run, pause it, and move it to another step."""
 
 from nablab.workspace.commands import Command
 from nablab.workspace.pace import Speed
@@ -56,7 +56,7 @@ class Seek(Command):
 
 
 class Arrive(Command):
-    """Does nothing, but is answered only when the run has reached the step that it was sent to."""
+    """This does nothing, but it is answered only when the run has reached the step that it was sent to."""
 
     needs = None
 

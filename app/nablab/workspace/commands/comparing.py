@@ -1,4 +1,4 @@
-"""Keeping several runs, and making fair twins of one."""
+"""These commands keep several runs, and make copies of a run for a fair comparison."""
 
 from typing import Any
 
@@ -14,7 +14,7 @@ from nablab_engine.recipe import REDRAWS, effect_of
 from nablab_engine.recipe.wording import describe, describe_values
 
 
-def accompany(workspace: Workspace, runs: list[tuple[str, Run]], **label: Any) -> list[Entry]:
+def add_linked(workspace: Workspace, runs: list[tuple[str, Run]], **label: Any) -> list[Entry]:
     """Add runs that keep to the same step as the one on screen."""
     workspace.make_room(len(runs))
     if not workspace.active.label.linked:
@@ -52,7 +52,7 @@ def without_changes_to_come(run: Run) -> Run:
 
 
 class WhatIfNot(Command):
-    """The twin that never had one of the changes, or any after it."""
+    """Add a copy of the run that lacks one of its changes, and all the later ones."""
 
     change: int = Field(ge=0)
     name: Name | None = None
@@ -62,7 +62,7 @@ class WhatIfNot(Command):
         if self.change >= len(changes):
             raise InputError(f"this run has {len(changes)} changes")
         twin = workspace.run.with_changes(changes[: self.change])
-        return accompany(workspace, [(self.name or f"Without {describe(changes[self.change])}", twin)])[0].label.id
+        return add_linked(workspace, [(self.name or f"Without {describe(changes[self.change])}", twin)])[0].label.id
 
 
 class Race(Command):
@@ -75,7 +75,9 @@ class Race(Command):
 
     def apply(self, workspace: Workspace) -> None:
         now = without_changes_to_come(workspace.run)
-        runs = [now.fork().change(values) for values in self.rivals]  # only checked values can be named
+        runs = [
+            now.fork().change(values) for values in self.rivals
+        ]  # this checks the values, before they are used in names
         own = {key: now.settings.get(key) for values in self.rivals for key in values}
         if any(effect_of(key) is REDRAWS for key in own):
             fresh, *runs = (started_again(workspace, values) for values in (own, *self.rivals))
@@ -86,7 +88,7 @@ class Race(Command):
             workspace.go_on_with(now)
         else:
             workspace.make_room(len(runs))
-        accompany(workspace, list(zip(map(describe_values, self.rivals), runs, strict=True)))
+        add_linked(workspace, list(zip(map(describe_values, self.rivals), runs, strict=True)))
         workspace.pace.playing = True
 
 
@@ -96,7 +98,7 @@ def started_again(workspace: Workspace, values: dict[str, Any]) -> Run:
 
 
 class Seeds(Command):
-    """The same recipe from other seeds, to show how much of a result is luck."""
+    """Train the same recipe from other seeds, to show how much of a result is luck."""
 
     count: int = Field(ge=2, le=MOST_RUNS)
 
@@ -106,11 +108,11 @@ class Seeds(Command):
         runs = [(f"Seed {seed}", workspace.new_run(recipe.updated({"seed": seed}))) for seed in seeds]
         for entry in workspace.seeds_of(workspace.active):
             workspace.forget(entry)
-        accompany(workspace, runs, seed_of=leader.id)
+        add_linked(workspace, runs, seed_of=leader.id)
 
 
 class Select(Command):
-    """Put a run on screen, with its band of seeds. One from the shelf is replayed to where it was."""
+    """Put a run on screen, with its runs from other seeds. A run from the shelf is replayed to where it was."""
 
     waits = False
     run: RunId

@@ -1,4 +1,4 @@
-"""Putting on screen what the doctor or a sweep has tried."""
+"""These commands put on screen a run that the doctor or a sweep has tried."""
 
 from typing import Any
 
@@ -13,7 +13,7 @@ from nablab_engine.recipe.wording import describe_values
 
 
 class ApplyFix(Command):
-    """Play a fix's recipe from the step where its trial set out. The ailing run stays, for comparison."""
+    """Play a fix's recipe from the step where its trial began. The failing run stays, for comparison."""
 
     recipe: dict[str, Any]
     step: Step

@@ -1,4 +1,4 @@
-"""Changing the run on screen."""
+"""These commands change the run on screen."""
 
 from nablab.protocol.values import ChangeFields, SomeSettings
 from nablab.workspace.commands import Command
@@ -10,12 +10,12 @@ from nablab_engine.recipe import RESTARTS, effect_of
 
 
 class Set(Command):
-    """Change settings. If one of them cannot change on the way, a new run starts."""
+    """Change settings. If one of them cannot change during a run, a new run starts."""
 
     values: SomeSettings
 
     def apply(self, workspace: Workspace) -> list[str]:
-        """Returns notes on what else a new run needed."""
+        """Return notes about any other settings that had to change for a new run."""
         now = workspace.run.settings
         restarting = {key: value for key, value in self.values.items() if effect_of(key) is RESTARTS}
         if now.updated(restarting) != now or names_other_data(now, self.values):
@@ -38,7 +38,7 @@ class Act(Command):
 
 
 class Reset(Command):
-    """Back to step 0, with the present settings and any given, and an empty log."""
+    """Start again at step 0 with no changes. The settings are the present ones, updated with `values`."""
 
     waits = False
     values: SomeSettings = {}  # noqa: RUF012 (pydantic copies it)
@@ -54,7 +54,7 @@ class Undo(Command):
         run, label = workspace.run, workspace.active.label
         if made := run.state.applied:
             last = run.recipe.changes[made - 1]
-            planned = run.recipe.changes[made:] if run.step == run.furthest else ()  # as in a set-up or a link
+            planned = run.recipe.changes[made:] if run.step == run.furthest else ()  # a link may plan changes
             undone = run.with_changes(run.recipe.changes[: made - 1] + planned)
             workspace.go_on_with(undone).goals = [last.step]
             workspace.active.label.previous = label.previous

@@ -1,4 +1,4 @@
-"""Putting another run on screen."""
+"""These commands put another run on screen."""
 
 import re
 import shutil
@@ -49,7 +49,7 @@ class OpenLink(Command):
 
 
 class OpenSetUp(Command):
-    """A lesson's broken network, without the lesson."""
+    """Open a lesson's broken network, without the lesson."""
 
     waits = False
     lesson: str

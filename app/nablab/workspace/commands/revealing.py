@@ -1,4 +1,4 @@
-"""Looking at the test split."""
+"""This command scores the test split."""
 
 from typing import TypedDict
 

@@ -1,4 +1,4 @@
-"""Giving dead units new weights."""
+"""This command gives dead units new weights."""
 
 from typing import TypedDict
 
@@ -13,7 +13,7 @@ class DeadCounts(TypedDict):
 
 
 class Revive(Command):
-    """Returns how many units were dead before and after, since weights of 0 revive none."""
+    """The result counts the dead units before and after, because new weights of 0 would revive none."""
 
     def apply(self, workspace: Workspace) -> DeadCounts:
         def dead() -> int:

@@ -1,4 +1,4 @@
-"""Playing lessons and drills.
+"""These commands play lessons and drills.
 
 A run's label says which scene or drill it belongs to. The page keeps the learner's place in a lesson, and sends
 what each command needs.
@@ -14,7 +14,7 @@ from nablab.lessons.lesson import Lesson, Scene
 from nablab.lessons.library import parse_lesson
 from nablab.protocol.values import LessonFields
 from nablab.workspace.commands import Command
-from nablab.workspace.commands.comparing import Select, accompany
+from nablab.workspace.commands.comparing import Select, add_linked
 from nablab.workspace.entry import Entry, Exercise
 from nablab.workspace.workspace import Workspace
 from nablab_engine import InputError, Recipe, Run
@@ -119,13 +119,13 @@ class ReadScene(SceneCommand):
 
 
 def add_twin(workspace: Workspace, run: Run) -> Entry:
-    (twin,) = accompany(workspace, [(TWIN, run)])
-    twin.label.exercise = None  # the lesson's words are not about it
+    (twin,) = add_linked(workspace, [(TWIN, run)])
+    twin.label.exercise = None  # the lesson's text is not about the twin
     return twin
 
 
 def find_twin(workspace: Workspace, recipe: Recipe) -> Entry | None:
-    """The learner may have removed it, or altered it."""
+    """Return None if the learner has removed the twin or altered it."""
     resolved = workspace.new_run(recipe).recipe
     return next((entry for entry in twins(workspace) if entry.run.recipe == resolved), None)
 
@@ -144,7 +144,7 @@ def open_exercise(workspace: Workspace, run: Run, name: str, exercise: Exercise)
 
 
 def remove_unanswered(workspace: Workspace) -> None:
-    """Compare would show the settings of a drill that is left unanswered."""
+    """Remove the drills that were left unanswered, because the Compare tab would give their faults away."""
     for entry in list(workspace.entries):
         exercise = entry.label.exercise
         if exercise and not (exercise.lesson or exercise.fault or entry is workspace.active):
@@ -190,7 +190,7 @@ class RevealDrill(Command):
 
 
 class LeaveExercise(Command):
-    """The runs stay, as the learner's own."""
+    """End the lesson or drill. Its runs stay, and become ordinary runs."""
 
     waits = False
 

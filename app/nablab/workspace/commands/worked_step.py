@@ -1,4 +1,4 @@
-"""The smallest network there is, for the microscope."""
+"""This command opens the smallest possible network, for the microscope."""
 
 from nablab.workspace.commands import Command
 from nablab.workspace.commands.opening import OpenSetUp

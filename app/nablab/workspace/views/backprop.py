@@ -51,7 +51,7 @@ class Microscope(View):
 
     example: Number = 1
     layer: Number = 1
-    unit: Number | None = None  # with none, the layer's steepest weight is followed
+    unit: Number | None = None  # None follows the layer's weight with the largest gradient
     input: int = Field(default=1, ge=0)
     nudge: float = Field(default=0.001, ge=1e-12, le=10)
 
@@ -85,7 +85,7 @@ class Microscope(View):
 
 
 def input_names(run: Run, graph: Graph, weight: Weight) -> list[str]:
-    """The data's own names for the graph's first column."""
+    """Return the data's own names for the graph's first column."""
     names = [] if run.dataset.source.is_images else run.dataset.encoder.names
     return names if graph.whole else names[weight.input - 1 : weight.input]
 

@@ -67,7 +67,7 @@ class Boundary(View):
         return {"step": shown.step, "side": side, "levels": levels, "low": low, "high": high}
 
     def _values(self, run: Run, grid: Floats) -> Floats:
-        """A plane for each output: logits for classes, since those interpolate to a smooth border."""
+        """Return a plane of values for each output. Classes get logits, which interpolate to a smooth border."""
         evaluator, dataset = run.evaluator, run.dataset
         if self.neuron:
             return self._neuron(run, grid, *self.neuron)
@@ -88,7 +88,7 @@ class Boundary(View):
 
 
 class Thumbnail(View):
-    """A small boundary that says what its own colours mean, for a run that is not on screen."""
+    """A small boundary for a run that is not on screen. It brings its own colour scale."""
 
     def look(self, run: Run) -> SmallPicture:
         dataset = run.dataset
@@ -98,7 +98,7 @@ class Thumbnail(View):
 
 
 def target_range(dataset: Dataset) -> list[float]:
-    """The ends of the colour scale, which a few outliers must not stretch."""
+    """Return the ends of the colour scale. They are quantiles, so that outliers do not stretch it."""
     return np.quantile(dataset.train.y[:: 1 + len(dataset.train) // MOST_POINTS], [0.02, 0.98]).tolist()
 
 

@@ -77,7 +77,7 @@ class Preparation(SettingsView):
 
     def look(self, run: Run) -> PreparedImages:
         dataset, train = run.dataset, run.dataset.train
-        # Spread over the whole split, since files are often in order of class.
+        # The examples come from all over the split, because files are often sorted by class.
         positions = (np.arange(EXAMPLES) * len(train) // EXAMPLES + self.page) % len(train)
         shape = (EXAMPLES, *dataset.image_encoder.shape)
         prepared, augmented = train.x[positions].reshape(shape), dataset.batch(positions, self.page).reshape(shape)
@@ -102,17 +102,17 @@ class FeatureMaps(View):
 
 
 def validation_photos(dataset: Dataset, positions: Integers) -> Sheet:
-    """Framed and shifted as the network gets them, but before any filter, so that a person can read them."""
+    """The images are framed and shifted as for the network, but not filtered, so that a person can read them."""
     return photos(dataset.as_in_validation(dataset.source.inputs[dataset.validation.rows[positions]]))
 
 
 def photos(images: Floats) -> Sheet:
-    """Pixels from 0 to 255, as they are."""
+    """Pack pixels from 0 to 255, without scaling them."""
     return {"levels": as_levels(images), "size": images.shape[2:], "signed": False}
 
 
 def heat(values: Floats, each: bool = False) -> Sheet:
-    """Any values, from 0 to their peak or, if some are negative, from −peak to peak. An overflow is drawn as 0.
+    """Scale values from 0 to their peak, or from −peak to peak if some are negative. An overflow is drawn as 0.
 
     Unless each picture has its own peak, the most extreme few pixels are clipped, so as not to dim the rest.
     """
@@ -125,7 +125,7 @@ def heat(values: Floats, each: bool = False) -> Sheet:
 
 
 def as_levels(images: Floats) -> np.ndarray:
-    """As bytes by (picture, row, column, channel), and no larger than a tile can show."""
+    """Return bytes by (picture, row, column, channel). A picture that is larger than a tile is shrunk."""
     height, width = images.shape[2:]
     if (scale := LARGEST_SIDE / max(height, width)) < 1:
         images = resized(images, max(round(height * scale), 1), max(round(width * scale), 1))

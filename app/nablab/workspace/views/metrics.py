@@ -26,11 +26,11 @@ class Metrics(View):
 
 
 def thinned(found: ClassMetrics | RegressionMetrics) -> ClassMetrics | RegressionMetrics:
-    """The same numbers, with no more points than a chart can show."""
+    """Keep the scores, and thin each curve to as many points as a chart can show."""
     if isinstance(found, RegressionMetrics):
         kept = spaced(np.arange(len(found.true), dtype=float))
         return replace(found, true=found.true[kept], predicted=found.predicted[kept])
-    # Spaced by the way travelled along the ROC curve, so that a rare class keeps its steps.
+    # The points are evenly spaced along the ROC curve itself, so that a rare class keeps its steps.
     ranking = found.ranking
     kept = spaced(ranking.false_alarms + ranking.recall)
     curves = {name: getattr(ranking, name)[kept] for name in ("false_alarms", "recall", "precision")}

@@ -46,14 +46,14 @@ class NeuronWeights(TypedDict):
 
 class Diagram(View):
     units: int = Field(default=8, ge=1, le=64)  # the most that are shown of one hidden layer
-    ends: int = Field(default=8, ge=1, le=64)  # and of the inputs or the outputs
+    ends: int = Field(default=8, ge=1, le=64)  # the most inputs or outputs that are shown
     side: int = Field(default=16, ge=4, le=LARGEST_SIDE)
     edges: Literal["weights", "gradients"] = "weights"
     around: tuple[int, int] | None = None  # a layer, and a unit of it that must be among those shown
     axes: tuple[int, ...] | None = None
 
     def look(self, run: Run) -> DiagramColumns:
-        """A column for each layer, the inputs first. An image has no plane, so one example stands in."""
+        """Return a column for each layer, inputs first. Images have no plane, so one example is shown instead."""
         blueprint, dataset = run.setup.blueprint, run.dataset
         counts, images = widths(blueprint), dataset.source.is_images
         room = [self.ends, *[self.units] * (len(counts) - 2), self.ends]
@@ -89,19 +89,19 @@ class Diagram(View):
 
 
 def of_a_plane(outputs: Floats, side: int, least: float) -> NDArray[np.uint8]:
-    """Each unit on its own scale, so that its shape shows however faint it is. The scale reaches `least`."""
+    """Scale each unit by its own peak, or by `least` if that is larger, so that a faint unit still shows."""
     pictures = outputs.reshape(len(outputs), -1, side)
     return levels(pictures / np.abs(pictures).max(axis=(1, 2), keepdims=True, initial=least))
 
 
 def of_an_image(outputs: Floats) -> NDArray[np.uint8]:
-    """A layer on one scale, since a dense unit has a single value."""
+    """Put the whole layer on one scale, because a dense unit has only one value."""
     stride = -(-max(outputs.shape[1:3]) // LARGEST_SIDE)
     return levels(outputs[:, ::stride, ::stride, 0] / np.abs(outputs).max())
 
 
 def signed(predictions: Floats, dataset: Dataset) -> Floats:
-    """The output on a fixed scale, so that an unsure network looks pale."""
+    """Put the output on a fixed scale, so that an unsure network looks pale."""
     if dataset.task == "multiclass":
         return predictions
     low, high = (0, 1) if dataset.classes else (dataset.train.y.min(), dataset.train.y.max())
@@ -109,7 +109,7 @@ def signed(predictions: Floats, dataset: Dataset) -> Floats:
 
 
 def levels(shares: Floats) -> NDArray[np.uint8]:
-    """From −1 to 1 as bytes from 1 to 255. What is not a number is drawn as zero."""
+    """Turn values from −1 to 1 into bytes from 1 to 255. NaN is drawn as zero."""
     return (np.where(np.isnan(shares), 0, shares).clip(-1, 1) * 127 + 128.5).astype(np.uint8)
 
 
@@ -118,7 +118,7 @@ class Neuron(View):
 
     layer: int = Field(ge=1)
     unit: int = Field(ge=1)
-    input: int = Field(default=1, ge=1)  # the first to show, if enough follow it
+    input: int = Field(default=1, ge=1)  # the first input to show, if enough others follow it
 
     def look(self, run: Run) -> NeuronWeights:
         layers = run.setup.blueprint.layers
