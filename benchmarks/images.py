@@ -47,7 +47,7 @@ def accuracies(values: Values, seed: int) -> tuple[float, float, float]:
     run = Run(Recipe().updated(values | {"seed": seed}))
     started = time.process_time()
     steps = np.linspace(0, run.recipe.steps, LOOKS + 1, dtype=int)[1:].tolist()
-    found = [run.seek(step).machine.evaluator.score(run.dataset.validation).accuracy or 0 for step in steps]
+    found = [run.seek(step).evaluator.score(run.dataset.validation).accuracy or 0 for step in steps]
     return found[-1], max(found), time.process_time() - started
 
 

@@ -75,9 +75,7 @@ class Race(Command):
 
     def apply(self, workspace: Workspace) -> None:
         now = without_changes_to_come(workspace.run)
-        runs = [
-            now.fork().change(values) for values in self.rivals
-        ]  # this checks the values, before they are used in names
+        runs = [now.fork().change(values) for values in self.rivals]  # this also checks the values
         own = {key: now.settings.get(key) for values in self.rivals for key in values}
         if any(effect_of(key) is REDRAWS for key in own):
             fresh, *runs = (started_again(workspace, values) for values in (own, *self.rivals))

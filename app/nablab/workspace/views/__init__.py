@@ -33,7 +33,7 @@ class View(Checked):
         """Return how long to wait, while the run trains, after a look that took this long."""
         return REST * seconds if seconds > FREE_SECONDS else 0.0
 
-    def subject(self, workspace: Workspace) -> Any:
+    def subject(self, workspace: Workspace) -> Observed:
         source = workspace.observed if self.run is None else workspace.find(self.run).observed
         require(source, self.needs)
         return source
