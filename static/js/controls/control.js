@@ -4,7 +4,7 @@ import { boot } from "../core/boot.js";
 import { Refusal } from "../core/connection.js";
 import { h, setText } from "../core/dom.js";
 import { sentence } from "../core/format.js";
-import { on, state } from "../core/state.js";
+import { can, on, state } from "../core/state.js";
 import { change } from "../data/change.js";
 import { ArrowGesture } from "./gesture.js";
 import { widgetFor } from "./widgets.js";
@@ -95,6 +95,7 @@ export function control(spec) {
 
   let [shown, run] = ["", 0];
   on("outline", () => {
+    if (!can("recipe")) return;
     const { outline } = state;
     element.hidden = spec.when ? !spec.when(outline) : false;
     // Only a new value is written, so that a box which is being typed in is left alone.

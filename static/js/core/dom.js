@@ -25,6 +25,13 @@ export function slot(id) {
   return /** @type {HTMLElement} */ (document.getElementById(id));
 }
 
+/** Mark an element, so that it shows only if the source on screen has an ability.
+ * @template {HTMLElement} T @param {Outline["abilities"][number]} ability @param {T} element */
+export function needing(ability, element) {
+  element.dataset.needs = ability;
+  return element;
+}
+
 /** Add a child in its place among its siblings, whichever feature loads first.
  * @template {HTMLElement} T @param {HTMLElement} parent @param {T} child @param {number} order */
 export function insert(parent, child, order) {

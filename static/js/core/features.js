@@ -1,7 +1,7 @@
 /** Each file in features/ adds its own part of the page. */
 
 import { boot } from "./boot.js";
-import { on } from "./state.js";
+import { can, on, state } from "./state.js";
 
 /** @param {string[]} paths */
 const load = (paths) => Promise.all(paths.map((path) => import(new URL(path, document.baseURI).href)));
@@ -12,7 +12,16 @@ const firstPicture = new Promise((resolve) => {
   setTimeout(resolve, PATIENCE_MS);
 });
 
+/** These work for any source. The others need a recipe. */
+const FOR_ANY_SOURCE = /\/(doctor|health|theme)\.js$/;
+const outlined = new Promise((resolve) => on("outline", () => resolve(null)));
+
 /** The first screen's features come first, so that nothing holds up the first picture. */
 export const featuresLoaded = load(boot.firstFeatures)
-  .then(() => firstPicture)
-  .then(() => load(boot.features));
+  .then(() => Promise.all([firstPicture, outlined]))
+  .then(() => load(boot.features.filter((path) => can("recipe") || FOR_ANY_SOURCE.test(path))));
+
+// The style sheet hides each element whose `data-needs` names an ability that is not listed here.
+on("outline", () => {
+  document.body.dataset.abilities = state.outline.abilities.join(" ");
+});

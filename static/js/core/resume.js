@@ -3,7 +3,7 @@
 import { Refusal, send, workspace } from "./connection.js";
 import { featuresLoaded } from "./features.js";
 import { notify } from "./notices.js";
-import { activeRun, emit, isConcealed, isMoving, on, state } from "./state.js";
+import { activeRun, can, emit, isConcealed, isMoving, on, state } from "./state.js";
 import { keptInTab } from "./storage.js";
 
 /** @typedef {Messages["restore"]["fields"]} RestorePoint */
@@ -118,7 +118,7 @@ function writeAddress() {
 }
 
 on(["outline", "clock"], () => {
-  if (state.following) return;
+  if (state.following || !can("recipe")) return;
   const isNew = own?.outline !== state.outline;
   own = { outline: state.outline, clock: state.clock };
   if (isNew || !(isMoving() || state.clock.replay) || performance.now() > storedAt + PLAYING_MS) remember();

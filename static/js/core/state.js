@@ -61,6 +61,10 @@ export function pick(picks) {
 export const activeRun = () =>
   /** @type {LoggedRun} */ (state.outline?.runs.find((run) => run.id === state.outline.active));
 
+/** Whether the source on screen has an ability. With no recipe, the outline lacks settings, data, loss and chance.
+ * @param {Outline["abilities"][number]} ability */
+export const can = (ability) => state.outline.abilities.includes(ability);
+
 /** Whether the run on screen is training. A run that has halted is not, even if it is set to play. */
 export const isMoving = () => Boolean(state.clock?.playing && state.clock.status === "running");
 
@@ -72,6 +76,9 @@ export function isConcealed() {
   const exercise = activeRun()?.exercise;
   return Boolean(exercise && !exercise.lesson && !exercise.fault);
 }
+
+/** Whether the source on screen is scored on rows that it does not train on. */
+export const hasValidation = () => state.outline.data?.held_out ?? curve("validation_loss").steps.length > 0;
 
 /** A curve of the run on screen, or of another. @param {string} name @returns {Curve} */
 export function curve(name, run = state.outline.active) {

@@ -2,7 +2,7 @@
 
 import { button, h, panel, setText, slot } from "../core/dom.js";
 import { date, sentence, short, whole } from "../core/format.js";
-import { on, pick, state } from "../core/state.js";
+import { can, on, pick, state } from "../core/state.js";
 import { Watch } from "../core/watch.js";
 import { Brush } from "../plots/brush.js";
 import { paintField } from "../plots/field.js";
@@ -30,7 +30,7 @@ export function boundaryImage() {
 }
 
 /** @param {object} fields */
-const unlessImages = (fields) => (state.outline.data.kind === "images" ? null : fields);
+const unlessImages = (fields) => (can("recipe") && state.outline.data.kind !== "images" ? fields : null);
 
 const points = new Watch(element, "points", () => unlessImages({ axes: state.picked.axes }), showPoints);
 const picture = new Watch(
@@ -106,6 +106,7 @@ function pickSlice() {
 
 let knownColumns = "";
 on("outline", () => {
+  if (!can("recipe")) return;
   const { data } = state.outline;
   element.hidden = data.kind === "images";
   slice.hidden = data.columns.length <= 2;
@@ -116,7 +117,7 @@ on("outline", () => {
 });
 
 on(["outline", "picked"], () => {
-  if (!state.outline) return;
+  if (!state.outline?.data) return;
   const [{ classes, columns: names }, { neuron }] = [state.outline.data, state.picked];
   const fitted = names.length === 1 ? "Fitted curve" : classes.length ? "Decision boundary" : "Fitted surface";
   setText(heading, neuron ? `Layer ${neuron[0]}, unit ${neuron[1]}` : fitted);

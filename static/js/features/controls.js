@@ -5,7 +5,7 @@ import { GROUPS } from "../controls/groups.js";
 import { send } from "../core/connection.js";
 import { button, h, slot } from "../core/dom.js";
 import { RANK, setStatus } from "../core/notices.js";
-import { activeRun, on, state } from "../core/state.js";
+import { activeRun, can, on, state } from "../core/state.js";
 import { Measured, thisRun } from "../results/measured.js";
 
 const SET_UPS = [
@@ -64,7 +64,7 @@ const groups = GROUPS.map(({ id, title, when, controls }) => {
   const group = title
     ? h("details", { class: "group" }, h("summary", {}, title), body)
     : h("div", { class: "group" }, body);
-  if (when) on("outline", () => Object.assign(group, { hidden: !when(state.outline) }));
+  if (when) on("outline", () => Object.assign(group, { hidden: !(can("recipe") && when(state.outline)) }));
   return group;
 });
 

@@ -1,6 +1,6 @@
 /** The doctor's sentence in the status line, the chart that shows it, and its two buttons. */
 
-import { button, insert, slot } from "../core/dom.js";
+import { button, insert, needing, slot } from "../core/dom.js";
 import { RANK, setStatus } from "../core/notices.js";
 import { on } from "../core/state.js";
 import { Watch } from "../core/watch.js";
@@ -20,8 +20,8 @@ let highlighted;
 const cause = () => findings.find(({ kind }) => kind !== "diverged");
 const postMortem = button("Post-mortem", () => openPostMortem(cause()?.message ?? ""), { hidden: true });
 const fixes = button("Try fixes", () => tryFixes(findings), { title: "Train possible cures, and rank them" });
-insert(slot("status-actions"), postMortem, 20);
-insert(slot("status-actions"), fixes, 30);
+insert(slot("status-actions"), needing("recipe", postMortem), 20);
+insert(slot("status-actions"), needing("recipe", fixes), 30);
 
 const watch = new Watch(slot("status-line"), "diagnosis", () => (silenced ? null : {}), show);
 

@@ -1,6 +1,6 @@
 /** The rest of the Health tab. A part is computed only while it is unfolded and on screen. */
 
-import { button, h, insert } from "../core/dom.js";
+import { button, h, insert, needing } from "../core/dom.js";
 import { keptInTab } from "../core/storage.js";
 import { lifePanels } from "../health/lives.js";
 import { signalPanels } from "../health/signal.js";
@@ -11,7 +11,7 @@ import { healthTab } from "./layers.js";
 const PARTS = {
   "Signal by depth": signalPanels,
   "Gradients and updates": updatePanels,
-  "Slopes and saturation": slopePanels,
+  "Slopes and saturation": needing("recipe", slopePanels),
   "Neuron life": lifePanels,
 };
 
@@ -27,7 +27,7 @@ const buttons = Object.entries(PARTS).map(([label, part]) => {
     if (!part.hidden) part.scrollIntoView({ block: "nearest" });
   });
   show();
-  return own;
+  return part.dataset.needs ? needing("recipe", own) : own;
 });
 const choices = h("div", { class: "row" }, h("span", { class: "note" }, "Look deeper"), buttons);
 insert(healthTab, h("div", { id: "deeper", class: "stack" }, choices, Object.values(PARTS)), 10);

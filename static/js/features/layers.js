@@ -3,7 +3,7 @@
 import { h, insert, setText } from "../core/dom.js";
 import { counted, percent, short, whole } from "../core/format.js";
 import { colour, css, rgb } from "../core/palette.js";
-import { activeRun, curve, on, state } from "../core/state.js";
+import { activeRun, can, curve, on, state } from "../core/state.js";
 import { addTab } from "../core/tabs.js";
 import { Watch } from "../core/watch.js";
 import { broken, reached, spanMarks, spansOf } from "../curves/stretches.js";
@@ -64,9 +64,17 @@ function overTime(count, pointsOf, yaxis, chart, shapes = []) {
   const named = some(lines.length, lines.length <= 4 ? 4 : 2).map((at) => lines[at]);
   return {
     traces: [...lines, endLabels(named, yaxis, chart.plot.clientHeight - 42)],
-    layout: { xaxis: { ...stepAxis(), nticks: 4 }, yaxis, margin: { r: 26 }, shapes: [...shapes, ...timeShapes()] },
+    layout: {
+      xaxis: { ...stepAxis(), nticks: 4 },
+      yaxis,
+      margin: { r: nameRoom() },
+      shapes: [...shapes, ...timeShapes()],
+    },
   };
 }
+
+/** The margin in pixels that holds a layer's name at the end of its line. */
+const nameRoom = () => 8 + 6 * Math.max(3, ...state.outline.layers.map(({ name }) => name.length));
 
 /** Both gradient charts share an axis that covers the whole run, so that it holds still. */
 function gradientAxis() {
@@ -98,7 +106,7 @@ function gradientWords(norms) {
   if (overflowed) return `Overflow in ${overflowed} of ${counted(norms.length, "layer")}`;
   if (zero) return `Exactly 0 in ${zero} of ${counted(norms.length, "layer")}`;
   const [first, last] = [norms[0], norms[norms.length - 1]].map((norm) => short(norm, 2));
-  return norms.length > 1 ? `${first} in layer 1, ${last} at the output` : first;
+  return norms.length > 1 ? `${first} in layer ${state.outline.layers[0].name}, ${last} at the output` : first;
 }
 
 function gradientLines() {
@@ -142,10 +150,14 @@ function stuckBars() {
   return { traces, layout: { xaxis, yaxis: SHARE_AXIS, margin: { t: 16 } } };
 }
 
+function measuredRows() {
+  if (!can("recipe")) return "every row that was measured";
+  const { watched_rows, rows } = state.outline.data;
+  return watched_rows < rows.train ? `${whole(watched_rows)} sampled rows` : "every training row";
+}
+
 function stuckLines() {
-  const [{ layers, data }, counts, now] = [state.outline, curve("stuck"), layersNow()];
-  const rows =
-    data.watched_rows < data.rows.train ? `${whole(data.watched_rows)} sampled rows` : "every training row";
+  const [{ layers }, counts, now] = [state.outline, curve("stuck"), layersNow()];
   const run = activeRun();
   const name = stuckName(reached(run.id, run.stretches).flatMap(({ hidden }) => hidden));
   const spans = spansOf(run, stuckWord);
@@ -154,7 +166,7 @@ function stuckLines() {
     "Dead or saturated": "Sum ≤ 0, or nearly flat",
   };
   setText(stuckPast.heading, `${name} over time`);
-  setText(stuckPast.note, Reflect.get(meanings, name) ?? `Sum ≤ 0 on ${rows}`);
+  setText(stuckPast.note, Reflect.get(meanings, name) ?? `Sum ≤ 0 on ${measuredRows()}`);
   /** @param {number} at */
   const pointsOf = (at) => {
     const { x, y } = upToNow(counts, at, readings.data?.step, now[at] && now[at].dead + now[at].saturated);
@@ -162,7 +174,7 @@ function stuckLines() {
   };
   const { shapes, annotations } = spanMarks(spans, stuckPast.plot.clientWidth - 80, 1);
   const figure = overTime(layers.length - 1, pointsOf, SHARE_AXIS, stuckPast, shapes);
-  return { ...figure, layout: { ...figure.layout, annotations, margin: { r: 26, t: 16 } } };
+  return { ...figure, layout: { ...figure.layout, annotations, margin: { r: nameRoom(), t: 16 } } };
 }
 
 /** How units can be stuck in a stretch. @param {Stretch} stretch */

@@ -4,7 +4,7 @@ import { setText, slot } from "../core/dom.js";
 import { short } from "../core/format.js";
 import { paint } from "../core/painter.js";
 import { colour, css, rgb, runColour } from "../core/palette.js";
-import { activeRun, curve, on, state } from "../core/state.js";
+import { activeRun, curve, hasValidation, on, state } from "../core/state.js";
 import { Watch } from "../core/watch.js";
 import { clipped, flagLabels, flagLines } from "../curves/flags.js";
 import { broken, spanAt, spanMarks, spansOf, whereAlike } from "../curves/stretches.js";
@@ -37,7 +37,7 @@ const update = () => chart.update();
 
 /** @param {Measurements} now */
 function showReadings({ train, validation }) {
-  const rest = state.outline.data.held_out ? ` · validation ${short(validation.loss)}` : "";
+  const rest = hasValidation() ? ` · validation ${short(validation.loss)}` : "";
   setText(chart.note, `train ${short(train.loss)}${rest}`);
   update();
 }
@@ -52,12 +52,12 @@ function points(name, now, run) {
 const lossSpans = (run) => spansOf(run, (stretch) => stretch.loss);
 
 function figure() {
-  const [{ chance, runs, active, data }, now] = [state.outline, readings.data];
+  const [{ chance, runs, active }, now] = [state.outline, readings.data];
   const spans = lossSpans(activeRun());
   /** @param {"train" | "validation"} name */
   const ownLine = (name) =>
     line(broken(points(`${name}_loss`, now?.[name].loss), spans), name, { color: colour(name), width: 2 });
-  const own = [ownLine("train"), ownLine("validation")].slice(0, data.held_out ? 2 : 1);
+  const own = [ownLine("train"), ownLine("validation")].slice(0, hasValidation() ? 2 : 1);
   // Update n's batch loss is that of the weights after n − 1 updates.
   const { x, y } = points("batch_loss");
   const faint = { color: css(rgb(colour("train")), 0.2), width: 1 };

@@ -4,7 +4,7 @@ import { isHolding, send } from "../core/connection.js";
 import { button, h, insert, setText, slot } from "../core/dom.js";
 import { counted, percent, short, whole } from "../core/format.js";
 import { RANK, setStatus } from "../core/notices.js";
-import { on, state } from "../core/state.js";
+import { can, hasValidation, on, state } from "../core/state.js";
 import { Watch } from "../core/watch.js";
 
 const PROGRESS_MS = 250; // any faster could not be read
@@ -62,12 +62,12 @@ const readings = new Watch(
   ({ train, validation }) => {
     if (state.clock.playing && performance.now() < progressAt) return;
     progressAt = performance.now() + PROGRESS_MS;
-    const { held_out } = state.outline.data;
     const scores = [train, validation].map(({ loss, accuracy }) =>
       accuracy === null ? short(loss) : percent(accuracy),
     );
     const measure = train.accuracy === null ? "Loss" : "Accuracy";
-    const rest = held_out ? ` and ${scores[1]} on validation data` : "; too few rows to hold any out";
+    const reason = can("recipe") ? "; too few rows to hold any out" : "";
+    const rest = hasValidation() ? ` and ${scores[1]} on validation data` : reason;
     setStatus(RANK.progress, `${measure}: ${scores[0]} on training data${rest}.`);
   },
 );
@@ -75,6 +75,7 @@ const readings = new Watch(
 function haltedWords() {
   const { divergence, status, step } = state.clock;
   if (status === "stopped_early") {
+    if (!can("recipe")) return `Stopped early at step ${whole(step)}.`;
     const patience = counted(state.outline.settings["train.patience"], "epoch");
     return `Stopped early at step ${whole(step)}: no better validation loss for ${patience}.`;
   }
@@ -83,7 +84,8 @@ function haltedWords() {
   const where = layer === state.outline.layers.length ? `layer ${layer} (the output)` : `layer ${layer}`;
   const what =
     quantity === "loss" ? `the loss overflowed after ${where}` : `the ${quantity} of ${where} overflowed`;
-  return `Diverged at step ${whole(divergence.step)}: ${what}. Change a setting first, or it is likely to happen again.`;
+  const advice = can("recipe") ? " Change a setting first, or it is likely to happen again." : "";
+  return `Diverged at step ${whole(divergence.step)}: ${what}.${advice}`;
 }
 
 let wasPlaying = true;
@@ -93,7 +95,7 @@ on("clock", () => {
   setStatus(RANK.halted, haltedWords(), status === "diverged" ? "bad" : "warn");
   setStatus(RANK.replay, replaying ? `Catching up: step ${whole(replay.step)} of ${whole(replay.goal)}…` : null);
   for (const [kind, offers] of Object.entries(OFFERS)) {
-    const hidden = kind !== (replaying ? "replaying" : status);
+    const hidden = kind !== (replaying ? "replaying" : can("recipe") && status);
     for (const offer of offers) if (offer.hidden !== hidden) offer.hidden = hidden;
   }
   if (playing !== wasPlaying) readings.redraw();

@@ -1,7 +1,7 @@
 /** The timeline: scrub to any step, undo, and ask what a change did. */
 
 import { send } from "../core/connection.js";
-import { button, dialog, h, iconButton, slot } from "../core/dom.js";
+import { button, dialog, h, iconButton, needing, slot } from "../core/dom.js";
 import { whole } from "../core/format.js";
 import { paintCalmly } from "../core/painter.js";
 import { activeRun, on, state } from "../core/state.js";
@@ -13,7 +13,7 @@ const FLAG_PIXELS = 32;
 const scrubber = h("input", { type: "range", min: 0, max: 0, "aria-label": "Timeline" });
 const flags = h("div", { class: "track-flags" });
 const undo = iconButton("Undo", UNDO, () => send("undo"));
-slot("timeline").append(undo, h("div", { class: "track" }, scrubber, flags));
+slot("timeline").append(needing("recipe", undo), h("div", { class: "track" }, scrubber, flags));
 
 // While a seek is under way, only the latest position is kept, so the picture keeps up with the drag.
 let seeking = false;

@@ -1,11 +1,11 @@
 /** Play, pause, step, reset, speed, the step counter, and their keys. */
 
 import { send } from "../core/connection.js";
-import { button, h, icon, iconButton, setText, slot } from "../core/dom.js";
+import { button, h, icon, iconButton, needing, setText, slot } from "../core/dom.js";
 import { whole } from "../core/format.js";
 import { notify } from "../core/notices.js";
 import { hurry, paintCalmly } from "../core/painter.js";
-import { isMoving, on, state } from "../core/state.js";
+import { can, isMoving, on, state } from "../core/state.js";
 
 const ICONS = {
   Play: "M5 3l8 5-8 5z",
@@ -22,6 +22,8 @@ function toggle() {
 }
 
 const play = button([icon(ICONS.Pause), "Pause"], toggle, { class: "primary" });
+const reset = iconButton("Reset", ICONS.reset, () => send("reset"));
+const stepOnce = iconButton("Step", ICONS.step, () => send("step_once"));
 const speed = h(
   "select",
   { id: "speed", onchange: () => send("set_speed", { speed: Number(speed.value) || "max" }) },
@@ -31,12 +33,17 @@ const speed = h(
 const [step, epoch] = [h("b", { "data-testid": "step" }, "0"), h("span", {}, "0")];
 
 slot("transport").append(
-  iconButton("Reset", ICONS.reset, () => send("reset")),
-  play,
-  iconButton("Step", ICONS.step, () => send("step_once")),
-  h("label", { for: "speed", class: "note" }, "Speed"),
-  speed,
-  h("p", { class: "counter" }, "step ", step, h("span", { class: "epoch" }, " · epoch ", epoch)),
+  needing("recipe", reset),
+  ...[play, stepOnce, h("label", { for: "speed", class: "note" }, "Speed"), speed].map((each) =>
+    needing("steer", each),
+  ),
+  h(
+    "p",
+    { class: "counter" },
+    "step ",
+    step,
+    h("span", { class: "epoch", "data-needs": "recipe" }, " · epoch ", epoch),
+  ),
 );
 
 let shownSpeed = "";
@@ -66,6 +73,7 @@ addEventListener("keydown", (event) => {
   const target = /** @type {Element} */ (event.target);
   const modified = event.ctrlKey || event.metaKey || event.altKey || event.shiftKey;
   if (event.defaultPrevented || modified || target.closest("input, select, textarea, dialog")) return;
+  if (state.outline && !can("steer")) return;
   if (event.key === " " && !target.closest("button, summary, a")) toggle();
   else if (event.key === "ArrowRight" || event.key === "ArrowLeft")
     send("step_once", { back: event.key === "ArrowLeft" });

@@ -1,6 +1,6 @@
 /** The neuron life chart: which unit was stuck when, against the flags of the changes. */
 
-import { h } from "../core/dom.js";
+import { h, needing } from "../core/dom.js";
 import { colour } from "../core/palette.js";
 import { on, state } from "../core/state.js";
 import { Watch } from "../core/watch.js";
@@ -14,7 +14,7 @@ import { instead } from "./figures.js";
 const MARGIN = { t: 20, r: 16 };
 
 const chart = new Chart("Each unit's life", figure, "life-chart");
-const revive = reviveButton();
+const revive = needing("recipe", reviveButton());
 chart.note.classList.add("row");
 chart.note.append("A row for each unit, red while it was dead or saturated", revive);
 export const lifePanels = h("div", { class: "panels" }, chart.element);

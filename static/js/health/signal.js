@@ -5,7 +5,7 @@ import { choiceLabel } from "../core/boot.js";
 import { h, setText } from "../core/dom.js";
 import { short } from "../core/format.js";
 import { colour } from "../core/palette.js";
-import { state } from "../core/state.js";
+import { can, state } from "../core/state.js";
 import { Watch } from "../core/watch.js";
 import { line, logAxis, loggable } from "../plots/axes.js";
 import { colourOf, layerAxis } from "../plots/by-layer.js";
@@ -15,11 +15,13 @@ import { instead, notDrawn, violins } from "./figures.js";
 const spread = new Chart("Spread by depth", spreadFigure, "spread-chart");
 const values = new Chart("Activations by layer", valuesFigure, "activations-chart");
 const dial = control({ key: "model.init_gain", label: "Dial", slider: [0.1, 10] });
-spread.element.append(h("div", { class: "row" }, dial, h("span", { class: "note" }, "Redraws with this gain")));
+spread.element.append(
+  h("div", { class: "row", "data-needs": "recipe" }, dial, h("span", { class: "note" }, "Redraws with this gain")),
+);
 export const signalPanels = h("div", { class: "panels" }, spread.element, values.element);
 
 const signal = new Watch(signalPanels, "signal", () => ({}), update);
-const predicted = new Watch(signalPanels, "predicted_spreads", () => ({}), update);
+const predicted = new Watch(signalPanels, "predicted_spreads", () => (can("recipe") ? {} : null), update);
 
 function update() {
   spread.update();
@@ -32,7 +34,8 @@ function spreadFigure() {
   setText(spread.note, measured.length ? spreadWords(measured) : "");
   if (!measured.length) return instead("No hidden layers");
   const x = measured.map((_, at) => at);
-  const start = `predicted for a fresh ${choiceLabel("model.init", state.outline.settings["model.init"])} draw`;
+  const init = can("recipe") && choiceLabel("model.init", state.outline.settings["model.init"]);
+  const start = `predicted for a fresh ${init} draw`;
   const dashed = { color: colour("muted"), dash: "dash", width: 1.5 };
   const traces = [
     { ...line({ x, y: loggable(expected) }, start, dashed), mode: x.length > 1 ? "lines" : "markers" },
@@ -50,7 +53,7 @@ function spreadFigure() {
 /** @param {number[]} spreads */
 function spreadWords(spreads) {
   const ends = [...new Set([1, spreads.length])].map(
-    (layer) => `${short(spreads[layer - 1], 2)} in layer ${layer}`,
+    (layer) => `${short(spreads[layer - 1], 2)} in layer ${state.outline.layers[layer - 1]?.name}`,
   );
   return ends.join(", ") + (predicted.data === null ? " · no formula for this network" : "");
 }

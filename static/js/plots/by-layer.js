@@ -2,12 +2,13 @@
 
 import { layerColour } from "../core/palette.js";
 import { state } from "../core/state.js";
+import { plain } from "./chart.js";
 
 /** @param {number} index */
 export const colourOf = (index) => layerColour(index, state.outline.layers.length);
 
 /** @param {number} index */
-export const nameOf = (index) => (index === state.outline.layers.length - 1 ? "out" : String(index + 1));
+export const nameOf = (index) => plain(state.outline.layers[index]?.name ?? "");
 
 /** Evenly spaced positions below `count`, with the first and the last. @param {number} count @param {number} most */
 export function some(count, most) {
