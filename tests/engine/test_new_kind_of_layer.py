@@ -1,6 +1,5 @@
 """A kind of layer that exists only in this file trains, passes the gradient check, is counted and is exported."""
 
-from dataclasses import dataclass
 from math import prod
 
 import numpy as np
@@ -50,26 +49,13 @@ class Gated(Layer):
         np.matmul(self.W.value, z_grad, out=self.x.grad)
 
 
-@dataclass(frozen=True)
 class GatedSpec(Spec):
-    units: int
-
-    @property
-    def output_shape(self):
-        return (self.units,)
-
-    @property
-    def parameters(self):
-        return {"matrix": Array((prod(self.input_shape), self.units)), "bias": Array((self.units,), start=0.5)}
-
-    @property
-    def branches(self):
-        return [[DenseSpec(self.input_shape, self.units), ActivationSpec(self.output_shape, "sigmoid")]]
-
-    @property
-    def cost(self):
-        inputs = prod(self.input_shape)
-        return LayerCost(multiplications=inputs * self.units, kept=self.units + inputs, temporary=2 * self.units)
+    def __init__(self, input_shape, units):
+        super().__init__(input_shape, (units,))
+        self.inputs, self.units = prod(input_shape), units
+        self.parameters = {"matrix": Array((self.inputs, units)), "bias": Array((units,), start=0.5)}
+        self.branches = [[DenseSpec(input_shape, units), ActivationSpec((units,), "sigmoid")]]
+        self.cost = LayerCost(multiplications=self.inputs * units, kept=units + self.inputs, temporary=2 * units)
 
     def build(self, x, context):
         return Gated(x, *context.branches, **context.parameters)
@@ -80,7 +66,7 @@ class GatedSpec(Spec):
 
     def torch(self, export):
         gate = sequential("nn.Sequential", export.branches[0])
-        gated = Call("Gated", prod(self.input_shape), self.units, gate)
+        gated = Call("Gated", self.inputs, self.units, gate)
         gated.definition = TORCH_CLASS
         inner = {f"gate.{name}": array for name, array in gate.arrays.items()}
         return [gated.holding(weight=export.arrays["matrix"].T, bias=export.arrays["bias"], **inner)]

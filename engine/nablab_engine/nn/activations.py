@@ -1,14 +1,13 @@
 """Activation functions. Each has its slope directly under it."""
 
 from abc import abstractmethod
-from dataclasses import dataclass
 from math import pi, prod, sqrt
 from typing import ClassVar
 
 import numpy as np
 
 from nablab_engine.arrays import Floats
-from nablab_engine.nn.layer import Layer, Tensor
+from nablab_engine.nn.layer import Layer, Shape, Tensor
 from nablab_engine.nn.source import Call, Line, counterpart
 from nablab_engine.nn.spec import Context, Export, LayerCost, Spec
 from nablab_engine.yielding import yield_point
@@ -166,17 +165,15 @@ def applied(kind: type[Activation], z: Floats) -> Activation:
     return activation
 
 
-@dataclass(frozen=True)
 class ActivationSpec(Spec):
-    name: str
-
-    @property
-    def cost(self) -> LayerCost:
-        size, extra = prod(self.input_shape), ACTIVATIONS[self.name].extra_arrays
-        return LayerCost(kept=(1 + extra) * size, temporary=3 * size if extra else 0)
+    def __init__(self, input_shape: Shape, name: str) -> None:
+        super().__init__(input_shape)
+        self.name, self.kind = name, ACTIVATIONS[name]
+        size, extra = prod(input_shape), self.kind.extra_arrays
+        self.cost = LayerCost(kept=(1 + extra) * size, temporary=3 * size if extra else 0)
 
     def build(self, x: Tensor, context: Context) -> Layer:
-        return ACTIVATIONS[self.name](x)
+        return self.kind(x)
 
     def keras(self, export: Export) -> list[Line]:
         return counterpart(IN_KERAS, self.name, "Keras")

@@ -1,14 +1,14 @@
 """A list of specs, with a place for each of their arrays in the flat vectors."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from itertools import pairwise
 from math import prod
 from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from nablab_engine.arrays import Booleans, Floats
-from nablab_engine.nn.activations import ACTIVATIONS, Activation, ActivationSpec
+from nablab_engine.nn.activations import ActivationSpec, Linear
 from nablab_engine.nn.spec import Array, Spec
 
 LOSS_ARRAYS = 8  # the targets and the loss take this many arrays of the output's size
@@ -30,50 +30,28 @@ class Slot(NamedTuple):
         return flat[self.start : self.start + self.size].reshape(self.array.shape)
 
 
-@dataclass(eq=False)
 class Node:
     """One spec, with the slots of its arrays by name."""
 
-    spec: Spec
-    branches: list[list["Node"]]
-    parameters: dict[str, Slot]
-    statistics: dict[str, Slot]
-    span: slice  # of all its parameters
-
-    @property
-    def matrices(self) -> list[Slot]:
-        """The parameters that the initialiser draws and that penalties shrink."""
-        return [slot for slot in self.parameters.values() if slot.array.start is None]
+    def __init__(self, spec: Spec, branches: list[list["Node"]], weights_at: int, statistics_at: int) -> None:
+        self.spec, self.branches = spec, branches
+        self.parameters, self.span = end_to_end(spec.parameters, weights_at)
+        self.statistics, self.statistics_span = end_to_end(spec.statistics, statistics_at)
+        self.matrices = [slot for slot in self.parameters.values() if slot.array.start is None]
 
 
 class Block:
-    """A layer as users count them: a node with weights, and the nodes that follow it up to the next such node."""
+    """A layer as users count them: a node with a weight matrix, and the nodes that follow it up to the next."""
 
-    def __init__(self, first: Node) -> None:
-        self.nodes, self.first, self.spec = [first], first, first.spec
-        self.shape = first.spec.output_shape
-        matrix = first.matrices[0].array
+    def __init__(self, nodes: list[Node]) -> None:
+        self.nodes, self.first, self.spec = nodes, nodes[0], nodes[0].spec
+        self.shape, matrix, span = self.spec.output_shape, self.first.matrices[0].array, self.first.span
         self.units, self.fan_in, self.fan_out = self.shape[0], matrix.shape[0], matrix.shape[1] * matrix.uses
-
-    @property
-    def activation(self) -> type[Activation]:
-        names = (node.spec.name for node in self.nodes if isinstance(node.spec, ActivationSpec))
-        return ACTIVATIONS[next(names, "linear")]
-
-    @property
-    def slot(self) -> Slot:
-        """The first node's parameters as one matrix, with a row for each input and a last row of biases."""
-        span = self.first.span
-        return Slot(span.start, Array(((span.stop - span.start) // self.units, self.units)))
-
-    @property
-    def slots(self) -> list[Slot]:
-        """All that the block learns."""
-        return [slot for node in self.nodes for slot in node.parameters.values()]
-
-    @property
-    def parameters(self) -> int:
-        return sum(slot.size for slot in self.slots)
+        self.activation = next((node.spec.kind for node in nodes if isinstance(node.spec, ActivationSpec)), Linear)
+        self.slots = [slot for node in nodes for slot in node.parameters.values()]
+        self.parameters = sum(slot.size for slot in self.slots)
+        # This is the first node's parameters as one matrix, with a row for each input and a last row of biases.
+        self.slot = Slot(span.start, Array(((span.stop - span.start) // self.units, self.units)))
 
     def weights(self, flat: Floats) -> Floats:
         return self.first.matrices[0].of(flat)
@@ -90,12 +68,8 @@ class Blueprint:
         self.parameters = self.statistics = 0  # the lengths of the flat vectors
         self.chain = [self._place(spec) for spec in specs]
         self.nodes = list(in_order(self.chain))
-        self.layers: list[Block] = []
-        for node in self.nodes:
-            if node.matrices:
-                self.layers.append(Block(node))
-            elif self.layers:
-                self.layers[-1].nodes.append(node)
+        starts = [index for index, node in enumerate(self.nodes) if node.matrices]
+        self.layers = [Block(self.nodes[start:stop]) for start, stop in pairwise([*starts, len(self.nodes)])]
 
         # These two measure one example's forward pass: its arithmetic, and its inputs and weighted sums.
         self.multiplications = sum(node.spec.cost.multiplications for node in self.nodes)
@@ -112,19 +86,19 @@ class Blueprint:
         return mask > 0
 
     def _place(self, spec: Spec) -> Node:
-        branches, start = [[self._place(inner) for inner in branch] for branch in spec.branches], self.parameters
-        parameters, self.parameters = end_to_end(spec.parameters, start)
-        statistics, self.statistics = end_to_end(spec.statistics, self.statistics)
-        return Node(spec, branches, parameters, statistics, slice(start, self.parameters))
+        branches = [[self._place(inner) for inner in branch] for branch in spec.branches]
+        node = Node(spec, branches, self.parameters, self.statistics)
+        self.parameters, self.statistics = node.span.stop, node.statistics_span.stop
+        return node
 
 
-def end_to_end(arrays: dict[str, Array], start: int) -> tuple[dict[str, Slot], int]:
-    """Give each array the next slot. Return the slots, and where the last one ends."""
-    slots = {}
+def end_to_end(arrays: dict[str, Array], start: int) -> tuple[dict[str, Slot], slice]:
+    """Give each array the next slot. Return the slots, and the span that they cover."""
+    slots, stop = {}, start
     for name, array in arrays.items():
-        slots[name] = Slot(start, array)
-        start += prod(array.shape)
-    return slots, start
+        slots[name] = Slot(stop, array)
+        stop += prod(array.shape)
+    return slots, slice(start, stop)
 
 
 Step = TypeVar("Step", Spec, Node)

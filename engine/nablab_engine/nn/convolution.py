@@ -3,7 +3,6 @@
 As in every framework, it is strictly a correlation: the kernel is not flipped.
 """
 
-from dataclasses import dataclass
 from functools import cached_property
 from math import prod
 
@@ -85,35 +84,20 @@ def by_row(values: Floats, shape: Shape) -> Floats:
     return values.reshape(*shape[:2], -1).swapaxes(0, 1)
 
 
-@dataclass(frozen=True)
 class ConvolutionSpec(Spec):
-    filters: int
-    bias: float = 0  # where the biases start
-
     makes_maps = True
 
-    @property
-    def output_shape(self) -> Shape:
-        return (self.filters, *self.input_shape[1:])
-
-    @property
-    def receptive_field(self) -> Shape:
-        return (self.input_shape[0], KERNEL, KERNEL)
-
-    @property
-    def parameters(self) -> dict[str, Array]:
-        weights = Array((prod(self.receptive_field), self.filters), uses=KERNEL**2)
-        return {"weights": weights, "bias": Array((self.filters,), self.bias)}
-
-    @property
-    def cost(self) -> LayerCost:
-        channels, height, width = self.input_shape
-        parameters, patches = (prod(self.receptive_field) + 1) * self.filters, KERNEL * (height + 2) * width
-        return LayerCost(
-            multiplications=parameters * height * width,
+    def __init__(self, input_shape: Shape, filters: int, bias: float = 0) -> None:
+        channels, height, width = input_shape
+        super().__init__(input_shape, (filters, height, width))
+        self.filters, self.receptive_field = filters, (channels, KERNEL, KERNEL)
+        fan_in, patches = channels * KERNEL**2, KERNEL * (height + 2) * width
+        self.parameters = {"weights": Array((fan_in, filters), uses=KERNEL**2), "bias": Array((filters,), bias)}
+        self.cost = LayerCost(
+            multiplications=(fan_in + 1) * filters * height * width,
             kept=channels * patches,
-            kept_for_input_grad=self.filters * patches,
-            temporary_for_batch=parameters * height,  # the gradient from each row of the image
+            kept_for_input_grad=filters * patches,
+            temporary_for_batch=(fan_in + 1) * filters * height,  # the gradient from each row of the image
         )
 
     def build(self, x: Tensor, context: Context) -> Layer:

@@ -1,10 +1,9 @@
 """The dense layer, in which every unit reads every input."""
 
-from dataclasses import dataclass
 from math import prod
 
 from nablab_engine.arrays import Floats
-from nablab_engine.nn.layer import Layer, Order, Shape, Tensor
+from nablab_engine.nn.layer import Layer, Shape, Tensor
 from nablab_engine.nn.source import Call, Line
 from nablab_engine.nn.spec import Array, Context, Export, LayerCost, Spec, Variable
 
@@ -36,27 +35,14 @@ class Dense(Layer):
         return self.x.with_ones[row]
 
 
-@dataclass(frozen=True)
 class DenseSpec(Spec):
-    units: int
-    bias: float = 0  # where the biases start
-
-    @property
-    def output_shape(self) -> Shape:
-        return (self.units,)
-
-    @property
-    def parameters(self) -> dict[str, Array]:
-        return {"weights": Array((prod(self.input_shape), self.units)), "bias": Array((self.units,), self.bias)}
-
-    @property
-    def input_order(self) -> Order:
-        """Transposing a wide batch takes a fifth of a step, and this layer can read it as it comes."""
-        return "F" if prod(self.input_shape) >= WIDE_INPUT else "C"
-
-    @property
-    def cost(self) -> LayerCost:
-        return LayerCost(multiplications=(prod(self.input_shape) + 1) * self.units)
+    def __init__(self, input_shape: Shape, units: int, bias: float = 0) -> None:
+        super().__init__(input_shape, (units,))
+        self.inputs, self.units = prod(input_shape), units
+        self.parameters = {"weights": Array((self.inputs, units)), "bias": Array((units,), bias)}
+        self.cost = LayerCost(multiplications=(self.inputs + 1) * units)
+        # Transposing a wide batch takes a fifth of a step, and this layer can read it as it comes.
+        self.input_order = "F" if self.inputs >= WIDE_INPUT else "C"
 
     def build(self, x: Tensor, context: Context) -> Layer:
         return Dense(x, self.units, context.all_parameters)
@@ -69,7 +55,7 @@ class DenseSpec(Spec):
         return [*self._flatten("layers"), dense.holding(kernel=kernel, bias=export.arrays["bias"])]
 
     def torch(self, export: Export) -> list[Call]:
-        linear = Call("nn.Linear", prod(self.input_shape), self.units)
+        linear = Call("nn.Linear", self.inputs, self.units)
         return [*self._flatten("nn"), linear.holding(weight=export.arrays["weights"].T, bias=export.arrays["bias"])]
 
     def _flatten(self, module: str) -> list[Call]:

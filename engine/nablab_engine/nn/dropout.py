@@ -1,11 +1,10 @@
 """Dropout, which acts only in training."""
 
-from dataclasses import dataclass
 from math import prod
 
 import numpy as np
 
-from nablab_engine.nn.layer import Layer, Tensor
+from nablab_engine.nn.layer import Layer, Shape, Tensor
 from nablab_engine.nn.source import Call, Line
 from nablab_engine.nn.spec import Context, Export, LayerCost, Spec
 
@@ -28,15 +27,12 @@ class Dropout(Layer):
         np.multiply(self.y.grad, self.mask, out=self.x.grad)  # ∂L/∂x = ∂L/∂y × mask
 
 
-@dataclass(frozen=True)
 class DropoutSpec(Spec):
-    rate: float
-
     is_random = True
 
-    @property
-    def cost(self) -> LayerCost:
-        return LayerCost(kept=prod(self.input_shape), temporary=2 * prod(self.input_shape))
+    def __init__(self, input_shape: Shape, rate: float) -> None:
+        super().__init__(input_shape)
+        self.rate, self.cost = rate, LayerCost(kept=prod(input_shape), temporary=2 * prod(input_shape))
 
     def build(self, x: Tensor, context: Context) -> Layer | None:
         if not context.training:

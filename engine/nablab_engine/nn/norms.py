@@ -93,19 +93,13 @@ class LayerNorm(Norm):
 
 
 class NormSpec(Spec):
-    @property
-    def parameters(self) -> dict[str, Array]:
-        return {"weight": Array(self.input_shape[:1], 1), "bias": Array(self.input_shape[:1], 0)}  # γ and β
-
-    @property
-    def statistics(self) -> dict[str, Array]:
-        """Layer norm does not use these, but saved runs hold them for both kinds."""
-        return {"running_mean": Array(self.input_shape[:1], 0), "running_var": Array(self.input_shape[:1], 1)}
-
-    @property
-    def cost(self) -> LayerCost:
-        size = prod(self.input_shape)
-        return LayerCost(kept=size + 2 * prod(self.input_shape[1:]), temporary=2 * size)
+    def __init__(self, input_shape: Shape) -> None:
+        super().__init__(input_shape)
+        units, size = input_shape[:1], prod(input_shape)
+        self.parameters = {"weight": Array(units, start=1), "bias": Array(units, start=0)}  # γ and β
+        # Layer norm does not use these, but saved runs hold them for both kinds.
+        self.statistics = {"running_mean": Array(units, start=0), "running_var": Array(units, start=1)}
+        self.cost = LayerCost(kept=size + 2 * prod(input_shape[1:]), temporary=2 * size)
 
 
 class BatchNormSpec(NormSpec):

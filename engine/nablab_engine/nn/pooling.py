@@ -1,6 +1,5 @@
 """Pooling keeps one value for each 2×2 window of a channel. Global pooling keeps one for the whole channel."""
 
-from dataclasses import dataclass
 from math import prod
 
 import numpy as np
@@ -63,20 +62,12 @@ class AveragePool(Pool):
         self.scatter()[...] = self.pooled_grad / prod(self.window)
 
 
-@dataclass(frozen=True)
 class PoolSpec(Spec):
-    kind: str  # "max" or "average"
-    is_global: bool = False
-
-    @property
-    def output_shape(self) -> Shape:
-        channels, height, width = self.input_shape
-        return (channels,) if self.is_global else (channels, height // 2, width // 2)
-
-    @property
-    def cost(self) -> LayerCost:
-        size = prod(self.input_shape)
-        return LayerCost(kept=size, temporary=size * (1.25 if self.kind == "max" else 0.25))
+    def __init__(self, input_shape: Shape, kind: str, is_global: bool = False) -> None:
+        (channels, height, width), size = input_shape, prod(input_shape)
+        super().__init__(input_shape, (channels,) if is_global else (channels, height // 2, width // 2))
+        self.kind, self.is_global = kind, is_global  # the kind is "max" or "average"
+        self.cost = LayerCost(kept=size, temporary=size * (1.25 if kind == "max" else 0.25))
 
     def build(self, x: Tensor, context: Context) -> Layer:
         window = self.input_shape[1:] if self.is_global else (2, 2)

@@ -1,13 +1,12 @@
 """The residual connection, which adds a branch's output to its input."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
 from nablab_engine.nn.layer import Layer, Tensor
 from nablab_engine.nn.source import Call, Line, sequential
-from nablab_engine.nn.spec import Context, Export, LayerCost, Spec
+from nablab_engine.nn.spec import Context, Export, Spec
 
 TORCH_CLASS = """\
 class Residual(nn.Sequential):
@@ -36,18 +35,10 @@ class Residual(Layer):
         np.multiply(self.scale, self.y.grad, out=self.x.grad)  # ∂L/∂x = scale × ∂L/∂y
 
 
-@dataclass(frozen=True)
 class ResidualSpec(Spec):
-    branch: Sequence[Spec]
-    scale: float
-
-    @property
-    def branches(self) -> Sequence[Sequence[Spec]]:
-        return [self.branch]
-
-    @property
-    def cost(self) -> LayerCost:
-        return LayerCost()
+    def __init__(self, branch: Sequence[Spec], scale: float) -> None:
+        super().__init__(branch[0].input_shape)
+        self.branches, self.scale = [branch], scale
 
     def build(self, x: Tensor, context: Context) -> Layer:
         return Residual(context.branches[0], x, self.scale)

@@ -2,7 +2,6 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import ClassVar, NamedTuple
 
 import numpy as np
@@ -57,47 +56,20 @@ class Export(NamedTuple):
     options: dict[str, object]  # Keras's arguments for the initialisers and the penalty
 
 
-@dataclass(frozen=True)
 class Spec(ABC):
-    """The defaults describe a layer that keeps its input's shape and learns nothing."""
-
-    input_shape: Shape
+    """It starts as a layer that learns nothing and costs nothing. Each kind sets what differs."""
 
     is_random: ClassVar[bool] = False  # whether it draws random numbers in training
     makes_maps: ClassVar[bool] = False  # whether each of its units gives a feature map, and not one number
 
-    @property
-    def output_shape(self) -> Shape:
-        return self.input_shape
-
-    @property
-    def parameters(self) -> dict[str, Array]:
-        """What the layer learns. A layer with a weight matrix is one of those that users number."""
-        return {}
-
-    @property
-    def statistics(self) -> dict[str, Array]:
-        """What the layer remembers from one step to the next without learning it."""
-        return {}
-
-    @property
-    def branches(self) -> Sequence[Sequence["Spec"]]:
-        """Chains of layers that each read this layer's input, and whose outputs it combines."""
-        return ()
-
-    @property
-    def receptive_field(self) -> Shape:
-        """The shape of what one unit reads."""
-        return self.input_shape
-
-    @property
-    def input_order(self) -> Order:
-        """The order in memory in which it would like a batch, if it is the network's first layer."""
-        return "C"
-
-    @property
-    @abstractmethod
-    def cost(self) -> LayerCost: ...
+    def __init__(self, input_shape: Shape, output_shape: Shape | None = None) -> None:
+        self.input_shape, self.output_shape = input_shape, output_shape or input_shape
+        self.parameters: dict[str, Array] = {}  # what it learns
+        self.statistics: dict[str, Array] = {}  # what it remembers between steps without learning it
+        self.branches: Sequence[Sequence[Spec]] = ()  # chains that read its input too, whose outputs it combines
+        self.cost = LayerCost()
+        self.receptive_field = input_shape  # the shape of what one unit reads
+        self.input_order: Order = "C"  # how a batch should lie in memory, if this is the network's first layer
 
     @abstractmethod
     def build(self, x: Tensor, context: Context) -> Layer | None:

@@ -34,7 +34,7 @@ def specs_of(model: Model, shape: Shape, outputs: int) -> list[Spec]:
     for number, units in enumerate(model.hidden, len(model.conv) + 1):
         block = [*activated(DenseSpec(shape, units, model.bias), model, number), *dropout((units,), model)]
         is_residual = model.residual and number > 1 and shape == (units,)
-        specs += [ResidualSpec(shape, block, model.residual)] if is_residual else block
+        specs += [ResidualSpec(block, model.residual)] if is_residual else block
         shape = (units,)
     return [*specs, DenseSpec(shape, outputs, model.output_bias)]
 

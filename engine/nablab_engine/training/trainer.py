@@ -84,12 +84,11 @@ class Trainer:
 
     def _first_overflow(self, loss: Floats) -> tuple[int, Quantity]:
         """Find the first layer and quantity that overflowed, in the order that the last step computed them."""
-        stages = list(enumerate(self.network.stages, 1))
+        stages, statistics = list(enumerate(self.network.stages, 1)), self.state.statistics
         computed: list[tuple[int, Quantity, Floats]] = []
         for number, stage in stages:
             computed += [(number, "activations", stage.sums.value), (number, "activations", stage.y.value)]
-            statistics = [slot for node in stage.block.nodes for slot in node.statistics.values()]
-            computed += [(number, "activations", slot.of(self.state.statistics)) for slot in statistics]
+            computed += [(number, "activations", statistics[n.statistics_span]) for n in stage.block.nodes]
         computed.append((len(stages), "loss", loss))
         computed += [(number, "gradient", self.gradient[stage.block.first.span]) for number, stage in stages[::-1]]
         computed += [(number, "weights", self.state.weights[stage.block.first.span]) for number, stage in stages]
