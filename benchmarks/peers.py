@@ -37,15 +37,15 @@ def pytorch_model(setup: Setup) -> Any:
     norm = {"batch": nn.BatchNorm1d, "layer": nn.LayerNorm}.get(model.norm)
     names = {"linear": "Identity", "leaky_relu": "LeakyReLU"}
     activation = getattr(nn, names.get(model.activation) or ACTIVATIONS[model.activation].label)
-    for plan in setup.blueprint.layers:
-        if plan.spec.makes_maps:
-            layers += [nn.Conv2d(plan.fan_in // 9, plan.units, 3, padding=1), activation(), nn.MaxPool2d(2)]
+    for block in setup.blueprint.layers:
+        if block.spec.makes_maps:
+            layers += [nn.Conv2d(block.fan_in // 9, block.units, 3, padding=1), activation(), nn.MaxPool2d(2)]
             continue
         if layers and isinstance(layers[-1], nn.MaxPool2d):
             layers.append(nn.Flatten())
-        layers.append(nn.Linear(plan.fan_in, plan.units))
-        if plan is not setup.blueprint.layers[-1]:
-            layers += [norm(plan.units)] if norm else []
+        layers.append(nn.Linear(block.fan_in, block.units))
+        if block is not setup.blueprint.layers[-1]:
+            layers += [norm(block.units)] if norm else []
             layers += [activation(), nn.Dropout(model.dropout)] if model.dropout else [activation()]
     for layer in layers:
         if isinstance(layer, nn.Linear | nn.Conv2d):
@@ -89,14 +89,14 @@ def jax_step(setup: Setup) -> tuple[Callable[..., Any], Any]:
     import jax.numpy as jnp
 
     jax.config.update("jax_cpu_enable_async_dispatch", False)  # a second thread only slows one core
-    settings, plans, flat = setup.settings.train, setup.blueprint.layers, first_state(setup).weights
+    settings, blocks, flat = setup.settings.train, setup.blueprint.layers, first_state(setup).weights
 
     def loss(layers: Any, x: Any, y: Any) -> Any:
-        for plan, (w, b) in zip(plans, layers, strict=True):
-            if plan.spec.makes_maps:
+        for block, (w, b) in zip(blocks, layers, strict=True):
+            if block.spec.makes_maps:
                 order = ("NHWC", "HWIO", "NHWC")
                 z = jax.lax.conv_general_dilated(
-                    x, w.reshape(3, 3, -1, plan.units), (1, 1), "SAME", None, None, order
+                    x, w.reshape(3, 3, -1, block.units), (1, 1), "SAME", None, None, order
                 )
                 x = jax.lax.reduce_window(
                     jax.nn.relu(z + b), -jnp.inf, jax.lax.max, (1, 2, 2, 1), (1, 2, 2, 1), "VALID"
@@ -119,7 +119,7 @@ def jax_step(setup: Setup) -> tuple[Callable[..., Any], Any]:
         rate = settings.lr * jnp.sqrt(1 - 0.999**t) / (1 - 0.9**t)
         return jax.tree.map(lambda w, m, v: w - rate * m / (jnp.sqrt(v) + 1e-8), layers, m, v), m, v, t
 
-    state: Any = ([(jnp.array(plan.weights(flat)), jnp.array(plan.biases(flat))) for plan in plans],)
+    state: Any = ([(jnp.array(block.weights(flat)), jnp.array(block.biases(flat))) for block in blocks],)
     if settings.optimizer == "adam":
         state += (*jax.tree.map(jnp.zeros_like, state * 2), jnp.float32(0))
     return adam if settings.optimizer == "adam" else sgd, state

@@ -88,6 +88,6 @@ def test_the_sign_of_unscaled_inputs_is_what_the_charts_show(number):
     run = Run(drill.broken)
     for step in (0, SHOWN_STEPS):
         first = run.seek(step).measure().layers[0]
-        picture = run.machine.evaluator.predict(plane_of(run.dataset).grid(64)).reshape(64, 64)
+        picture = run.evaluator.predict(plane_of(run.dataset).grid(64)).reshape(64, 64)
         assert first.saturated >= 0.9 * first.units
         assert picture.std(axis=1).mean() < 0.01  # less than one shade of colour

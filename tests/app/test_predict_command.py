@@ -63,7 +63,7 @@ def test_pictures_of_their_original_size_are_predicted_alike_everywhere(tmp_path
     assert main(["predict", str(tmp_path / "run.nablab"), str(path)]) == 0
     rows = list(csv.DictReader(io.StringIO(capsys.readouterr().out)))
     assert [row["picture"] for row in rows] == names
-    assert_allclose([float(row["chance of dog"]) for row in rows], run.machine.evaluator.predict(inputs), atol=1e-5)
+    assert_allclose([float(row["chance of dog"]) for row in rows], run.evaluator.predict(inputs), atol=1e-5)
     with exported(run, tmp_path / "export") as imported:
         prepared = imported("processing").prepare(path)
     assert_allclose(np.moveaxis(prepared, 3, 1).reshape(12, -1), inputs, atol=1e-6)

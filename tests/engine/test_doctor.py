@@ -203,7 +203,7 @@ def test_the_post_mortem_replays_the_last_steps_and_names_the_change():
 def test_the_measure_agrees_with_scikit_learn(name, reference):
     run = start({"data.name": name}).seek(2)
     split = run.dataset.validation
-    assert Outcome.of(run).score == pytest.approx(reference(split.y, run.machine.evaluator.predict(split.x)))
+    assert Outcome.of(run).score == pytest.approx(reference(split.y, run.evaluator.predict(split.x)))
 
 
 def test_the_baselines_are_scikit_learns_leave_one_out_predictions():

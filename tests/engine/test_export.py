@@ -250,7 +250,7 @@ def test_the_command_writes_scripts_that_check_themselves_from_any_folder(framew
     if framework == "keras":
         model = importlib.import_module("keras").saving.load_model(tmp_path / "model" / "model.keras")
         x = run.dataset.validation.x
-        np.testing.assert_allclose(model.predict(x, verbose=0), run.machine.evaluator.predict(x), atol=TOLERANCE)
+        np.testing.assert_allclose(model.predict(x, verbose=0), run.evaluator.predict(x), atol=TOLERANCE)
 
 
 def test_the_command_replaces_nothing_but_a_zip(tmp_path, capsys):

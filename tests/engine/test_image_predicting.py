@@ -33,7 +33,7 @@ def trained(path, originals):
 
 
 def own_predictions(run):
-    predictions = run.machine.evaluator.predict(run.dataset.encoder.encode(run.dataset.source.inputs))
+    predictions = run.evaluator.predict(run.dataset.encoder.encode(run.dataset.source.inputs))
     assert np.ptp(predictions) > 0.01
     return predictions
 

@@ -155,7 +155,7 @@ def test_a_large_set_is_encoded_as_needed_and_trains_to_the_same_bits(monkeypatc
 def test_new_images_are_predicted_in_any_layout_and_in_their_own_range():
     run = Run({"data": {"filter": "laplace"}}, images_source(IMAGES / 255, np.arange(60) % 3)).advance(5)
     rows = run.dataset.validation.rows
-    expected = run.machine.evaluator.predict(run.dataset.validation.x)
+    expected = run.evaluator.predict(run.dataset.validation.x)
     assert_allclose(run.predict(IMAGES[rows] / 255), expected, atol=1e-5)
     assert_allclose(run.predict(IMAGES[rows].transpose(0, 3, 1, 2) / 255), expected, atol=1e-5)
     with pytest.raises(InputError, match=r"\(n, height, width\).* got \(10, 12\)"):

@@ -46,7 +46,7 @@ def test_one_step_by_hand(rate, weights, loss):
     run = on_paper([[2, 1]], [[[0.5], [0.5]], [[2], [-1]]], lr=rate)
     assert run.measure().train.loss == 0.5
     run.advance()
-    assert run.machine.trainer.gradient.tolist() == [4, 2, 1.5, 1]
+    assert run.loop.trainer.gradient.tolist() == [4, 2, 1.5, 1]
     assert run.state.weights == pytest.approx(weights)
     assert run.measure().train.loss == pytest.approx(loss)
 
@@ -107,7 +107,7 @@ def test_orthogonal_weights_keep_lengths_in_dense_layers_and_convolutions(shape,
 @pytest.mark.parametrize("optimiser", OPTIMISERS)
 def test_every_optimiser_stays_in_float32(optimiser):
     run = Run({"train": {"optimizer": optimiser, "l2": 0.01, "clip_norm": 0.1, "schedule": "cosine"}}).advance(3)
-    trainer = run.machine.trainer
+    trainer = run.loop.trainer
     step = trainer.updater.optimiser.step(trainer.gradient, 0.1, 4)
     assert {a.dtype for a in (step, run.state.weights, run.state.moments, trainer.gradient)} == {np.dtype("f4")}
 

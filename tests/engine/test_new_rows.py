@@ -14,7 +14,6 @@ from numpy.testing import assert_allclose, assert_array_equal
 from nablab_engine import InputError, Run, load, save
 from nablab_engine.data.tables.new_rows import read_rows, rows_in_file
 from nablab_engine.data.tables.schema import schema_of
-from nablab_engine.training.predicting import predict_file
 from tests.engine.tables import CLEAN, HEADER, ROWS, as_text, book, read
 
 SIZES = [30 + 7 * row % 160 for row in range(40)]
@@ -249,7 +248,7 @@ def test_predictions_are_written_beside_the_rows_and_text_stays_text(homes, tmp_
     (path := tmp_path / "new.csv").write_text(
         "@note,city,price,rooms\n=1+1,Oslo,-5.5,2\n-2+A1,Rome,,3\nshort\nx,Oslo,dear,1\n"
     )
-    result = predict_file(homes.machine, path)
+    result = homes.predict_file(path)
     header, *rows = csv.reader(io.StringIO(result.csv))
     assert header == [
         "'@note",
@@ -287,7 +286,7 @@ def test_a_diverged_run_predicts_nothing(homes, tmp_path, target):
     with pytest.raises(InputError, match="diverged at step"):
         run.predict(tmp_path / "homes.csv")
     with pytest.raises(InputError, match="diverged at step"):
-        predict_file(run.machine, tmp_path / "homes.csv")
+        run.predict_file(tmp_path / "homes.csv")
 
 
 def test_a_target_with_a_large_offset_keeps_its_spread(tmp_path):
@@ -295,5 +294,5 @@ def test_a_target_with_a_large_offset_keeps_its_spread(tmp_path):
     run = Run({"model": {"hidden": []}, "train": {"lr": 0.05}}, (x, 1.7e9 + 20 * x)).advance(400)
     assert_allclose(run.predict([[-1], [0], [1]]) - 1.7e9, [-20, 0, 20], atol=0.1)
     (path := tmp_path / "new.csv").write_text("-1\n0.025\n")
-    written = [float(line.split(",")[1]) for line in predict_file(run.machine, path).csv.splitlines()[1:]]
+    written = [float(line.split(",")[1]) for line in run.predict_file(path).csv.splitlines()[1:]]
     assert_allclose(np.subtract(written, 1.7e9), [-20, 0.5], atol=0.1)

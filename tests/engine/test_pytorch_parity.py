@@ -186,7 +186,7 @@ def assert_same_training(settings, schedule=None, chaotic=False):
             run.change({"train.lr": train.lr / 4})
         run.advance()
         batch, _ = batches.take(start, 1)
-        loss = example_losses(run, twin.forward(rows.x[batch], run.machine.trainer.network), rows.y[batch]).mean()
+        loss = example_losses(run, twin.forward(rows.x[batch], run.loop.trainer.network), rows.y[batch]).mean()
         losses.append(loss.item())
         optimiser.zero_grad()
         (loss + train.l2 * sum(w.square().sum() for w in twin.weights)).backward()

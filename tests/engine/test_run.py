@@ -129,7 +129,7 @@ def test_a_bad_change_is_refused_and_harms_nothing(change, message):
 
 
 def test_a_long_log_meets_the_data_only_as_the_run_reaches_it(monkeypatch):
-    monkeypatch.setattr("nablab_engine.training.plan.CHECKED_VALUES", 0)
+    monkeypatch.setattr("nablab_engine.training.change_log.CHECKED_VALUES", 0)
     run = small(changes=[{"step": 20, "action": "erase", "points": [(0, 0, 99)]}])
     for _ in range(2):
         with pytest.raises(InputError, match="the change at step 20: no rows are left"):

@@ -76,7 +76,7 @@ def test_a_save_holds_state_curves_checkpoints_and_changes_to_come(step, dtype):
 def test_a_run_saved_while_rewound_keeps_its_future_without_replaying_it(monkeypatch):
     run = Run(RECIPE).seek(1000)
     end, again = bits(run), reloaded(run.seek(50))
-    monkeypatch.delattr("nablab_engine.training.machine.Machine.train")
+    monkeypatch.delattr("nablab_engine.training.loop.TrainingLoop.train")
     assert (again.step, again.furthest, curves(again)) == (50, 1000, curves(run))
     assert again.seek(768).step == 768
     assert bits(again.seek(1000)) == end

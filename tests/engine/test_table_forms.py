@@ -12,7 +12,6 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 from nablab_engine import Run
-from nablab_engine.training.predicting import predict_file
 from tests.engine.exports import exported
 from tests.engine.tables import book
 
@@ -90,7 +89,7 @@ def pair(folder, trained, new, rows, dates, with_target):
     assert sorted(source.columns) == sorted(INPUTS)
     for name in ("area", "cost", "ratio", "share"):
         assert_allclose(source.inputs[:, source.columns.index(name)], COLUMNS[name])
-    expected = run.machine.evaluator.predict(run.dataset.encoder.encode(source.inputs))
+    expected = run.evaluator.predict(run.dataset.encoder.encode(source.inputs))
     assert np.ptp(expected) > 10
     return (
         run,
@@ -106,7 +105,7 @@ def test_nablab_gives_the_same_numbers(tmp_path, trained, new, rows, dates, with
     run, path, dicts, expected = pair(tmp_path, trained, new, rows, dates, with_target)
     assert_allclose(run.predict(path), expected, atol=1e-3)
     assert_allclose(run.predict(dicts), expected, atol=1e-3)
-    written = csv.DictReader(io.StringIO(predict_file(run.machine, path).csv), delimiter=new.separator or ",")
+    written = csv.DictReader(io.StringIO(run.predict_file(path).csv), delimiter=new.separator or ",")
     assert_allclose([float(row["predicted price"].replace(",", ".")) for row in written], expected, atol=1e-3)
 
 

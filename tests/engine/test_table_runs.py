@@ -114,7 +114,7 @@ def test_bad_arrays_are_refused(given, cause):
 
 def test_new_rows_come_as_lists_mappings_or_a_file_saved_another_way(homes, tmp_path):
     dataset = homes.dataset
-    expected = homes.machine.evaluator.predict(dataset.encoder.encode(dataset.source.inputs))
+    expected = homes.evaluator.predict(dataset.encoder.encode(dataset.source.inputs))
     (path := tmp_path / "new.csv").write_text(
         as_text([row[2::-1] for row in [HEADER, *ROWS]], ";").replace(".", ",").upper(), "cp1252"
     )

@@ -74,32 +74,32 @@ def admitting(admission: Admission) -> Iterator[None]:
         ADMISSION.reset(token)
 
 
-def cost_of(plan: Sequence[Settings], source: Source, dtype: DTypeLike) -> Cost:
-    """`plan` is the settings at the start and after each change."""
-    first, itemsize = plan[0], np.dtype(dtype).itemsize
+def cost_of(settings_log: Sequence[Settings], source: Source, dtype: DTypeLike) -> Cost:
+    """`settings_log` is the settings at the start and after each change."""
+    first, itemsize = settings_log[0], np.dtype(dtype).itemsize
     shape, outputs = input_shape(source, first.data), len(source.classes) if source.task == "multiclass" else 1
     blueprint, inputs = blueprint_of(first.model, shape, outputs), prod(shape)
     if not source.categories:
         check_size(blueprint, batch=1)
-    rows = max(rows_of(settings.data, source) for settings in plan)
+    rows = max(rows_of(settings.data, source) for settings in settings_log)
     sizes = train, validation, test = split_sizes(rows, source, first.data)
-    batch = min(max(settings.train.batch_size for settings in plan), train, largest_batch(blueprint))
+    batch = min(max(settings.train.batch_size for settings in settings_log), train, largest_batch(blueprint))
 
     kept_rows = min(sum(size for size in sizes if may_be_kept(size, inputs, source)), rows)
     sample = min(train, SAMPLE_ROWS)
-    shifted = validation if any(settings.data.validation_shift for settings in plan) else 0
+    shifted = validation if any(settings.data.validation_shift for settings in settings_log) else 0
     picture = 0 if source.is_images else affordable_side(blueprint) ** 2 + SMALL_PICTURES
     encoding = kept_rows * inputs * itemsize
     dataset = (sample * (train > SAMPLE_ROWS) + shifted + picture) * inputs * itemsize + rows * ROW_BYTES
     # A run holds the data that it started with and the present data, and a further change builds a third.
-    copies = [dataset + encoding * encodes_anew for encodes_anew in data_changes(plan, source)]
+    copies = [dataset + encoding * encodes_anew for encodes_anew in data_changes(settings_log, source)]
     second, third = [*sorted(copies, reverse=True), 0, 0][:2]
 
-    models = {id(settings.model): settings.model for settings in plan}.values()
+    models = {id(settings.model): settings.model for settings in settings_log}.values()
     example = max(floats_per_example(specs_of(model, shape, outputs)) for model in models) * itemsize
     small, large = buffer_bytes(blueprint, example, batch, evaluated=sample + 2 * validation + picture)
     vector = (blueprint.parameters + blueprint.statistics) * itemsize
-    states = state_bytes(plan, vector)
+    states = state_bytes(settings_log, vector)
     history = curves.CAPACITY * (200 + sum(20 + layer.units // 8 for layer in blueprint.layers))
     scoring = rows * SPLITTING_BYTES + max(validation, test) * outputs * 4 * itemsize
     return Cost(
@@ -146,16 +146,16 @@ def may_be_kept(size: int, inputs: int, source: Source) -> bool:
     return not (source.is_images and rows > KEPT_ROWS and rows * inputs > KEPT_VALUES)
 
 
-def data_changes(plan: Sequence[Settings], source: Source) -> Iterator[bool]:
+def data_changes(settings_log: Sequence[Settings], source: Source) -> Iterator[bool]:
     """For each change to the data, say whether the inputs must be encoded again."""
-    for old, new in pairwise(settings.data for settings in plan):
+    for old, new in pairwise(settings.data for settings in settings_log):
         if old is not new and (names := {name for name, value in vars(new).items() if vars(old)[name] != value}):
             yield source.generated or not names <= AFTER_ENCODING
 
 
-def state_bytes(plan: Sequence[Settings], vector: int) -> int:
+def state_bytes(settings_log: Sequence[Settings], vector: int) -> int:
     """Count the present state, the furthest one and the checkpoints. Each has weights, best weights and moments."""
-    state = vector * (2 + max(len(OPTIMISERS[settings.train.optimizer].moment_names) for settings in plan))
+    state = vector * (2 + max(len(OPTIMISERS[settings.train.optimizer].moment_names) for settings in settings_log))
     return 2 * state + min(checkpoints.MOST * state, max(checkpoints.BUDGET_BYTES, 2 * state))
 
 

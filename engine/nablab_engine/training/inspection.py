@@ -12,7 +12,7 @@ from nablab_engine.data.tables.new_rows import Note, warn
 from nablab_engine.recipe import Settings
 from nablab_engine.training.arithmetic import steady_arithmetic
 from nablab_engine.training.evaluation import Evaluation, Evaluator
-from nablab_engine.training.machine import Machine
+from nablab_engine.training.loop import TrainingLoop
 from nablab_engine.training.measurements import LayerInfo, LayerSignals, Measurements, describe_layers, measure
 from nablab_engine.training.next_step import NextStep
 from nablab_engine.training.predicting import PredictedFile, predict, predict_file
@@ -26,15 +26,15 @@ class Inspectable:
     """One state under one set of settings. `Run` adds the means to train it, change it and rewind it."""
 
     def __init__(self, setup: Setup, state: State) -> None:
-        self.machine = Machine(setup, state)
+        self.loop = TrainingLoop(setup, state)
 
     @property
     def state(self) -> State:
-        return self.machine.state
+        return self.loop.state
 
     @property
     def setup(self) -> Setup:
-        return self.machine.setup
+        return self.loop.setup
 
     @property
     def settings(self) -> Settings:
@@ -47,7 +47,7 @@ class Inspectable:
 
     @property
     def evaluator(self) -> Evaluator:
-        return self.machine.evaluator
+        return self.loop.evaluator
 
     @property
     def step(self) -> int:
@@ -77,17 +77,17 @@ class Inspectable:
 
     def evaluation(self) -> Evaluation:
         """The losses and the stuck units at this step."""
-        return self.machine.evaluation()
+        return self.loop.evaluation()
 
     @steady_arithmetic()
     def next_step(self) -> NextStep:
         """Take the next step on a copy of the state, and report on it."""
-        return self.machine.next_step()
+        return self.loop.next_step()
 
     @steady_arithmetic()
     def measure(self, whole: bool = False) -> Measurements:
         """Losses, gradient norms and dead units now. `whole` scores every training row, not a sample."""
-        return measure(self.machine, whole)
+        return measure(self.loop, whole)
 
     @steady_arithmetic()
     def signals(self) -> list[LayerSignals]:
@@ -118,8 +118,8 @@ class Inspectable:
 
         A cell that cannot be read as in training is an error. `note` hears of any that took an assumption.
         """
-        return predict(self.machine, rows, note)
+        return predict(self.loop, rows, note)
 
     def predict_file(self, path: Path, name: str | None = None, **settings: Any) -> PredictedFile:
         """Predict every row or picture in a file."""
-        return predict_file(self.machine, path, name, **settings)
+        return predict_file(self.loop, path, name, **settings)

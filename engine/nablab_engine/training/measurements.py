@@ -8,7 +8,7 @@ import numpy as np
 from nablab_engine.arrays import Floats
 from nablab_engine.nn.activations import Activation
 from nablab_engine.training.evaluation import Score
-from nablab_engine.training.machine import Machine
+from nablab_engine.training.loop import TrainingLoop
 from nablab_engine.training.setup import Setup
 
 Stuck = Literal["dead", "saturated"]
@@ -73,10 +73,10 @@ def stuck_as(activation: type[Activation]) -> Stuck | None:
     return "dead" if activation.can_die else "saturated" if activation.saturates_beyond else None
 
 
-def measure(machine: Machine, whole: bool) -> Measurements:
-    state, found, coming = machine.state, machine.evaluation(), machine.next_step()
+def measure(loop: TrainingLoop, whole: bool) -> Measurements:
+    state, found, coming = loop.state, loop.evaluation(), loop.next_step()
     dead, saturated = ([*(int(flags.sum()) for flags in kind), 0] for kind in (found.dead, found.saturated))
-    units = [layer.units for layer in machine.setup.blueprint.layers]
+    units = [layer.units for layer in loop.setup.blueprint.layers]
     readings = zip(units, coming.grad_norms.tolist(), coming.update_ratios.tolist(), dead, saturated, strict=True)
 
     # This step may fall between two scheduled evaluations, and be better than both.
@@ -85,7 +85,7 @@ def measure(machine: Machine, whole: bool) -> Measurements:
         candidates.append(BestReading(state.step, found.validation.loss))
     best = min(candidates, key=lambda reading: reading.loss, default=None)
 
-    train = machine.evaluator.score(machine.setup.dataset.train) if whole else found.train
+    train = loop.evaluator.score(loop.setup.dataset.train) if whole else found.train
     return Measurements(
         state.step, train, found.validation, best, coming.rate, [LayerReading(*r) for r in readings]
     )

@@ -14,7 +14,7 @@ from nablab_engine.data.tables.writing import csv_text, prediction_columns
 from nablab_engine.errors import InputError
 from nablab_engine.files import holds_save, is_file
 from nablab_engine.training.arithmetic import steady_arithmetic
-from nablab_engine.training.machine import Machine
+from nablab_engine.training.loop import TrainingLoop
 
 # The data settings that say how a new file was saved. The others were fixed in training.
 OF_A_NEW_FILE = ("encoding", "separator", "sheet", "header", "decimal", "day_first")
@@ -32,32 +32,32 @@ class PredictedFile(NamedTuple):
         return f"Predicted {self.rows:,}{out_of} {rows} with the weights at step {step:,}."
 
 
-def predict(machine: Machine, given: Any, note: Note) -> Floats:
+def predict(loop: TrainingLoop, given: Any, note: Note) -> Floats:
     """Return one prediction for each row or picture, or else raise an error."""
-    source = machine.setup.dataset.source
+    source = loop.setup.dataset.source
     if source.is_images:
-        return predictions_for(machine, pictures_given(given, source))
-    return predictions_for(machine, read_rows(given, machine.setup.dataset.schema, note))
+        return predictions_for(loop, pictures_given(given, source))
+    return predictions_for(loop, read_rows(given, loop.setup.dataset.schema, note))
 
 
-def predict_file(machine: Machine, path: Path, name: str | None = None, **settings: Any) -> PredictedFile:
+def predict_file(loop: TrainingLoop, path: Path, name: str | None = None, **settings: Any) -> PredictedFile:
     """A row that cannot be read gets its reason in place of a prediction. If none can be, the file is refused."""
-    source = machine.setup.dataset.source
+    source = loop.setup.dataset.source
     if is_file(path) and holds_save(path):
         raise InputError("this is a saved run, and not rows to predict on")
     if source.is_images:
         images, names, notes = pictures_in(path, source, name)
-        added = prediction_columns(predictions_for(machine, images), source)
+        added = prediction_columns(predictions_for(loop, images), source)
         return PredictedFile(csv_text([["picture", *names], *added]), len(images), 0, notes)
 
     with path.open("rb") as file:
-        rows, grid = rows_in_file(content_of(file), machine.setup.dataset.schema, **settings)
+        rows, grid = rows_in_file(content_of(file), loop.setup.dataset.schema, **settings)
     count, faulty = len(grid.lines), list(rows.faults)
     if len(faulty) == count:
         raise InputError(rows.refusal)
     values = rows.values
     values[faulty] = np.nan
-    predictions = predictions_for(machine, values)
+    predictions = predictions_for(loop, values)
     predictions[faulty] = np.nan
 
     separator = grid.settings.get("separator", ",").replace(" ", ",") if len(grid.columns) > 1 else ","
@@ -71,15 +71,15 @@ def predict_file(machine: Machine, path: Path, name: str | None = None, **settin
 
 
 @steady_arithmetic()
-def predictions_for(machine: Machine, rows: NDArray[Any]) -> Floats:
+def predictions_for(loop: TrainingLoop, rows: NDArray[Any]) -> Floats:
     """Predict for rows that are in the form in which a source holds them."""
-    if failure := machine.state.divergence:
+    if failure := loop.state.divergence:
         raise InputError(
             f"the run diverged at step {failure.step:,}, so it predicts nothing: go back to before that"
         )
-    encoder = machine.setup.dataset.encoder
+    encoder = loop.setup.dataset.encoder
     parts = [rows[chunk] for chunk in chunks(len(rows), len(encoder.centre))] or [rows]
-    predictions = np.concatenate([machine.evaluator.predict(encoder.encode(part)) for part in parts])
+    predictions = np.concatenate([loop.evaluator.predict(encoder.encode(part)) for part in parts])
     if not np.isfinite(predictions).all():
         row = np.argwhere(~np.isfinite(predictions))[0, 0] + 1
         raise InputError(f"the network's outputs overflow on row {row:,}: check it, or go back to an earlier step")

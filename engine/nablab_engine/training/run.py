@@ -21,12 +21,17 @@ from nablab_engine.recipe.defaults import usual_rate, usual_samples, with_defaul
 from nablab_engine.recipe.overrides import overridden
 from nablab_engine.training.actions import check_change, state_after
 from nablab_engine.training.arithmetic import steady_arithmetic
+from nablab_engine.training.change_log import (
+    check_changes_per_step,
+    naming_the_change,
+    settings_log_of,
+    try_changes,
+)
 from nablab_engine.training.checkpoints import Checkpoints
 from nablab_engine.training.cost import ADMISSION, Cost, cost_of, input_shape
 from nablab_engine.training.history import History
 from nablab_engine.training.inspection import Inspectable
-from nablab_engine.training.machine import Machine
-from nablab_engine.training.plan import check_changes_per_step, naming_the_change, plan_of, try_changes
+from nablab_engine.training.loop import TrainingLoop
 from nablab_engine.training.setup import Setup
 from nablab_engine.training.state import State
 from nablab_engine.training.weights import first_state
@@ -54,11 +59,11 @@ class Run(Inspectable):
         source = source_for(recipe.data, recipe.seed, data)
         recipe = with_default(recipe, "train.lr", usual_rate(recipe, prod(input_shape(source, recipe.data))))
         self.recipe = recipe.model_copy(update={"data": resolve(recipe.data, source)})
-        plan = plan_of(self.recipe.start, self.recipe.changes)
-        self.cost = self._admit(plan, source, dtype)
-        self.first_setup = Setup.build(plan[0], source, dtype)
-        try_changes(self.first_setup, self.recipe.changes, plan[1:])
-        self._set_log(self.recipe.changes, plan, self.cost)
+        settings_log = settings_log_of(self.recipe.start, self.recipe.changes)
+        self.cost = self._admit(settings_log, source, dtype)
+        self.first_setup = Setup.build(settings_log[0], source, dtype)
+        try_changes(self.first_setup, self.recipe.changes, settings_log[1:])
+        self._set_log(self.recipe.changes, settings_log, self.cost)
         self.history = History()
         self.checkpoints = Checkpoints()
         self.recorded = (-1, 0)  # the latest moment in the history
@@ -117,11 +122,11 @@ class Run(Inspectable):
             raise InputError(f"a run is limited to {limits.CHANGES:,} changes; reset it to go on")
         check_change(self.setup, change)
         to_come = () if in_past else self.recipe.changes[done:]
-        plan = self.plan[: done + 1] + plan_of(self.settings.after(change), to_come)
-        cost = self._admit(plan, self.first_setup.dataset.source, self.setup.dtype)
-        setup = self.setup.changed(plan[done + 1])
-        try_changes(setup, to_come, plan[done + 2 :])
-        self._set_log((*self.recipe.changes[:done], change, *to_come), plan, cost)
+        settings_log = self.plan[: done + 1] + settings_log_of(self.settings.after(change), to_come)
+        cost = self._admit(settings_log, self.first_setup.dataset.source, self.setup.dtype)
+        setup = self.setup.changed(settings_log[done + 1])
+        try_changes(setup, to_come, settings_log[done + 2 :])
+        self._set_log((*self.recipe.changes[:done], change, *to_come), settings_log, cost)
         if in_past:
             self._forget_after(self.state.moment)
         self._make_due_changes()
@@ -130,7 +135,7 @@ class Run(Inspectable):
     def fork(self) -> Self:
         """Make an independent copy, at the same step and with the same past and future."""
         fork = copy.copy(self)
-        fork.machine = Machine(self.setup, self.state.copy())
+        fork.loop = TrainingLoop(self.setup, self.state.copy())
         fork.history = self.history.until(self.furthest)
         fork.checkpoints = self.checkpoints.until(self.furthest)
         return fork
@@ -143,10 +148,10 @@ class Run(Inspectable):
     def replace_changes(self, changes: Sequence[Change]) -> Self:
         """Do what `with_changes` does, but to this run itself."""
         old, new = self.recipe.changes, Recipe.check({**dict(self.recipe), "changes": changes}).changes
-        plan = plan_of(self.plan[0], new)
-        cost = self._admit(plan, self.first_setup.dataset.source, self.setup.dtype)
-        try_changes(self.first_setup, new, plan[1:])
-        self._set_log(new, plan, cost)
+        settings_log = settings_log_of(self.plan[0], new)
+        cost = self._admit(settings_log, self.first_setup.dataset.source, self.setup.dtype)
+        try_changes(self.first_setup, new, settings_log[1:])
+        self._set_log(new, settings_log, cost)
         differing = [
             change.step for pair in zip_longest(old, new) if pair[0] != pair[1] for change in pair if change
         ]
@@ -182,22 +187,22 @@ class Run(Inspectable):
         self._restore(state)
         return self
 
-    def _admit(self, plan: list[Settings], source: Source, dtype: DTypeLike) -> Cost:
-        """Count what a plan will cost, and let whoever hosts the run refuse it before anything is built."""
-        cost = cost_of(plan, source, dtype)
+    def _admit(self, settings_log: list[Settings], source: Source, dtype: DTypeLike) -> Cost:
+        """Count the cost, and let whoever hosts the run refuse it before anything is built."""
+        cost = cost_of(settings_log, source, dtype)
         ADMISSION.get()(self, cost)
         return cost
 
-    def _set_log(self, changes: tuple[Change, ...], plan: list[Settings], cost: Cost) -> None:
-        check_changes_per_step(self.first_setup, changes, plan)
-        self.recipe, self.plan, self.cost = self.recipe.model_copy(update={"changes": changes}), plan, cost
+    def _set_log(self, changes: tuple[Change, ...], settings_log: list[Settings], cost: Cost) -> None:
+        check_changes_per_step(self.first_setup, changes, settings_log)
+        self.recipe, self.plan, self.cost = self.recipe.model_copy(update={"changes": changes}), settings_log, cost
 
     def _train(self, most: int) -> None:
         state, changes = self.state, self.recipe.changes
         if state.applied < len(changes):
             most = min(most, changes[state.applied].step - state.step)
         started = time.perf_counter()
-        losses = self.machine.train(most)
+        losses = self.loop.train(most)
         if not len(losses):
             return
         self._step_seconds = (time.perf_counter() - started) / len(losses) or inf
@@ -209,7 +214,7 @@ class Run(Inspectable):
 
     def _record(self) -> None:
         is_new = self.state.moment > self.recorded
-        self.machine.record(self.history if is_new else None)
+        self.loop.record(self.history if is_new else None)
         if is_new:
             self.recorded, self._furthest_state = self.state.moment, None
 
@@ -243,7 +248,7 @@ class Run(Inspectable):
     def _adopt(self, setup: Setup, state: State) -> None:
         if state.cursor >= len(setup.dataset.train):
             raise InputError(f"the state kept at step {state.step} does not fit the run's data")
-        self.machine, self._step_seconds = Machine(setup, state), inf
+        self.loop, self._step_seconds = TrainingLoop(setup, state), inf
 
     def _forget_after(self, moment: tuple[int, int]) -> None:
         self.history, self.checkpoints = self.history.until(moment[0]), self.checkpoints.until(moment[0])

@@ -18,25 +18,25 @@ ROW_VALUES, SETUP_VALUES = 8, 5_000  # splitting a row, and building a set-up, c
 CHANGE_MULTIPLICATIONS = 10_000_000_000
 
 
-def plan_of(settings: Settings, changes: Sequence[Change]) -> list[Settings]:
+def settings_log_of(settings: Settings, changes: Sequence[Change]) -> list[Settings]:
     """List the settings as they are now, and then as they are after each change."""
-    plan = [settings]
+    settings_log = [settings]
     for change in changes:
         yield_point()
         with naming_the_change(change):
             check_live(change)
-            plan.append(plan[-1].after(change))
-    return plan
+            settings_log.append(settings_log[-1].after(change))
+    return settings_log
 
 
-def try_changes(setup: Setup, changes: Sequence[Change], plan: Sequence[Settings]) -> None:
-    """Find a bad change before any step is taken. `plan` has the settings after each.
+def try_changes(setup: Setup, changes: Sequence[Change], settings_log: Sequence[Settings]) -> None:
+    """Find a bad change before any step is taken. `settings_log` has the settings after each.
 
     Trying a change on the data can take as long as making it. So once a fixed amount of data has
     been prepared, later changes meet the data only when the run reaches them.
     """
     work = 0
-    for change, settings in zip(changes, plan, strict=True):
+    for change, settings in zip(changes, settings_log, strict=True):
         yield_point()
         with naming_the_change(change):
             check_change(setup, change)
@@ -47,11 +47,11 @@ def try_changes(setup: Setup, changes: Sequence[Change], plan: Sequence[Settings
                 work += SETUP_VALUES + 20 * len(data.points) + rows * (1 if setup.dataset is before else each_row)
 
 
-def check_changes_per_step(setup: Setup, changes: Sequence[Change], plan: Sequence[Settings]) -> None:
+def check_changes_per_step(setup: Setup, changes: Sequence[Change], settings_log: Sequence[Settings]) -> None:
     """Refuse too many changes at one step. An evaluation follows each, and the run cannot stop between them."""
     source, (fewest, most) = setup.dataset.source, limits.CHANGES_AT_ONE_STEP
     counts, work = Counter[int](), Counter[int]()
-    for change, settings in zip(changes, plan[1:], strict=True):
+    for change, settings in zip(changes, settings_log[1:], strict=True):
         rows = settings.data.samples if source.generated else len(source.inputs)
         counts[change.step] += 1
         # Preparing a row costs about as much as 2,000 multiplications.

@@ -1,4 +1,4 @@
-"""One state under one set of settings, with the tools that train and measure it."""
+"""The training loop: take steps, measure when it is due, keep the best weights, and stop early."""
 
 from functools import cached_property
 from math import isfinite
@@ -17,8 +17,8 @@ ROUND = 256  # `train` always stops at a multiple of this step, where checkpoint
 MOST_OUTPUTS = 500_000  # one call of `train` holds the outputs of all its batches
 
 
-class Machine:
-    """A run makes a new one after every change and every jump in time."""
+class TrainingLoop:
+    """It moves one state under fixed settings. A run makes a new one after every change and every jump in time."""
 
     def __init__(self, setup: Setup, state: State) -> None:
         self.setup, self.state = setup, state
