@@ -52,7 +52,7 @@ def cost_of_watching(recipe: dict[str, object], store: Store) -> float:
     workspace.pace.speed = "max"
     started = time.process_time()
     while (before := time.process_time()) < started + WATCH_SECONDS:
-        views.refresh(workspace, [VIEW], hurry=False)
+        views.draw(workspace, [VIEW], hurry=False)
         watching += time.process_time() - before
         workspace.advance(SLICE_SECONDS)
     return watching / WATCH_SECONDS
