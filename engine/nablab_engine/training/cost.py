@@ -25,6 +25,7 @@ from nablab_engine.recipe.layer_specs import blueprint_of, specs_of
 from nablab_engine.training import checkpoints, curves
 from nablab_engine.training.evaluation import SAMPLE_ROWS
 from nablab_engine.training.setup import check_size, largest_batch
+from nablab_engine.yielding import yield_point
 
 SCRATCH_BYTES = 30_000_000  # for the chunks of an array, and for the doctor's baseline
 ROW_BYTES = 40  # a row's target, its place in its split and its place in an epoch
@@ -95,8 +96,12 @@ def cost_of(settings_log: Sequence[Settings], source: Source, dtype: DTypeLike) 
     copies = [dataset + encoding * encodes_anew for encodes_anew in data_changes(settings_log, source)]
     second, third = [*sorted(copies, reverse=True), 0, 0][:2]
 
-    models = {id(settings.model): settings.model for settings in settings_log}.values()
-    example = max(floats_per_example(specs_of(model, shape, outputs)) for model in models) * itemsize
+    floats = blueprint.floats_per_example
+    for old, new in pairwise(settings.model for settings in settings_log):
+        if new is not old:
+            yield_point()
+            floats = max(floats, floats_per_example(specs_of(new, shape, outputs)))
+    example = floats * itemsize
     small, large = buffer_bytes(blueprint, example, batch, evaluated=sample + 2 * validation + picture)
     vector = (blueprint.parameters + blueprint.statistics) * itemsize
     states = state_bytes(settings_log, vector)

@@ -29,13 +29,16 @@ class Setup:
     objective: Objective
 
     @classmethod
-    def build(cls, settings: Settings, source: Source, dtype: DTypeLike) -> Self:
+    def build(cls, settings: Settings, source: Source, dtype: DTypeLike, earlier: Self | None = None) -> Self:
         """Prepare the data and lay out the network, or say why the settings do not fit together."""
         key = (source.generated or id(source), settings.data.model_dump_json(), settings.seed, np.dtype(dtype))
         dataset = DATASETS.get(key)
         if dataset is None:
             dataset = DATASETS[key] = Dataset(source, settings.data, settings.seed, dtype)
-        blueprint = blueprint_of(settings.model, dataset.encoder.shape, dataset.outputs)
+        if earlier and earlier.dataset is dataset and earlier.settings.model is settings.model:
+            blueprint = earlier.blueprint
+        else:
+            blueprint = blueprint_of(settings.model, dataset.encoder.shape, dataset.outputs)
         setup = cls(settings, dataset, blueprint, Objective(settings, dataset))
         setup._check_layers()
         setup._check_batch()
@@ -47,7 +50,7 @@ class Setup:
         source = self.dataset.source
         if source.generated and settings.data != self.settings.data:
             source = load_source(settings.data, settings.seed)
-        setup = self.build(settings, source, self.dtype)
+        setup = self.build(settings, source, self.dtype, self)
         if shapes_of(setup.blueprint) != shapes_of(self.blueprint):
             raise InputError("that would change the network's shape, which starts a new run")
         return setup
