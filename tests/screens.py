@@ -24,6 +24,9 @@ WATCHED_SOCKET = r"""
     };
 """
 SCREEN = """async () => {
+    // A chart is kept up to date only while it is in sight.
+    const chart = document.querySelector("[data-testid=loss-chart]");
+    chart.scrollIntoView({ block: "nearest" });
     const { paintCalmly, paintInTurn } = await import(new URL("static/js/core/painter.js", document.baseURI));
     await new Promise(paintInTurn);
     await new Promise(paintCalmly);
@@ -35,10 +38,11 @@ SCREEN = """async () => {
     const inputs = (within) => [...within.querySelectorAll("input, select, [aria-pressed]")].map(value);
     const hash = (words) => [...words].reduce((sum, letter) => (31 * sum + letter.charCodeAt()) | 0, 0);
     const digest = (steps, values) => `${steps.length} to step ${steps.at(-1)}: ${hash(`${steps} ${values}`)}`;
-    const digests = (run) => Object.entries(curves[run] ?? {}).map(
-        ([name, { steps, columns }]) => [name, digest(steps, columns)],
-    );
-    const chart = one("[data-testid=loss-chart]");
+    // A long run's batch losses are thinned, and a fork from its past keeps other rows than a replay does.
+    const isWhole = (name) => !name?.startsWith("batch");
+    const digests = Object.entries(curves[outline.active] ?? {})
+        .filter(([name]) => isWhole(name))
+        .map(([name, { steps, columns }]) => [name, digest(steps, columns)]);
     const scrubber = one("[aria-label=Timeline]");
     return {
         controls: Object.fromEntries(all("#controls .control:not([hidden])").map(
@@ -48,9 +52,9 @@ SCREEN = """async () => {
         flags: outline.flags.map(({ step, label }) => `${step}: ${label}`),
         marks: all(".track-flags button").map((mark) => mark.title),
         halt: [clock.status, clock.divergence],
-        curves: Object.fromEntries(digests(outline.active)),
+        curves: Object.fromEntries(digests),
         scores: chart.closest(".panel").querySelector(".note").textContent,
-        lines: chart.data.map(({ name, x, y }) => `${name}, ${digest([...x], y)}`),
+        lines: chart.data.filter(({ name }) => isWhole(name)).map(({ name, x, y }) => `${name}, ${digest([...x], y)}`),
         transport: [...text("#transport .primary"), ...inputs(one("#transport"))],
         undo: one("[aria-label=Undo]").disabled,
         status: text("#status, #status-actions"),

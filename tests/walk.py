@@ -39,6 +39,7 @@ PLAYED_STEPS = 120
 # The browser itself says this of a server that is down.
 SERVER_IS_DOWN = re.compile(r"net::ERR_(CONNECTION_(REFUSED|RESET)|EMPTY_RESPONSE|SOCKET_NOT_CONNECTED)")
 IS_MOVING = "state.clock.playing && state.clock.status === 'running'"
+IS_IN_A_SCENE = "document.querySelector('#lesson').innerText.includes('Running to')"
 
 
 class Walk(ExitStack):
@@ -53,6 +54,9 @@ class Walk(ExitStack):
         self.tabs = {"teacher": self.teacher, "student": self.student}
         for tab in self.tabs.values():
             tab.open({}, 40)
+            # The first run played while the page loaded, so a replay would not find it at the same step.
+            for run in tab.read("state.outline.runs.slice(0, -1).map((run) => run.id)"):
+                tab.send("remove", run=run)
 
     def visit(self, url):
         tab = Tab(self.browser, url, 1366, 768, script=WATCHED_SOCKET)
@@ -103,7 +107,8 @@ class Walk(ExitStack):
             answered(tab)
             if tab.read(f"{IS_MOVING} && !state.following"):
                 tab.send("seek", step=tab.read("state.clock.until ?? state.clock.step"))
-            tab.until(f"!({IS_MOVING}) && {IS_ANSWERED}")
+            # A lesson holds its run until the twin has caught up, and it must not stall there.
+            tab.until(f"!({IS_MOVING}) && {IS_ANSWERED} && !{IS_IN_A_SCENE}")
 
     def disturb_at_rest(self, who, kind):
         self.come_to_rest()
@@ -117,7 +122,7 @@ class Walk(ExitStack):
             assert not (found := differences(seen, still_screen(tab))), "\n".join(found)
 
     def disturb_midway(self, who, kind):
-        """Whatever is playing must go on to its end, and no lesson may stall."""
+        """Whatever is playing must go on to its end."""
         name = "teacher" if self.tabs[who].read("state.following") else who
         player = self.tabs[name]
         player.control("Speed").select_option("20")
@@ -127,12 +132,13 @@ class Walk(ExitStack):
         before = {tab: screen(tab) for tab in ends}
         self.note(who, kind, "while playing" if ends[player] else "")
         self.disturb(self.tabs[who], kind)
-        player.control("Speed").select_option("200")
-        for tab, end in ends.items():
+        for tab in ends:
             expect_screen(tab, before[tab], IN_MOTION)
+            if not before[tab]["following"]:
+                tab.control("Speed").select_option("200")
+        for tab, end in ends.items():
             if end:
                 tab.until(f"state.clock.step === {end} || state.clock.status !== 'running'")
-                tab.until("!document.querySelector('#lesson').innerText.includes('Running to')")
         self.come_to_rest()
 
     def disturb(self, tab, kind):
@@ -189,6 +195,8 @@ def main():
                 except Exception:
                     failed.append(seed)
                     print(f"Seed {seed} FAILED\n{traceback.format_exc()}", flush=True)
+                    for who, tab in walk.tabs.items():
+                        print(who, tab.page.evaluate("window.lab?.state.clock"), tab.problems, flush=True)
             made += walk.made
             if (minutes := (time.monotonic() - started) / 60) >= arguments.minutes:
                 break

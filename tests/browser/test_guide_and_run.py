@@ -156,3 +156,13 @@ def test_a_twin_under_another_loss_is_named_over_the_steps_where_it_is_drawn(tab
     )
     name, tick = (f"{box.format(words)}?.getBoundingClientRect()" for words in ("/other loss/", "/^500$/"))
     tab.until(f"{name}?.right < {tick}?.right")
+
+
+def test_a_scene_with_no_steps_to_run_leaves_the_speed_alone(tab):
+    start(tab, "memorising-noise")
+    tab.button("Run it").click()
+    revealed(tab, 0)
+    tab.send("set_speed", speed=200)
+    tab.button("Fix: Restore the best weights").click()
+    revealed(tab, 1)
+    assert tab.read("state.clock.speed") == 200

@@ -65,6 +65,7 @@ READ_AS = [
         [day(2023, 12, 1), day(2023, 1, 12), day(2023, 3, 4)],
     ),
     ("ISO", ["31/01/2024", "4 Mar 2023"], [day(2024, 1, 31), day(2023, 3, 4)]),
+    ("ISO", ["01.02.2024"], [day(2024, 2, 1)]),
     ("ISO", ["01/31/2024"], [day(2024, 1, 31)]),
     ("dotted times", ["06.03.04", "18:00"], [(6 + 3 / 60 + 4 / 3600) / 24, 0.75]),
     ("durations", ["2:30:00", "1 day, 2:00:00", "1.5 hours"], [2.5, 26, 1.5]),
@@ -188,6 +189,13 @@ def test_a_file_without_the_columns_is_refused(content, cause):
 )
 def test_a_file_of_one_column_is_not_cut_up(text, values):
     assert rows_in_file(text.encode(), schema_for(TRAINED["m²"]))[0].values[:, 0].tolist() == values
+
+
+def test_a_heading_in_another_currency_is_another_column():
+    schema = schema_of(read(CLEAN.replace("price", "price ($)")).source)
+    assert_array_equal(read_rows([{"city": "Zürich", "Price": 12.5, "rooms": 3}], schema), ONE_HOME)
+    with pytest.raises(InputError, match=r"have price \(€\), and training had price \(\$\)"):
+        read_rows([{"city": "Zürich", "price (€)": 12.5, "rooms": 3}], schema)
 
 
 def test_a_last_row_whose_label_is_average_is_no_row_of_totals():

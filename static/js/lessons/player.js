@@ -89,8 +89,10 @@ async function run(at) {
   [at.phase, at.isEager] = ["run", false];
   setPlace(place);
   pick({ neuron: null });
-  const speed = SPEEDS.find((speed) => speed * SCENE_SECONDS >= steps - (from ?? 0)) ?? "max";
-  await Promise.all([guideSpeed(speed), play(at)]);
+  const length = steps - (from ?? 0);
+  const speed = SPEEDS.find((speed) => speed * SCENE_SECONDS >= length) ?? "max";
+  // A scene with no steps would leave Play at a crawl.
+  await Promise.all([length > 0 && guideSpeed(speed), play(at)]);
 }
 
 /** @param {Place} at */

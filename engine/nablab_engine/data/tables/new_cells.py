@@ -6,6 +6,7 @@ The page, the command line, Python and exported scripts all read their rows here
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from unicodedata import category
 
 import numpy as np
 
@@ -42,6 +43,11 @@ class Schema:
         found = matches(names := list(names), self.meanings)
         if absent := [name for name in self.inputs if name not in found]:
             raise InputError(f"the new rows lack {listed(absent)}; they have {listed(names)}")
+        for name in self.inputs:
+            # Names match whatever their punctuation, but price (€) is not price ($).
+            signs = [{sign for sign in each if category(sign) == "Sc"} for each in (name, found[name])]
+            if all(signs) and signs[0] != signs[1]:
+                raise InputError(f"the new rows have {found[name]}, and training had {name}")
         return {name: found[name] for name in self.inputs}
 
 
@@ -153,6 +159,8 @@ class ColumnReader:
 
     def dates(self, meaning: Meaning, day_first: bool | None) -> Floats:
         order = meaning.day_first if day_first is None else day_first
+        if order is None and all("." in match[0] for match in map(TWO_WAY.match, self.texts) if match):
+            order = True  # no country writes 01.02.2024 with the month first
         values = meaning.dates(self.texts, order is not False)
         if any(map(TWO_WAY.match, self.texts)):
             other = meaning.dates(self.texts, order is False)
