@@ -37,11 +37,6 @@ class Views:
         self._looks: dict[str, Look] = {}
         self._parts: dict[str, bytes] = {}
 
-    def refresh(self, workspace: Workspace, keys: Collection[str], hurry: bool) -> dict[str, bytes]:
-        """Return the views that have changed."""
-        self.draw(workspace, keys, hurry)
-        return self.take()
-
     def take(self) -> dict[str, bytes]:
         """Return the views that are drawn so far, so that a slow view does not delay the others."""
         parts, self._parts = self._parts, {}

@@ -1,11 +1,13 @@
 """The evidence in a source's curves. It needs no ability, and each piece is computed only if a rule asks."""
 
+from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
 
 from nablab_engine.arrays import Floats, Integers
 from nablab_engine.probes.observed import Observed
+from nablab_engine.training.measurements import LayerInfo
 
 RECENT_ROWS = 24
 
@@ -13,14 +15,18 @@ RECENT_ROWS = 24
 class Trends:
     def __init__(self, source: Observed, changed_at: int, comparable_from: int) -> None:
         """Losses from before the step `comparable_from` measure something else, so they are ignored."""
-        self._history, self._comparable_from = source.history, comparable_from
-        self.step, self.status, self.layers = source.step, source.status, source.layers
+        self._source, self._comparable_from = source, comparable_from
+        self.step, self.status = source.step, source.status
         self.age = source.step - changed_at  # the number of steps since the start or the last change
         self.diverged = source.status == "diverged"
 
+    @cached_property
+    def layers(self) -> Sequence[LayerInfo]:
+        return self._source.layers
+
     def curve(self, name: str, first: float) -> tuple[Integers, Floats]:
         """Return the rows from step `first` up to now. A rewound run has later rows, which are left out."""
-        curve = self._history[name]
+        curve = self._source.history[name]
         # A step with changes has several rows, and only the last one comes after all of those changes.
         end = int(np.searchsorted(curve.steps, self.step, "right"))
         start = max(int(np.searchsorted(curve.steps[:end], max(first, self._comparable_from), "right")) - 1, 0)
