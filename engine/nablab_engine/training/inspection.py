@@ -84,6 +84,10 @@ class Inspectable:
         """Take the next step on a copy of the state, and report on it."""
         return self.loop.next_step()
 
+    def step_on_copy(self) -> Trainer:
+        """Return a trainer that has just taken the next step on a copy. The next call reuses that trainer."""
+        return self.loop.look_ahead.take_step()
+
     @steady_arithmetic()
     def measure(self, whole: bool = False) -> Measurements:
         """Losses, gradient norms and dead units now. `whole` scores every training row, not a sample."""

@@ -32,10 +32,13 @@ class LookAhead:
         self._starts = np.array([slot.start for slot in slots])
         self._numbers = np.array([numbers.get(slot, 0) for slot in slots])  # 0 means that it is not a weight matrix
 
+    def take_step(self) -> Trainer:
+        self._trainer.state.become(self._state)
+        self._trainer.steps(1)
+        return self._trainer
+
     def try_step(self) -> NextStep:
-        state, trainer = self._state, self._trainer
-        trainer.state.become(state)
-        trainer.steps(1)
+        state, trainer = self._state, self.take_step()
         moved, sizes = self._norms(trainer.state.weights - state.weights), self._norms(state.weights)
         ratios = np.where(moved == 0, 0, moved / sizes)
         rate = trainer.setup.settings.train.rate_at(state.step - state.drawn_at)

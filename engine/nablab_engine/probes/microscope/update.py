@@ -13,7 +13,6 @@ from nablab_engine.nn.optimisers import Optimiser
 from nablab_engine.probes.microscope.calculator import compiled
 from nablab_engine.probes.microscope.example import Weight
 from nablab_engine.training.run import Run
-from nablab_engine.training.trainer import Trainer
 from nablab_engine.training.update import norm_of
 
 # The setting that each symbol of an update's rules stands for.
@@ -57,13 +56,6 @@ def rules_of(kind: type[Optimiser]) -> list[tuple[str, str]]:
     return re.findall(r"# (\S+) ← (.+)", inspect.getsource(kind.step))
 
 
-def take_next_step(run: Run) -> tuple[float, Trainer]:
-    """Return the next step's rate, and a new trainer that has taken that step on a copy of the state."""
-    trainer = Trainer(run.setup, run.state.copy())
-    trainer.steps(1)
-    return run.settings.train.rate_at(run.step - run.state.drawn_at), trainer
-
-
 def next_update(run: Run, weight: Weight) -> Update:
     return next_updates(run, [weight])[0]
 
@@ -71,7 +63,7 @@ def next_update(run: Run, weight: Weight) -> Update:
 def next_updates(run: Run, weights: Sequence[Weight]) -> list[Update]:
     """Every value is read from a real step, taken on a copy of the state."""
     state, train = run.state, run.settings.train
-    rate, trainer = take_next_step(run)
+    rate, trainer = run.settings.train.rate_at(run.step - state.drawn_at), run.step_on_copy()
     updater, optimiser, after = trainer.updater, trainer.updater.optimiser, trainer.state
     gradient, new_weights = updater.whole_gradient(trainer.gradient, state.weights), after.weights.copy()
     shared = {symbol: getattr(train, setting) for symbol, setting in SYMBOLS.items()}
@@ -107,7 +99,7 @@ def next_updates(run: Run, weights: Sequence[Weight]) -> list[Update]:
 def valley(run: Run) -> Valley:
     """Each point is the loss that training would report for this batch, with the same units dropped."""
     state, blueprint = run.state, run.setup.blueprint
-    rate, trainer = take_next_step(run)
+    rate, trainer = run.settings.train.rate_at(run.step - state.drawn_at), run.step_on_copy()
     step = trainer.state.weights - state.weights
 
     def loss_at(multiple: float) -> float:
