@@ -43,6 +43,7 @@ SCREEN = """async () => {
     const digests = Object.entries(curves[outline.active] ?? {})
         .filter(([name]) => isWhole(name))
         .map(([name, { steps, columns }]) => [name, digest(steps, columns)]);
+    const lines = chart.data.filter(({ name }) => isWhole(name));
     const scrubber = one("[aria-label=Timeline]");
     return {
         controls: Object.fromEntries(all("#controls .control:not([hidden])").map(
@@ -54,7 +55,7 @@ SCREEN = """async () => {
         halt: [clock.status, clock.divergence],
         curves: Object.fromEntries(digests),
         scores: chart.closest(".panel").querySelector(".note").textContent,
-        lines: chart.data.filter(({ name }) => isWhole(name)).map(({ name, x, y }) => `${name}, ${digest([...x], y)}`),
+        lines: lines.map(({ name, x, y }) => `${name}, ${digest([...x], y)}`),
         transport: [...text("#transport .primary"), ...inputs(one("#transport"))],
         undo: one("[aria-label=Undo]").disabled,
         status: text("#status, #status-actions"),
