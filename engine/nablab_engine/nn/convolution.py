@@ -13,6 +13,7 @@ from nablab_engine.arrays import Floats
 from nablab_engine.nn.layer import Layer, Shape, Tensor
 from nablab_engine.nn.source import Call, Line
 from nablab_engine.nn.spec import Array, Context, Export, LayerCost, Spec, Variable
+from nablab_engine.yielding import yield_point
 
 KERNEL = 3
 
@@ -37,6 +38,7 @@ class Patches:
         self._left[:, :, 1:] = self._image_rows[:, :, :-1]
         self._centre[...] = self._image_rows
         self._right[:, :, :-1] = self._image_rows[:, :, 1:]
+        yield_point()  # for large images, the copy and the product that follows each take a while
         return self.matrices
 
 
@@ -68,6 +70,7 @@ class Convolution(Layer):
         self.kernels_grad[...] = of_each_row.sum(0).reshape(KERNEL, KERNEL, channels, filters).transpose(2, 0, 1, 3)
         np.einsum("fi->f", y.grad.reshape(filters, -1), out=self.bias_grad)  # ∂L/∂b = Σ ∂L/∂y
         if x.needs_grad:
+            yield_point()
             # A pixel feeds its neighbours, so its gradient is a convolution too, with the kernels flipped.
             flipped = self.kernels[:, ::-1, ::-1].reshape(channels, -1)
             np.matmul(flipped, self.y_grad_patches.gather(), out=by_row(x.grad, x.shape))  # ∂L/∂x = W patch(∂L/∂y)
