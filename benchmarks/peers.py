@@ -23,7 +23,7 @@ def whole_batches(setup: Setup, channels_last: bool = False) -> tuple[Any, Any]:
     """The training rows by (batch, example, ...)."""
     train, size = setup.dataset.train, setup.batch_size
     rows = len(train) // size * size
-    shape = setup.blueprint.input_shape if setup.settings.model.conv else train.x.shape[1:]
+    shape = setup.architecture.input_shape if setup.settings.model.conv else train.x.shape[1:]
     x = np.array(train.x[:rows], np.float32).reshape(-1, size, *shape)
     y = train.y[:rows].reshape(-1, size)
     x = np.moveaxis(x, 2, -1).copy() if channels_last else x
@@ -37,14 +37,14 @@ def pytorch_model(setup: Setup) -> Any:
     norm = {"batch": nn.BatchNorm1d, "layer": nn.LayerNorm}.get(model.norm)
     names = {"linear": "Identity", "leaky_relu": "LeakyReLU"}
     activation = getattr(nn, names.get(model.activation) or ACTIVATIONS[model.activation].label)
-    for block in setup.blueprint.layers:
+    for block in setup.architecture.layers:
         if block.spec.makes_maps:
             layers += [nn.Conv2d(block.fan_in // 9, block.units, 3, padding=1), activation(), nn.MaxPool2d(2)]
             continue
         if layers and isinstance(layers[-1], nn.MaxPool2d):
             layers.append(nn.Flatten())
         layers.append(nn.Linear(block.fan_in, block.units))
-        if block is not setup.blueprint.layers[-1]:
+        if block is not setup.architecture.layers[-1]:
             layers += [norm(block.units)] if norm else []
             layers += [activation(), nn.Dropout(model.dropout)] if model.dropout else [activation()]
     for layer in layers:
@@ -89,7 +89,7 @@ def jax_step(setup: Setup) -> tuple[Callable[..., Any], Any]:
     import jax.numpy as jnp
 
     jax.config.update("jax_cpu_enable_async_dispatch", False)  # a second thread only slows one core
-    settings, blocks, flat = setup.settings.train, setup.blueprint.layers, first_state(setup).weights
+    settings, blocks, flat = setup.settings.train, setup.architecture.layers, first_state(setup).weights
 
     def loss(layers: Any, x: Any, y: Any) -> Any:
         for block, (w, b) in zip(blocks, layers, strict=True):

@@ -13,7 +13,7 @@ VIEWS = [
     ("Metrics", None, "metrics"),
     ("Backprop", None, "microscope"),
     ("Compare", None, "thumbnail"),
-    ("Health", "Signal by depth", "signal"),
+    ("Health", "Signal by depth", "activations"),
     ("Health", "Gradients and updates", "gradient_sizes"),
     ("Health", "Slopes and saturation", "slopes"),
     ("Health", "Neuron life", "readings"),  # the chart itself grows only when the run is evaluated

@@ -217,7 +217,7 @@ def fuzz_messages(random, page):
         message = {"type": "watch", "views": [json.dumps([name, fields])], "visible": True}
     elif random.random() < 0.1:
         wishes = {"type": "attend", "wall_name": "Ada", "prediction": {"assignment": "a", "choice": 1}}
-        others = [wishes, {"type": "teach", "shared_upload": "0" * 64}, {"type": "restore", **page.memento()}]
+        others = [wishes, {"type": "teach", "shared_upload": "0" * 64}, {"type": "restore", **page.restore_point()}]
         message = damaged_value(random.choice([*others, {"type": "job", "name": "none", "fields": {}}]), random)
     text = json.dumps(message)
     page.socket.send(text if random.random() < 0.9 else damaged_bytes(text.encode(), random).decode("latin-1"))

@@ -26,7 +26,7 @@ from nablab_engine.nn.optimisers import OPTIMISERS
 from nablab_engine.training.cost import SCRATCH_BYTES
 
 MB = 1_000_000
-NAMES = ["readings", "diagnosis", "diagram", "metrics", "signal", "gradient_sizes", "slopes", "microscope"]
+NAMES = ["readings", "diagnosis", "diagram", "metrics", "activations", "gradient_sizes", "slopes", "microscope"]
 NAMES += ["step_valley", "boundary", "thumbnail", "points", "data_summary", "predictions", "feature_maps"]
 VIEWS = {json.dumps([name, {}]) for name in NAMES}
 # One more example in the batch would pass the limit on a step's multiplications.

@@ -44,7 +44,7 @@ def choose_setting(tab, random):
 
 
 def play(tab, random):
-    return tab.read("state.clock.status === 'running'") and press(tab, random, "#transport .primary")
+    return tab.read("state.clock.status === 'running'") and press(tab, random, "#playback .primary")
 
 
 def choose_speed(tab, random):
@@ -117,7 +117,7 @@ STEERING = {
     "set-up": (1, pressing("#set-ups button")),
     "play": (6, play),
     "speed": (1, choose_speed),
-    "step": (1, pressing("#transport [aria-label]")),
+    "step": (1, pressing("#playback [aria-label]")),
     "rewind": (4, rewind),
     "flag": (2, use_flag),
     "undo": (4, pressing("[aria-label=Undo]")),

@@ -56,7 +56,7 @@ SCREEN = """async () => {
         curves: Object.fromEntries(digests),
         scores: chart.closest(".panel").querySelector(".note").textContent,
         lines: lines.map(({ name, x, y }) => `${name}, ${digest([...x], y)}`),
-        transport: [...text("#transport .primary"), ...inputs(one("#transport"))],
+        playback: [...text("#playback .primary"), ...inputs(one("#playback"))],
         undo: one("[aria-label=Undo]").disabled,
         status: text("#status, #status-actions"),
         runs: [...outline.runs, ...outline.shelf].map(({ id, name }) => `${id}: ${name}`),

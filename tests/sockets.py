@@ -89,7 +89,7 @@ class Visitor:
 class Page:
     """One tab. It reads only while it waits for something."""
 
-    def __init__(self, visitor, workspace, views=FIRST_SCREEN, memento=None, **options):
+    def __init__(self, visitor, workspace, views=FIRST_SCREEN, restore_point=None, **options):
         self.visitor, self.workspace, self._ids = visitor, workspace, itertools.count(1)
         self.outline = self.clock = self.room = None
         self.logs, self.shelf, self.received = {}, [], 0
@@ -104,7 +104,7 @@ class Page:
             close_timeout=0.1,
             **options,
         ).__enter__()
-        self.restoring = memento and self.post("restore", **memento)
+        self.restoring = restore_point and self.post("restore", **restore_point)
         if views is not None:
             self.watch(views)
 
@@ -182,7 +182,7 @@ class Page:
         assert response.is_success, response.text
         return load(io.BytesIO(response.content))
 
-    def memento(self):
+    def restore_point(self):
         """As static/js/core/resume.js makes it."""
         runs = [
             {key: value for key, value in run.items() if key not in NOT_REMEMBERED}
@@ -194,9 +194,9 @@ class Page:
         }
 
     def reopened(self):
-        """The page's next connection, which starts with its memento."""
+        """The page's next connection, which starts with its restore point."""
         self.close()
-        return self.visitor.page(self.workspace, memento=self.memento())
+        return self.visitor.page(self.workspace, restore_point=self.restore_point())
 
     def close(self):
         self.socket.close()

@@ -106,7 +106,7 @@ type Messages = {
     result: null;
   };
   restore: {
-    fields: { runs: Remembered[]; shelf?: Remembered[]; origin?: string | null; active: number; playing: boolean; speed: number | "max"; until?: number | null };
+    fields: { runs: RestorableRun[]; shelf?: RestorableRun[]; origin?: string | null; active: number; playing: boolean; speed: number | "max"; until?: number | null };
     result: null;
   };
   reveal_test: {
@@ -216,7 +216,7 @@ type Views = {
     fields: { run?: number | null };
     result: Finding[];
   };
-  signal: {
+  activations: {
     fields: { run?: number | null };
     result: ActivationSummary;
   };
@@ -767,7 +767,7 @@ type LinkData = {
 
 type Logs = {
   logs: Record<number, RunLog>;
-  shelf?: Remembered[];
+  shelf?: RestorableRun[];
 };
 
 type Measurements = {
@@ -889,7 +889,12 @@ type RegressionMetrics = {
   predicted: NumberArray;
 };
 
-type Remembered = {
+type ReplayProgress = {
+  step: number;
+  goal: number;
+};
+
+type RestorableRun = {
   id: number;
   name: string;
   shown: boolean;
@@ -903,11 +908,6 @@ type Remembered = {
   replayable: boolean;
   step: number;
   furthest: number;
-};
-
-type ReplayProgress = {
-  step: number;
-  goal: number;
 };
 
 type RoomNews = {

@@ -170,7 +170,7 @@ def test_a_change_or_a_race_past_the_quota_is_refused_and_harms_nothing(tmp_path
         assert "--memory-mb" in answer["error"]
     late = {"data": {"samples": 50_000}, "model": {"hidden": [200, 200]}, "changes": [{"step": 900, "set": larger}]}
     assert "--memory-mb" in tab.send("open", recipe=late)["error"]
-    assert (len(tab.workspace.entries), tab.workspace.run.recipe.changes) == (1, ())
+    assert (len(tab.workspace.open_runs), tab.workspace.run.recipe.changes) == (1, ())
     tab.close()
 
 

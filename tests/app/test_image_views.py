@@ -50,7 +50,7 @@ def test_each_mistake_is_shown_with_its_own_picture_as_shifted():
 
 def test_signed_pictures_keep_zero_in_the_middle():
     run = Run({"data": {"name": "digits"}, "model": {"conv": [1]}})
-    run.setup.blueprint.layers[0].weights(run.state.weights)[:, 0] = [-2, 0, 2, 0, 0, 0, 0, 0, 1]
+    run.setup.architecture.layers[0].weights(run.state.weights)[:, 0] = [-2, 0, 2, 0, 0, 0, 0, 0, 1]
     assert look(run, "filters")["levels"].ravel().tolist() == [1, 128, 255, 128, 128, 128, 128, 128, 192]
 
 

@@ -14,7 +14,7 @@ import httpx
 import pytest
 import uvicorn
 
-from nablab.cli.commands import serve
+from nablab.cli.subcommands import serve
 from nablab.cli.terminal import DEFAULT_PORT
 from nablab.hosting.config import Config
 from nablab.web import listening

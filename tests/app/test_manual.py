@@ -10,7 +10,7 @@ import pytest
 from PIL import Image
 
 from nablab.cli import main, parse
-from nablab.cli.commands import lessons, serve
+from nablab.cli.subcommands import lessons, serve
 from nablab.lessons.library import parse_lesson
 from scripts import settings_reference
 

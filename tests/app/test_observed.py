@@ -16,7 +16,7 @@ from nablab_engine import Run
 from tests.other_training import DEAD, NAMES, OtherTraining, SteerableTraining
 from tests.sockets import ACK, parts_of
 
-HEALTH = ["readings", "signal", "gradient_sizes", "lives", "diagnosis"]
+HEALTH = ["readings", "activations", "gradient_sizes", "lives", "diagnosis"]
 
 
 class Page:
@@ -77,8 +77,8 @@ def test_its_activations_and_gradients_are_counted_by_layer(tmp_path):
     training = OtherTraining()
     views = Page(training, tmp_path).views
     first = np.maximum(training.x @ training.weights[0] + training.biases[0], 0)
-    assert views["signal"]["spreads"][0] == pytest.approx(first.std())
-    assert views["signal"]["activations"]["zeros"][0] == pytest.approx(np.mean(first == 0))
+    assert views["activations"]["spreads"][0] == pytest.approx(first.std())
+    assert views["activations"]["activations"]["zeros"][0] == pytest.approx(np.mean(first == 0))
     assert views["gradient_sizes"]["zeros"][0] == pytest.approx(DEAD / 8)
 
 

@@ -197,8 +197,8 @@ def test_sharing_one_upload_shares_no_other(teacher, join):
 def test_the_wall_shows_a_followers_run_where_it_was_before_a_restart(teacher, join):
     before = join()
     before.go_to(700)
-    # A new workspace with the old one's memento is what a restarted server has.
-    student = before.visitor.page(views=None, memento=before.memento())
+    # A new workspace with the old one's restore point is what a restarted server has.
+    student = before.visitor.page(views=None, restore_point=before.restore_point())
     student.send("attend", follows=True, wall_name="Ada")
     student.watch([])
     (tile,) = eventually(lambda: teacher.send("overview")["wall"])

@@ -61,8 +61,8 @@ def test_a_race_of_initialisations_starts_every_run_from_step_0(workspace):
     do(workspace, "race", rivals=[{"model.init": "xavier"}, {"model.init": "normal"}])
     do(workspace, "seek", step=10)
     fresh = [Run(SMALL).restarted({"model.init": name}).seek(10) for name in ("he", "xavier", "normal")]
-    assert [weights(entry.run) for entry in workspace.charted] == list(map(weights, fresh))
-    assert trained in workspace.entries
+    assert [weights(open_run.run) for open_run in workspace.charted] == list(map(weights, fresh))
+    assert trained in workspace.open_runs
     assert trained.run.step == 200
 
 
@@ -71,7 +71,9 @@ def test_no_run_in_a_race_has_a_later_change(workspace):
     do(workspace, "seek", step=10)
     do(workspace, "race", rivals=[{"train.optimizer": "sgd"}])
     do(workspace, "seek", step=50)
-    assert [(entry.run.step, entry.run.settings.train.lr) for entry in workspace.charted] == [(50, 0.01)] * 2
+    assert [(open_run.run.step, open_run.run.settings.train.lr) for open_run in workspace.charted] == [
+        (50, 0.01)
+    ] * 2
 
 
 def test_every_seed_gets_every_change_even_in_the_past_or_undone(workspace):
@@ -80,7 +82,7 @@ def test_every_seed_gets_every_change_even_in_the_past_or_undone(workspace):
         recipe, band = workspace.run.recipe, [workspace.active, *workspace.seeds_of(workspace.active)]
         assert [change.set["train.lr"] for change in recipe.changes] == rates
         expected = [Run(recipe.updated({"seed": seed})).seek(60) for seed in range(3)]
-        assert [weights(entry.run) for entry in band] == list(map(weights, expected))
+        assert [weights(open_run.run) for open_run in band] == list(map(weights, expected))
         assert set(band) <= set(workspace.charted)
 
     do(workspace, "open", recipe=SMALL, step=20)
@@ -128,7 +130,7 @@ def test_on_a_full_workspace_a_steered_run_is_put_away_and_comes_back_after_a_re
     assert number in workspace.shelf
 
     do(workspace, "select", run=number)
-    assert (workspace.run.step, weights(workspace.run), len(workspace.entries)) == (40, before, MOST_RUNS)
+    assert (workspace.run.step, weights(workspace.run), len(workspace.open_runs)) == (40, before, MOST_RUNS)
     assert number not in workspace.shelf
 
 

@@ -45,13 +45,13 @@ def stored_copy(server, page):
 
 
 def in_a_new_workspace(server, page, *damage):
-    """What a restarted server would make of the page's memento, once its files are damaged."""
-    memento, workspace = page.memento(), secrets.token_hex(16)
+    """What a restarted server would make of the page's restore point, once its files are damaged."""
+    restore_point, workspace = page.restore_point(), secrets.token_hex(16)
     for path in server.store.rglob(f"{page.workspace}-*.nablab"):
         copy = Path(shutil.copy(path, str(path).replace(page.workspace, workspace)))
         for harm in damage:
             harm(copy)
-    return page.visitor.page(workspace, views=[], memento=memento)
+    return page.visitor.page(workspace, views=[], restore_point=restore_point)
 
 
 def cut(path):
@@ -96,7 +96,7 @@ def test_every_run_that_cannot_come_back_is_named(own_server, page):
         page.send("arrive")
     page.open({}, 3)
     with Visitor(own_server.url) as without_the_file:
-        back = without_the_file.page(views=[], memento=page.memento())
+        back = without_the_file.page(views=[], restore_point=page.restore_point())
         with pytest.raises(Refused, match=r"First try could not be brought back.*Second try could not"):
             back.answer(back.restoring)
 

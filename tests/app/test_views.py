@@ -14,7 +14,7 @@ VIEWS = [
     ("diagram", {}),
     ("diagram", {"edges": "gradients", "units": 3, "around": [1, 4]}),
     ("neuron", {"layer": 1, "unit": 1}),
-    ("signal", {}),
+    ("activations", {}),
     ("predicted_spreads", {}),
     ("gradient_sizes", {}),
     ("slopes", {"layer": 2}),
@@ -59,7 +59,7 @@ def test_each_picture_is_its_neurons_output_over_the_plane():
     run = Run({"model": {"hidden": [5, 3], "activation": "tanh"}}).advance(50)
     columns = look(run, "diagram", side=8)["columns"]
     a = plane_of(run.dataset).grid(8)
-    for column, layer in zip(columns[1:], run.setup.blueprint.layers, strict=True):
+    for column, layer in zip(columns[1:], run.setup.architecture.layers, strict=True):
         weights = layer.weights(run.state.weights)
         z = a @ weights + layer.biases(run.state.weights)
         a = np.tanh(z if column is not columns[-1] else z / 2)  # 2σ(z) − 1
@@ -75,7 +75,7 @@ def test_gradients_are_those_that_the_next_step_takes():
         look(run, "diagram", edges="gradients")["columns"][1]["edges"],
         look(run, "neuron", layer=1, unit=3)["rows"],
     )
-    slot = run.setup.blueprint.layers[0].slot
+    slot = run.setup.architecture.layers[0].slot
     before = slot.of(run.state.weights).copy()
     step = before - slot.of(run.advance(1).state.weights)
     assert edges == pytest.approx(step[:2], abs=1e-6)
@@ -88,7 +88,9 @@ def test_a_wide_layer_shows_the_units_around_the_chosen_one():
     run = Run({"model": {"hidden": [1024, 20]}})
     _, wide, narrow, _ = look(run, "diagram", units=16, around=[1, 1000])["columns"]
     assert (wide["first"], len(wide["pictures"]), narrow["first"]) == (993, 16, 1)
-    assert np.array_equal(narrow["edges"], run.setup.blueprint.layers[1].weights(run.state.weights)[992:1008, :16])
+    assert np.array_equal(
+        narrow["edges"], run.setup.architecture.layers[1].weights(run.state.weights)[992:1008, :16]
+    )
     assert [row["input"] for row in look(run, "neuron", layer=2, unit=1, input=1024)["rows"]][-2:] == [1023, 1024]
     with pytest.raises(InputError, match="no unit 21 in layer 2"):
         look(run, "neuron", layer=2, unit=21)
@@ -104,17 +106,17 @@ def test_a_filter_shows_its_feature_map_and_the_largest_weight_of_each_kernel():
         (4, 1, 1),
         (8, 1, 1),
     ]
-    kernels = run.setup.blueprint.layers[1].weights(run.state.weights).reshape(3, 9, 5)
+    kernels = run.setup.architecture.layers[1].weights(run.state.weights).reshape(3, 9, 5)
     assert np.array_equal(abs(columns[2]["edges"]), abs(kernels).max(axis=1))
 
 
 def test_histograms_count_what_numpy_counts():
     run = Run({"data": {"samples": 100}, "model": {"hidden": [16, 16]}}).advance(20)
-    layer = run.setup.blueprint.layers[0]
+    layer = run.setup.architecture.layers[0]
     z = run.dataset.train.x @ layer.weights(run.state.weights) + layer.biases(run.state.weights)
     gradient = look(run, "diagram", edges="gradients", units=16)["columns"][1]["edges"]
     cases = [
-        (look(run, "signal")["activations"], z[z > 0], z.size),
+        (look(run, "activations")["activations"], z[z > 0], z.size),
         (look(run, "slopes")["sums"], z.ravel(), z.size),
         (look(run, "gradient_sizes"), np.log10(abs(gradient[gradient != 0])), gradient.size),
     ]
@@ -128,7 +130,7 @@ def test_histograms_count_what_numpy_counts():
 def test_the_activation_is_drawn_with_its_slope_and_its_flat_share():
     run = Run({"data": {"samples": 100}, "model": {"activation": "tanh", "init_gain": 3}})
     found = look(run, "slopes")
-    slopes = np.cosh(run.dataset.train.x @ run.setup.blueprint.layers[0].weights(run.state.weights)) ** -2
+    slopes = np.cosh(run.dataset.train.x @ run.setup.architecture.layers[0].weights(run.state.weights)) ** -2
     assert found["value"] == pytest.approx(np.tanh(found["z"]))
     assert found["slope"] == pytest.approx(np.cosh(found["z"]) ** -2)
     assert found["flat"][0] == pytest.approx(np.mean(slopes < 0.1), abs=0.002)

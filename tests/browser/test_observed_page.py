@@ -49,5 +49,5 @@ def test_the_page_shows_the_health_charts_and_no_control_that_cannot_work(visit,
         tab.button(fold).click()
         expect(tab.page.get_by_test_id(name).locator("g.xtick").first).to_be_visible()
     expect(tab.page.get_by_role("tab")).to_have_text(["Health"])
-    expect(tab.page.locator("main, footer, #transport, aside").get_by_role("button")).to_have_text(folds)
+    expect(tab.page.locator("main, footer, #playback, aside").get_by_role("button")).to_have_text(folds)
     expect(tab.page.locator("input:visible, select:visible")).to_have_count(0)

@@ -85,7 +85,7 @@ def test_edges_show_weights_or_gradients_and_the_pictures_follow_training(tab):
     tab.open(SMALL, 50)
     tab.show("Network")
     twin, scale = Run(SMALL).advance(50), tab.page.get_by_test_id("edge-scale")
-    is_weight = twin.setup.blueprint.weight_mask()
+    is_weight = twin.setup.architecture.weight_mask()
     expect(scale).to_have_text(f"Up to {abs(twin.state.weights[is_weight]).max():.2g}")
     tab.page.get_by_label("Edges").select_option("gradients")
     expect(scale).to_have_text(f"Up to {abs(twin.next_step().gradient[is_weight]).max():.2g}")
@@ -213,7 +213,7 @@ def test_only_what_is_open_is_computed_and_watching_changes_nothing(visit):
     recipe = {"model": {"hidden": [8, 8], "norm": "batch", "dropout": 0.2}}
     tab.open(recipe)
     tab.read("(window.seen = new Set(), lab.on('view', ({ key }) => seen.add(JSON.parse(key)[0])))")
-    views = ["signal", "gradient_sizes", "slopes", "lives", "diagram", "metrics"]
+    views = ["activations", "gradient_sizes", "slopes", "lives", "diagram", "metrics"]
     for at, name in enumerate([*FOLDS, "Network", "Metrics"]):
         assert not set(tab.read("[...seen]")) & set(views[at:])
         (tab.button(name) if name in FOLDS else tab.page.get_by_role("tab", name=name)).click()

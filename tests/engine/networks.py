@@ -5,7 +5,7 @@ import numpy as np
 from nablab_engine.nn.activations import ACTIVATIONS
 from nablab_engine.nn.network import Network, Vectors
 from nablab_engine.recipe import Model
-from nablab_engine.recipe.layer_specs import blueprint_of
+from nablab_engine.recipe.layer_specs import architecture_of
 
 DENSE = {"hidden": (5, 5, 5), "activation": "tanh"}
 CONV = {"conv": (3, 4), "hidden": (4,), "activation": "tanh"}
@@ -38,13 +38,13 @@ class Specimen:
         self.rng, self.masks = np.random.default_rng(0), np.random.default_rng(1)
         self.first_mask = self.masks.bit_generator.state
         self.model = Model.check(model)
-        self.blueprint = blueprint_of(self.model, shape or ((2, 7, 9) if self.model.conv else (3,)), outputs)
-        self.weights = self.rng.normal(0, 0.5, self.blueprint.parameters).astype(dtype)
+        self.architecture = architecture_of(self.model, shape or ((2, 7, 9) if self.model.conv else (3,)), outputs)
+        self.weights = self.rng.normal(0, 0.5, self.architecture.parameters).astype(dtype)
         self.gradient = np.full_like(self.weights, np.nan)
-        self.statistics = self.rng.uniform(0.5, 1.5, self.blueprint.statistics).astype(dtype)
-        self.x = self.rng.normal(size=(batch, np.prod(self.blueprint.input_shape)))
+        self.statistics = self.rng.uniform(0.5, 1.5, self.architecture.statistics).astype(dtype)
+        self.x = self.rng.normal(size=(batch, np.prod(self.architecture.input_shape)))
         vectors = Vectors(self.weights, self.gradient, self.statistics)
-        self.network = Network(self.blueprint, vectors, batch, training, self.masks)
+        self.network = Network(self.architecture, vectors, batch, training, self.masks)
 
     def forward(self):
         self.masks.bit_generator.state = self.first_mask

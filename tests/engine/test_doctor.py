@@ -139,7 +139,7 @@ def test_a_rewind_keeps_later_changes_to_the_rows():
     noisier = {"step": 400, "set": {"data.noise": 0.2}}
     trials = Search(start({"changes": [*SPIKE, noisier]}).finish(), 600).next_trials()
     assert "rewind" in {trial.branch.way for trial in trials}
-    assert {Run(trial.recipe).plan[-1].data.noise for trial in trials} == {0.2}
+    assert {Run(trial.recipe).settings_log[-1].data.noise for trial in trials} == {0.2}
 
 
 def test_the_test_split_is_never_read():
@@ -255,5 +255,5 @@ def test_zero_weights_are_said_to_stay_only_if_they_do():
     for activation in ("relu", "sigmoid"):
         run = Run({"data": {"name": "circles"}, "model": {"activation": activation, "init": "zeros"}})
         is_said = any("they stay there" in finding.message for finding in diagnose(run))
-        moved = run.advance(5).state.weights[run.setup.blueprint.weight_mask()].any()
+        moved = run.advance(5).state.weights[run.setup.architecture.weight_mask()].any()
         assert is_said != moved, activation

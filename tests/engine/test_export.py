@@ -193,7 +193,7 @@ def test_training_takes_the_steps_that_nablab_takes(script_for, optimiser):
 @pytest.mark.parametrize("init", INITIALISERS)
 def test_fresh_weights_have_the_size_that_nablab_s_have(script_for, init, gain):
     run = run_of({"model.hidden": [120, 60], "model.init": init, "model.init_gain": gain, "model.bias": 0.25})
-    model, layer = script_for(run).build_model(), run.setup.blueprint.layers[1]
+    model, layer = script_for(run).build_model(), run.setup.architecture.layers[1]
     arrays = (
         model.get_weights()
         if hasattr(model, "get_weights")

@@ -30,7 +30,7 @@ def gradient_error(model, head="multiclass", loss="cross_entropy", **options):
             net.weights[index] = weight + sign * NUDGE
             numeric[index] += sign * loss.value(net.forward(), y).sum() / (2 * NUDGE)
         net.weights[index] = weight
-    spans = [node.span for node in net.blueprint.nodes if node.parameters]
+    spans = [node.span for node in net.architecture.nodes if node.parameters]
     return np.max([np.linalg.norm((analytic - numeric)[span]) / np.linalg.norm(numeric[span]) for span in spans])
 
 

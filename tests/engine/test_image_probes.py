@@ -39,7 +39,7 @@ def test_for_values_the_largest_errors_come_first():
 def test_a_feature_map_is_its_filter_slid_over_the_image():
     run = trained(np.arange(300) % 3, conv=[4, 2])
     image = run.dataset.validation.x[7].reshape(3, 6, 8)
-    biases = run.setup.blueprint.layers[0].biases(run.state.weights)
+    biases = run.setup.architecture.layers[0].biases(run.state.weights)
     sums = [ndimage.correlate(image, kernel, mode="constant")[1] for kernel in first_filters(run)]
     first, second = feature_maps(run, 7)
     assert_allclose(first, np.maximum(sums + biases[:, None, None], 0), atol=1e-5)
@@ -50,7 +50,7 @@ def test_a_feature_map_is_its_filter_slid_over_the_image():
 
 def test_a_dense_units_picture_lines_up_with_the_pixels():
     run = trained(np.arange(300) % 3, hidden=[])
-    biases = run.setup.blueprint.layers[0].biases(run.state.weights)
+    biases = run.setup.architecture.layers[0].biases(run.state.weights)
     sums = (first_filters(run) * IMAGES[0].transpose(2, 0, 1) / 255).sum(axis=(1, 2, 3)) + biases
     assert_allclose(run.predict(IMAGES[:1])[0], np.exp(sums) / np.exp(sums).sum(), rtol=1e-4)
     assert feature_maps(run, 0) == []

@@ -11,7 +11,7 @@ from nablab_engine.nn.layer import Tensor
 from nablab_engine.nn.losses import CrossEntropy
 from nablab_engine.nn.optimisers import OPTIMISERS
 from nablab_engine.recipe import Model
-from nablab_engine.recipe.layer_specs import blueprint_of
+from nablab_engine.recipe.layer_specs import architecture_of
 
 FAN_IN, FAN_OUT = 300, 500
 VARIANCES = {
@@ -52,8 +52,8 @@ def test_one_step_by_hand(rate, weights, loss):
 
 
 def test_parameter_counts():
-    assert blueprint_of(Model(hidden=(128,)), (784,), 10).parameters == 101_770
-    assert blueprint_of(Model(conv=(8, 16), hidden=()), (1, 28, 28), 10).parameters == 80 + 1168 + 7850
+    assert architecture_of(Model(hidden=(128,)), (784,), 10).parameters == 101_770
+    assert architecture_of(Model(conv=(8, 16), hidden=()), (1, 28, 28), 10).parameters == 80 + 1168 + 7850
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -82,7 +82,7 @@ def test_clipping_survives_a_gradient_whose_square_overflows():
 
 def test_a_layer_frozen_on_the_way_stands_still_despite_its_momentum():
     run = Run({"train": {"weight_decay": 0.1, "l1": 0.01}}).advance(20).change({"train.frozen": [1]})
-    first, second, _ = run.setup.blueprint.layers
+    first, second, _ = run.setup.architecture.layers
     before = run.state.weights.copy()
     moved = run.advance(20).state.weights - before
     assert not first.slot.of(moved).any()
@@ -92,7 +92,7 @@ def test_a_layer_frozen_on_the_way_stands_still_despite_its_momentum():
 @pytest.mark.parametrize("name", INITIALISERS)
 def test_every_initialiser_has_its_variance_times_the_gain_squared(name):
     run = Run({"model": {"hidden": [FAN_IN, FAN_OUT], "init": name, "init_gain": 3}})
-    weights = run.setup.blueprint.layers[1].weights(run.state.weights)
+    weights = run.setup.architecture.layers[1].weights(run.state.weights)
     assert np.mean(weights**2) == pytest.approx(9 * VARIANCES[name], rel=0.015)
     if "uniform" in name:
         assert np.abs(weights).max() == pytest.approx(3 * np.sqrt(3 * VARIANCES[name]), rel=0.001)

@@ -118,7 +118,7 @@ def test_the_worked_nudge():
 @pytest.mark.parametrize("name", WHOLE | FOLLOWED)
 def test_every_gradient_is_arriving_gradient_times_local_slope(name):
     run = trained((WHOLE | FOLLOWED)[name])
-    for layer in range(1, len(run.setup.blueprint.layers) + 1):
+    for layer in range(1, len(run.setup.architecture.layers) + 1):
         example = Example(run, number=layer)
         for weight in (example.steepest(layer), Weight(layer, 1, 0)):
             graph = Graph(example, weight)

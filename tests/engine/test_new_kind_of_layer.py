@@ -85,7 +85,7 @@ def gated_networks(monkeypatch):
 
 def test_it_learns_a_curved_boundary_and_each_of_its_layers_is_measured():
     run = Run(RECIPE)
-    assert set(run.setup.blueprint.layers[2].biases(run.state.weights)) == {0.5}
+    assert set(run.setup.architecture.layers[2].biases(run.state.weights)) == {0.5}
     found = run.advance(600).measure()
     assert found.train.accuracy > 0.95
     assert [layer.grad_norm > 0 for layer in found.layers] == [True] * 6
@@ -94,7 +94,7 @@ def test_it_learns_a_curved_boundary_and_each_of_its_layers_is_measured():
 
 def test_it_can_be_frozen_rewound_and_saved(tmp_path):
     run = Run(RECIPE).advance(10).change({"train.frozen": [3]})
-    before, layers = run.state.weights.copy(), run.setup.blueprint.layers
+    before, layers = run.state.weights.copy(), run.setup.architecture.layers
     moved = run.advance(10).state.weights != before
     assert [layer.slot.of(moved).any() for layer in layers] == [True, True, False, True, True, True]
     save(run, tmp_path / "run.nablab")
@@ -117,7 +117,7 @@ def test_its_cost_is_counted():
     tensors = [net.network.input, *(layer.y for layer in net.network.layers.values())]
     held = sum(array.size for tensor in tensors for array in (tensor.value, *tensor.reader_grads))
     held += sum(layer.z.size for layer in net.network.layers.values() if isinstance(layer, Gated))
-    assert held <= 100 * net.blueprint.floats_per_example < 1.5 * held
+    assert held <= 100 * net.architecture.floats_per_example < 1.5 * held
 
 
 @pytest.mark.parametrize("framework", ["keras", "torch"])

@@ -34,7 +34,11 @@ def recipe(link):
 @pytest.mark.parametrize("link", [HOME, DEFAULT])
 def test_the_default_link_learns_its_circle(link):
     run = Run(recipe(link)).finish()
-    assert (len(run.dataset.train), len(run.dataset.validation), run.setup.blueprint.parameters) == (250, 250, 25)
+    assert (len(run.dataset.train), len(run.dataset.validation), run.setup.architecture.parameters) == (
+        250,
+        250,
+        25,
+    )
     assert run.measure().validation.accuracy >= 0.99
 
 
@@ -57,7 +61,7 @@ def test_every_key_is_carried_over():
 
 def test_weights_start_within_a_half_and_biases_at_a_tenth():
     run = Run(recipe("#networkShape=64,64"))
-    is_weight = run.setup.blueprint.weight_mask()
+    is_weight = run.setup.architecture.weight_mask()
     assert np.quantile(run.state.weights[is_weight], [0, 0.25, 1]) == pytest.approx([-0.5, -0.25, 0.5], abs=0.02)
     assert run.state.weights[~is_weight] == pytest.approx(0.1)
     assert not Run(recipe("#initZero=true")).state.weights.any()
@@ -70,8 +74,8 @@ def test_steps_follow_playgrounds_rule(problem, penalty):
     torch = pytest.importorskip("torch")
     link = f"#problem={problem}&regularization={penalty}&regularizationRate=0.003&learningRate=0.01&batchSize=600"
     run = Run(recipe(link), dtype=np.float64)
-    source, rows, plans = run.dataset.source, run.dataset.train.rows, run.setup.blueprint.layers
-    layers = [torch.tensor(plan.slot.of(run.state.weights), requires_grad=True) for plan in plans]
+    source, rows, blocks = run.dataset.source, run.dataset.train.rows, run.setup.architecture.layers
+    layers = [torch.tensor(block.slot.of(run.state.weights), requires_grad=True) for block in blocks]
     for _ in range(10):
         output, labels = torch.tensor(source.inputs[rows]), torch.tensor(source.targets[rows])
         for layer in layers:

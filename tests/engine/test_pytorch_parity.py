@@ -47,12 +47,12 @@ def norms(nodes):
 class Twin:
     """The network in PyTorch. Its tensors are views of its own copies of the flat vectors."""
 
-    def __init__(self, blueprint, model, weights, statistics):
-        self.blueprint, self.model = blueprint, model
+    def __init__(self, architecture, model, weights, statistics):
+        self.architecture, self.model = architecture, model
         self.flat, self.statistics = weights.copy(), statistics.copy()
-        self.weights = [self.tensor(layer.weights(self.flat)) for layer in blueprint.layers]
-        self.biases = [self.tensor(layer.biases(self.flat)) for layer in blueprint.layers]
-        self.norms = {norm: self.tensor(self.flat[norm.span].reshape(2, -1)) for norm in norms(blueprint.nodes)}
+        self.weights = [self.tensor(layer.weights(self.flat)) for layer in architecture.layers]
+        self.biases = [self.tensor(layer.biases(self.flat)) for layer in architecture.layers]
+        self.norms = {norm: self.tensor(self.flat[norm.span].reshape(2, -1)) for norm in norms(architecture.nodes)}
 
     @staticmethod
     def tensor(view):
@@ -60,7 +60,7 @@ class Twin:
 
     def gradient(self):
         flat = np.empty_like(self.flat)
-        for layer, weights, biases in zip(self.blueprint.layers, self.weights, self.biases, strict=True):
+        for layer, weights, biases in zip(self.architecture.layers, self.weights, self.biases, strict=True):
             layer.weights(flat)[...], layer.biases(flat)[...] = weights.grad.numpy(), biases.grad.numpy()
         for norm, parameters in self.norms.items():
             flat[norm.span] = parameters.grad.numpy().ravel()
@@ -77,11 +77,11 @@ class Twin:
         masks = iter(
             [layer.mask.T for layer in trained.layers.values() if isinstance(layer, Dropout)] if training else []
         )
-        x = torch.tensor(x).reshape(-1, *self.blueprint.input_shape)
+        x = torch.tensor(x).reshape(-1, *self.architecture.input_shape)
         if model.input_norm:
-            x = self.batch_norm(x, self.blueprint.nodes[0], training)
+            x = self.batch_norm(x, self.architecture.nodes[0], training)
         for number, (layer, w, b) in enumerate(
-            zip(self.blueprint.layers, self.weights, self.biases, strict=True), 1
+            zip(self.architecture.layers, self.weights, self.biases, strict=True), 1
         ):
             if is_conv := number <= len(model.conv):
                 h = F.conv2d(x, w.T.reshape(layer.units, -1, 3, 3), b, padding="same")
@@ -106,7 +106,7 @@ class Twin:
 
 
 def assert_same_pass(net, training):
-    twin = Twin(net.blueprint, net.model, net.weights, net.statistics)
+    twin = Twin(net.architecture, net.model, net.weights, net.statistics)
     z = net.forward()
     expected = twin.forward(net.x, net.network if training else None)
     arriving = net.rng.normal(size=z.shape)
@@ -132,7 +132,7 @@ def test_a_dense_network_on_many_pixels(input_norm):
 def test_tied_pixels_are_pooled_alike(name):
     net = Specimen(MODELS[name], shape=(1, 18, 18))
     # The first layer sees only the centre of each patch, so equal pixels tie though their surroundings differ.
-    for layer in net.blueprint.layers[:2]:
+    for layer in net.architecture.layers[:2]:
         kernels = layer.weights(net.weights).reshape(-1, 9, layer.units)
         kernels[:, np.arange(9) != 4] = 0
         kernels[1:] = 0
@@ -170,9 +170,9 @@ def assert_same_training(settings, schedule=None, chaotic=False):
     recipe = {"data": {"name": "moons", "samples": 100}, "model": {"hidden": (6, 6), "activation": "tanh"}}
     run = Run(Run(recipe).recipe.updated({"train.batch_size": 16, **settings}), dtype=np.float64)
     train, rows, start = run.settings.train, run.dataset.train, run.state.copy()
-    twin = Twin(run.setup.blueprint, run.settings.model, start.weights, start.statistics)
+    twin = Twin(run.setup.architecture, run.settings.model, start.weights, start.statistics)
     for number in train.frozen:
-        layer = twin.blueprint.layers[number - 1]
+        layer = twin.architecture.layers[number - 1]
         for tensor in (twin.weights[number - 1], twin.biases[number - 1], twin.norms[norms(layer.nodes)[0]]):
             tensor.requires_grad_(False)
     others = [*twin.biases, *twin.norms.values()]
@@ -255,7 +255,7 @@ def test_every_loss_and_penalty(name):
 
 def test_l1_is_a_soft_threshold_and_gives_exact_zeros():
     run = assert_same_training({**SGD, "train.l1": 0.03})
-    assert (run.state.weights[run.setup.blueprint.weight_mask()] == 0).mean() > 0.25
+    assert (run.state.weights[run.setup.architecture.weight_mask()] == 0).mean() > 0.25
 
 
 def warm_up_then_cosine(optimiser):

@@ -81,13 +81,13 @@ def test_each_redraw_gives_other_weights():
 
 def test_a_typed_weight_is_the_one_named():
     run = small().act("weight", layer=2, unit=3, input=4, value=2.5)
-    assert run.setup.blueprint.layers[1].weights(run.state.weights)[3, 2] == 2.5
+    assert run.setup.architecture.layers[1].weights(run.state.weights)[3, 2] == 2.5
     assert np.count_nonzero(run.state.weights != small().state.weights) == 1
 
 
 def test_revive_redraws_only_dead_units():
     run = small({"model.hidden": [6]}).act("weight", layer=1, unit=2, value=-1000)
-    layer, before = run.setup.blueprint.layers[0], run.state.weights.copy()
+    layer, before = run.setup.architecture.layers[0], run.state.weights.copy()
     assert run.measure().layers[0].dead == 1
     run.act("revive")
     assert run.measure().layers[0].dead == 0

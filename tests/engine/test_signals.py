@@ -10,7 +10,7 @@ from nablab_engine.probes.signals import predicted_spreads, spreads, watch
 def test_spread_is_the_standard_deviation_of_each_layers_output():
     run = Run({"data": {"samples": 200}, "model": {"hidden": [5, 7, 3], "dropout": 0.5}}).advance(20)
     a, expected = run.dataset.train.x, []
-    for layer in run.setup.blueprint.layers[:-1]:
+    for layer in run.setup.architecture.layers[:-1]:
         a = np.maximum(a @ layer.weights(run.state.weights) + layer.biases(run.state.weights), 0)
         expected.append(a.std())
     assert spreads(watch(run)) == pytest.approx(expected, rel=1e-5)

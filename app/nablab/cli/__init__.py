@@ -1,4 +1,4 @@
-"""The `nablab` command. Each module in `commands` is one subcommand."""
+"""The `nablab` command. Each module in `subcommands` is one subcommand."""
 
 import argparse
 import importlib
@@ -9,7 +9,7 @@ import sys
 from importlib.metadata import version
 from typing import NoReturn
 
-from nablab.cli import commands
+from nablab.cli import subcommands
 from nablab.cli.terminal import tell
 from nablab.hosting.memory import OUT_OF_MEMORY, check_machine
 from nablab_engine import InputError
@@ -44,18 +44,18 @@ def main(words: list[str] | None = None) -> int:
 
 
 def parse(words: list[str]) -> argparse.Namespace:
-    names = [module.name for module in pkgutil.iter_modules(commands.__path__)]
+    names = [module.name for module in pkgutil.iter_modules(subcommands.__path__)]
     if not words or words[0] not in (*names, "-h", "--help", "--version"):
         words = ["serve", *words]
 
     about = "Watch a neural network train, break it, and fix it. With no command, nablab serves."
     parser = Parser("nablab", description=about)
     parser.add_argument("--version", action="version", version=version("nablab"))
-    subcommands = parser.add_subparsers(metavar="COMMAND", required=True)
+    choices = parser.add_subparsers(metavar="COMMAND", required=True)
     # Only the command that runs is imported, so that training does not wait for the server's libraries.
     for name in [words[0]] if words[0] in names else names:
-        command = importlib.import_module(f"{commands.__name__}.{name}")
-        subparser = subcommands.add_parser(name, help=command.__doc__, description=command.__doc__)
+        command = importlib.import_module(f"{subcommands.__name__}.{name}")
+        subparser = choices.add_parser(name, help=command.__doc__, description=command.__doc__)
         subparser.set_defaults(run=command.run)
         command.add_arguments(subparser)
     return parser.parse_args(words)

@@ -104,7 +104,7 @@ def take_turn(
         limited.memory = memory
     with hosted.timed():
         result = hosted.turn(request)
-    hosted.is_restored |= not (result.is_busy or hosted.workspace.active.goals)
+    hosted.is_restored |= not (result.is_busy or hosted.workspace.active.target_steps)
     return result, limited.footprint if limited else 0
 
 

@@ -8,7 +8,7 @@ from weakref import WeakKeyDictionary
 from nablab.hosting.config import MB
 from nablab.hosting.memory import check_machine
 from nablab.hosting.workers import Tier
-from nablab.workspace.entry import Entry
+from nablab.workspace.open_run import OpenRun
 from nablab.workspace.scheduling import TryAgain
 from nablab.workspace.storage import Storage
 from nablab.workspace.workspace import Workspace
@@ -32,8 +32,8 @@ class TooHeavy(TryAgain):
 class LimitedWorkspace(Workspace):
     def __init__(self, name: str, storage: Storage, start: Path | None, memory: int, tier: Tier) -> None:
         self.memory, self.tier = memory, tier
-        self.entries = []
-        self._admitted: WeakKeyDictionary[Run, Cost] = WeakKeyDictionary()  # admitted, but not yet entries
+        self.open_runs = []
+        self._admitted: WeakKeyDictionary[Run, Cost] = WeakKeyDictionary()  # admitted, but not yet open
         # A tab always gets the default run, so that its page has something on which to show a refusal.
         with checking(self) if start else nullcontext():
             super().__init__(name, storage, start)
@@ -43,7 +43,7 @@ class LimitedWorkspace(Workspace):
         """Returns its bytes of the quota, less the allowance for scratch arrays that all the tabs share."""
         return peak_bytes(self._costs().values()) - SCRATCH_BYTES
 
-    def add(self, run: Run, name: str | None = None, **label: Any) -> Entry:
+    def add(self, run: Run, name: str | None = None, **label: Any) -> OpenRun:
         self.admit(run, run.cost)
         return super().add(run, name, **label)
 
@@ -54,19 +54,19 @@ class LimitedWorkspace(Workspace):
         check_machine(run, cost, SPARE_BYTES)
         if (tier := tier_of(run, cost)) > self.tier:
             raise TooHeavy(tier)
-        for entry in dropped:
-            self.remove(entry)
+        for open_run in dropped:
+            self.remove(open_run)
         self._admitted[run] = cost
 
     def _costs(self) -> dict[Run, Cost]:
-        for entry in self.entries:
-            self._admitted.pop(entry.run, None)
-        return {**self._admitted, **{entry.run: entry.run.cost for entry in self.entries}}
+        for open_run in self.open_runs:
+            self._admitted.pop(open_run.run, None)
+        return {**self._admitted, **{open_run.run: open_run.run.cost for open_run in self.open_runs}}
 
-    def _runs_to_drop(self, costs: dict[Run, Cost], run: Run, new: Cost) -> list[Entry]:
+    def _runs_to_drop(self, costs: dict[Run, Cost], run: Run, new: Cost) -> list[OpenRun]:
         reserve = SMALL_RUN_BYTES if new.input_bytes + new.kept_bytes > SMALL_RUN_BYTES else 0
         # Runs that fitted before must fit when they come back, in place of the run that a tab starts with.
-        if self.untouched and self.entries:
+        if self.untouched and self.open_runs:
             reserve = 0
             del costs[self.run]
         costs[run] = new

@@ -59,6 +59,6 @@ def make_room(storage: Storage, size: int, config: Config, is_run: bool = False)
 
 
 def renew_in_use(workspace: Workspace) -> None:
-    for entry in workspace.entries:
-        workspace.storage.use(entry.run.recipe.data)
-        renew(workspace.storage.run_file(workspace.name, entry.label.id))
+    for open_run in workspace.open_runs:
+        workspace.storage.use(open_run.run.recipe.data)
+        renew(workspace.storage.run_file(workspace.name, open_run.label.id))

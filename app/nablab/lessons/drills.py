@@ -130,8 +130,8 @@ def other_problem(given: Settings, settings: Settings) -> str | None:
 
 def counts_as_trained(given: Settings, run: Run) -> bool:
     """The weights prove no repair if they were trained on easier data, or if the fault has been put back."""
-    made, plan = run.recipe.changes[: run.state.applied], run.plan[: run.state.applied + 1]
-    if not made or any(other_problem(given, settings) for settings in plan):
+    made, settings_log = run.recipe.changes[: run.state.applied], run.settings_log[: run.state.applied + 1]
+    if not made or any(other_problem(given, settings) for settings in settings_log):
         return False
     return bool(made[-1].action) or run.settings != given
 

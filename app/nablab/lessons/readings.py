@@ -69,7 +69,7 @@ def steps_to(run: Run, accuracy: float) -> float:
 
 def jitter(run: Run) -> float:
     """The mean change of the training loss from one step to the next, over the latest steps."""
-    if run.setup.blueprint.multiplications > JITTER_MULTIPLICATIONS:
+    if run.setup.architecture.multiplications > JITTER_MULTIPLICATIONS:
         raise InputError(f"jitter is for networks of up to {JITTER_MULTIPLICATIONS:,} multiplications an example")
     replay = run.fork().seek(max(run.step - JITTER_STEPS, 0))
     losses = [replay.seek(step).evaluation().train.loss for step in range(replay.step, run.step + 1)]
@@ -77,7 +77,7 @@ def jitter(run: Run) -> float:
 
 
 def first_weights(run: Run) -> Any:
-    return run.setup.blueprint.layers[0].weights(run.state.weights)
+    return run.setup.architecture.layers[0].weights(run.state.weights)
 
 
 def distinct_units(run: Run) -> int:
@@ -87,7 +87,7 @@ def distinct_units(run: Run) -> int:
 
 
 def zero_weights(run: Run) -> float:
-    return np.mean(run.state.weights[run.setup.blueprint.weight_mask()] == 0)
+    return np.mean(run.state.weights[run.setup.architecture.weight_mask()] == 0)
 
 
 def with_bias(x: Any) -> Any:
@@ -128,7 +128,7 @@ def best(run: Run, what: str) -> float:
 READINGS = {
     "step": Reading("Steps taken", "count", lambda run: run.step),
     "epoch": Reading("Epochs finished", "count", lambda run: run.state.epoch),
-    "parameters": Reading("Parameters", "count", lambda run: run.setup.blueprint.parameters),
+    "parameters": Reading("Parameters", "count", lambda run: run.setup.architecture.parameters),
     "diverged": Reading("Overflowed (1 is yes)", "count", lambda run: run.status == "diverged"),
     "stopped": Reading("Stopped early (1 is yes)", "count", lambda run: run.status == "stopped_early"),
     "loss": Reading("Validation loss", "number", lambda run: run.measure().validation.loss),

@@ -68,7 +68,7 @@ class CommandQueue:
 
     @property
     def _is_replaying(self) -> bool:
-        return bool(self._workspace.active.goals)
+        return bool(self._workspace.active.target_steps)
 
     def _set_pace(self, ticket: int, command: Command, is_overtaking: bool) -> object:
         if not self._scheduler.is_busy:

@@ -97,12 +97,12 @@ class CurveFeed:
             return None
         self._due = time.monotonic() + CURVE_SECONDS
         sent, self._sent, news = {} if whole else self._sent, {}, []
-        for entry in workspace.entries:
-            for name, curve in entry.observed.history.items():
-                wanted = name not in NEVER_STREAMED if entry is workspace.active else name in OF_OTHER_RUNS
+        for open_run in workspace.open_runs:
+            for name, curve in open_run.observed.history.items():
+                wanted = name not in NEVER_STREAMED if open_run is workspace.active else name in OF_OTHER_RUNS
                 if not wanted:
                     continue
-                key = entry.label.id, name
+                key = open_run.label.id, name
                 known, edition, rows = sent.get(key, (None, 0, 0))
                 start = rows if known is curve and edition == curve.edition else 0
                 self._sent[key] = curve, curve.edition, len(curve)

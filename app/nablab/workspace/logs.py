@@ -4,8 +4,8 @@ from typing import Annotated, Any, NotRequired, TypedDict
 
 from nablab.protocol.parts import Flag
 from nablab.protocol.wire import pack
-from nablab.workspace.entry import Entry
 from nablab.workspace.measures import Stretch, stretches
+from nablab.workspace.open_run import OpenRun
 from nablab.workspace.workspace import Workspace
 from nablab_engine import Recipe
 from nablab_engine.recipe.wording import describe
@@ -19,7 +19,7 @@ class RunLog(TypedDict):
 
 class Logs(TypedDict):
     logs: dict[int, RunLog]
-    shelf: NotRequired[list[Annotated[dict[str, Any], "Remembered"]]]  # only if it has changed
+    shelf: NotRequired[list[Annotated[dict[str, Any], "RestorableRun"]]]  # only if it has changed
 
 
 class LogFeed:
@@ -30,11 +30,14 @@ class LogFeed:
         self._shelved: list[int] = []
 
     def news(self, workspace: Workspace, whole: bool) -> bytes:
-        sent, self._recipes = self._recipes, {entry.label.id: entry.recipe for entry in workspace.entries}
+        sent, self._recipes = (
+            self._recipes,
+            {open_run.label.id: open_run.recipe for open_run in workspace.open_runs},
+        )
         logs = {
-            entry.label.id: log_of(entry)
-            for entry in workspace.entries
-            if whole or sent.get(entry.label.id) is not entry.recipe
+            open_run.label.id: log_of(open_run)
+            for open_run in workspace.open_runs
+            if whole or sent.get(open_run.label.id) is not open_run.recipe
         }
         shelved, self._shelved = self._shelved, list(workspace.shelf)
         part = Logs(logs=logs)
@@ -43,7 +46,7 @@ class LogFeed:
         return pack("logs", **part) if logs or "shelf" in part else b""
 
 
-def log_of(entry: Entry) -> RunLog:
-    changes = entry.recipe.changes if entry.recipe else ()
+def log_of(open_run: OpenRun) -> RunLog:
+    changes = open_run.recipe.changes if open_run.recipe else ()
     flags = [Flag(step=change.step, label=describe(change)) for change in changes]
-    return {"link": entry.link, "flags": flags, "stretches": stretches(entry.observed)}
+    return {"link": open_run.link, "flags": flags, "stretches": stretches(open_run.observed)}

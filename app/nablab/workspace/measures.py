@@ -38,8 +38,11 @@ def comparable(one: Observed, other: Observed) -> bool:
 
 def objectives_of(run: Run) -> dict[str, Objective]:
     """Return an objective for each value that the loss setting takes in a run, which may be "auto"."""
-    names = {settings.train.loss for settings in run.plan}
-    return {name: Objective(run.plan[0].updated({"train.loss": name}), run.first_setup.dataset) for name in names}
+    names = {settings.train.loss for settings in run.settings_log}
+    return {
+        name: Objective(run.settings_log[0].updated({"train.loss": name}), run.first_setup.dataset)
+        for name in names
+    }
 
 
 def stretches(run: Observed) -> list[Stretch]:
@@ -49,10 +52,10 @@ def stretches(run: Observed) -> list[Stretch]:
         return [{"step": 0, "applied": 0, "loss": "loss", "hidden": hidden}]
     found: list[Stretch] = []
     objectives = objectives_of(run)
-    for _, alike in groupby(enumerate(run.plan), key=lambda pair: measured_under(pair[1])):
+    for _, alike in groupby(enumerate(run.settings_log), key=lambda pair: measured_under(pair[1])):
         applied, settings = next(alike)
         loss = objectives[settings.train.loss].loss
-        hidden = [hidden_layer(settings, number) for number in range(1, len(run.setup.blueprint.layers))]
+        hidden = [hidden_layer(settings, number) for number in range(1, len(run.setup.architecture.layers))]
         kinds = list({layer["activation"]: layer for layer in hidden}.values())
         step = run.recipe.changes[applied - 1].step if applied else 0
         found.append({"step": step, "applied": applied, "loss": loss.label, "hidden": kinds})

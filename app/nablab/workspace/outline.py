@@ -3,8 +3,8 @@
 from typing import Literal, TypedDict, get_args
 
 from nablab.protocol.values import AllSettings, SomeSettings
-from nablab.workspace.entry import Entry, Label
 from nablab.workspace.measures import comparable
+from nablab.workspace.open_run import Label, OpenRun
 from nablab.workspace.pace import Speed
 from nablab.workspace.workspace import Workspace
 from nablab_engine import Run
@@ -85,8 +85,8 @@ class Clock(TypedDict):
 def outline_stamp(workspace: Workspace) -> list[object]:
     """Return a value that changes whenever the outline or the logs change."""
     runs = [
-        (entry.identity(), entry.recipe and len(entry.recipe.changes), entry.observed.moment[1])
-        for entry in workspace.entries
+        (open_run.identity(), open_run.recipe and len(open_run.recipe.changes), open_run.observed.moment[1])
+        for open_run in workspace.open_runs
     ]
     return [workspace.active.label.id, *runs, *workspace.shelf]
 
@@ -94,7 +94,7 @@ def outline_stamp(workspace: Workspace) -> list[object]:
 def outline(workspace: Workspace) -> SourceOutline | Outline:
     """It is sent again as each change is applied, so it leaves the change logs to `logs.py`."""
     source, charted, layers = workspace.observed, workspace.charted, list(workspace.observed.layers)
-    settings = {entry: settings_of(entry) for entry in workspace.entries}
+    settings = {open_run: settings_of(open_run) for open_run in workspace.open_runs}
     shown = settings[workspace.active]
     differing = [key for key in shown if any(other[key] != shown[key] for other in settings.values())]
     common: SourceOutline = {
@@ -102,13 +102,13 @@ def outline(workspace: Workspace) -> SourceOutline | Outline:
         "active": workspace.active.label.id,
         "runs": [
             RunOutline(
-                **vars(entry.label),
-                replayable=entry.is_replayable,
+                **vars(open_run.label),
+                replayable=open_run.is_replayable,
                 differences={key: own[key] for key in differing},
-                comparable=comparable(entry.observed, source),
-                charted=entry in charted,
+                comparable=comparable(open_run.observed, source),
+                charted=open_run in charted,
             )
-            for entry, own in settings.items()
+            for open_run, own in settings.items()
         ],
         "applied": source.moment[1],
         "layers": layers,
@@ -116,13 +116,13 @@ def outline(workspace: Workspace) -> SourceOutline | Outline:
     }
     if not isinstance(source, Run):
         return common
-    common["parameters"] = source.setup.blueprint.parameters  # this also counts a norm on the inputs
+    common["parameters"] = source.setup.architecture.parameters  # this also counts a norm on the inputs
     objective, data = source.setup.objective, data_outline(source.setup)
     return Outline(**common, settings=shown, data=data, loss=objective.loss.label, chance=objective.chance())
 
 
-def settings_of(entry: Entry) -> AllSettings:
-    return entry.run.settings.flat() | {"model.weights": None} if entry.recipe else {}
+def settings_of(open_run: OpenRun) -> AllSettings:
+    return open_run.run.settings.flat() | {"model.weights": None} if open_run.recipe else {}
 
 
 def data_outline(setup: Setup) -> DataOutline:
@@ -144,8 +144,12 @@ def data_outline(setup: Setup) -> DataOutline:
 
 def clock(workspace: Workspace) -> Clock:
     run, state = workspace.observed, workspace.run.state if workspace.active.recipe else None
-    behind = [(entry, entry.goals[0]) for entry in (workspace.active, *workspace.entries) if entry.goals]
-    behind += [(entry, run.step) for entry in workspace.lagging()]
+    behind = [
+        (open_run, open_run.target_steps[0])
+        for open_run in (workspace.active, *workspace.open_runs)
+        if open_run.target_steps
+    ]
+    behind += [(open_run, run.step) for open_run in workspace.lagging()]
     return {
         "step": run.step,
         "epoch": state.epoch if state else 0,
@@ -157,10 +161,10 @@ def clock(workspace: Workspace) -> Clock:
         "speed": workspace.pace.speed,
         "until": workspace.pace.until,
         "replay": {"step": behind[0][0].observed.step, "goal": behind[0][1]} if behind else None,
-        "places": {entry.label.id: place_of(entry) for entry in workspace.entries},
+        "places": {open_run.label.id: place_of(open_run) for open_run in workspace.open_runs},
     }
 
 
-def place_of(entry: Entry) -> RunPlace:
-    place = entry.place()
-    return {"step": place["step"], "furthest": place["furthest"], "status": entry.observed.status}
+def place_of(open_run: OpenRun) -> RunPlace:
+    place = open_run.place()
+    return {"step": place["step"], "furthest": place["furthest"], "status": open_run.observed.status}

@@ -13,7 +13,7 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from nablab.workspace.entry import Entry, Label
+from nablab.workspace.open_run import Label, OpenRun
 from nablab.workspace.storage import MissingUpload, StoreFailure, discard
 from nablab.workspace.workspace import Workspace
 from nablab_engine import InputError, Recipe, Run, limits
@@ -28,7 +28,7 @@ RestorePoint = dict[str, Any]  # the fields of a `restore` command
 log = logging.getLogger("nablab")
 
 
-class Remembered(Label):
+class RestorableRun(Label):
     link: str
     replayable: bool = True
     step: Step
@@ -39,7 +39,7 @@ def restore_point(workspace: Workspace) -> RestorePoint | None:
     """Returns None if the workspace has nothing to restore."""
     if workspace.untouched or not workspace.active.recipe:
         return None
-    runs, pace = [entry.identity() | entry.place() for entry in workspace.entries], workspace.pace
+    runs, pace = [open_run.identity() | open_run.place() for open_run in workspace.open_runs], workspace.pace
     timing = {"playing": pace.playing, "speed": pace.speed, "until": pace.until}
     return {"runs": runs, "shelf": list(workspace.shelf.values()), "active": workspace.active.label.id, **timing}
 
@@ -57,95 +57,97 @@ class Saver:
         """Returns a warning, once, when saving stops working."""
         warning = None
         # An untouched workspace may yet be restored from the files that have its runs' numbers.
-        for entry in () if self._workspace.untouched else self._workspace.entries:
-            if entry.recipe and self._is_due(entry, replay_seconds):
-                warning = self._save(entry) or warning
+        for open_run in () if self._workspace.untouched else self._workspace.open_runs:
+            if open_run.recipe and self._is_due(open_run, replay_seconds):
+                warning = self._save(open_run) or warning
         return warning
 
     def restore_lost_rows(self) -> None:
         """Put back the rows of any upload that the store has lost while a run still has them in memory."""
         storage = self._workspace.storage
-        for entry in self._workspace.entries:
-            data = entry.run.recipe.data
+        for open_run in self._workspace.open_runs:
+            data = open_run.run.recipe.data
             if data.digest and not storage.reading(data).exists():
                 with suppress(StoreFailure):  # whatever needs the rows will report it
-                    storage.keep_source(data, entry.run.dataset.source)
+                    storage.keep_source(data, open_run.run.dataset.source)
 
-    def _is_due(self, entry: Entry, replay_seconds: float) -> bool:
-        number = entry.label.id
-        if entry.stored and self._sizes.setdefault(number, self._size(entry)) != self._size(entry):
-            entry.stored = False
+    def _is_due(self, open_run: OpenRun, replay_seconds: float) -> bool:
+        number = open_run.label.id
+        if open_run.stored and self._sizes.setdefault(number, self._size(open_run)) != self._size(open_run):
+            open_run.stored = False
             return True
-        is_only_copy = not entry.link or not (entry.run.is_replayable or entry.stored)
-        if is_only_copy and self._recipes.get(number) is not entry.run.recipe:
+        is_only_copy = not open_run.link or not (open_run.run.is_replayable or open_run.stored)
+        if is_only_copy and self._recipes.get(number) is not open_run.run.recipe:
             return True
-        return entry.unsaved_seconds > replay_seconds and not entry.goals
+        return open_run.unsaved_seconds > replay_seconds and not open_run.target_steps
 
-    def _path(self, entry: Entry) -> Path:
-        return self._workspace.storage.run_file(self._workspace.name, entry.label.id)
+    def _path(self, open_run: OpenRun) -> Path:
+        return self._workspace.storage.run_file(self._workspace.name, open_run.label.id)
 
-    def _size(self, entry: Entry) -> int:
+    def _size(self, open_run: OpenRun) -> int:
         try:
-            return self._path(entry).stat().st_size
+            return self._path(open_run).stat().st_size
         except OSError:
             return 0
 
-    def _save(self, entry: Entry) -> str | None:
-        started, storage, path = time.perf_counter(), self._workspace.storage, self._path(entry)
+    def _save(self, open_run: OpenRun) -> str | None:
+        started, storage, path = time.perf_counter(), self._workspace.storage, self._path(open_run)
         was_failing, self._is_failing = self._is_failing, False
         try:
             self.restore_lost_rows()
-            save(entry.run, storage.prepare(path), rows=False)
-            entry.stored, self._sizes[entry.label.id] = True, self._size(entry)
+            save(open_run.run, storage.prepare(path), rows=False)
+            open_run.stored, self._sizes[open_run.label.id] = True, self._size(open_run)
         except InputError as error:
             self._is_failing = True
-            if not entry.link:  # an older file would come back without the latest changes
+            if not open_run.link:  # an older file would come back without the latest changes
                 discard(path)
-                entry.stored = False
+                open_run.stored = False
             if not was_failing:
                 log.warning("A run could not be stored: %s", error)
-                cost = "have to be replayed" if entry.link else "be lost"
+                cost = "have to be replayed" if open_run.link else "be lost"
                 return (
-                    f"the server's disk may be full or read-only. {entry.label.name} goes on, "
+                    f"the server's disk may be full or read-only. {open_run.label.name} goes on, "
                     f"but if the server stopped it would {cost}"
                 )
         finally:
-            self._recipes[entry.label.id] = entry.run.recipe
-            entry.unsaved_seconds = min(0.0, REPLAY_SECONDS - (time.perf_counter() - started) / SAVING_SHARE)
+            self._recipes[open_run.label.id] = open_run.run.recipe
+            open_run.unsaved_seconds = min(0.0, REPLAY_SECONDS - (time.perf_counter() - started) / SAVING_SHARE)
         return None
 
 
-def recall_all(workspace: Workspace, runs: Sequence[Remembered]) -> tuple[dict[int, Entry], InputError | None]:
+def restore_runs(
+    workspace: Workspace, runs: Sequence[RestorableRun]
+) -> tuple[dict[int, OpenRun], InputError | None]:
     """Returns the runs that can be restored, and an error that names each run that is lost or may differ."""
-    entries, problems, kind = {}, [], InputError
+    open_runs, problems, kind = {}, [], InputError
     for remembered in runs:
         try:
-            entries[remembered.id] = entry = recall(workspace, remembered)
+            open_runs[remembered.id] = open_run = restore_run(workspace, remembered)
         except InputError as error:
             problems.append(f"{remembered.name} could not be brought back: {error}.")
             kind = MissingUpload if isinstance(error, MissingUpload) else kind
             continue
-        if not (remembered.replayable or entry.stored):
-            entry.label.name = f"Replay of {remembered.name}"[:60]
+        if not (remembered.replayable or open_run.stored):
+            open_run.label.name = f"Replay of {remembered.name}"[:60]
             problems.append(
-                f"The server has lost its copy of {remembered.name}. “{entry.label.name}” is trained again from "
+                f"The server has lost its copy of {remembered.name}. “{open_run.label.name}” is trained again from "
                 "the recipe, so its weights and scores may differ. If you have the saved file, load it again."
             )
-    return entries, kind(" ".join(problems)) if problems else None
+    return open_runs, kind(" ".join(problems)) if problems else None
 
 
-def recall(workspace: Workspace, remembered: Remembered) -> Entry:
-    """Returns the run, with goals that replay it to where it was."""
+def restore_run(workspace: Workspace, remembered: RestorableRun) -> OpenRun:
+    """Returns the run, with target steps that replay it to where it was."""
     recipe = recipe_of(workspace, remembered)
     stored = stored_run(workspace, remembered.id, recipe)
     if stored:
         stored.is_replayable = remembered.replayable
-    entry = Entry(Label(**dict(remembered)), stored or workspace.new_run(recipe), stored=stored is not None)
-    entry.goals = [max(remembered.furthest, entry.run.furthest), remembered.step]
-    return entry
+    open_run = OpenRun(Label(**dict(remembered)), stored or workspace.new_run(recipe), stored=stored is not None)
+    open_run.target_steps = [max(remembered.furthest, open_run.run.furthest), remembered.step]
+    return open_run
 
 
-def recipe_of(workspace: Workspace, remembered: Remembered) -> Recipe:
+def recipe_of(workspace: Workspace, remembered: RestorableRun) -> Recipe:
     if remembered.link:
         return read_link(remembered.link)[0]
     path = workspace.storage.run_file(workspace.name, remembered.id)

@@ -35,7 +35,7 @@ class Renderer:
         must_match = result.outline or (self._is_at_rest and request.is_watched)
         with_views = bool(request.wants_views or must_match or self._scheduler.key)
         is_sketch_due = result.wait is None or time.monotonic() > self._sketch_due
-        with_sketch = request.wants_sketch and is_sketch_due and not self._workspace.active.goals
+        with_sketch = request.wants_sketch and is_sketch_due and not self._workspace.active.target_steps
         if with_views or with_sketch:
             self._add_views(request, result, with_views, with_sketch)
         if with_views or result.has_whole_curves:
@@ -52,7 +52,7 @@ class Renderer:
             with steady_arithmetic():
                 self._outline_stamp, result.outline = stamp, pack("outline", **outline(workspace))
             result.upload = upload_of(workspace.observed)
-            result.uses_uploads = any(upload_of(entry.observed) for entry in workspace.entries)
+            result.uses_uploads = any(upload_of(open_run.observed) for open_run in workspace.open_runs)
 
     def _add_views(self, request: TurnRequest, result: TurnResult, with_views: bool, with_sketch: bool) -> None:
         with_followers = with_views and bool(result.outline or not self._follower_views.rest())

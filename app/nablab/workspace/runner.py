@@ -73,14 +73,14 @@ class TurnRunner:
 
     def _may_train(self, request: TurnRequest) -> bool:
         """A run on the wall finishes its replay even when no page shows it."""
-        return request.is_watched or (request.wants_sketch and bool(self.workspace.active.goals))
+        return request.is_watched or (request.wants_sketch and bool(self.workspace.active.target_steps))
 
     def _train(self, request: TurnRequest, has_answered: bool) -> str | None:
         """Train, and store the runs that are due. Returns a warning for the page, if there is one."""
         workspace = self.workspace
         if self._may_train(request) or request.commands:
             workspace.untouched = False
-            is_brief = has_answered and not workspace.active.goals
+            is_brief = has_answered and not workspace.active.target_steps
             try:
                 workspace.advance(AFTER_COMMAND_SECONDS if is_brief else request.seconds)
             except InputError as error:  # a late change in the recipe does not fit the data

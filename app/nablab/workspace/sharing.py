@@ -8,8 +8,8 @@ from math import inf
 
 import numpy as np
 
-from nablab.workspace.entry import Exercise
 from nablab.workspace.frames import Views, view_of
+from nablab.workspace.open_run import Exercise
 from nablab.workspace.views.boundary import SmallPicture, Thumbnail
 from nablab.workspace.workspace import Snapshot, Workspace
 from nablab_engine import InputError, Run
@@ -37,7 +37,7 @@ def is_withheld(upload: str | None, shared: str | None) -> bool:
 def viewed_uploads(workspace: Workspace, keys: Collection[str]) -> dict[str, str]:
     """Returns the upload that each view shows, for the views that show one."""
     found = {}
-    if any(upload_of(entry.observed) for entry in workspace.entries):
+    if any(upload_of(open_run.observed) for open_run in workspace.open_runs):
         for key in keys:
             with suppress(InputError):
                 if upload := upload_of(view_of(key).subject(workspace)):
@@ -70,9 +70,9 @@ class SharedRun:
 def share_run(workspace: Workspace, shared_upload: str | None) -> SharedRun:
     if is_withheld(upload_of(workspace.run), shared_upload):
         raise InputError(PRIVATE)
-    entry, exercise = workspace.active, workspace.active.label.exercise
+    open_run, exercise = workspace.active, workspace.active.label.exercise
     drill = exercise if exercise and not exercise.lesson else None
-    return SharedRun(workspace.snapshot(history=True), inf if entry.stored else entry.unsaved_seconds, drill)
+    return SharedRun(workspace.snapshot(history=True), inf if open_run.stored else open_run.unsaved_seconds, drill)
 
 
 def fork_shared_run(workspace: Workspace, shared: SharedRun) -> None:
@@ -81,8 +81,8 @@ def fork_shared_run(workspace: Workspace, shared: SharedRun) -> None:
     if data.digest:
         workspace.storage.keep_source(data, snapshot.storage.find_source(data))
     run = workspace.new_run(snapshot.recipe).resume(snapshot.state, snapshot.history)
-    entry = workspace.replace(run, "Fork of the teacher's run", compare=False)
-    entry.unsaved_seconds, entry.label.exercise = shared.replay_seconds, shared.drill
+    open_run = workspace.replace(run, "Fork of the teacher's run", compare=False)
+    open_run.unsaved_seconds, open_run.label.exercise = shared.replay_seconds, shared.drill
     workspace.pace.playing = workspace.untouched = False
 
 

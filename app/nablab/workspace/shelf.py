@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from nablab.workspace.entry import Entry
+from nablab.workspace.open_run import OpenRun
 from nablab_engine import limits
 
 MOST_SHELVED = 100
@@ -11,11 +11,11 @@ MOST_SHELVED = 100
 class Shelf(dict[int, dict[str, Any]]):
     """Holds each run by its number, in the form that a restore point uses."""
 
-    def can_take(self, entry: Entry) -> bool:
+    def can_take(self, open_run: OpenRun) -> bool:
         """The run must be restorable. The restore point includes the shelf, and it must fit in one message."""
-        can_return = entry.stored or (bool(entry.link) and entry.run.is_replayable)
-        characters = len(entry.link) + sum(len(run["link"]) for run in self.values())
+        can_return = open_run.stored or (bool(open_run.link) and open_run.run.is_replayable)
+        characters = len(open_run.link) + sum(len(run["link"]) for run in self.values())
         return can_return and len(self) < MOST_SHELVED and characters <= limits.LINK_CHARACTERS
 
-    def put(self, entry: Entry) -> None:
-        self[entry.label.id] = entry.identity() | entry.place() | {"linked": False, "seed_of": None}
+    def put(self, open_run: OpenRun) -> None:
+        self[open_run.label.id] = open_run.identity() | open_run.place() | {"linked": False, "seed_of": None}

@@ -7,8 +7,8 @@ from math import inf
 from pathlib import Path
 from typing import Any
 
-from nablab.workspace.entry import Entry, Label
 from nablab.workspace.measures import comparable
+from nablab.workspace.open_run import Label, OpenRun
 from nablab.workspace.pace import Pace
 from nablab.workspace.shelf import Shelf
 from nablab.workspace.storage import Storage, discard
@@ -29,8 +29,8 @@ class Workspace:
         self._last_number = 1
         self.untouched = True  # while this is true, the page may still restore the runs that it had
         source = self.load_run(start) if isinstance(start, Path) else start or Run()
-        self.active = Entry(Label(id=1, name="Run 1"), source)
-        self.entries = [self.active]
+        self.active = OpenRun(Label(id=1, name="Run 1"), source)
+        self.open_runs = [self.active]
 
     @property
     def observed(self) -> Observed:
@@ -41,10 +41,10 @@ class Workspace:
         """The run on screen. This raises `InputError` if the source has no recipe."""
         return self.active.run
 
-    def find(self, run: int) -> Entry:
-        for entry in self.entries:
-            if entry.label.id == run:
-                return entry
+    def find(self, run: int) -> OpenRun:
+        for open_run in self.open_runs:
+            if open_run.label.id == run:
+                return open_run
         raise InputError(f"there is no run {run}")
 
     def new_run(self, recipe: Recipe | Mapping[str, Any]) -> Run:
@@ -58,70 +58,74 @@ class Workspace:
         return run
 
     @property
-    def charted(self) -> list[Entry]:
+    def charted(self) -> list[OpenRun]:
         """The runs that are on the charts: the one on screen, and those that are ticked and compare with it."""
         return [
-            entry
-            for entry in self.entries
-            if entry is self.active or (entry.label.shown and comparable(entry.observed, self.observed))
+            open_run
+            for open_run in self.open_runs
+            if open_run is self.active or (open_run.label.shown and comparable(open_run.observed, self.observed))
         ]
 
-    def seeds_of(self, leader: Entry) -> list[Entry]:
-        return [entry for entry in self.entries if entry.label.seed_of == leader.label.id]
+    def seeds_of(self, leader: OpenRun) -> list[OpenRun]:
+        return [open_run for open_run in self.open_runs if open_run.label.seed_of == leader.label.id]
 
     @property
-    def spare(self) -> list[Entry]:
+    def spare(self) -> list[OpenRun]:
         """List the runs that can be removed without loss. Those that were worked on come last."""
-        unwanted = [entry for entry in self.entries if not entry.label.wanted and entry is not self.active]
-        spare = [entry for entry in unwanted if not entry.is_worked_on or self.shelf.can_take(entry)]
-        return sorted(spare, key=lambda entry: entry.is_worked_on)
+        unwanted = [
+            open_run for open_run in self.open_runs if not open_run.label.wanted and open_run is not self.active
+        ]
+        spare = [open_run for open_run in unwanted if not open_run.is_worked_on or self.shelf.can_take(open_run)]
+        return sorted(spare, key=lambda open_run: open_run.is_worked_on)
 
     def make_room(self, count: int) -> None:
-        spare, excess = self.spare, max(0, len(self.entries) + count - MOST_RUNS)
+        spare, excess = self.spare, max(0, len(self.open_runs) + count - MOST_RUNS)
         if excess > len(spare):
             raise InputError(f"{MOST_RUNS} runs is the most that can be kept: remove some under Compare")
-        for entry in spare[:excess]:
-            self.remove(entry)
+        for open_run in spare[:excess]:
+            self.remove(open_run)
 
-    def add(self, run: Run, name: str | None = None, **label: Any) -> Entry:
+    def add(self, run: Run, name: str | None = None, **label: Any) -> OpenRun:
         """Put a run beside the one on screen."""
         # The page knows a run by its number, so that of a removed run is not used again.
-        number = self._last_number = 1 + max(self._last_number, *self.shelf, *(e.label.id for e in self.entries))
+        number = self._last_number = 1 + max(self._last_number, *self.shelf, *(e.label.id for e in self.open_runs))
         self.make_room(1)
-        entry = Entry(Label(id=number, name=(name or f"Run {number}")[:60], **label), run)
-        entry.label.exercise = self.active.label.exercise
+        open_run = OpenRun(Label(id=number, name=(name or f"Run {number}")[:60], **label), run)
+        open_run.label.exercise = self.active.label.exercise
         # A fork takes as long to replay as its original, so it must be stored if the original is.
-        entry.unsaved_seconds = (inf if self.active.stored else self.active.unsaved_seconds) if run.furthest else 0
-        self.entries.append(entry)
-        return entry
+        open_run.unsaved_seconds = (
+            (inf if self.active.stored else self.active.unsaved_seconds) if run.furthest else 0
+        )
+        self.open_runs.append(open_run)
+        return open_run
 
-    def replace(self, run: Run, name: str | None = None, compare: bool = True) -> Entry:
+    def replace(self, run: Run, name: str | None = None, compare: bool = True) -> OpenRun:
         """Put a run on screen. The old one stays; with `compare`, it stays on the charts too."""
         old = self.active
-        entry = self.add(run, name, previous=old.label.id)
+        open_run = self.add(run, name, previous=old.label.id)
         if not compare:
-            entry.label.exercise = None
-        for other in self.entries:
+            open_run.label.exercise = None
+        for other in self.open_runs:
             stays = other is old or (other.label.wanted and not other.label.seed_of)
-            other.label.shown &= other is entry or (compare and stays)
-        self.active, self.pace.until = entry, None
-        old.goals = [old.run.furthest]
+            other.label.shown &= other is open_run or (compare and stays)
+        self.active, self.pace.until = open_run, None
+        old.target_steps = [old.run.furthest]
         if not (old.run.furthest or old.run.recipe.changes or old.label.wanted):
             self.forget(old)
-        return entry
+        return open_run
 
-    def go_on_with(self, run: Run) -> Entry:
+    def go_on_with(self, run: Run) -> OpenRun:
         """Put a fork of the run on screen in its place. Its runs from other seeds now belong to the fork."""
         old, seeds = self.active, {seed.label.id: seed.label.shown for seed in self.seeds_of(self.active)}
-        entry = self.replace(run)
-        entry.label.steered = old.label.steered and bool(run.recipe.changes)
+        open_run = self.replace(run)
+        open_run.label.steered = old.label.steered and bool(run.recipe.changes)
         if seeds:
-            entry.label.linked, old.label.linked = old.label.linked, False
+            open_run.label.linked, old.label.linked = old.label.linked, False
         for number, shown in seeds.items():
             label = self.find(number).label
-            label.seed_of, label.shown = entry.label.id, shown
+            label.seed_of, label.shown = open_run.label.id, shown
         self._keep_seeds_alike()
-        return entry
+        return open_run
 
     def edit(self, **fields: Any) -> None:
         """Make a change at this step. If that alters the run's future it forks the run, and the old one is kept."""
@@ -133,27 +137,27 @@ class Workspace:
             self.go_on_with(run)
         self.active.label.steered, self.active.label.seed_of = True, None
 
-    def remove(self, entry: Entry) -> None:
+    def remove(self, open_run: OpenRun) -> None:
         """Remove a run to make room. If it was worked on, it goes on the shelf."""
-        if entry.is_worked_on:
-            self._take_out(entry)
-            self.shelf.put(entry)
+        if open_run.is_worked_on:
+            self._take_out(open_run)
+            self.shelf.put(open_run)
         else:
-            self.forget(entry)
+            self.forget(open_run)
 
-    def forget(self, entry: Entry) -> None:
-        self._take_out(entry)
-        for other in self.entries:
-            if other.label.previous == entry.label.id:
-                other.label.previous = entry.label.previous  # so that Undo still reaches the earlier runs
-        self.delete_file(entry.label.id)
+    def forget(self, open_run: OpenRun) -> None:
+        self._take_out(open_run)
+        for other in self.open_runs:
+            if other.label.previous == open_run.label.id:
+                other.label.previous = open_run.label.previous  # so that Undo still reaches the earlier runs
+        self.delete_file(open_run.label.id)
 
     def delete_file(self, run: int) -> None:
         discard(self.storage.run_file(self.name, run))
 
-    def _take_out(self, entry: Entry) -> None:
-        self.entries.remove(entry)
-        for seed in self.seeds_of(entry):
+    def _take_out(self, open_run: OpenRun) -> None:
+        self.open_runs.remove(open_run)
+        for seed in self.seeds_of(open_run):
             seed.label.seed_of = None
 
     def _run_to_change(self, change: Change) -> Run:
@@ -179,38 +183,44 @@ class Workspace:
         deadline, pace = time.perf_counter() + seconds, self.pace
         if "steer" not in self.observed.abilities:
             pace.rest()  # the source trains by itself
-        elif self.is_playing and not self.active.goals and not self.lagging():
+        elif self.is_playing and not self.active.target_steps and not self.lagging():
             due = pace.due()
             target = min(pace.until or limits.STEPS, limits.STEPS if due is None else self.observed.step + due)
             self.active.move_towards(max(target, self.observed.step), seconds / (1 + len(self.linked_runs)))
             if self.observed.step >= (pace.until or limits.STEPS) or self.observed.status == "stopped_early":
                 pace.playing, pace.until = False, None
-        elif not self.is_playing or self.active.goals:
+        elif not self.is_playing or self.active.target_steps:
             pace.rest()
 
-        for entry in sorted(self.entries, key=lambda entry: entry is not self.active):
-            while entry.goals and entry.move_towards(entry.goals[0], deadline - time.perf_counter()):
-                entry.goals.pop(0)
-        for entry in self.lagging():
-            entry.move_towards(self.run.step, max(deadline - time.perf_counter(), seconds / MOST_RUNS))
+        for open_run in sorted(self.open_runs, key=lambda open_run: open_run is not self.active):
+            while open_run.target_steps and open_run.move_towards(
+                open_run.target_steps[0], deadline - time.perf_counter()
+            ):
+                open_run.target_steps.pop(0)
+        for open_run in self.lagging():
+            open_run.move_towards(self.run.step, max(deadline - time.perf_counter(), seconds / MOST_RUNS))
 
     @property
     def is_playing(self) -> bool:
         return self.pace.playing and self.observed.status == "running"
 
     @property
-    def linked_runs(self) -> list[Entry]:
-        linked = [entry for entry in self.entries if entry.label.linked and entry is not self.active]
+    def linked_runs(self) -> list[OpenRun]:
+        linked = [open_run for open_run in self.open_runs if open_run.label.linked and open_run is not self.active]
         return linked if self.active.label.linked else []
 
-    def lagging(self) -> list[Entry]:
-        if self.active.goals:
+    def lagging(self) -> list[OpenRun]:
+        if self.active.target_steps:
             return []
-        return [entry for entry in self.linked_runs if not (entry.goals or entry.has_reached(self.run.step))]
+        return [
+            open_run
+            for open_run in self.linked_runs
+            if not (open_run.target_steps or open_run.has_reached(self.run.step))
+        ]
 
     @property
     def is_catching_up(self) -> bool:
-        return any(entry.goals for entry in self.entries) or bool(self.lagging())
+        return any(open_run.target_steps for open_run in self.open_runs) or bool(self.lagging())
 
     def snapshot(self, history: bool = False) -> "Snapshot":
         curves = self.run.history.until(self.run.step) if history else None

@@ -14,7 +14,7 @@ from nablab_engine.data.tables.shipped import penguins, wine
 
 
 @dataclass(frozen=True)
-class Entry:
+class DataSetInfo:
     label: str
     kind: Literal["plane", "table", "images"]
     make: Callable[[DataSettings, int], Source]
@@ -22,27 +22,31 @@ class Entry:
     samples: int | None = None  # its own default for data.samples
 
 
-DATA_SETS: dict[str, Entry] = {
-    "spiral": Entry("Spiral", "plane", Generated(shapes.spiral, classes=None)),
-    "circles": Entry("Circles", "plane", Generated(shapes.circles)),
-    "moons": Entry("Moons", "plane", Generated(shapes.moons)),
-    "xor": Entry("XOR", "plane", Generated(shapes.xor)),
-    "xor4": Entry("XOR of 4", "plane", shapes.xor4),
-    "blobs": Entry("Blobs", "plane", Generated(shapes.blobs, classes=None)),
-    "gauss": Entry("Gauss", "plane", Generated(shapes.gauss)),
+DATA_SETS: dict[str, DataSetInfo] = {
+    "spiral": DataSetInfo("Spiral", "plane", Generated(shapes.spiral, classes=None)),
+    "circles": DataSetInfo("Circles", "plane", Generated(shapes.circles)),
+    "moons": DataSetInfo("Moons", "plane", Generated(shapes.moons)),
+    "xor": DataSetInfo("XOR", "plane", Generated(shapes.xor)),
+    "xor4": DataSetInfo("XOR of 4", "plane", shapes.xor4),
+    "blobs": DataSetInfo("Blobs", "plane", Generated(shapes.blobs, classes=None)),
+    "gauss": DataSetInfo("Gauss", "plane", Generated(shapes.gauss)),
     # With the usual 1,000 samples, validation would hold two frauds.
-    "fraud": Entry("Fraud", "plane", Generated(shapes.fraud, rare_every=50), samples=10_000),
-    "sine": Entry("Sine", "plane", Generated(shapes.sine, classes=0)),
-    "wine": Entry("Wine", "table", wine),
-    "penguins": Entry("Penguins", "table", penguins),
-    "digits": Entry("Digits", "images", digits),
-    "fashion": Entry("Fashion", "images", fashion),
-    "points": Entry("Given points", "plane", shapes.given_points, listed=False),
-    "users": Entry("Users", "plane", Generated(shapes.users, copies=5), listed=False),
-    "playground_circle": Entry("Playground's circle", "plane", Generated(playground.circle), listed=False),
-    "playground_xor": Entry("Playground's XOR", "plane", Generated(playground.xor), listed=False),
-    "playground_gauss": Entry("Playground's Gauss", "plane", Generated(playground.gauss), listed=False),
-    "playground_spiral": Entry("Playground's spiral", "plane", Generated(playground.spiral), listed=False),
-    "playground_reg_plane": Entry("Playground's plane", "plane", Generated(playground.plane, classes=0), False),
-    "playground_reg_gauss": Entry("Playground's cones", "plane", Generated(playground.cones, classes=0), False),
+    "fraud": DataSetInfo("Fraud", "plane", Generated(shapes.fraud, rare_every=50), samples=10_000),
+    "sine": DataSetInfo("Sine", "plane", Generated(shapes.sine, classes=0)),
+    "wine": DataSetInfo("Wine", "table", wine),
+    "penguins": DataSetInfo("Penguins", "table", penguins),
+    "digits": DataSetInfo("Digits", "images", digits),
+    "fashion": DataSetInfo("Fashion", "images", fashion),
+    "points": DataSetInfo("Given points", "plane", shapes.given_points, listed=False),
+    "users": DataSetInfo("Users", "plane", Generated(shapes.users, copies=5), listed=False),
+    "playground_circle": DataSetInfo("Playground's circle", "plane", Generated(playground.circle), listed=False),
+    "playground_xor": DataSetInfo("Playground's XOR", "plane", Generated(playground.xor), listed=False),
+    "playground_gauss": DataSetInfo("Playground's Gauss", "plane", Generated(playground.gauss), listed=False),
+    "playground_spiral": DataSetInfo("Playground's spiral", "plane", Generated(playground.spiral), listed=False),
+    "playground_reg_plane": DataSetInfo(
+        "Playground's plane", "plane", Generated(playground.plane, classes=0), False
+    ),
+    "playground_reg_gauss": DataSetInfo(
+        "Playground's cones", "plane", Generated(playground.cones, classes=0), False
+    ),
 }

@@ -29,7 +29,7 @@ class LayerStatistics:
         evaluation, next_step, x = run.evaluation(), run.next_step(), run.evaluator.sample.x
         network = next(run.evaluator.passes(x[:: 1 + len(x) // ROWS]))
         sums = [stage.sums.value.astype(np.float64) for stage in network.stages]
-        hidden = [layer.weights(run.state.weights) for layer in run.setup.blueprint.layers[:-1]]
+        hidden = [layer.weights(run.state.weights) for layer in run.setup.architecture.layers[:-1]]
         return cls(
             evaluation.train.loss,
             np.array([np.sqrt(np.square(z).mean()) for z in sums]),

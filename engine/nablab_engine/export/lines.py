@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from nablab_engine.nn.blueprint import Node
+from nablab_engine.nn.architecture import Node
 from nablab_engine.nn.source import Line
 from nablab_engine.nn.spec import Export
 from nablab_engine.training.run import Run
@@ -12,7 +12,7 @@ Writer = Callable[[Node, Export, bool], Sequence[Line]]
 
 
 def lines_of(run: Run, chain: list[Node], write: Writer) -> list[Line]:
-    layers, lines = run.setup.blueprint.layers, list[Line]()
+    layers, lines = run.setup.architecture.layers, list[Line]()
     for node in chain:
         arrays = {name: slot.of(run.state.weights) for name, slot in node.parameters.items()}
         arrays |= {name: slot.of(run.state.statistics) for name, slot in node.statistics.items()}

@@ -6,7 +6,7 @@ from typing import Any
 
 from nablab_engine.arrays import Floats
 from nablab_engine.export.lines import lines_of
-from nablab_engine.nn.blueprint import Node, in_order
+from nablab_engine.nn.architecture import Node, in_order
 from nablab_engine.nn.source import Call, Line, counterpart, indented
 from nablab_engine.nn.spec import Export
 from nablab_engine.recipe import Settings, Train
@@ -45,7 +45,7 @@ def weights(run: Run) -> list[Floats]:
 
 def model_of(run: Run) -> list[str]:
     """Write a Sequential model if every line makes a layer, and otherwise a Functional one."""
-    blocks, shape = blocks_of(run), run.setup.blueprint.input_shape
+    blocks, shape = blocks_of(run), run.setup.architecture.input_shape
     first = Call("keras.Input", shape=(*shape[1:], shape[0]))
     if all(isinstance(line, Call) for block in blocks for line in block):
         added = [[f"model.add({line})" for line in block] for block in blocks]
@@ -75,7 +75,7 @@ def blocks_of(run: Run) -> list[list[Line]]:
         return lines
 
     blocks = [augmentation_of(run)]
-    for node in run.setup.blueprint.chain:
+    for node in run.setup.architecture.chain:
         if any(inner.matrices for inner in in_order([node])):
             blocks.append([])
         blocks[-1] += lines_of(run, [node], write)
@@ -99,7 +99,7 @@ def merge_activations(lines: list[Line]) -> list[Line]:
 def augmentation_of(run: Run) -> list[Line]:
     data, layers = run.settings.data, list[Line]()
     if data.augment_shift:
-        shares = (f"{min(data.augment_shift, side)} / {side}" for side in run.setup.blueprint.input_shape[1:])
+        shares = (f"{min(data.augment_shift, side)} / {side}" for side in run.setup.architecture.input_shape[1:])
         layers.append(Call("layers.RandomTranslation", *shares, fill_mode='"constant"', interpolation='"nearest"'))
     if data.augment_flip:
         layers.append(Call("layers.RandomFlip", '"horizontal"'))

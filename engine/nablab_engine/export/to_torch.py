@@ -4,7 +4,7 @@ from typing import Any
 
 from nablab_engine.arrays import Floats
 from nablab_engine.export.lines import lines_of
-from nablab_engine.nn.blueprint import Node
+from nablab_engine.nn.architecture import Node
 from nablab_engine.nn.source import Call, counterpart, sequential
 from nablab_engine.nn.spec import Export
 from nablab_engine.recipe import Train
@@ -71,7 +71,7 @@ def model_of(run: Run) -> tuple[Call, list[tuple[Node, Call]]]:
             for call in calls
         ]
 
-    return sequential("nn.Sequential", lines_of(run, run.setup.blueprint.chain, write)), written
+    return sequential("nn.Sequential", lines_of(run, run.setup.architecture.chain, write)), written
 
 
 def optimiser_of(train: Train) -> str:

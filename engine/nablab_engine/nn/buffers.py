@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from nablab_engine.arrays import CHUNK_VALUES
-from nablab_engine.nn.blueprint import Blueprint
+from nablab_engine.nn.architecture import Architecture
 from nablab_engine.nn.network import Network, Vectors
 
 SMALL_BYTES = 10_000_000  # a network up to this size stays with its owner
@@ -15,10 +15,10 @@ SHARED_BYTES = 80_000_000  # larger networks share this much in a process, unles
 FEWEST_ROWS, LARGEST_CHUNK_VALUES = 32, 2_000_000
 
 
-def evaluation_rows(blueprint: Blueprint) -> int:
+def evaluation_rows(architecture: Architecture) -> int:
     """How many examples are evaluated at once: enough to be efficient, unless each one is very large."""
-    fewest = min(FEWEST_ROWS, max(LARGEST_CHUNK_VALUES // blueprint.values, 1))
-    return max(CHUNK_VALUES // blueprint.values, fewest)
+    fewest = min(FEWEST_ROWS, max(LARGEST_CHUNK_VALUES // architecture.values, 1))
+    return max(CHUNK_VALUES // architecture.values, fewest)
 
 
 class Networks(dict[int, Network]):
@@ -28,10 +28,14 @@ class Networks(dict[int, Network]):
     """
 
     def __init__(
-        self, blueprint: Blueprint, vectors: Vectors, training: bool, random: np.random.Generator | None = None
+        self,
+        architecture: Architecture,
+        vectors: Vectors,
+        training: bool,
+        random: np.random.Generator | None = None,
     ) -> None:
-        self._build = partial(Network, blueprint, vectors, training=training, random=random)
-        self._example_bytes = blueprint.floats_per_example * vectors.weights.itemsize
+        self._build = partial(Network, architecture, vectors, training=training, random=random)
+        self._example_bytes = architecture.floats_per_example * vectors.weights.itemsize
 
     def __missing__(self, batch: int) -> Network:
         self._make_room(batch)

@@ -1,4 +1,4 @@
-"""A blueprint, built as layers for one size of batch."""
+"""An architecture, built as layers for one size of batch."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -7,7 +7,7 @@ import numpy as np
 
 from nablab_engine.arrays import Floats
 from nablab_engine.nn.activations import Activation
-from nablab_engine.nn.blueprint import Block, Blueprint, Node
+from nablab_engine.nn.architecture import Architecture, Block, Node
 from nablab_engine.nn.layer import Layer, Tensor
 from nablab_engine.nn.norms import Norm
 from nablab_engine.nn.spec import Context, Variable
@@ -44,22 +44,24 @@ class Network:
 
     def __init__(
         self,
-        blueprint: Blueprint,
+        architecture: Architecture,
         vectors: Vectors,
         batch: int,
         training: bool = False,
         random: np.random.Generator | None = None,
     ) -> None:
         self._vectors, self.training, self._random = vectors, training, random
-        self._is_long = batch * blueprint.multiplications > LONG_PASS
-        self.input = Tensor(blueprint.input_shape, batch, vectors.weights.dtype, blueprint.specs[0].input_order)
+        self._is_long = batch * architecture.multiplications > LONG_PASS
+        self.input = Tensor(
+            architecture.input_shape, batch, vectors.weights.dtype, architecture.specs[0].input_order
+        )
         self.input.needs_grad = False
         self._examples = self.input.value.T
         self.layers: dict[Node, Layer] = {}
-        self.output = self._connect(blueprint.chain, self.input)
+        self.output = self._connect(architecture.chain, self.input)
         self.stages = [
             Stage(block, [self.layers[node] for node in block.nodes if node in self.layers])
-            for block in blueprint.layers
+            for block in architecture.layers
         ]
 
         self._forward: list[Callable[[], None]] = []

@@ -41,8 +41,8 @@ def first_filters(run: Run) -> Floats:
     """The first layer's weights as (unit, channel, row, column). A dense unit's weights form a whole picture."""
     if not run.dataset.source.is_images:
         raise InputError("this data set is not made of images")
-    plan = run.setup.blueprint.layers[0]
-    return plan.weights(run.state.weights).T.reshape(plan.units, *plan.spec.receptive_field)
+    block = run.setup.architecture.layers[0]
+    return block.weights(run.state.weights).T.reshape(block.units, *block.spec.receptive_field)
 
 
 @steady_arithmetic()

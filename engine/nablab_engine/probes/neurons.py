@@ -8,15 +8,15 @@ from collections.abc import Sequence
 import numpy as np
 
 from nablab_engine.arrays import Booleans, Floats, Integers
-from nablab_engine.nn.blueprint import Blueprint
+from nablab_engine.nn.architecture import Architecture
 from nablab_engine.probes.observed import Observed
 from nablab_engine.training.arithmetic import steady_arithmetic
 from nablab_engine.training.run import Run
 
 
-def widths(blueprint: Blueprint) -> list[int]:
+def widths(architecture: Architecture) -> list[int]:
     """How many units each layer has, from the inputs to the outputs."""
-    return [blueprint.input_shape[0], *(layer.units for layer in blueprint.layers)]
+    return [architecture.input_shape[0], *(layer.units for layer in architecture.layers)]
 
 
 @steady_arithmetic()
@@ -32,13 +32,13 @@ def unit_outputs(run: Run, x: Floats, chosen: Sequence[slice]) -> list[Floats]:
     return [np.concatenate(layer, axis=-1) for layer in zip(*parts, strict=True)]
 
 
-def connections(blueprint: Blueprint, flat: Floats, chosen: Sequence[slice]) -> list[Floats]:
+def connections(architecture: Architecture, flat: Floats, chosen: Sequence[slice]) -> list[Floats]:
     """For each weight layer, its weights or gradients as a matrix of (from, to) among the chosen units.
 
     A channel reaches a unit through many weights, and the largest of them stands for all.
     """
     matrices = []
-    for index, (layer, senders) in enumerate(zip(blueprint.layers, widths(blueprint), strict=False)):
+    for index, (layer, senders) in enumerate(zip(architecture.layers, widths(architecture), strict=False)):
         bundles = layer.weights(flat).reshape(senders, -1, layer.units)[chosen[index], :, chosen[index + 1]]
         if bundles.shape[1] > 1:
             bundles = np.take_along_axis(bundles, np.abs(bundles).argmax(axis=1, keepdims=True), axis=1)

@@ -43,14 +43,14 @@ def predicted_spreads(run: Run, signals: Sequence[LayerSignals]) -> Floats | Non
     x = signals[0].inputs.astype(np.float64)
     mean, square = x.mean(axis=0), np.mean(x * x, axis=0)  # for each example
     found = []
-    for number, plan in enumerate(run.setup.blueprint.layers[:-1], 1):
-        drawn = INITIALISERS[model.init].variance(plan.fan_in, plan.fan_out, plan.units)
-        variance, bias = plan.fan_in * model.init_gain**2 * drawn * square, model.bias
+    for number, block in enumerate(run.setup.architecture.layers[:-1], 1):
+        drawn = INITIALISERS[model.init].variance(block.fan_in, block.fan_out, block.units)
+        variance, bias = block.fan_in * model.init_gain**2 * drawn * square, model.bias
         if model.norm != "none":
             variance, bias = variance / (variance if model.norm == "layer" else variance.mean()), 0
         a = applied(model.activation_of(number), bias + np.sqrt(variance)[:, None] * NORMAL_POINTS).a
         a_mean, a_square = a @ NORMAL_WEIGHTS, (a * a) @ NORMAL_WEIGHTS
-        if (scale := model.residual) and number > 1 and plan.fan_in == plan.units:
+        if (scale := model.residual) and number > 1 and block.fan_in == block.units:
             a_mean, a_square = mean + scale * a_mean, square + 2 * scale * mean * a_mean + scale**2 * a_square
         mean, square = a_mean, a_square
         found.append(np.sqrt(np.maximum(square.mean() - mean.mean() ** 2, 0)))

@@ -2,7 +2,7 @@
 
 from nablab_engine.errors import InputError
 from nablab_engine.nn.activations import ActivationSpec
-from nablab_engine.nn.blueprint import Blueprint
+from nablab_engine.nn.architecture import Architecture
 from nablab_engine.nn.convolution import ConvolutionSpec
 from nablab_engine.nn.dense import DenseSpec
 from nablab_engine.nn.dropout import DropoutSpec
@@ -50,5 +50,5 @@ def dropout(shape: Shape, model: Model) -> list[Spec]:
     return [DropoutSpec(shape, model.dropout)] if model.dropout else []
 
 
-def blueprint_of(model: Model, shape: Shape, outputs: int) -> Blueprint:
-    return Blueprint(specs_of(model, shape, outputs))
+def architecture_of(model: Model, shape: Shape, outputs: int) -> Architecture:
+    return Architecture(specs_of(model, shape, outputs))

@@ -65,8 +65,8 @@ def read_states(archive: Archive, saved: Sequence[Counters], run: Run) -> list[S
     """Read the states in a file, and check that this run's recipe could reach them."""
     for counters in saved:
         check_counters(counters, run)
-    blueprint, dtype = run.setup.blueprint, run.state.weights.dtype
-    kinds = [len(OPTIMISERS[run.plan[counters.applied].train.optimizer].moment_names) for counters in saved]
+    architecture, dtype = run.setup.architecture, run.state.weights.dtype
+    kinds = [len(OPTIMISERS[run.settings_log[counters.applied].train.optimizer].moment_names) for counters in saved]
     with_best = sum(counters.best is not None for counters in saved)
 
     def read(name: str, *shape: int) -> Floats:
@@ -78,11 +78,11 @@ def read_states(archive: Archive, saved: Sequence[Counters], run: Run) -> list[S
             raise Damaged(f"its {name} are not all finite")
         return array
 
-    weights = read("weights", len(saved), blueprint.parameters)
-    statistics = read("statistics", len(saved), blueprint.statistics)
-    moments = np.split(read("moments", sum(kinds), blueprint.parameters), np.cumsum(kinds)[:-1])
-    best_weights = iter(read("best_weights", with_best, blueprint.parameters))
-    best_statistics = iter(read("best_statistics", with_best, blueprint.statistics))
+    weights = read("weights", len(saved), architecture.parameters)
+    statistics = read("statistics", len(saved), architecture.statistics)
+    moments = np.split(read("moments", sum(kinds), architecture.parameters), np.cumsum(kinds)[:-1])
+    best_weights = iter(read("best_weights", with_best, architecture.parameters))
+    best_statistics = iter(read("best_statistics", with_best, architecture.statistics))
 
     def state(row: int, values: dict[str, Any]) -> State:
         if best := values["best"]:
@@ -104,7 +104,7 @@ def check_counters(saved: Counters, run: Run) -> None:
         "waiting_since": saved.waiting_since <= saved.epoch + 1,
         "best": not saved.best or saved.best.step <= saved.step,
         "divergence": not failure
-        or (failure.step == saved.step + 1 and 1 <= failure.layer <= len(run.setup.blueprint.layers)),
+        or (failure.step == saved.step + 1 and 1 <= failure.layer <= len(run.setup.architecture.layers)),
     }
     if impossible := [name for name, holds in possible.items() if not holds]:
         raise Damaged(f"at step {saved.step}, {impossible[0]} does not fit its recipe")

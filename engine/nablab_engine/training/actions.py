@@ -78,7 +78,7 @@ def revive(state: State, setup: Setup, mirror: bool) -> None:
     """Redraw the incoming weights of every dead unit, with a bias of 0 and no momentum."""
     fresh = draw_weights(setup, "revive", state.applied)
     # One layer at a time, since reviving a layer changes what the next one is given.
-    for index, layer in enumerate(setup.blueprint.layers[:-1]):
+    for index, layer in enumerate(setup.architecture.layers[:-1]):
         dead = Evaluator(setup, state).evaluate().dead[index]
         if not dead.any():
             continue
@@ -99,7 +99,7 @@ def position_of_weight(setup: Setup, change: Change) -> int:
     """Find the place in the flat vector of the weight that a change names."""
     assert change.layer
     assert change.unit
-    layers = setup.blueprint.layers
+    layers = setup.architecture.layers
     if change.layer > len(layers):
         raise InputError(f"there is no layer {change.layer}; the network has {len(layers)}")
     layer = layers[change.layer - 1]

@@ -43,7 +43,7 @@ def try_changes(setup: Setup, changes: Sequence[Change], settings_log: Sequence[
             if work < CHECKED_VALUES:
                 before, setup = setup.dataset, setup.changed(settings)
                 rows, data = len(setup.dataset.source.inputs), settings.data
-                each_row = ROW_VALUES + prod(setup.blueprint.input_shape) + len(data.erased)
+                each_row = ROW_VALUES + prod(setup.architecture.input_shape) + len(data.erased)
                 work += SETUP_VALUES + 20 * len(data.points) + rows * (1 if setup.dataset is before else each_row)
 
 
@@ -55,7 +55,7 @@ def check_changes_per_step(setup: Setup, changes: Sequence[Change], settings_log
         rows = settings.data.samples if source.generated else len(source.inputs)
         counts[change.step] += 1
         # Preparing a row costs about as much as 2,000 multiplications.
-        work[change.step] += rows * (setup.blueprint.multiplications + 2000)
+        work[change.step] += rows * (setup.architecture.multiplications + 2000)
         count = counts[change.step]
         if count > most or (count > fewest and work[change.step] > CHANGE_MULTIPLICATIONS):
             raise InputError(f"step {change.step} has all the {count - 1:,} changes that one step can take")

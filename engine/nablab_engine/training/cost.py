@@ -18,10 +18,10 @@ from nablab_engine.data.images.encoding import PREPARATION, prepared_shape
 from nablab_engine.data.images.preparation import Preparation
 from nablab_engine.data.source import Source
 from nablab_engine.nn import buffers
-from nablab_engine.nn.blueprint import Blueprint, floats_per_example
+from nablab_engine.nn.architecture import Architecture, floats_per_example
 from nablab_engine.nn.optimisers import OPTIMISERS
 from nablab_engine.recipe import Data, Settings
-from nablab_engine.recipe.layer_specs import blueprint_of, specs_of
+from nablab_engine.recipe.layer_specs import architecture_of, specs_of
 from nablab_engine.training import checkpoints, curves
 from nablab_engine.training.evaluation import SAMPLE_ROWS
 from nablab_engine.training.setup import check_size, largest_batch
@@ -79,33 +79,33 @@ def cost_of(settings_log: Sequence[Settings], source: Source, dtype: DTypeLike) 
     """`settings_log` is the settings at the start and after each change."""
     first, itemsize = settings_log[0], np.dtype(dtype).itemsize
     shape, outputs = input_shape(source, first.data), len(source.classes) if source.task == "multiclass" else 1
-    blueprint, inputs = blueprint_of(first.model, shape, outputs), prod(shape)
+    architecture, inputs = architecture_of(first.model, shape, outputs), prod(shape)
     if not source.categories:
-        check_size(blueprint, batch=1)
+        check_size(architecture, batch=1)
     rows = max(rows_of(settings.data, source) for settings in settings_log)
     sizes = train, validation, test = split_sizes(rows, source, first.data)
-    batch = min(max(settings.train.batch_size for settings in settings_log), train, largest_batch(blueprint))
+    batch = min(max(settings.train.batch_size for settings in settings_log), train, largest_batch(architecture))
 
     kept_rows = min(sum(size for size in sizes if may_be_kept(size, inputs, source)), rows)
     sample = min(train, SAMPLE_ROWS)
     shifted = validation if any(settings.data.validation_shift for settings in settings_log) else 0
-    picture = 0 if source.is_images else affordable_side(blueprint) ** 2 + SMALL_PICTURES
+    picture = 0 if source.is_images else affordable_side(architecture) ** 2 + SMALL_PICTURES
     encoding = kept_rows * inputs * itemsize
     dataset = (sample * (train > SAMPLE_ROWS) + shifted + picture) * inputs * itemsize + rows * ROW_BYTES
     # A run holds the data that it started with and the present data, and a further change builds a third.
     copies = [dataset + encoding * encodes_anew for encodes_anew in data_changes(settings_log, source)]
     second, third = [*sorted(copies, reverse=True), 0, 0][:2]
 
-    floats = blueprint.floats_per_example
+    floats = architecture.floats_per_example
     for old, new in pairwise(settings.model for settings in settings_log):
         if new is not old:
             yield_point()
             floats = max(floats, floats_per_example(specs_of(new, shape, outputs)))
     example = floats * itemsize
-    small, large = buffer_bytes(blueprint, example, batch, evaluated=sample + 2 * validation + picture)
-    vector = (blueprint.parameters + blueprint.statistics) * itemsize
+    small, large = buffer_bytes(architecture, example, batch, evaluated=sample + 2 * validation + picture)
+    vector = (architecture.parameters + architecture.statistics) * itemsize
     states = state_bytes(settings_log, vector)
-    history = curves.CAPACITY * (200 + sum(20 + layer.units // 8 for layer in blueprint.layers))
+    history = curves.CAPACITY * (200 + sum(20 + layer.units // 8 for layer in architecture.layers))
     scoring = rows * SPLITTING_BYTES + max(validation, test) * outputs * 4 * itemsize
     return Cost(
         inputs_key=(source.digest, first.data.model_dump_json(exclude=AFTER_ENCODING), first.seed, itemsize),
@@ -116,14 +116,14 @@ def cost_of(settings_log: Sequence[Settings], source: Source, dtype: DTypeLike) 
         + max(SPARE_VECTORS * vector, int(SAVING_COPIES * states) - SCRATCH_BYTES, scoring),
         rows=rows,
         inputs=inputs,
-        step_multiplications=batch * blueprint.multiplications,
-        evaluation_multiplications=(sample + validation) * blueprint.multiplications,
+        step_multiplications=batch * architecture.multiplications,
+        evaluation_multiplications=(sample + validation) * architecture.multiplications,
     )
 
 
-def affordable_side(blueprint: Blueprint) -> int:
+def affordable_side(architecture: Architecture) -> int:
     """A larger network gets a coarser picture of its decision boundary."""
-    return min(max(isqrt(PICTURE_MULTIPLICATIONS // blueprint.multiplications), COARSEST), FINEST)
+    return min(max(isqrt(PICTURE_MULTIPLICATIONS // architecture.multiplications), COARSEST), FINEST)
 
 
 def rows_of(data: Data, source: Source) -> int:
@@ -164,17 +164,17 @@ def state_bytes(settings_log: Sequence[Settings], vector: int) -> int:
     return 2 * state + min(checkpoints.MOST * state, max(checkpoints.BUDGET_BYTES, 2 * state))
 
 
-def buffer_bytes(blueprint: Blueprint, example: int, batch: int, evaluated: int) -> tuple[int, int]:
+def buffer_bytes(architecture: Architecture, example: int, batch: int, evaluated: int) -> tuple[int, int]:
     """Count the bytes of the small networks that a run keeps, and of its large ones at their peak."""
     # The trainer and the look-ahead each have a network for a whole batch, and one for an epoch's last.
     trainer = sum(size * example for size in (batch, batch - 1) if size * example <= buffers.SMALL_BYTES)
     small_rows = buffers.SMALL_BYTES // example
     trainer = min(trainer or small_rows * example, buffers.OWNER_BYTES)
     evaluator = min(min(evaluated, small_rows * buffers.OWNER_NETWORKS) * example, buffers.OWNER_BYTES)
-    chunk, shared = min(buffers.evaluation_rows(blueprint), evaluated), 0
+    chunk, shared = min(buffers.evaluation_rows(architecture), evaluated), 0
     if (largest := max(batch, chunk) * example) > buffers.SMALL_BYTES:
         # An evaluation holds one chunk's network while it builds a smaller one for the last rows.
         shared = max(largest, (2 * chunk - 1) * example, buffers.SHARED_BYTES)
     # The microscope runs one example in float64.
-    once = max(node.spec.cost.temporary_for_batch for node in blueprint.nodes)
+    once = max(node.spec.cost.temporary_for_batch for node in architecture.nodes)
     return 2 * trainer + evaluator, shared + 2 * example + 8 * once

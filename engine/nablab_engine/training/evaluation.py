@@ -12,7 +12,7 @@ from nablab_engine.data.dataset import Dataset, Split
 from nablab_engine.nn.buffers import Networks, evaluation_rows
 from nablab_engine.nn.network import Network, Stage, Vectors
 from nablab_engine.randomness import Stream
-from nablab_engine.recipe.layer_specs import blueprint_of
+from nablab_engine.recipe.layer_specs import architecture_of
 from nablab_engine.training.setup import Setup
 from nablab_engine.training.state import State
 
@@ -47,7 +47,7 @@ class Evaluator:
     def __init__(self, setup: Setup, state: State) -> None:
         self.setup = setup
         self.vectors = Vectors(state.weights, np.empty_like(state.weights), state.statistics)
-        self._networks = Networks(setup.blueprint, self.vectors, training=False)
+        self._networks = Networks(setup.architecture, self.vectors, training=False)
 
     @property
     def sample(self) -> Split:
@@ -65,8 +65,8 @@ class Evaluator:
 
     def passes(self, x: Floats) -> Iterator[Network]:
         """Run encoded inputs forward in chunks, yielding the network while it holds each chunk's values."""
-        blueprint = self.setup.blueprint
-        for chunk in chunks(len(x), blueprint.values, evaluation_rows(blueprint)):
+        architecture = self.setup.architecture
+        for chunk in chunks(len(x), architecture.values, evaluation_rows(architecture)):
             part = x[chunk]
             network = self._networks[len(part)]
             network.forward(part)
@@ -77,12 +77,12 @@ class Evaluator:
 
         Batch norm uses these rows' own statistics, as it does in training. Dropout is off.
         """
-        blueprint, x = self.setup.blueprint, self.sample.x
-        fewest = min(FEWEST_ROWS, max(evaluation_rows(blueprint), min(self.setup.batch_size, 2)))
-        rows = min(max(MOST_VALUES // blueprint.values, fewest), MOST_ROWS, len(x))
+        architecture, x = self.setup.architecture, self.sample.x
+        fewest = min(FEWEST_ROWS, max(evaluation_rows(architecture), min(self.setup.batch_size, 2)))
+        rows = min(max(MOST_VALUES // architecture.values, fewest), MOST_ROWS, len(x))
         model = self.setup.settings.model.model_copy(update={"dropout": 0.0})
         vectors = replace(self.vectors, statistics=self.vectors.statistics.copy())
-        without_dropout = blueprint_of(model, blueprint.input_shape, self.setup.dataset.outputs)
+        without_dropout = architecture_of(model, architecture.input_shape, self.setup.dataset.outputs)
         network = Networks(without_dropout, vectors, training=True)[rows]
         # An irrational stride cannot fall into step with classes that take turns.
         network.forward(x[np.argsort(np.arange(len(x)) * np.sqrt(2) % 1)[:rows]])

@@ -36,7 +36,7 @@ class MeasuringSchedule:
 def schedules(setup: Setup) -> tuple[MeasuringSchedule, MeasuringSchedule]:
     """Choose how often to measure the gradient, and how often to evaluate."""
     rows = min(len(setup.dataset.train), SAMPLE_ROWS) + len(setup.dataset.validation)
-    if rows * setup.blueprint.multiplications <= CHEAP_EVALUATION:
+    if rows * setup.architecture.multiplications <= CHEAP_EVALUATION:
         return MeasuringSchedule(16, 1, 256), MeasuringSchedule(16, 1, 256)
     # An evaluation costs about a third of the steps that would go through as many rows.
     batches = 1 << (rows // setup.batch_size).bit_length()

@@ -73,7 +73,7 @@ class Inspectable:
     @property
     def step_multiplications(self) -> int:
         """The arithmetic in the forward pass of one batch."""
-        return self.setup.blueprint.multiplications * self.setup.batch_size
+        return self.setup.architecture.multiplications * self.setup.batch_size
 
     def evaluation(self) -> Evaluation:
         """The losses and the stuck units at this step."""
@@ -102,7 +102,7 @@ class Inspectable:
     def gradients(self) -> list[Floats]:
         """The gradient of each layer's weights, on the batch that the next step will take."""
         gradient = self.next_step().gradient
-        return [layer.weights(gradient) for layer in self.setup.blueprint.layers]
+        return [layer.weights(gradient) for layer in self.setup.architecture.layers]
 
     @steady_arithmetic()
     def loss_after(self, settings: Mapping[str, Any], steps: int) -> float:

@@ -61,7 +61,7 @@ class Measurements:
 
 
 def describe_layers(setup: Setup) -> list[LayerInfo]:
-    *hidden, last = setup.blueprint.layers
+    *hidden, last = setup.architecture.layers
     layers = [
         LayerInfo(str(n), b.units, b.parameters, b.activation.label, stuck_as(b.activation), b.spec.makes_maps)
         for n, b in enumerate(hidden, 1)
@@ -76,7 +76,7 @@ def stuck_as(activation: type[Activation]) -> Stuck | None:
 def measure(loop: TrainingLoop, whole: bool) -> Measurements:
     state, found, coming = loop.state, loop.evaluation(), loop.next_step()
     dead, saturated = ([*(int(flags.sum()) for flags in kind), 0] for kind in (found.dead, found.saturated))
-    units = [layer.units for layer in loop.setup.blueprint.layers]
+    units = [layer.units for layer in loop.setup.architecture.layers]
     readings = zip(units, coming.grad_norms.tolist(), coming.update_ratios.tolist(), dead, saturated, strict=True)
 
     # This step may fall between two scheduled evaluations, and be better than both.

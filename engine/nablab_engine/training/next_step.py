@@ -27,8 +27,8 @@ class LookAhead:
     def __init__(self, setup: Setup, state: State) -> None:
         self._state = state
         self._trainer = Trainer(setup, state.copy())
-        slots = [slot for node in setup.blueprint.nodes for slot in node.parameters.values()]
-        numbers = {slot: n for n, block in enumerate(setup.blueprint.layers, 1) for slot in block.first.matrices}
+        slots = [slot for node in setup.architecture.nodes for slot in node.parameters.values()]
+        numbers = {slot: n for n, block in enumerate(setup.architecture.layers, 1) for slot in block.first.matrices}
         self._starts = np.array([slot.start for slot in slots])
         self._numbers = np.array([numbers.get(slot, 0) for slot in slots])  # 0 means that it is not a weight matrix
 

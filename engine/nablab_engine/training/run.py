@@ -42,7 +42,7 @@ class Run(Inspectable):
     """The same recipe gives the same bits, however it is advanced, rewound or watched."""
 
     abilities = frozenset({"steer", "seek", "try_steps", "recipe"})  # see probes/observed.py
-    plan: list[Settings]  # the settings before any change, and then after each
+    settings_log: list[Settings]  # the settings before any change, and then after each
     cost: Cost
     is_replayable = True  # states that came from elsewhere, such as a file, may differ from a replay's here
 
@@ -122,7 +122,7 @@ class Run(Inspectable):
             raise InputError(f"a run is limited to {limits.CHANGES:,} changes; reset it to go on")
         check_change(self.setup, change)
         to_come = () if in_past else self.recipe.changes[done:]
-        settings_log = self.plan[: done + 1] + settings_log_of(self.settings.after(change), to_come)
+        settings_log = self.settings_log[: done + 1] + settings_log_of(self.settings.after(change), to_come)
         cost = self._admit(settings_log, self.first_setup.dataset.source, self.setup.dtype)
         setup = self.setup.changed(settings_log[done + 1])
         try_changes(setup, to_come, settings_log[done + 2 :])
@@ -148,7 +148,7 @@ class Run(Inspectable):
     def replace_changes(self, changes: Sequence[Change]) -> Self:
         """Do what `with_changes` does, but to this run itself."""
         old, new = self.recipe.changes, Recipe.check({**dict(self.recipe), "changes": changes}).changes
-        settings_log = settings_log_of(self.plan[0], new)
+        settings_log = settings_log_of(self.settings_log[0], new)
         cost = self._admit(settings_log, self.first_setup.dataset.source, self.setup.dtype)
         try_changes(self.first_setup, new, settings_log[1:])
         self._set_log(new, settings_log, cost)
@@ -195,7 +195,11 @@ class Run(Inspectable):
 
     def _set_log(self, changes: tuple[Change, ...], settings_log: list[Settings], cost: Cost) -> None:
         check_changes_per_step(self.first_setup, changes, settings_log)
-        self.recipe, self.plan, self.cost = self.recipe.model_copy(update={"changes": changes}), settings_log, cost
+        self.recipe, self.settings_log, self.cost = (
+            self.recipe.model_copy(update={"changes": changes}),
+            settings_log,
+            cost,
+        )
 
     def _train(self, most: int) -> None:
         state, changes = self.state, self.recipe.changes
@@ -223,7 +227,7 @@ class Run(Inspectable):
         while self.state.applied < len(changes) and (change := changes[self.state.applied]).step == self.step:
             yield_point()
             with naming_the_change(change):
-                setup = self.setup.changed(self.plan[self.state.applied + 1])
+                setup = self.setup.changed(self.settings_log[self.state.applied + 1])
                 self._adopt(setup, state_after(self.state, change, self.setup, setup))
             self._record()
 
@@ -239,7 +243,7 @@ class Run(Inspectable):
     def _restore(self, state: State | None) -> None:
         """Adopt a copy of a kept state. Given none, go back to step 0."""
         if state:
-            self._adopt(self.first_setup.changed(self.plan[state.applied]), state.copy())
+            self._adopt(self.first_setup.changed(self.settings_log[state.applied]), state.copy())
         else:
             self._adopt(self.first_setup, first_state(self.first_setup))
             self._record()

@@ -12,9 +12,9 @@ from nablab_engine.data.dataset import Dataset
 from nablab_engine.data.loading import load_source
 from nablab_engine.data.source import Source
 from nablab_engine.errors import InputError
-from nablab_engine.nn.blueprint import Blueprint
+from nablab_engine.nn.architecture import Architecture
 from nablab_engine.recipe import Settings
-from nablab_engine.recipe.layer_specs import blueprint_of
+from nablab_engine.recipe.layer_specs import architecture_of
 from nablab_engine.training.objective import Objective
 
 # Runs on the same data share one copy of it for as long as any of them lives.
@@ -25,7 +25,7 @@ DATASETS: WeakValueDictionary[tuple[object, ...], Dataset] = WeakValueDictionary
 class Setup:
     settings: Settings
     dataset: Dataset
-    blueprint: Blueprint
+    architecture: Architecture
     objective: Objective
 
     @classmethod
@@ -36,13 +36,13 @@ class Setup:
         if dataset is None:
             dataset = DATASETS[key] = Dataset(source, settings.data, settings.seed, dtype)
         if earlier and earlier.dataset is dataset and earlier.settings.model is settings.model:
-            blueprint = earlier.blueprint
+            architecture = earlier.architecture
         else:
-            blueprint = blueprint_of(settings.model, dataset.encoder.shape, dataset.outputs)
-        setup = cls(settings, dataset, blueprint, Objective(settings, dataset))
+            architecture = architecture_of(settings.model, dataset.encoder.shape, dataset.outputs)
+        setup = cls(settings, dataset, architecture, Objective(settings, dataset))
         setup._check_layers()
         setup._check_batch()
-        check_size(blueprint, setup.batch_size)
+        check_size(architecture, setup.batch_size)
         return setup
 
     def changed(self, settings: Settings) -> Self:
@@ -51,7 +51,7 @@ class Setup:
         if source.generated and settings.data != self.settings.data:
             source = load_source(settings.data, settings.seed)
         setup = self.build(settings, source, self.dtype, self)
-        if shapes_of(setup.blueprint) != shapes_of(self.blueprint):
+        if shapes_of(setup.architecture) != shapes_of(self.architecture):
             raise InputError("that would change the network's shape, which starts a new run")
         return setup
 
@@ -64,7 +64,7 @@ class Setup:
         return min(self.settings.train.batch_size, len(self.dataset.train))
 
     def _check_layers(self) -> None:
-        model, layers = self.settings.model, self.blueprint.layers
+        model, layers = self.settings.model, self.architecture.layers
         numbered = {
             "model.activations": (model.activations, len(layers) - 1),
             "train.frozen": (self.settings.train.frozen, len(layers)),
@@ -84,17 +84,21 @@ class Setup:
             raise InputError("train.batch_size: batch norm needs at least 2 examples; layer norm works with 1")
 
 
-def shapes_of(blueprint: Blueprint) -> list[object]:
-    return [(layer.shape, [slot.array.shape for slot in layer.slots]) for layer in blueprint.layers]
+def shapes_of(architecture: Architecture) -> list[object]:
+    return [(layer.shape, [slot.array.shape for slot in layer.slots]) for layer in architecture.layers]
 
 
-def largest_batch(blueprint: Blueprint) -> int:
-    return min(limits.STEP_MULTIPLICATIONS // blueprint.multiplications, limits.STEP_VALUES // blueprint.values)
+def largest_batch(architecture: Architecture) -> int:
+    return min(
+        limits.STEP_MULTIPLICATIONS // architecture.multiplications, limits.STEP_VALUES // architecture.values
+    )
 
 
-def check_size(blueprint: Blueprint, batch: int) -> None:
+def check_size(architecture: Architecture, batch: int) -> None:
     """Refuse a network or a step that is past the limits."""
-    if blueprint.parameters > limits.PARAMETERS:
-        raise InputError(f"the network has {blueprint.parameters:,} parameters; the limit is {limits.PARAMETERS:,}")
-    if batch > (largest := largest_batch(blueprint)):
+    if architecture.parameters > limits.PARAMETERS:
+        raise InputError(
+            f"the network has {architecture.parameters:,} parameters; the limit is {limits.PARAMETERS:,}"
+        )
+    if batch > (largest := largest_batch(architecture)):
         raise InputError(f"train.batch_size: one step of this network is limited to {largest:,} examples")

@@ -24,7 +24,7 @@ class Trainer:
         # The stream has one generator, which each step moves to its own position.
         self._random = Stream(setup.settings.seed, "dropout")
         vectors = Vectors(state.weights, self.gradient, state.statistics)
-        self._networks = Networks(setup.blueprint, vectors, training=True, random=self._random.at())
+        self._networks = Networks(setup.architecture, vectors, training=True, random=self._random.at())
         self._last_size = 0
 
     def step(self, network: Network, x: Floats, y: Floats, shares: Floats) -> Floats:
@@ -49,7 +49,7 @@ class Trainer:
         shares = (objective.importance(y) / np.repeat(sizes, sizes)).astype(targets.dtype)[None]
         outputs = np.empty_like(targets)
 
-        start, is_random = 0, self.setup.blueprint.is_random
+        start, is_random = 0, self.setup.architecture.is_random
         for size in sizes:
             batch = slice(start, start := start + size)
             network = None  # a large network must be freed before one of another size is built

@@ -19,9 +19,9 @@ class Updater:
         # Both hold a 1 or a 0 for each parameter.
         self.trainable = np.ones_like(state.weights)
         for number in train.frozen:
-            for slot in setup.blueprint.layers[number - 1].slots:
+            for slot in setup.architecture.layers[number - 1].slots:
                 slot.of(self.trainable).fill(0)
-        self.penalised = self.trainable * setup.blueprint.weight_mask()
+        self.penalised = self.trainable * setup.architecture.weight_mask()
         self.l2, self.l1, self.weight_decay = train.l2, train.l1, train.weight_decay
         self.frozen, self.clip_norm = train.frozen, train.clip_norm
         self._rate = np.empty((), state.weights.dtype)  # NumPy is quicker with this than with a Python number

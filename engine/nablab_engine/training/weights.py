@@ -3,7 +3,7 @@
 import numpy as np
 
 from nablab_engine.arrays import Floats
-from nablab_engine.nn.blueprint import Slot
+from nablab_engine.nn.architecture import Slot
 from nablab_engine.nn.initialisers import INITIALISERS
 from nablab_engine.nn.optimisers import OPTIMISERS
 from nablab_engine.randomness import Stream
@@ -18,10 +18,10 @@ def first_state(setup: Setup) -> State:
 
 def draw_weights(setup: Setup, purpose: str, draw: int) -> Floats:
     """Each layer has its own random numbers, so a new gain rescales the very same weights."""
-    model, blueprint = setup.settings.model, setup.blueprint
-    flat = starting_values([node.parameters for node in blueprint.nodes], blueprint.parameters, setup)
+    model, architecture = setup.settings.model, setup.architecture
+    flat = starting_values([node.parameters for node in architecture.nodes], architecture.parameters, setup)
     stream = Stream(setup.settings.seed, purpose)
-    for index, layer in enumerate(blueprint.layers):
+    for index, layer in enumerate(architecture.layers):
         if model.weights and (purpose, draw) == ("weights", 0):
             layer.slot.of(flat)[...] = model.weights[index]
             continue
@@ -34,7 +34,9 @@ def draw_weights(setup: Setup, purpose: str, draw: int) -> Floats:
 
 
 def fresh_statistics(setup: Setup) -> Floats:
-    return starting_values([node.statistics for node in setup.blueprint.nodes], setup.blueprint.statistics, setup)
+    return starting_values(
+        [node.statistics for node in setup.architecture.nodes], setup.architecture.statistics, setup
+    )
 
 
 def starting_values(nodes: list[dict[str, Slot]], length: int, setup: Setup) -> Floats:
@@ -48,4 +50,4 @@ def starting_values(nodes: list[dict[str, Slot]], length: int, setup: Setup) -> 
 
 def fresh_moments(setup: Setup) -> Floats:
     kinds = OPTIMISERS[setup.settings.train.optimizer].moment_names
-    return np.zeros((len(kinds), setup.blueprint.parameters), setup.dtype)
+    return np.zeros((len(kinds), setup.architecture.parameters), setup.dtype)

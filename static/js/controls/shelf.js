@@ -19,7 +19,7 @@ export const shelfPanel = h(
   list,
 );
 
-/** @param {Remembered} run */
+/** @param {RestorableRun} run */
 const item = ({ id, name, furthest }) =>
   h(
     "span",

@@ -32,7 +32,7 @@ export function* partsOf(frame) {
 
 /** The logs, by run. They are sent apart from the outline, and only when they change. @type {Record<number, RunLog>} */
 let logs = {};
-/** @type {Remembered[]} */
+/** @type {RestorableRun[]} */
 let shelf = [];
 
 /** @param {Logs} part */

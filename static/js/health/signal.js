@@ -20,7 +20,7 @@ spread.element.append(
 );
 export const signalPanels = h("div", { class: "panels" }, spread.element, values.element);
 
-const signal = new Watch(signalPanels, "signal", () => ({}), update);
+const signal = new Watch(signalPanels, "activations", () => ({}), update);
 const predicted = new Watch(signalPanels, "predicted_spreads", () => (can("recipe") ? {} : null), update);
 
 function update() {

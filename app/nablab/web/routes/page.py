@@ -15,7 +15,7 @@ from nablab.web.assets import asset_folder
 
 router = APIRouter()
 PLOTLY = f"plotly-{version('plotly')}.js"
-FIRST_SCREEN = ("boundary", "transport", "controls", "loss", "layers", "status", "timeline")
+FIRST_SCREEN = ("boundary", "playback", "controls", "loss", "layers", "status", "timeline")
 
 
 @router.get("/")

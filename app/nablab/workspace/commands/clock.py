@@ -42,7 +42,7 @@ class StepOnce(Command):
     def apply(self, workspace: Workspace) -> None:
         require(workspace.observed, "seek" if self.back else None)
         workspace.pace.playing = False
-        workspace.active.goals = [max(0, workspace.observed.step + (-1 if self.back else 1))]
+        workspace.active.target_steps = [max(0, workspace.observed.step + (-1 if self.back else 1))]
 
 
 class Seek(Command):
@@ -52,7 +52,7 @@ class Seek(Command):
 
     def apply(self, workspace: Workspace) -> None:
         workspace.pace.playing = False
-        workspace.active.goals = [self.step]
+        workspace.active.target_steps = [self.step]
 
 
 class Arrive(Command):
@@ -71,8 +71,8 @@ class CancelReplay(Command):
     waits = False
 
     def apply(self, workspace: Workspace) -> None:
-        for entry in workspace.lagging():
-            entry.label.linked = False
-        for entry in workspace.entries:
-            entry.goals = []
+        for open_run in workspace.lagging():
+            open_run.label.linked = False
+        for open_run in workspace.open_runs:
+            open_run.target_steps = []
         workspace.pace.playing = False

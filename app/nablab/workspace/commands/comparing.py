@@ -6,22 +6,22 @@ from pydantic import Field
 
 from nablab.protocol.values import SomeSettings
 from nablab.workspace.commands import Command
-from nablab.workspace.entry import Entry, Name, RunId
-from nablab.workspace.recovery import Remembered, recall_all
+from nablab.workspace.open_run import Name, OpenRun, RunId
+from nablab.workspace.recovery import RestorableRun, restore_runs
 from nablab.workspace.workspace import MOST_RUNS, Workspace
 from nablab_engine import InputError, Run
 from nablab_engine.recipe import REDRAWS, effect_of
 from nablab_engine.recipe.wording import describe, describe_values
 
 
-def add_linked(workspace: Workspace, runs: list[tuple[str, Run]], **label: Any) -> list[Entry]:
+def add_linked(workspace: Workspace, runs: list[tuple[str, Run]], **label: Any) -> list[OpenRun]:
     """Add runs that keep to the same step as the one on screen."""
     workspace.make_room(len(runs))
     if not workspace.active.label.linked:
-        for entry in workspace.entries:
-            entry.label.linked = entry is workspace.active
-    for entry in workspace.entries:
-        entry.label.shown &= entry.label.wanted or entry is workspace.active
+        for open_run in workspace.open_runs:
+            open_run.label.linked = open_run is workspace.active
+    for open_run in workspace.open_runs:
+        open_run.label.shown &= open_run.label.wanted or open_run is workspace.active
     return [workspace.add(run, name, wanted=True, linked=True, **label) for name, run in runs]
 
 
@@ -104,8 +104,8 @@ class Seeds(Command):
         recipe, leader = workspace.run.recipe, workspace.active.label
         seeds = [(recipe.seed + offset) % 2**32 for offset in range(1, self.count)]
         runs = [(f"Seed {seed}", workspace.new_run(recipe.updated({"seed": seed}))) for seed in seeds]
-        for entry in workspace.seeds_of(workspace.active):
-            workspace.forget(entry)
+        for open_run in workspace.seeds_of(workspace.active):
+            workspace.forget(open_run)
         add_linked(workspace, runs, seed_of=leader.id)
 
 
@@ -118,15 +118,15 @@ class Select(Command):
     def apply(self, workspace: Workspace) -> None:
         problem = None
         if self.run in workspace.shelf:
-            entries, problem = recall_all(workspace, [Remembered(**workspace.shelf[self.run])])
-            if problem and not entries:
+            open_runs, problem = restore_runs(workspace, [RestorableRun(**workspace.shelf[self.run])])
+            if problem and not open_runs:
                 raise problem
             workspace.make_room(1)
-            workspace.entries += entries.values()
+            workspace.open_runs += open_runs.values()
             del workspace.shelf[self.run]
         workspace.active, workspace.pace.until = workspace.find(self.run), None
-        for entry in (workspace.active, *workspace.seeds_of(workspace.active)):
-            entry.label.shown = True
+        for open_run in (workspace.active, *workspace.seeds_of(workspace.active)):
+            open_run.label.shown = True
         if problem:  # it is back, but not with the weights that it had
             raise problem
 
@@ -154,9 +154,9 @@ class Remove(Command):
         if workspace.shelf.pop(self.run, None):
             workspace.delete_file(self.run)
             return
-        entry = workspace.find(self.run)
-        if len(workspace.entries) == 1:
+        open_run = workspace.find(self.run)
+        if len(workspace.open_runs) == 1:
             raise InputError("the only run cannot be removed")
-        workspace.forget(entry)
-        if entry is workspace.active:
-            Select(run=workspace.entries[-1].label.id).apply(workspace)
+        workspace.forget(open_run)
+        if open_run is workspace.active:
+            Select(run=workspace.open_runs[-1].label.id).apply(workspace)

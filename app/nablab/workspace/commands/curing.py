@@ -23,7 +23,7 @@ class ApplyFix(Command):
         recipe = Recipe.check(self.recipe)
         shares_past = self.step > 0 and recipe.start == workspace.run.recipe.start
         run = workspace.run.with_changes(recipe.changes) if shares_past else workspace.new_run(recipe)
-        workspace.replace(run, self.name).goals = [self.step]
+        workspace.replace(run, self.name).target_steps = [self.step]
         workspace.pace.playing = recipe.steps > self.step
 
 
@@ -39,6 +39,6 @@ class OpenPoint(Command):
         recipe = overridden(Recipe.check(self.recipe), self.values | {"seed": self.seed})
         name = describe_values({key: value for key, value in self.values.items() if key in SETTINGS})
         exercise = workspace.active.label.exercise  # a sweep may find a drill's repair
-        entry = workspace.replace(workspace.new_run(recipe), name, compare=False)
-        entry.goals, entry.label.exercise = [recipe.steps], exercise
+        open_run = workspace.replace(workspace.new_run(recipe), name, compare=False)
+        open_run.target_steps, open_run.label.exercise = [recipe.steps], exercise
         workspace.pace.playing = False

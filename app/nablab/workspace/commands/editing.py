@@ -56,11 +56,11 @@ class Undo(Command):
             last = run.recipe.changes[made - 1]
             planned = run.recipe.changes[made:] if run.step == run.furthest else ()  # a link may plan changes
             undone = run.with_changes(run.recipe.changes[: made - 1] + planned)
-            workspace.go_on_with(undone).goals = [last.step]
+            workspace.go_on_with(undone).target_steps = [last.step]
             workspace.active.label.previous = label.previous
         elif label.previous and label.previous in (
             *workspace.shelf,
-            *(entry.label.id for entry in workspace.entries),
+            *(open_run.label.id for open_run in workspace.open_runs),
         ):
             Select(run=label.previous).apply(workspace)
         else:

@@ -9,9 +9,9 @@ from pydantic import Field
 
 from nablab.lessons.library import lesson_named
 from nablab.workspace.commands import Command
-from nablab.workspace.entry import Name, RunId
+from nablab.workspace.open_run import Name, RunId
 from nablab.workspace.pace import Speed
-from nablab.workspace.recovery import Remembered, Step, recall_all
+from nablab.workspace.recovery import RestorableRun, Step, restore_runs
 from nablab.workspace.shelf import MOST_SHELVED
 from nablab.workspace.workspace import MOST_RUNS, Workspace
 from nablab_engine.opening import read_any_link
@@ -29,10 +29,10 @@ class Open(Command):
     compare: bool = False
 
     def apply(self, workspace: Workspace) -> int:
-        entry = workspace.replace(workspace.new_run(self.recipe), self.name, self.compare)
-        entry.goals = [self.step or 0]
+        open_run = workspace.replace(workspace.new_run(self.recipe), self.name, self.compare)
+        open_run.target_steps = [self.step or 0]
         workspace.pace.playing = self.step is None
-        return entry.label.id
+        return open_run.label.id
 
 
 class OpenLink(Command):
@@ -44,7 +44,7 @@ class OpenLink(Command):
         recipe, step, notes = read_any_link(self.link)
         Open(recipe=dict(recipe), step=step).apply(workspace)
         if furthest := FURTHEST.search(self.link):
-            workspace.active.goals.insert(0, int(furthest[1]))
+            workspace.active.target_steps.insert(0, int(furthest[1]))
         return notes
 
 
@@ -63,8 +63,8 @@ class Restore(Command):
     """Bring back the runs in a restore point, unless this workspace still has them."""
 
     waits = False
-    runs: list[Remembered] = Field(max_length=MOST_RUNS)
-    shelf: list[Remembered] = Field(default=[], max_length=MOST_SHELVED + MOST_RUNS)
+    runs: list[RestorableRun] = Field(max_length=MOST_RUNS)
+    shelf: list[RestorableRun] = Field(default=[], max_length=MOST_SHELVED + MOST_RUNS)
     origin: str | None = Field(default=None, pattern="^[0-9a-f]{32}$")  # the workspace that made the restore point
     active: RunId
     playing: bool
@@ -76,10 +76,10 @@ class Restore(Command):
             return
         self._copy_files(workspace)
         workspace.shelf.update({remembered.id: dict(remembered) for remembered in self.shelf})
-        entries, problem = recall_all(workspace, self.runs)
-        if entries:
-            workspace.entries = list(entries.values())
-            workspace.active = entries.get(self.active, workspace.entries[-1])
+        open_runs, problem = restore_runs(workspace, self.runs)
+        if open_runs:
+            workspace.open_runs = list(open_runs.values())
+            workspace.active = open_runs.get(self.active, workspace.open_runs[-1])
             workspace.pace.playing, workspace.pace.speed, workspace.pace.until = (
                 self.playing,
                 self.speed,

@@ -15,7 +15,7 @@ from nablab.lessons.library import parse_lesson
 from nablab.protocol.values import LessonFields
 from nablab.workspace.commands import Command
 from nablab.workspace.commands.comparing import Select, add_linked
-from nablab.workspace.entry import Entry, Exercise
+from nablab.workspace.open_run import Exercise, OpenRun
 from nablab.workspace.workspace import Workspace
 from nablab_engine import InputError, Recipe, Run
 
@@ -64,7 +64,7 @@ class OpenScene(SceneCommand):
         run, twin = self.lesson.first_runs(self.scene, workspace.new_run)
         name = self.scene.button if self.position else self.lesson.title
         open_exercise(workspace, run, name, Exercise(lesson=self.lesson.title, number=self.position))
-        workspace.active.goals, workspace.pace.playing = [self.scene.at or 0], False
+        workspace.active.target_steps, workspace.pace.playing = [self.scene.at or 0], False
         if twin:
             add_twin(workspace, twin)
 
@@ -99,7 +99,7 @@ class ReadScene(SceneCommand):
         if recipe := self.twin_recipe:
             twin = find_twin(workspace, recipe) or add_twin(workspace, workspace.new_run(recipe))
             if not twin.has_reached(last := max(run.step, scene.steps)):
-                twin.label.linked, twin.goals = False, [last]
+                twin.label.linked, twin.target_steps = False, [last]
                 return None
         values = self.earlier | lesson.read(scene, run, twin.run if twin else None)
         is_last = scene is lesson.scenes[-1]
@@ -118,20 +118,24 @@ class ReadScene(SceneCommand):
         }
 
 
-def add_twin(workspace: Workspace, run: Run) -> Entry:
+def add_twin(workspace: Workspace, run: Run) -> OpenRun:
     (twin,) = add_linked(workspace, [(TWIN, run)])
     twin.label.exercise = None  # the lesson's text is not about the twin
     return twin
 
 
-def find_twin(workspace: Workspace, recipe: Recipe) -> Entry | None:
+def find_twin(workspace: Workspace, recipe: Recipe) -> OpenRun | None:
     """Return None if the learner has removed the twin or altered it."""
     resolved = workspace.new_run(recipe).recipe
-    return next((entry for entry in twins(workspace) if entry.run.recipe == resolved), None)
+    return next((open_run for open_run in twins(workspace) if open_run.run.recipe == resolved), None)
 
 
-def twins(workspace: Workspace) -> list[Entry]:
-    return [entry for entry in workspace.entries if entry.label.name == TWIN and entry is not workspace.active]
+def twins(workspace: Workspace) -> list[OpenRun]:
+    return [
+        open_run
+        for open_run in workspace.open_runs
+        if open_run.label.name == TWIN and open_run is not workspace.active
+    ]
 
 
 def open_exercise(workspace: Workspace, run: Run, name: str, exercise: Exercise) -> None:
@@ -145,15 +149,15 @@ def open_exercise(workspace: Workspace, run: Run, name: str, exercise: Exercise)
 
 def remove_unanswered(workspace: Workspace) -> None:
     """Remove the drills that were left unanswered, because the Compare tab would give their faults away."""
-    for entry in list(workspace.entries):
-        exercise = entry.label.exercise
-        if exercise and not (exercise.lesson or exercise.fault or entry is workspace.active):
-            workspace.remove(entry)
+    for open_run in list(workspace.open_runs):
+        exercise = open_run.label.exercise
+        if exercise and not (exercise.lesson or exercise.fault or open_run is workspace.active):
+            workspace.remove(open_run)
 
 
-def runs_of_drill(workspace: Workspace, number: int) -> list[Entry]:
-    exercises = ((entry, entry.label.exercise) for entry in workspace.entries)
-    return [entry for entry, its in exercises if its and not its.lesson and its.number == number]
+def runs_of_drill(workspace: Workspace, number: int) -> list[OpenRun]:
+    exercises = ((open_run, open_run.label.exercise) for open_run in workspace.open_runs)
+    return [open_run for open_run, its in exercises if its and not its.lesson and its.number == number]
 
 
 class OpenDrill(Command):
@@ -165,8 +169,8 @@ class OpenDrill(Command):
 
     def apply(self, workspace: Workspace) -> None:
         if self.answered and (runs := runs_of_drill(workspace, self.number)):
-            for entry in workspace.entries:
-                entry.label.shown = False
+            for open_run in workspace.open_runs:
+                open_run.label.shown = False
             Select(run=runs[-1].label.id).apply(workspace)
             workspace.pace.playing = False
             remove_unanswered(workspace)
@@ -185,8 +189,8 @@ class RevealDrill(Command):
     number: DrillNumber
 
     def apply(self, workspace: Workspace) -> None:
-        for entry in runs_of_drill(workspace, self.number):
-            entry.label.exercise = Exercise(number=self.number, fault=drill_numbered(self.number).kind)
+        for open_run in runs_of_drill(workspace, self.number):
+            open_run.label.exercise = Exercise(number=self.number, fault=drill_numbered(self.number).kind)
 
 
 class LeaveExercise(Command):
@@ -195,5 +199,5 @@ class LeaveExercise(Command):
     waits = False
 
     def apply(self, workspace: Workspace) -> None:
-        for entry in workspace.entries:
-            entry.label.exercise = None
+        for open_run in workspace.open_runs:
+            open_run.label.exercise = None

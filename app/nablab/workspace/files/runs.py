@@ -77,7 +77,7 @@ def export(snapshot: Snapshot, path: Path, rows: bool) -> None:
 
 
 def shown_curves(workspace: Workspace) -> bytes:
-    return curves_csv((entry.label.name, entry.run) for entry in workspace.charted)
+    return curves_csv((open_run.label.name, open_run.run) for open_run in workspace.charted)
 
 
 def loaded(storage: Storage, path: Path, most_bytes: int = limits.SAVE_BYTES) -> Run:
@@ -113,6 +113,6 @@ def put_on_screen(workspace: Workspace, path: Path, name: str, recipe: Recipe | 
     if recipe:
         Open(recipe=dict(recipe), name=title).apply(workspace)
     else:
-        entry = workspace.replace(loaded(workspace.storage, path), title, compare=False)
-        entry.unsaved_seconds, workspace.pace.playing = inf, False
+        open_run = workspace.replace(loaded(workspace.storage, path), title, compare=False)
+        open_run.unsaved_seconds, workspace.pace.playing = inf, False
     workspace.untouched = False

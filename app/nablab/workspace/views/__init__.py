@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from typing import Any, ClassVar
 
-from nablab.workspace.entry import RunId
+from nablab.workspace.open_run import RunId
 from nablab.workspace.workspace import Workspace
 from nablab_engine.probes.observed import Ability, Observed, require
 from nablab_engine.schema import Checked

@@ -56,11 +56,11 @@ class Microscope(View):
     nudge: float = Field(default=0.001, ge=1e-12, le=10)
 
     def look(self, run: Run) -> Trace:
-        number, layers = min(self.example, len(run.dataset.train)), run.setup.blueprint.layers
+        number, layers = min(self.example, len(run.dataset.train)), run.setup.architecture.layers
         example, layer = Example(run, number), min(self.layer, len(layers))
-        plan = layers[layer - 1]
+        block = layers[layer - 1]
         if self.unit:
-            weight = Weight(layer, min(self.unit, plan.units), min(self.input, plan.fan_in))
+            weight = Weight(layer, min(self.unit, block.units), min(self.input, block.fan_in))
         else:
             weight = example.steepest(layer)
         graph = Graph(example, weight)
@@ -71,7 +71,7 @@ class Microscope(View):
             "example": number,
             "label": example.label,
             "weight": weight,
-            "fan_in": plan.fan_in,
+            "fan_in": block.fan_in,
             "inputs": [] if layer > 1 and not graph.whole else input_names(run, graph, weight),
             "scaled_target": (run.dataset.target_centre, run.dataset.target_spread) != (0, 1),
             "whole": graph.whole,

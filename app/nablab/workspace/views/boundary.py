@@ -53,7 +53,7 @@ class Boundary(View):
 
     def look(self, run: Run) -> Picture | None:
         """After an overflow, this returns the last picture that was finite."""
-        affordable = affordable_side(run.setup.blueprint)
+        affordable = affordable_side(run.setup.architecture)
         side = min(self.side, affordable, int((MOST_VALUES / run.dataset.outputs) ** 0.5))
         plane = plane_of(run.dataset, self.axes)
         values, shown = self._values(run, plane.grid(side)), run
@@ -80,7 +80,7 @@ class Boundary(View):
         return logits.clip(-SURE, SURE)
 
     def _neuron(self, run: Run, grid: Floats, layer: int, unit: int) -> Floats:
-        hidden = run.setup.blueprint.layers[:-1]
+        hidden = run.setup.architecture.layers[:-1]
         if not (1 <= layer <= len(hidden) and 1 <= unit <= hidden[layer - 1].units):
             raise InputError(f"there is no unit {unit} in hidden layer {layer}")
         passes = run.evaluator.passes(grid)

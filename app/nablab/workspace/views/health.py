@@ -37,7 +37,7 @@ class StuckHistory(TypedDict):
     percent: Integers
 
 
-class Signal(View):
+class Activations(View):
     needs = None
 
     def look(self, source: Observed) -> ActivationSummary:

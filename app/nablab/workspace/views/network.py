@@ -54,11 +54,11 @@ class Diagram(View):
 
     def look(self, run: Run) -> DiagramColumns:
         """Return a column for each layer, inputs first. Images have no plane, so one example is shown instead."""
-        blueprint, dataset = run.setup.blueprint, run.dataset
-        counts, images = widths(blueprint), dataset.source.is_images
+        architecture, dataset = run.setup.architecture, run.dataset
+        counts, images = widths(architecture), dataset.source.is_images
         room = [self.ends, *[self.units] * (len(counts) - 2), self.ends]
         chosen = [self._shown(layer, count, room[layer]) for layer, count in enumerate(counts)]
-        side = min(self.side, affordable_side(blueprint))
+        side = min(self.side, affordable_side(architecture))
         x = dataset.validation.x[:1] if images else plane_of(dataset, self.axes).grid(side)
         outputs = unit_outputs(run, x, chosen)
         pictures = [
@@ -68,7 +68,7 @@ class Diagram(View):
         pictures.append(levels(signed(outputs[-1], dataset).reshape(len(outputs[-1]), -1, 1 if images else side)))
 
         flat = run.state.weights if self.edges == "weights" else run.next_step().gradient
-        edges = [None, *connections(blueprint, flat, chosen)]
+        edges = [None, *connections(architecture, flat, chosen)]
         stuck = dict(enumerate(run.evaluation().stuck, 1))
         columns: list[DiagramColumn] = [
             {
@@ -121,13 +121,13 @@ class Neuron(View):
     input: int = Field(default=1, ge=1)  # the first input to show, if enough others follow it
 
     def look(self, run: Run) -> NeuronWeights:
-        layers = run.setup.blueprint.layers
+        layers = run.setup.architecture.layers
         if self.layer > len(layers) or self.unit > layers[self.layer - 1].units:
             raise InputError(f"there is no unit {self.unit} in layer {self.layer}")
-        plan = layers[self.layer - 1]
-        start = max(0, min(self.input - 1, plan.fan_in - WEIGHTS_SHOWN))
-        inputs = range(start, min(start + WEIGHTS_SHOWN, plan.fan_in))
-        values, gradients = plan.slot.of(run.state.weights), plan.slot.of(run.next_step().gradient)
+        block = layers[self.layer - 1]
+        start = max(0, min(self.input - 1, block.fan_in - WEIGHTS_SHOWN))
+        inputs = range(start, min(start + WEIGHTS_SHOWN, block.fan_in))
+        values, gradients = block.slot.of(run.state.weights), block.slot.of(run.next_step().gradient)
         named = self.layer == 1 and not run.dataset.source.is_images
 
         def row(index: int, name: str | None) -> WeightRow:
@@ -136,4 +136,4 @@ class Neuron(View):
 
         weights = [row(index, run.dataset.encoder.names[index] if named else None) for index in inputs]
         dead = self.layer < len(layers) and run.evaluation().dead[self.layer - 1][self.unit - 1]
-        return {"fan_in": plan.fan_in, "rows": [row(-1, "bias"), *weights], "dead": dead}
+        return {"fan_in": block.fan_in, "rows": [row(-1, "bias"), *weights], "dead": dead}

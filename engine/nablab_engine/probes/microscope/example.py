@@ -58,13 +58,13 @@ class Example:
         self.weights = run.state.weights.astype(np.float64)
         self.gradient = np.zeros_like(self.weights)
         vectors = Vectors(self.weights, self.gradient, run.state.statistics.astype(np.float64))
-        self.network = Network(setup.blueprint, vectors, batch=1, training=False)
+        self.network = Network(setup.architecture, vectors, batch=1, training=False)
         self.loss = self._forward()
         self._backward()
 
     def steepest(self, layer: int) -> Weight:
         """The weight of a layer that the loss depends on most."""
-        sizes = np.abs(self.setup.blueprint.layers[layer - 1].weights(self.gradient))
+        sizes = np.abs(self.setup.architecture.layers[layer - 1].weights(self.gradient))
         row, unit = divmod(int(sizes.argmax()), sizes.shape[1])
         return Weight(layer, unit + 1, row + 1)
 

@@ -26,7 +26,7 @@ class Graph:
         self._example, self._stages = example, example.network.stages
         self.columns: list[list[Wire]] = []
         self.given = {"c": example.importance}
-        blocks, layers = example.setup.blueprint.layers, example.network.layers.values()
+        blocks, layers = example.setup.architecture.layers, example.network.layers.values()
         small = len(blocks) <= WHOLE_LAYERS and all(block.slot.size <= WHOLE_WEIGHTS for block in blocks)
         self.whole = small and all(isinstance(layer, Dense | Activation) for layer in layers)
         self._add_loss(self._add_everything() if self.whole else self._follow(weight))

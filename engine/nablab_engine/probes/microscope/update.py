@@ -98,7 +98,7 @@ def next_updates(run: Run, weights: Sequence[Weight]) -> list[Update]:
 
 def valley(run: Run) -> Valley:
     """Each point is the loss that training would report for this batch, with the same units dropped."""
-    state, blueprint = run.state, run.setup.blueprint
+    state, architecture = run.state, run.setup.architecture
     rate, trainer = run.settings.train.rate_at(run.step - state.drawn_at), run.step_on_copy()
     step = trainer.state.weights - state.weights
 
@@ -109,7 +109,7 @@ def valley(run: Run) -> Valley:
         return trainer.steps(1).item()
 
     # The passes of an update cost about as much as thirty more examples.
-    points = AFFORDABLE // (blueprint.multiplications * run.setup.batch_size + 30 * blueprint.parameters)
+    points = AFFORDABLE // (architecture.multiplications * run.setup.batch_size + 30 * architecture.parameters)
     each_side = int(np.clip(points // 2, 2, 4 * OCTAVES))
     multiples = [2 ** (OCTAVES * n / each_side) for n in range(-each_side, each_side + 1)]
     losses = [loss_at(multiple) for multiple in multiples]

@@ -37,10 +37,10 @@ class Label(BaseModel):
 
 
 @dataclass(eq=False)
-class Entry:
+class OpenRun:
     label: Label
     observed: Observed
-    goals: list[int] = field(default_factory=list)  # the steps that it must reach, in this order
+    target_steps: list[int] = field(default_factory=list)  # the steps that it must reach, in this order
     unsaved_seconds: float = 0.0  # how long it would take to replay after a crash
     stored: bool = False  # the visitor's storage has a file of it
     _link: tuple[Recipe, str] | None = None
@@ -100,5 +100,5 @@ class Entry:
                 state for state in (source.state, *source.kept_states[-1:]) if state.moment == source.recorded
             ]
             furthest += any(state.divergence for state in latest)
-        step = self.goals[-1] if self.goals else source.step + (source.status == "diverged")
-        return {"step": step, "furthest": max([furthest, *self.goals])}
+        step = self.target_steps[-1] if self.target_steps else source.step + (source.status == "diverged")
+        return {"step": step, "furthest": max([furthest, *self.target_steps])}

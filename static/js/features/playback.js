@@ -32,7 +32,7 @@ const speed = h(
 );
 const [step, epoch] = [h("b", { "data-testid": "step" }, "0"), h("span", {}, "0")];
 
-slot("transport").append(
+slot("playback").append(
   needing("recipe", reset),
   ...[play, stepOnce, h("label", { for: "speed", class: "note" }, "Speed"), speed].map((each) =>
     needing("steer", each),

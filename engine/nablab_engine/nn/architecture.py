@@ -60,7 +60,7 @@ class Block:
         return self.first.parameters["bias"].of(flat)
 
 
-class Blueprint:
+class Architecture:
     """All that is known about a network before it has any numbers."""
 
     def __init__(self, specs: Sequence[Spec]) -> None:

@@ -3,8 +3,8 @@
 import argparse
 from typing import Any
 
-from nablab.cli.commands.train import interruption, train
 from nablab.cli.parallel import in_parallel
+from nablab.cli.subcommands.train import interruption, train
 from nablab.cli.terminal import add_recipe_arguments, link_to, print_json, print_table, run_from
 from nablab_engine import Recipe
 from nablab_engine.doctor import Search, post_mortem, try_fixes

@@ -83,7 +83,7 @@ def result_of(trained: Run, seconds: float) -> dict[str, Any]:
         "divergence": trained.state.divergence,
         "epoch": trained.state.epoch,
         "task": trained.dataset.task,
-        "parameters": trained.setup.blueprint.parameters,
+        "parameters": trained.setup.architecture.parameters,
         "seconds": seconds,
         **asdict(trained.measure(whole=True)),
         "link": link_to(trained.recipe, trained.recipe.steps),
@@ -91,12 +91,12 @@ def result_of(trained: Run, seconds: float) -> dict[str, Any]:
 
 
 def print_summary(trained: Run, result: dict[str, Any]) -> None:
-    dataset, data, blueprint = trained.dataset, trained.settings.data, trained.setup.blueprint
+    dataset, data, architecture = trained.dataset, trained.settings.data, trained.setup.architecture
     task = f"{len(dataset.classes)} classes" if dataset.classes else "regression"
     target = "" if dataset.source.generated or dataset.source.is_images else f" ({dataset.source.target})"
     name = "your own" if data.digest else data.name
     print(printable(f"Data     {name}, {len(dataset.train):,} training rows, {task}{target}"))
-    print(f"Network  {prod(blueprint.input_shape):,} inputs, {blueprint.parameters:,} parameters")
+    print(f"Network  {prod(architecture.input_shape):,} inputs, {architecture.parameters:,} parameters")
     print(f"Result   {outcome(trained)}, after {result['epoch']:,} epochs and {result['seconds']:.2f} s\n")
 
     scores = [("", "loss", "accuracy" if dataset.classes else "")]
