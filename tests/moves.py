@@ -31,10 +31,16 @@ def comparing(selector):
 
 def type_setting(tab, random):
     label = random.choice(list(TYPED))
-    if not tab.control(label).is_visible():
+    if not (box := tab.control(label)).is_visible():
         return None
+    before = box.input_value()
     tab.type(label, text := random.choice(TYPED[label]))
-    tab.control(label).blur()
+    box.blur()
+    answered(tab)
+    # Refused text stays beside its error, to be corrected. It is no part of the run, so it is taken back.
+    if box.get_attribute("aria-invalid") == "true":
+        box.evaluate("(box, value) => { box.value = value; }", before)
+        return f"{label} {text}, refused"
     return f"{label} {text}"
 
 
