@@ -64,7 +64,7 @@ type LoggedRun = RunOutline & RunLog;
 interface FullOutline extends Outline {
   runs: LoggedRun[];
   flags: Flag[];
-  shelf: Remembered[];
+  shelf: RestorableRun[];
 }
 
 // What a chart gives to Plotly. Only the keys that the page itself reads are spelled out.
