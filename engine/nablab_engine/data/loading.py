@@ -117,7 +117,7 @@ def checked(source: Source, data: DataSettings) -> Source:
 
 
 def read_otherwise(source: Source, data: DataSettings) -> str | None:
-    """A setting, if any, that has been changed since it was filled in from this source."""
+    """Find a setting that has been changed since it was filled in from this source, if there is one."""
     if data.digest is None or data.digest != source.digest:
         return None
     used = {"task": source.task, **source.resolved}

@@ -58,7 +58,7 @@ def assign_splits(source: Source, shares: Sequence[float], seed: int, rules: int
         splits, group = deal_patterns(group, labels, shares, random), np.arange(len(group))
     else:
         if may_repeat and (is_common := (sizes > max(COMMON * len(group), 10))[group]).any():
-            # A row that makes up this much of a table will come again, so each of its repeats stands alone.
+            # A row that makes up this much of a table will occur in new data too, so it goes in every split.
             keys = np.where(is_common, len(sizes) + np.arange(len(group)), group)
             _, first, group, sizes = np.unique(keys, return_index=True, return_inverse=True, return_counts=True)
         strata = labels[first] if source.classes else quantiles(source.targets, group, sizes)
@@ -72,7 +72,7 @@ def assign_splits(source: Source, shares: Sequence[float], seed: int, rules: int
 
 
 def lacking_classes(source: Source, splits: Integers) -> list[str]:
-    """A sentence for each split that has rows, and yet none of some class."""
+    """Write a sentence for each split that has rows and lacks some class."""
     notes = []
     for split, name in enumerate(("training", "validation", "test") if source.classes else ()):
         counts = np.bincount(source.targets[splits == split].astype(int), minlength=len(source.classes))
@@ -126,7 +126,7 @@ def split_by_time(times: Floats, shares: Sequence[float]) -> Integers:
 
 
 def fingerprints(inputs: NDArray[Any]) -> Integers:
-    """A number for each row, the same for identical rows: its words times random numbers, modulo 2⁶⁴."""
+    """Hash each row: multiply its machine words by random numbers, and add them modulo 2⁶⁴."""
     word = np.uint32 if inputs.itemsize >= 4 else np.uint8
     factors = Stream(0, "fingerprint").at().integers(2**64, size=inputs[0].nbytes // word().nbytes, dtype=np.uint64)
     # Adding 0 makes −0 into 0.
@@ -135,7 +135,7 @@ def fingerprints(inputs: NDArray[Any]) -> Integers:
 
 
 def quantiles(targets: Floats, group: Integers, sizes: Integers) -> Integers:
-    """For each group, which tenth of the targets its mean is in. Few groups get fewer, wider parts."""
+    """Find the tenth of the targets in which each group's mean lies. With few groups, the parts are wider."""
     parts = int(np.clip(len(sizes) // 10, 1, QUANTILES))
     edges = np.quantile(targets, np.arange(1, parts) / parts)
     return np.searchsorted(edges, np.bincount(group, targets) / sizes)

@@ -25,7 +25,7 @@ NO_VALUE = {text.casefold() for text in MISSING} | {"-", "--", "–", "—", "."
 
 @dataclass(frozen=True)
 class Cells:
-    """All in one string, which takes a tenth of the memory of a string each."""
+    """The cells are kept in one string, which takes a tenth of the memory that a list of strings would."""
 
     joined: str
     format: Format | None = None  # how a workbook shows some of its numbers
@@ -38,7 +38,7 @@ class Cells:
         return self.joined.split(END, most or -1)[:most]
 
     def unread(self, values: Floats) -> dict[int, str]:
-        """By row, the cells that hold something and yet gave no value."""
+        """Find the cells that are not empty and could not be read, by row."""
         gaps = np.flatnonzero(np.isnan(values)).tolist()
         texts = self.texts() if gaps else []
         return {row: texts[row] for row in gaps if has_value(texts[row])}
@@ -56,12 +56,12 @@ class Cells:
 
 
 def tidy(text: str) -> str:
-    """Without stray spaces, and with one spelling of each accent and of full-width letters."""
+    """Remove stray spaces, and give each accent and full-width letter one spelling."""
     return " ".join(unicodedata.normalize("NFKC", text).split())
 
 
 def as_written(text: str) -> str:
-    """Without stray spaces, for showing: m² stays m²."""
+    """Remove stray spaces only, so that m² is still shown as m²."""
     return " ".join(unicodedata.normalize("NFC", text).split())
 
 
@@ -79,7 +79,7 @@ def label_key(text: str) -> str:
 
 
 def read_labels(texts: list[str], missing: Collection[str] = MISSING) -> tuple[Floats, list[str], list[list[str]]]:
-    """Each cell's position among the sorted labels; the labels; and the spellings that were taken as one."""
+    """Return each cell's position among the sorted labels, the labels, and the spellings that were merged."""
     counts = Counter(texts)
     spellings: dict[str, list[str]] = {}
     for text, _ in counts.most_common():

@@ -55,7 +55,7 @@ class Style:
 
     @classmethod
     def guess(cls, columns: Iterable[Cells], separator: str | None) -> Self:
-        """From the cells, in any column, that can be read only one way."""
+        """Guess from those cells, in any column, that can be read only one way."""
         texts = [text for cells in columns for text in cells.sample[: FEW * 3]]
         return cls(evident_mark(texts) or usual_mark(texts, separator), evident_order(texts) is not False)
 
@@ -203,7 +203,7 @@ def likely_kind(sample: list[str]) -> Literal["number", "date", "category"]:
 
 
 def fits(column: Column) -> bool:
-    """Whether the cells that could not be read are slips, and not labels such as 3+ beside 0, 1 and 2."""
+    """Whether the unreadable cells are typing mistakes, and not labels such as 3+ beside 0, 1 and 2."""
     slips, present = column.unreadable.values(), column.present
     if len(slips) <= 1:
         return not slips or len(present) > 1

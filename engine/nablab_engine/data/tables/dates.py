@@ -38,7 +38,7 @@ TWO_WAY = re.compile(r"\s*\d\d?[-/. ]+\d\d?[-/., ]+\d")
 
 
 def parse_day(text: str, day_first: bool) -> float:
-    """2024-01-31, 31/01/2024, 1/31/24, 31 Jan 2024, January 31, 2024, or a month such as 2024-01."""
+    """Read 2024-01-31, 31/01/2024, 1/31/24, 31 Jan 2024, January 31, 2024, or a month such as 2024-01."""
     match = DATE.fullmatch(tidy(text).lower())
     if not match:
         return nan
@@ -95,7 +95,7 @@ def read_dates(texts: list[str], day_first: bool) -> Floats:
 
 
 def with_colons(texts: list[str], day_first: bool) -> list[str]:
-    """18.00.00 is a time. 10.03.04 could be one too, so it takes a cell that cannot be a date."""
+    """Rewrite times such as 18.00.00. Since 10.03.04 could be a date, some cell must show that they are times."""
     head = [text.strip() for text in texts[:100] if text]
     if all(map(DOTTED_CLOCK.fullmatch, head)) and np.isnan(read_dates(head, day_first)).any():
         return [text.replace(".", ":") for text in texts]
@@ -121,6 +121,6 @@ def evident_order(texts: Iterable[str]) -> bool | None:
 
 
 def format_date(days: float) -> str:
-    """ISO 8601, as short as the value allows."""
+    """Write a date in ISO 8601, as briefly as its value allows."""
     text = str(np.datetime64(round(days * SECONDS), "s")).replace("T", " ")
     return text.removeprefix("1970-01-01 ") if 0 <= days < 1 else text.removesuffix(" 00:00:00")

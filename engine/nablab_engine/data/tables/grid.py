@@ -67,7 +67,7 @@ class Grid:
     sheets: list[str] = field(default_factory=list)
 
     def only(self, kept: Booleans, reason: str) -> Self:
-        """Without the other rows, which are skipped for this reason."""
+        """Keep these rows, and list the others as skipped for this reason."""
         columns = {
             name: replace(cells, joined=END.join(compress(cells.texts(), kept)))
             for name, cells in self.columns.items()
@@ -84,10 +84,10 @@ class Records:
     rest: Iterator[Record]
     settings: dict[str, Any]
     sheets: list[str]
-    formats: dict[int, Format]  # by column; whole only once every record is read
+    formats: dict[int, Format]  # by column; this is complete only after every record is read
 
     def grid(self, top: Top, rows: Iterable[Record] | None = None, labels: Collection[str] = ()) -> Grid:
-        """`rows` stands in for the records. A row that starts with one of the `labels` is no row of totals."""
+        """`rows` stands in for the records. A row that starts with one of the `labels` is not taken for totals."""
         columns, lines, skipped = gather(rows or self, top, labels)
         named = {name: Cells(columns[at], self.formats.get(at)) for at, name in enumerate(top.names)}
         return Grid(named, lines, skipped, {**self.settings, "header": top.header is not None}, self.sheets)
@@ -104,7 +104,7 @@ def read_grid(content: bytes, container: Container) -> Grid:
 
 
 def records_in(content: bytes, container: Container) -> Records:
-    """Of a workbook or a text file."""
+    """Open a workbook or a text file, and read its first records."""
     refuse_other_files(content)
     if content.startswith(ZIP_START):
         return sheet_records(Workbook(content), container)

@@ -35,7 +35,7 @@ class Top:
 
 
 def distinct_names(cells: list[str]) -> list[str]:
-    """A name of its own for each column. One that has none is called by its position."""
+    """Give each column a distinct name. A column with no name is called by its position."""
     names: dict[str, None] = {}
     for position, cell in enumerate(cells):
         name = cell[:100] or str(position)
@@ -46,7 +46,7 @@ def distinct_names(cells: list[str]) -> list[str]:
 
 
 class Body:
-    """What the cells of each column are like, so that a row that is unlike them stands out."""
+    """It describes the cells of each column, so that a row that is unlike them can be found."""
 
     def __init__(self, rows: list[list[str]]) -> None:
         self.is_value = cache(lambda text: bool(readings(text)) or is_date(text))
@@ -58,7 +58,7 @@ class Body:
         ]
 
     def words_and_values(self, row: list[str]) -> tuple[int, int]:
-        """In the columns of numbers and dates: how many cells are words, and how many are not."""
+        """Count a row's words and its values, in the columns of numbers and dates."""
         cells = [cell for cell, holds in zip(row, self.holds_values, strict=True) if holds and has_value(cell)]
         values = sum(map(self.is_value, cells))
         return len(cells) - values, values
@@ -67,7 +67,7 @@ class Body:
         return any(compress(row, self.holds_values)) and not self.words_and_values(row)[1]
 
     def strangeness(self, row: list[str], below: list[str]) -> float:
-        """Above 0 for a row that reads as a heading, and below 0 for one that reads as data."""
+        """The score is above 0 if a row looks like a heading, and below 0 if it looks like data."""
         words, values = self.words_and_values(row)
         if counts_up(row) and not counts_up(below):
             return words + values
@@ -85,7 +85,7 @@ def counts_up(row: list[str]) -> bool:
 
 
 def find_top(sample: list[Record], header: bool | None) -> Top:
-    """From the first records of a file. `header` overrides the guess of whether there is one."""
+    """Find the table's start in a file's first records. `header` overrides the guess of whether there is one."""
     records = [(line, cells) for line, cells in sample if any(cells)]
     if not records:
         raise InputError("the file is empty")
@@ -115,7 +115,7 @@ def find_top(sample: list[Record], header: bool | None) -> Top:
 
 
 def best_heading(lines: list[int], rows: dict[int, list[str]]) -> int:
-    """The row with most distinct names; of equals, the first below the last gap."""
+    """Choose the row with the most distinct names. In a tie, choose the first below the last empty line."""
     after_gap = max((line for line in lines if line - 1 not in rows), default=0)
     return max(lines, key=lambda line: (len(set(rows[line]) - {""}), line >= after_gap, -line))
 

@@ -55,7 +55,7 @@ def parse_number(text: str) -> tuple[float, Marks] | None:
 
 
 def code_last(text: str) -> str:
-    """USD 5 as 5 USD."""
+    """Move a currency's code behind its number, so that USD 5 becomes 5 USD."""
     return CODE_FIRST.sub(r"\2 \1", text)
 
 
@@ -74,7 +74,7 @@ def evident_mark(texts: Iterable[str]) -> Mark | None:
 
 
 def usual_mark(texts: Iterable[str], separator: str | None) -> Mark:
-    """Where cells are separated by semicolons, it is because the comma is taken."""
+    """Programs separate cells by semicolons where the comma is the decimal mark."""
     return "," if separator == ";" and any("," in text and readings(text) for text in texts) else "."
 
 

@@ -52,7 +52,7 @@ class Reader:
         self.na_labels = {
             find_column(self.names, name, "data.na_is_label"): said for name, said in data.na_is_label.items()
         }
-        # Each column as its cells suggest, before any is left out as useless.
+        # Every column is read first. Those that are of no use are left out later.
         self.found = {name: self._read(name) for name in self.names}
 
     def read_as(self, name: str, kind: Kind) -> Column:
@@ -78,7 +78,7 @@ class Reader:
         return column
 
     def judged(self, name: str) -> Column:
-        """A column, ignored if it is of no use as an input."""
+        """Return a column, and mark it as ignored if it is of no use as an input."""
         column, kind = self.found[name], self.kinds.get(name)
         if column.kind == "ignored" or kind not in (None, "ignored"):
             return column
@@ -91,7 +91,7 @@ class Reader:
         return None if wanted is None else find_column(self.names, wanted, f"data.{setting}")
 
     def splitters(self) -> dict[str, Column]:
-        """The column that splits the rows, if any, under the name of the source's field for it."""
+        """Return the column that splits the rows, if there is one, under the key "groups" or "times"."""
         group, time = self.named("group"), self.named("time")
         if group and time:
             raise InputError("data.group and data.time: split by one or the other")
@@ -106,7 +106,7 @@ class Reader:
         return column, task
 
     def _classes(self, name: str) -> Column:
-        """A stray word among numbered classes is a slip, not one more class."""
+        """A stray word among numbered classes is a typing mistake, so it does not become a class."""
         if not (slips := self.found[name].unreadable):
             return self.read_as(name, "category")
         cells = Cells.of(None if row in slips else text for row, text in enumerate(self._cells(name).texts()))
@@ -174,7 +174,7 @@ def table_of(grid: Grid, data: DataSettings, known: dict[str, Column]) -> Table:
 
 
 def stored(meaning: Meaning) -> dict[str, Any]:
-    """As JSON values, without the defaults. A source keeps the labels already, as its categories."""
+    """Turn a meaning into JSON values, without the defaults. A source keeps the labels itself."""
     values = {name: value for name, value in vars(meaning).items() if value != getattr(Meaning, name, None)}
     return {name: list(value) if name == "powers" else value for name, value in values.items() if name != "labels"}
 

@@ -17,7 +17,7 @@ AMOUNT_WORDS = {"price", "sales", "count", "cnt", "quality", "score", "salary", 
 
 
 def guess_target(columns: list[Column]) -> Column:
-    """The column whose name most suggests an answer; of equals, the last."""
+    """Choose the column whose name most suggests a target. In a tie, choose the last."""
     usable = [column for column in columns if column.kind in ("number", "category")]
     usable = [column for column in usable if len(column.labels) <= limits.CLASSES]
     if (is_whole := np.sum([~np.isnan(column.values) for column in columns], axis=0) > 1).any():
@@ -30,7 +30,7 @@ def guess_target(columns: list[Column]) -> Column:
     answers = ANSWER_WORDS - ({"y"} if any(words_in(column.name) == ["x"] for column in columns) else set())
     _, counts = np.unique(candidates[-1].present, return_counts=True)
     ends_in_classes = len(counts) <= MOST_CODES and counts.max(initial=0) < 0.9 * counts.sum()
-    # Such as x1, x2, x3 and one more.
+    # Among x1, x2, x3 and one other column, that other is the target.
     unnumbered = [column.name for column in candidates if not column.name[-1].isdecimal()]
 
     def rank(column: Column) -> tuple[bool, ...]:

@@ -13,7 +13,7 @@ from nablab_engine.files import encoding_of
 # A row's line in the file, counted from 1, and its cells, none of which holds a NUL.
 Record = tuple[int, list[str]]
 
-# The likelier to stand inside a cell, the later.
+# A separator comes later here if it is more likely to stand inside a cell.
 SEPARATORS = "\t;|, "
 LONGEST_LINE = 1_000_000
 TOO_LONG = f"a cell may have {csv.field_size_limit():,} characters"
