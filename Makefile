@@ -1,8 +1,7 @@
 # Each target sets up what it needs in .venv, so a fresh clone needs only Python 3.11+ and make.
 PYTHON ?= python3
 BIN := .venv/bin
-# Tests of the page spend much of their time waiting, so three workers suit even two cores.
-PYTEST := -m pytest -n 3 --dist loadfile --no-loadscope-reorder
+PYTEST := -m pytest -n 2 --dist loadfile
 
 .PHONY: run test test-lowest test-newest lint bench screenshot peers browser
 
