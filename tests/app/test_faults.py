@@ -63,10 +63,13 @@ def test_a_paused_run_is_brought_back_for_a_route(school, visitor):
     page = visitor.page()
     page.open(RECIPE, 3000)
     page.send("fork")
+    # The tab's first run is kept too, if it took a step before the other was opened.
+    runs = [run["id"] for run in page.outline["runs"]]
+    assert len(runs) >= 2
     kill_workers(school)
     saved = page.saved()
     assert np.array_equal(saved.state.weights, Run(RECIPE).seek(3000).state.weights)
-    assert (page.send("arrive"), len(page.outline["runs"])) == (3000, 2)
+    assert (page.send("arrive"), [run["id"] for run in page.outline["runs"]]) == (3000, runs)
 
 
 def too_large_for_a_link():

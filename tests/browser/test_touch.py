@@ -48,7 +48,7 @@ def test_a_zoom_stays_with_its_run(tab):
     expect(tab.button("Zoom out")).to_be_visible()
     tab.open({"seed": 1}, 100)
     expect(tab.button("Zoom out")).to_be_hidden()
-    assert chart(tab, "loss", "layout.xaxis.range[1]", "layout.xaxis.range[0] <= 0") >= 100
+    assert chart(tab, "loss", "layout.xaxis.range[0]", "layout.xaxis.range[1] >= 100") <= 0
 
 
 def test_taps_reach_every_unit_of_a_wide_layer(phone):
