@@ -8,8 +8,9 @@ PYTEST := -m pytest -n 2 --dist loadfile
 run: .venv/.with-app
 	$(BIN)/nablab $(ARGS)
 
+# In the folders' own order the engine's short files come last, so both workers finish together.
 test: .venv/.with-test browser
-	$(BIN)/python $(PYTEST) $(ARGS)
+	$(BIN)/python $(PYTEST) --no-loadscope-reorder $(ARGS)
 
 # The engine and the server, on the lowest bound of each dependency, or on the newest Python (which needs micromamba).
 test-lowest test-newest: test-%: .envs/%/.ready
