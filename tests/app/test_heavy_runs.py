@@ -136,7 +136,7 @@ def test_a_command_does_not_wait_for_a_slow_view_and_no_old_picture_outlives_its
     assert reply.outline
     assert [b"still being worked out" in part for part in reply.views.values()] == [True]
     assert tab.turn(readings).wait == 0
-    naming = tab.post("relabel", run=tab.workspace.active.label.id, name="Mine")
+    naming = tab.post("relabel", run=tab.workspace.active.id, name="Mine")
     assert naming in tab.turn(readings).answers
 
 

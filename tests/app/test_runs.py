@@ -7,11 +7,11 @@ import json
 import pytest
 
 from nablab.protocol.registry import parse
+from nablab.workspace.archive import MOST_ARCHIVED
 from nablab.workspace.commands import Command
 from nablab.workspace.files.runs import shown_curves
 from nablab.workspace.outline import outline
 from nablab.workspace.recovery import Saver, restore_point
-from nablab.workspace.shelf import MOST_SHELVED
 from nablab.workspace.storage import Storage
 from nablab.workspace.workspace import MOST_RUNS, Workspace
 from nablab_engine import InputError, Recipe, Run
@@ -101,7 +101,7 @@ def test_a_seed_that_is_changed_by_itself_leaves_the_band(workspace):
     leader = workspace.active
     do(workspace, "seeds", count=3)
     changed, other = workspace.seeds_of(leader)
-    do(workspace, "select", run=changed.label.id)
+    do(workspace, "select", run=changed.id)
     do(workspace, "set", values={"train.lr": 3})
     assert workspace.seeds_of(leader) == [other]
 
@@ -122,35 +122,35 @@ def test_on_a_full_workspace_a_steered_run_is_put_away_and_comes_back_after_a_re
     do(workspace, "open", recipe=SMALL, step=20)
     do(workspace, "set", values={"train.lr": 0.5})
     do(workspace, "seek", step=40)
-    number, before = workspace.active.label.id, weights(workspace.run)
+    number, before = workspace.active.id, weights(workspace.run)
     do(workspace, "reset")
     for count in range(MOST_RUNS):
         steer_and_restart(workspace, 1 + count)
     workspace = restarted(workspace)
-    assert number in workspace.shelf
+    assert number in workspace.archive
 
     do(workspace, "select", run=number)
     assert (workspace.run.step, weights(workspace.run), len(workspace.open_runs)) == (40, before, MOST_RUNS)
-    assert number not in workspace.shelf
+    assert number not in workspace.archive
 
 
-def test_when_the_shelf_is_full_too_the_user_is_asked_to_make_room(workspace):
+def test_when_the_archive_is_full_too_the_user_is_asked_to_make_room(workspace):
     do(workspace, "open", recipe=SMALL, step=1)
-    for count in range(MOST_SHELVED + MOST_RUNS - 1):
+    for count in range(MOST_ARCHIVED + MOST_RUNS - 1):
         steer_and_restart(workspace, 1 + count)
     with pytest.raises(InputError, match="remove some"):
         steer_and_restart(workspace, 0.5)
-    do(workspace, "remove", run=min(workspace.shelf))
+    do(workspace, "remove", run=min(workspace.archive))
     do(workspace, "reset")
 
 
 def test_the_number_of_a_removed_run_is_not_used_again(workspace):
     do(workspace, "open", recipe=SMALL, step=5)
     do(workspace, "fork")
-    removed = workspace.active.label.id
+    removed = workspace.active.id
     do(workspace, "remove", run=removed)
     do(workspace, "fork")
-    assert workspace.active.label.id > removed
+    assert workspace.active.id > removed
 
 
 def test_a_setting_changed_by_hand_is_not_overruled_by_a_change_that_came_in_a_link(workspace):
@@ -199,13 +199,13 @@ def test_a_duplicated_tab_gets_copies_of_the_stored_runs(workspace):
 
 def test_the_curves_file_holds_the_runs_on_the_charts(workspace):
     do(workspace, "open", recipe=SMALL, step=5, name="On other data")
-    do(workspace, "relabel", run=workspace.active.label.id, name="On other data")
+    do(workspace, "relabel", run=workspace.active.id, name="On other data")
     for name, values in [
         ("Under MSE", {"data.name": "moons", "train.loss": "mse"}),
         ("Charted", {"train.loss": "auto"}),
     ]:
         do(workspace, "reset", values=values)
-        do(workspace, "relabel", run=workspace.active.label.id, name=name)
+        do(workspace, "relabel", run=workspace.active.id, name=name)
     do(workspace, "reset", values={"seed": 1})
     charted = [run.name for run in outline(workspace)["runs"] if run.charted]
     rows = csv.DictReader(io.StringIO(shown_curves(workspace).decode("utf-8-sig")))

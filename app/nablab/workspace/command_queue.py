@@ -38,11 +38,12 @@ class CommandQueue:
             try:
                 command = parse(Command, fields.pop("type", None), fields)
                 require(self._workspace.observed, command.needs)
+                is_replaying = awaits_replay or self._workspace.active.target_steps
                 if isinstance(command, PACE_COMMANDS):
                     immediate[ticket] = {"result": self._set_pace(ticket, command, is_overtaking=blocked)}
                 elif blocked:
                     continue
-                elif command.waits and (awaits_replay or self._is_replaying) and ticket != self._scheduler.key:
+                elif command.waits and is_replaying and ticket != self._scheduler.key:
                     awaits_replay = True
                     continue
                 else:
@@ -65,10 +66,6 @@ class CommandQueue:
     def take_answers(self) -> Answers:
         answers, self.answers = self.answers, {}
         return answers
-
-    @property
-    def _is_replaying(self) -> bool:
-        return bool(self._workspace.active.target_steps)
 
     def _set_pace(self, ticket: int, command: Command, is_overtaking: bool) -> object:
         if not self._scheduler.is_busy:

@@ -24,7 +24,10 @@ NEVER_STREAMED = ("stuck_units",)
 
 @dataclass
 class Look:
+    """What a view was last computed from, and when it may be computed again."""
+
     run: object = None
+    settings: object = None
     stamp: object = None
     due: float = 0.0
     seconds: float = 0.0
@@ -51,16 +54,16 @@ class Views:
             try:
                 view = view_of(key)
                 run = view.subject(workspace)
-                stamp: object = (Same(run.settings if isinstance(run, Run) else None), view.stamp(run))
+                settings, stamp = run.settings if isinstance(run, Run) else None, view.stamp(run)
                 is_resting = time.monotonic() < look.due and not hurry
-                if run is look.run and (stamp == look.stamp or is_resting):
+                if run is look.run and (is_resting or (settings is look.settings and stamp == look.stamp)):
                     continue
                 look.seconds = inf  # if it is abandoned, it comes last the next time
                 data = view.look(run)
                 look.seconds = time.perf_counter() - started
                 rest = view.rest(look.seconds)
                 self._parts[key] = pack("view", **ViewData(key=key, rest=rest, data=data))
-                look.run, look.stamp, look.due = run, stamp, time.monotonic() + rest
+                look.run, look.settings, look.stamp, look.due = run, settings, stamp, time.monotonic() + rest
             except Exception as error:
                 if look.stamp != str(error):
                     self._parts[key], look.stamp = pack("view", key=key, **failure(error)), str(error)
@@ -72,16 +75,6 @@ def view_of(key: str) -> View:
     except (ValueError, TypeError):
         raise InputError("a view's key should be the JSON of [name, fields]") from None
     return parse(View, name, fields)
-
-
-@dataclass(frozen=True, eq=False)
-class Same:
-    """Equal only to a wrapper of the very same object."""
-
-    thing: object
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Same) and other.thing is self.thing
 
 
 class CurveFeed:
@@ -102,7 +95,7 @@ class CurveFeed:
                 wanted = name not in NEVER_STREAMED if open_run is workspace.active else name in OF_OTHER_RUNS
                 if not wanted:
                     continue
-                key = open_run.label.id, name
+                key = open_run.id, name
                 known, edition, rows = sent.get(key, (None, 0, 0))
                 start = rows if known is curve and edition == curve.edition else 0
                 self._sent[key] = curve, curve.edition, len(curve)

@@ -19,30 +19,27 @@ class RunLog(TypedDict):
 
 class Logs(TypedDict):
     logs: dict[int, RunLog]
-    shelf: NotRequired[list[Annotated[dict[str, Any], "RestorableRun"]]]  # only if it has changed
+    shelf: NotRequired[list[Annotated[dict[str, Any], "RestorableRun"]]]  # the archive, if it has changed
 
 
 class LogFeed:
-    """The logs that the page does not have yet, and the shelf."""
+    """The logs that the page does not have yet, and the archived runs."""
 
     def __init__(self) -> None:
         self._recipes: dict[int, Recipe | None] = {}
-        self._shelved: list[int] = []
+        self._archived: list[int] = []
 
     def news(self, workspace: Workspace, whole: bool) -> bytes:
-        sent, self._recipes = (
-            self._recipes,
-            {open_run.label.id: open_run.recipe for open_run in workspace.open_runs},
-        )
+        sent, self._recipes = self._recipes, {open_run.id: open_run.recipe for open_run in workspace.open_runs}
         logs = {
-            open_run.label.id: log_of(open_run)
+            open_run.id: log_of(open_run)
             for open_run in workspace.open_runs
-            if whole or sent.get(open_run.label.id) is not open_run.recipe
+            if whole or sent.get(open_run.id) is not open_run.recipe
         }
-        shelved, self._shelved = self._shelved, list(workspace.shelf)
+        archived, self._archived = self._archived, list(workspace.archive)
         part = Logs(logs=logs)
-        if whole or shelved != self._shelved:
-            part["shelf"] = list(workspace.shelf.values())
+        if whole or archived != self._archived:
+            part["shelf"] = list(workspace.archive.values())
         return pack("logs", **part) if logs or "shelf" in part else b""
 
 

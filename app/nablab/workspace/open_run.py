@@ -2,13 +2,15 @@
 
 import time
 from dataclasses import dataclass, field
-from typing import Annotated, Any, cast
+from math import inf
+from typing import Annotated, Any, TypedDict, cast
 
 from pydantic import BaseModel, Field
 
 from nablab_engine import InputError, Recipe, Run
 from nablab_engine.links import fragment_of
 from nablab_engine.probes.observed import Observed, Steerable, as_run
+from nablab_engine.training.state import Status
 
 Name = Annotated[str, Field(min_length=1, max_length=60)]
 RunId = Annotated[int, Field(ge=1, le=10**9)]
@@ -29,11 +31,17 @@ class Label(BaseModel):
     name: Name
     shown: bool = True  # it is ticked, so it appears on the charts
     wanted: bool = False  # the user named it or asked for it, so it is never dropped to make room
-    steered: bool = False  # the user changed it, so it goes on the shelf if it must make room
+    steered: bool = False  # the user changed it, so it is archived if it must make room
     linked: bool = False  # linked runs keep to the same step
     seed_of: RunId | None = None  # the run that this one repeats with another seed
     previous: RunId | None = None  # the run that it replaced
     exercise: Exercise | None = None
+
+
+class RunPlace(TypedDict):
+    step: int
+    furthest: int
+    status: Status
 
 
 @dataclass(eq=False)
@@ -44,6 +52,10 @@ class OpenRun:
     unsaved_seconds: float = 0.0  # how long it would take to replay after a crash
     stored: bool = False  # the visitor's storage has a file of it
     _link: tuple[Recipe, str] | None = None
+
+    @property
+    def id(self) -> int:
+        return self.label.id
 
     @property
     def run(self) -> Run:
@@ -82,6 +94,11 @@ class OpenRun:
         return isinstance(self.observed, Run) and self.observed.is_replayable
 
     @property
+    def replay_seconds(self) -> float:
+        """How long a copy would take to replay. That is not known for a run that has been stored."""
+        return inf if self.stored else self.unsaved_seconds
+
+    @property
     def is_worked_on(self) -> bool:
         """Whether it was changed by hand, took long to train, or came from a file."""
         return self.label.steered or self.stored or not self.is_replayable
@@ -89,7 +106,12 @@ class OpenRun:
     def identity(self) -> dict[str, Any]:
         return vars(self.label) | {"link": self.link, "replayable": self.is_replayable}
 
-    def place(self) -> dict[str, int]:
+    def restorable(self) -> dict[str, Any]:
+        """Return the fields of a `RestorableRun`."""
+        place = self.place()
+        return self.identity() | {"step": place["step"], "furthest": place["furthest"]}
+
+    def place(self) -> RunPlace:
         """Return its step, or the step that it is on its way to, and the furthest step.
 
         A step that overflowed is counted, so that a replay overflows too.
@@ -101,4 +123,4 @@ class OpenRun:
             ]
             furthest += any(state.divergence for state in latest)
         step = self.target_steps[-1] if self.target_steps else source.step + (source.status == "diverged")
-        return {"step": step, "furthest": max([furthest, *self.target_steps])}
+        return {"step": step, "furthest": max([furthest, *self.target_steps]), "status": source.status}

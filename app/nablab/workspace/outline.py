@@ -4,8 +4,8 @@ from typing import Literal, TypedDict, get_args
 
 from nablab.protocol.values import AllSettings, SomeSettings
 from nablab.workspace.measures import comparable
-from nablab.workspace.open_run import Label, OpenRun
-from nablab.workspace.pace import Speed
+from nablab.workspace.open_run import Label, OpenRun, RunPlace
+from nablab.workspace.pace import PaceSettings
 from nablab.workspace.workspace import Workspace
 from nablab_engine import Run
 from nablab_engine.data.source import Task
@@ -49,7 +49,7 @@ class SourceOutline(TypedDict):
 
 
 class Outline(SourceOutline):
-    """These fields are present only if the source has a recipe."""
+    """A source that has a recipe sends these fields too."""
 
     settings: AllSettings
     data: DataOutline
@@ -62,22 +62,13 @@ class ReplayProgress(TypedDict):
     goal: int
 
 
-class RunPlace(TypedDict):
-    step: int
-    furthest: int
-    status: Status
-
-
-class Clock(TypedDict):
+class Clock(PaceSettings):
     step: int
     epoch: int  # 0 if the source has no recipe
     furthest: int
     drawn_at: int  # the step at which the weights were last initialised
     status: Status
     divergence: Divergence | None
-    playing: bool
-    speed: Speed
-    until: int | None
     replay: ReplayProgress | None
     places: dict[int, RunPlace]
 
@@ -88,7 +79,7 @@ def outline_stamp(workspace: Workspace) -> list[object]:
         (open_run.identity(), open_run.recipe and len(open_run.recipe.changes), open_run.observed.moment[1])
         for open_run in workspace.open_runs
     ]
-    return [workspace.active.label.id, *runs, *workspace.shelf]
+    return [workspace.active.id, *runs, *workspace.archive]
 
 
 def outline(workspace: Workspace) -> SourceOutline | Outline:
@@ -99,7 +90,7 @@ def outline(workspace: Workspace) -> SourceOutline | Outline:
     differing = [key for key in shown if any(other[key] != shown[key] for other in settings.values())]
     common: SourceOutline = {
         "abilities": [ability for ability in get_args(Ability) if ability in source.abilities],
-        "active": workspace.active.label.id,
+        "active": workspace.active.id,
         "runs": [
             RunOutline(
                 **vars(open_run.label),
@@ -144,11 +135,7 @@ def data_outline(setup: Setup) -> DataOutline:
 
 def clock(workspace: Workspace) -> Clock:
     run, state = workspace.observed, workspace.run.state if workspace.active.recipe else None
-    behind = [
-        (open_run, open_run.target_steps[0])
-        for open_run in (workspace.active, *workspace.open_runs)
-        if open_run.target_steps
-    ]
+    behind = [(each, each.target_steps[0]) for each in (workspace.active, *workspace.others) if each.target_steps]
     behind += [(open_run, run.step) for open_run in workspace.lagging()]
     return {
         "step": run.step,
@@ -157,14 +144,7 @@ def clock(workspace: Workspace) -> Clock:
         "drawn_at": state.drawn_at if state else 0,
         "status": run.status,
         "divergence": run.divergence,
-        "playing": workspace.pace.playing,
-        "speed": workspace.pace.speed,
-        "until": workspace.pace.until,
+        **workspace.pace.settings(),
         "replay": {"step": behind[0][0].observed.step, "goal": behind[0][1]} if behind else None,
-        "places": {open_run.label.id: place_of(open_run) for open_run in workspace.open_runs},
+        "places": {open_run.id: open_run.place() for open_run in workspace.open_runs},
     }
-
-
-def place_of(open_run: OpenRun) -> RunPlace:
-    place = open_run.place()
-    return {"step": place["step"], "furthest": place["furthest"], "status": open_run.observed.status}

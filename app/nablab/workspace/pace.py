@@ -1,7 +1,7 @@
-"""How many steps are due, at a speed that a person can watch."""
+"""The pace says how many steps are due, so that a run trains at a speed that a person can watch."""
 
 import time
-from typing import Annotated, Literal
+from typing import Annotated, Literal, TypedDict
 
 from pydantic import Field
 
@@ -11,12 +11,21 @@ FRAME_SECONDS = 1 / 60
 LONGEST_STALL_SECONDS = 0.25  # after a longer stall the run goes on, and does not rush to catch up
 
 
+class PaceSettings(TypedDict):
+    playing: bool
+    speed: Speed
+    until: int | None
+
+
 class Pace:
     def __init__(self) -> None:
         self.playing = True
         self.speed: Speed = NORMAL_SPEED
         self.until: int | None = None  # the step at which to pause
         self._counted_until = time.monotonic()
+
+    def settings(self) -> PaceSettings:
+        return {"playing": self.playing, "speed": self.speed, "until": self.until}
 
     def due(self) -> int | None:
         """Returns the steps that have fallen due since the last call. At full speed there is no limit."""

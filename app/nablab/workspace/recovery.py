@@ -8,7 +8,6 @@ import logging
 import time
 from collections.abc import Sequence
 from contextlib import suppress
-from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import Field
@@ -39,9 +38,8 @@ def restore_point(workspace: Workspace) -> RestorePoint | None:
     """Returns None if the workspace has nothing to restore."""
     if workspace.untouched or not workspace.active.recipe:
         return None
-    runs, pace = [open_run.identity() | open_run.place() for open_run in workspace.open_runs], workspace.pace
-    timing = {"playing": pace.playing, "speed": pace.speed, "until": pace.until}
-    return {"runs": runs, "shelf": list(workspace.shelf.values()), "active": workspace.active.label.id, **timing}
+    runs, archived = [open_run.restorable() for open_run in workspace.open_runs], list(workspace.archive.values())
+    return {"runs": runs, "shelf": archived, "active": workspace.active.id, **workspace.pace.settings()}
 
 
 class Saver:
@@ -72,7 +70,7 @@ class Saver:
                     storage.keep_source(data, open_run.run.dataset.source)
 
     def _is_due(self, open_run: OpenRun, replay_seconds: float) -> bool:
-        number = open_run.label.id
+        number = open_run.id
         if open_run.stored and self._sizes.setdefault(number, self._size(open_run)) != self._size(open_run):
             open_run.stored = False
             return True
@@ -81,22 +79,19 @@ class Saver:
             return True
         return open_run.unsaved_seconds > replay_seconds and not open_run.target_steps
 
-    def _path(self, open_run: OpenRun) -> Path:
-        return self._workspace.storage.run_file(self._workspace.name, open_run.label.id)
-
     def _size(self, open_run: OpenRun) -> int:
         try:
-            return self._path(open_run).stat().st_size
+            return self._workspace.run_file(open_run.id).stat().st_size
         except OSError:
             return 0
 
     def _save(self, open_run: OpenRun) -> str | None:
-        started, storage, path = time.perf_counter(), self._workspace.storage, self._path(open_run)
+        started, storage, path = time.perf_counter(), self._workspace.storage, self._workspace.run_file(open_run.id)
         was_failing, self._is_failing = self._is_failing, False
         try:
             self.restore_lost_rows()
             save(open_run.run, storage.prepare(path), rows=False)
-            open_run.stored, self._sizes[open_run.label.id] = True, self._size(open_run)
+            open_run.stored, self._sizes[open_run.id] = True, self._size(open_run)
         except InputError as error:
             self._is_failing = True
             if not open_run.link:  # an older file would come back without the latest changes
@@ -110,7 +105,7 @@ class Saver:
                     f"but if the server stopped it would {cost}"
                 )
         finally:
-            self._recipes[open_run.label.id] = open_run.run.recipe
+            self._recipes[open_run.id] = open_run.run.recipe
             open_run.unsaved_seconds = min(0.0, REPLAY_SECONDS - (time.perf_counter() - started) / SAVING_SHARE)
         return None
 
@@ -150,7 +145,7 @@ def restore_run(workspace: Workspace, remembered: RestorableRun) -> OpenRun:
 def recipe_of(workspace: Workspace, remembered: RestorableRun) -> Recipe:
     if remembered.link:
         return read_link(remembered.link)[0]
-    path = workspace.storage.run_file(workspace.name, remembered.id)
+    path = workspace.run_file(remembered.id)
     if not is_file(path):
         raise InputError("it was too large for a link, and this server has no copy of it")
     with path.open("rb") as file:
@@ -159,9 +154,9 @@ def recipe_of(workspace: Workspace, remembered: RestorableRun) -> Recipe:
 
 def stored_run(workspace: Workspace, number: int, recipe: Recipe) -> Run | None:
     """Returns the stored run with any later changes added, unless the file is missing or holds another run."""
-    source = workspace.storage.find_source(recipe.data) if recipe.data.digest else None
+    source = workspace.storage.find_source(recipe.data)
     try:
-        run = load(workspace.storage.run_file(workspace.name, number), source)
+        run = load(workspace.run_file(number), source)
     except InputError:
         return None
     return run.replace_changes(recipe.changes) if run.recipe.start == recipe.start else None

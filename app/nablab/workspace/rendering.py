@@ -65,7 +65,7 @@ class Renderer:
             if result.outline:
                 result.views = self._withdraw_views(request)
                 return
-        self._drawn_run = self._workspace.active.label.id
+        self._drawn_run = self._workspace.active.id
         if result.sketch:
             self._sketch_due = time.monotonic() + SKETCH_SECONDS
         if with_views:
@@ -87,6 +87,6 @@ class Renderer:
         """The old views do not match the new outline, so all are drawn again. Those of another run are hidden."""
         self._scheduler.drop()
         self._views, self._follower_views = Views(), FollowerViews()
-        if self._drawn_run == self._workspace.active.label.id:
+        if self._drawn_run == self._workspace.active.id:
             return {}
         return {key: refused_view(key, PENDING) for key in request.views | request.follower_views}

@@ -90,8 +90,8 @@ class TurnRunner:
 
     def _while_busy(self, result: TurnResult) -> TurnResult:
         """The runs cannot be read now, so only the pace is new."""
-        pace = {name: getattr(self.workspace.pace, name) for name in ("playing", "speed", "until")}
+        pace = self.workspace.pace.settings()
         result.is_busy, result.wait = True, 0.0
-        result.clock = pack("clock", **self._clock | pace) if self._clock else b""
-        result.restore_point = self._restore_point and self._restore_point | pace
+        result.clock = pack("clock", **{**self._clock, **pace}) if self._clock else b""
+        result.restore_point = self._restore_point and {**self._restore_point, **pace}
         return result

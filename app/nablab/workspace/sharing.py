@@ -4,7 +4,6 @@ import time
 from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass
-from math import inf
 
 import numpy as np
 
@@ -70,16 +69,16 @@ class SharedRun:
 def share_run(workspace: Workspace, shared_upload: str | None) -> SharedRun:
     if is_withheld(upload_of(workspace.run), shared_upload):
         raise InputError(PRIVATE)
-    open_run, exercise = workspace.active, workspace.active.label.exercise
+    exercise = workspace.active.label.exercise
     drill = exercise if exercise and not exercise.lesson else None
-    return SharedRun(workspace.snapshot(history=True), inf if open_run.stored else open_run.unsaved_seconds, drill)
+    return SharedRun(workspace.snapshot(history=True), workspace.active.replay_seconds, drill)
 
 
 def fork_shared_run(workspace: Workspace, shared: SharedRun) -> None:
     """Put a copy of another workspace's run on screen."""
     snapshot, data = shared.snapshot, shared.snapshot.recipe.data
-    if data.digest:
-        workspace.storage.keep_source(data, snapshot.storage.find_source(data))
+    if source := snapshot.storage.find_source(data):
+        workspace.storage.keep_source(data, source)
     run = workspace.new_run(snapshot.recipe).resume(snapshot.state, snapshot.history)
     open_run = workspace.replace(run, "Fork of the teacher's run", compare=False)
     open_run.unsaved_seconds, open_run.label.exercise = shared.replay_seconds, shared.drill

@@ -80,8 +80,10 @@ class Storage:
             path.parent.mkdir(exist_ok=True)
         return path
 
-    def find_source(self, data: Data) -> Source:
-        """Returns the uploaded rows that these settings name by their digest."""
+    def find_source(self, data: Data) -> Source | None:
+        """Returns the uploaded rows that these settings name by their digest, or None if they name no upload."""
+        if not data.digest:
+            return None
         folder = self.reading(data)
         with suppress(OSError):
             folder.with_suffix(DRAFT).rename(folder)

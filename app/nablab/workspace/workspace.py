@@ -3,14 +3,13 @@
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass
-from math import inf
 from pathlib import Path
 from typing import Any
 
+from nablab.workspace.archive import Archive
 from nablab.workspace.measures import comparable
 from nablab.workspace.open_run import Label, OpenRun
 from nablab.workspace.pace import Pace
-from nablab.workspace.shelf import Shelf
 from nablab.workspace.storage import Storage, discard
 from nablab_engine import Change, InputError, Recipe, Run, limits
 from nablab_engine.probes.observed import Observed
@@ -25,11 +24,14 @@ class Workspace:
     def __init__(self, name: str, storage: Storage, start: Path | Observed | None = None) -> None:
         """`start` is a saved run to open, or any training to show. The default is a new run."""
         self.name, self.storage = name, storage
-        self.pace, self.shelf = Pace(), Shelf()
+        self.pace, self.archive = Pace(), Archive()
         self._last_number = 1
         self.untouched = True  # while this is true, the page may still restore the runs that it had
-        source = self.load_run(start) if isinstance(start, Path) else start or Run()
-        self.active = OpenRun(Label(id=1, name="Run 1"), source)
+        if isinstance(start, Path):
+            start = load(start)
+            if start.recipe.data.digest:
+                storage.keep_source(start.recipe.data, start.dataset.source)
+        self.active = OpenRun(Label(id=1, name="Run 1"), start or Run())
         self.open_runs = [self.active]
 
     @property
@@ -41,21 +43,26 @@ class Workspace:
         """The run on screen. This raises `InputError` if the source has no recipe."""
         return self.active.run
 
+    @property
+    def others(self) -> list[OpenRun]:
+        return [open_run for open_run in self.open_runs if open_run is not self.active]
+
+    @property
+    def run_ids(self) -> list[int]:
+        """The numbers of all its runs, archived ones included."""
+        return [*self.archive, *(open_run.id for open_run in self.open_runs)]
+
     def find(self, run: int) -> OpenRun:
         for open_run in self.open_runs:
-            if open_run.label.id == run:
+            if open_run.id == run:
                 return open_run
         raise InputError(f"there is no run {run}")
 
     def new_run(self, recipe: Recipe | Mapping[str, Any]) -> Run:
         return new_run(Recipe.check(recipe), self.storage)
 
-    def load_run(self, path: Path) -> Run:
-        """Load a saved run. Any rows in the file are kept in this visitor's storage."""
-        run = load(path)
-        if run.recipe.data.digest:
-            self.storage.keep_source(run.recipe.data, run.dataset.source)
-        return run
+    def run_file(self, run: int) -> Path:
+        return self.storage.run_file(self.name, run)
 
     @property
     def charted(self) -> list[OpenRun]:
@@ -67,15 +74,13 @@ class Workspace:
         ]
 
     def seeds_of(self, leader: OpenRun) -> list[OpenRun]:
-        return [open_run for open_run in self.open_runs if open_run.label.seed_of == leader.label.id]
+        return [open_run for open_run in self.open_runs if open_run.label.seed_of == leader.id]
 
     @property
     def spare(self) -> list[OpenRun]:
         """List the runs that can be removed without loss. Those that were worked on come last."""
-        unwanted = [
-            open_run for open_run in self.open_runs if not open_run.label.wanted and open_run is not self.active
-        ]
-        spare = [open_run for open_run in unwanted if not open_run.is_worked_on or self.shelf.can_take(open_run)]
+        unwanted = [open_run for open_run in self.others if not open_run.label.wanted]
+        spare = [open_run for open_run in unwanted if not open_run.is_worked_on or self.archive.can_take(open_run)]
         return sorted(spare, key=lambda open_run: open_run.is_worked_on)
 
     def make_room(self, count: int) -> None:
@@ -88,21 +93,19 @@ class Workspace:
     def add(self, run: Run, name: str | None = None, **label: Any) -> OpenRun:
         """Put a run beside the one on screen."""
         # The page knows a run by its number, so that of a removed run is not used again.
-        number = self._last_number = 1 + max(self._last_number, *self.shelf, *(e.label.id for e in self.open_runs))
+        number = self._last_number = 1 + max(self._last_number, *self.run_ids)
         self.make_room(1)
         open_run = OpenRun(Label(id=number, name=(name or f"Run {number}")[:60], **label), run)
         open_run.label.exercise = self.active.label.exercise
         # A fork takes as long to replay as its original, so it must be stored if the original is.
-        open_run.unsaved_seconds = (
-            (inf if self.active.stored else self.active.unsaved_seconds) if run.furthest else 0
-        )
+        open_run.unsaved_seconds = self.active.replay_seconds if run.furthest else 0
         self.open_runs.append(open_run)
         return open_run
 
     def replace(self, run: Run, name: str | None = None, compare: bool = True) -> OpenRun:
         """Put a run on screen. The old one stays; with `compare`, it stays on the charts too."""
         old = self.active
-        open_run = self.add(run, name, previous=old.label.id)
+        open_run = self.add(run, name, previous=old.id)
         if not compare:
             open_run.label.exercise = None
         for other in self.open_runs:
@@ -116,14 +119,14 @@ class Workspace:
 
     def go_on_with(self, run: Run) -> OpenRun:
         """Put a fork of the run on screen in its place. Its runs from other seeds now belong to the fork."""
-        old, seeds = self.active, {seed.label.id: seed.label.shown for seed in self.seeds_of(self.active)}
+        old, seeds = self.active, {seed.id: seed.label.shown for seed in self.seeds_of(self.active)}
         open_run = self.replace(run)
         open_run.label.steered = old.label.steered and bool(run.recipe.changes)
         if seeds:
             open_run.label.linked, old.label.linked = old.label.linked, False
         for number, shown in seeds.items():
             label = self.find(number).label
-            label.seed_of, label.shown = open_run.label.id, shown
+            label.seed_of, label.shown = open_run.id, shown
         self._keep_seeds_alike()
         return open_run
 
@@ -138,22 +141,19 @@ class Workspace:
         self.active.label.steered, self.active.label.seed_of = True, None
 
     def remove(self, open_run: OpenRun) -> None:
-        """Remove a run to make room. If it was worked on, it goes on the shelf."""
+        """Remove a run to make room. If it was worked on, it is archived."""
         if open_run.is_worked_on:
             self._take_out(open_run)
-            self.shelf.put(open_run)
+            self.archive.put(open_run)
         else:
             self.forget(open_run)
 
     def forget(self, open_run: OpenRun) -> None:
         self._take_out(open_run)
         for other in self.open_runs:
-            if other.label.previous == open_run.label.id:
+            if other.label.previous == open_run.id:
                 other.label.previous = open_run.label.previous  # so that Undo still reaches the earlier runs
-        self.delete_file(open_run.label.id)
-
-    def delete_file(self, run: int) -> None:
-        discard(self.storage.run_file(self.name, run))
+        discard(self.run_file(open_run.id))
 
     def _take_out(self, open_run: OpenRun) -> None:
         self.open_runs.remove(open_run)
@@ -192,11 +192,10 @@ class Workspace:
         elif not self.is_playing or self.active.target_steps:
             pace.rest()
 
-        for open_run in sorted(self.open_runs, key=lambda open_run: open_run is not self.active):
-            while open_run.target_steps and open_run.move_towards(
-                open_run.target_steps[0], deadline - time.perf_counter()
-            ):
-                open_run.target_steps.pop(0)
+        for open_run in (self.active, *self.others):
+            targets = open_run.target_steps
+            while targets and open_run.move_towards(targets[0], deadline - time.perf_counter()):
+                targets.pop(0)
         for open_run in self.lagging():
             open_run.move_towards(self.run.step, max(deadline - time.perf_counter(), seconds / MOST_RUNS))
 
@@ -206,17 +205,12 @@ class Workspace:
 
     @property
     def linked_runs(self) -> list[OpenRun]:
-        linked = [open_run for open_run in self.open_runs if open_run.label.linked and open_run is not self.active]
-        return linked if self.active.label.linked else []
+        return [open_run for open_run in self.others if open_run.label.linked and self.active.label.linked]
 
     def lagging(self) -> list[OpenRun]:
-        if self.active.target_steps:
-            return []
-        return [
-            open_run
-            for open_run in self.linked_runs
-            if not (open_run.target_steps or open_run.has_reached(self.run.step))
-        ]
+        """List the linked runs that must still move to the step of the run on screen."""
+        idle = [each for each in self.linked_runs if not (each.target_steps or self.active.target_steps)]
+        return [open_run for open_run in idle if not open_run.has_reached(self.run.step)]
 
     @property
     def is_catching_up(self) -> bool:
@@ -244,4 +238,4 @@ def new_run(recipe: Recipe, storage: Storage) -> Run:
     """Start a run. A visitor's recipe can read that visitor's uploads, and no other file."""
     if recipe.data.file is not None:
         raise InputError("data.file: the page cannot name a file; upload it instead")
-    return Run(recipe, storage.find_source(recipe.data) if recipe.data.digest else None)
+    return Run(recipe, storage.find_source(recipe.data))

@@ -8,6 +8,7 @@ from nablab.protocol.values import SomeSettings
 from nablab.workspace.commands import Command
 from nablab.workspace.open_run import Name, OpenRun, RunId
 from nablab.workspace.recovery import RestorableRun, restore_runs
+from nablab.workspace.storage import discard
 from nablab.workspace.workspace import MOST_RUNS, Workspace
 from nablab_engine import InputError, Run
 from nablab_engine.recipe import REDRAWS, effect_of
@@ -62,7 +63,7 @@ class WhatIfNot(Command):
         if self.change >= len(changes):
             raise InputError(f"this run has {len(changes)} changes")
         twin = workspace.run.with_changes(changes[: self.change])
-        return add_linked(workspace, [(self.name or f"Without {describe(changes[self.change])}", twin)])[0].label.id
+        return add_linked(workspace, [(self.name or f"Without {describe(changes[self.change])}", twin)])[0].id
 
 
 class Race(Command):
@@ -101,29 +102,29 @@ class Seeds(Command):
     count: int = Field(ge=2, le=MOST_RUNS)
 
     def apply(self, workspace: Workspace) -> None:
-        recipe, leader = workspace.run.recipe, workspace.active.label
+        recipe, leader = workspace.run.recipe, workspace.active
         seeds = [(recipe.seed + offset) % 2**32 for offset in range(1, self.count)]
         runs = [(f"Seed {seed}", workspace.new_run(recipe.updated({"seed": seed}))) for seed in seeds]
-        for open_run in workspace.seeds_of(workspace.active):
+        for open_run in workspace.seeds_of(leader):
             workspace.forget(open_run)
         add_linked(workspace, runs, seed_of=leader.id)
 
 
 class Select(Command):
-    """Put a run on screen, with its runs from other seeds. A run from the shelf is replayed to where it was."""
+    """Put a run on screen, with its runs from other seeds. An archived run is replayed to where it was."""
 
     waits = False
     run: RunId
 
     def apply(self, workspace: Workspace) -> None:
         problem = None
-        if self.run in workspace.shelf:
-            open_runs, problem = restore_runs(workspace, [RestorableRun(**workspace.shelf[self.run])])
+        if self.run in workspace.archive:
+            open_runs, problem = restore_runs(workspace, [RestorableRun(**workspace.archive[self.run])])
             if problem and not open_runs:
                 raise problem
             workspace.make_room(1)
             workspace.open_runs += open_runs.values()
-            del workspace.shelf[self.run]
+            del workspace.archive[self.run]
         workspace.active, workspace.pace.until = workspace.find(self.run), None
         for open_run in (workspace.active, *workspace.seeds_of(workspace.active)):
             open_run.label.shown = True
@@ -151,12 +152,12 @@ class Remove(Command):
     run: RunId
 
     def apply(self, workspace: Workspace) -> None:
-        if workspace.shelf.pop(self.run, None):
-            workspace.delete_file(self.run)
+        if workspace.archive.pop(self.run, None):
+            discard(workspace.run_file(self.run))
             return
         open_run = workspace.find(self.run)
         if len(workspace.open_runs) == 1:
             raise InputError("the only run cannot be removed")
         workspace.forget(open_run)
         if open_run is workspace.active:
-            Select(run=workspace.open_runs[-1].label.id).apply(workspace)
+            Select(run=workspace.open_runs[-1].id).apply(workspace)

@@ -1,5 +1,7 @@
 """These commands change the run on screen."""
 
+from typing import TypedDict
+
 from nablab.protocol.values import ChangeFields, SomeSettings
 from nablab.workspace.commands import Command
 from nablab.workspace.commands.comparing import Select
@@ -37,6 +39,24 @@ class Act(Command):
         workspace.edit(**self.change)
 
 
+class DeadCounts(TypedDict):
+    before: int
+    after: int
+
+
+class Revive(Command):
+    """The result counts the dead units before and after, because new weights of 0 would revive none."""
+
+    def apply(self, workspace: Workspace) -> DeadCounts:
+        def dead() -> int:
+            return sum(layer.dead for layer in workspace.run.measure().layers)
+
+        if not (before := dead()):
+            raise InputError("no unit is dead at this step")
+        workspace.edit(action="revive")
+        return {"before": before, "after": dead()}
+
+
 class Reset(Command):
     """Start again at step 0 with no changes. The settings are the present ones, updated with `values`."""
 
@@ -58,10 +78,7 @@ class Undo(Command):
             undone = run.with_changes(run.recipe.changes[: made - 1] + planned)
             workspace.go_on_with(undone).target_steps = [last.step]
             workspace.active.label.previous = label.previous
-        elif label.previous and label.previous in (
-            *workspace.shelf,
-            *(open_run.label.id for open_run in workspace.open_runs),
-        ):
+        elif label.previous and label.previous in workspace.run_ids:
             Select(run=label.previous).apply(workspace)
         else:
             raise InputError("there is nothing to undo")

@@ -8,11 +8,11 @@ from typing import Any
 from pydantic import Field
 
 from nablab.lessons.library import lesson_named
+from nablab.workspace.archive import MOST_ARCHIVED
 from nablab.workspace.commands import Command
 from nablab.workspace.open_run import Name, RunId
 from nablab.workspace.pace import Speed
 from nablab.workspace.recovery import RestorableRun, Step, restore_runs
-from nablab.workspace.shelf import MOST_SHELVED
 from nablab.workspace.workspace import MOST_RUNS, Workspace
 from nablab_engine.opening import read_any_link
 
@@ -32,7 +32,7 @@ class Open(Command):
         open_run = workspace.replace(workspace.new_run(self.recipe), self.name, self.compare)
         open_run.target_steps = [self.step or 0]
         workspace.pace.playing = self.step is None
-        return open_run.label.id
+        return open_run.id
 
 
 class OpenLink(Command):
@@ -59,12 +59,23 @@ class OpenSetUp(Command):
         Open(recipe=dict(recipe), name=self.lesson.replace("-", " ").capitalize()).apply(workspace)
 
 
+class OpenWorkedStep(Command):
+    """Open the smallest possible network. It is paused, since its first step is the one to look at."""
+
+    waits = False
+
+    def apply(self, workspace: Workspace) -> None:
+        OpenSetUp(lesson="one-step").apply(workspace)
+        workspace.pace.playing = False
+
+
 class Restore(Command):
     """Bring back the runs in a restore point, unless this workspace still has them."""
 
     waits = False
     runs: list[RestorableRun] = Field(max_length=MOST_RUNS)
-    shelf: list[RestorableRun] = Field(default=[], max_length=MOST_SHELVED + MOST_RUNS)
+    # These are the archived runs. The key keeps this name because open tabs have stored it.
+    shelf: list[RestorableRun] = Field(default=[], max_length=MOST_ARCHIVED + MOST_RUNS)
     origin: str | None = Field(default=None, pattern="^[0-9a-f]{32}$")  # the workspace that made the restore point
     active: RunId
     playing: bool
@@ -75,16 +86,13 @@ class Restore(Command):
         if not workspace.untouched:
             return
         self._copy_files(workspace)
-        workspace.shelf.update({remembered.id: dict(remembered) for remembered in self.shelf})
+        workspace.archive.update({remembered.id: dict(remembered) for remembered in self.shelf})
         open_runs, problem = restore_runs(workspace, self.runs)
         if open_runs:
             workspace.open_runs = list(open_runs.values())
             workspace.active = open_runs.get(self.active, workspace.open_runs[-1])
-            workspace.pace.playing, workspace.pace.speed, workspace.pace.until = (
-                self.playing,
-                self.speed,
-                self.until,
-            )
+            pace = workspace.pace
+            pace.playing, pace.speed, pace.until = self.playing, self.speed, self.until
         if problem:
             raise problem
 
@@ -93,6 +101,4 @@ class Restore(Command):
         if self.origin and self.origin != workspace.name:
             for run in (*self.runs, *self.shelf):
                 with suppress(OSError):
-                    shutil.copyfile(
-                        *(workspace.storage.run_file(name, run.id) for name in (self.origin, workspace.name))
-                    )
+                    shutil.copyfile(workspace.storage.run_file(self.origin, run.id), workspace.run_file(run.id))

@@ -131,11 +131,7 @@ def find_twin(workspace: Workspace, recipe: Recipe) -> OpenRun | None:
 
 
 def twins(workspace: Workspace) -> list[OpenRun]:
-    return [
-        open_run
-        for open_run in workspace.open_runs
-        if open_run.label.name == TWIN and open_run is not workspace.active
-    ]
+    return [open_run for open_run in workspace.others if open_run.label.name == TWIN]
 
 
 def open_exercise(workspace: Workspace, run: Run, name: str, exercise: Exercise) -> None:
@@ -149,9 +145,9 @@ def open_exercise(workspace: Workspace, run: Run, name: str, exercise: Exercise)
 
 def remove_unanswered(workspace: Workspace) -> None:
     """Remove the drills that were left unanswered, because the Compare tab would give their faults away."""
-    for open_run in list(workspace.open_runs):
+    for open_run in workspace.others:
         exercise = open_run.label.exercise
-        if exercise and not (exercise.lesson or exercise.fault or open_run is workspace.active):
+        if exercise and not (exercise.lesson or exercise.fault):
             workspace.remove(open_run)
 
 
@@ -171,7 +167,7 @@ class OpenDrill(Command):
         if self.answered and (runs := runs_of_drill(workspace, self.number)):
             for open_run in workspace.open_runs:
                 open_run.label.shown = False
-            Select(run=runs[-1].label.id).apply(workspace)
+            Select(run=runs[-1].id).apply(workspace)
             workspace.pace.playing = False
             remove_unanswered(workspace)
         else:

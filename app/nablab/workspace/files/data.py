@@ -1,12 +1,12 @@
 """Uploading a table or images, reading them, and predicting on them."""
 
 import hashlib
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, TypedDict
 
 from pydantic_core import to_json
 
-from nablab.protocol.files import FilePredictions, LinkData, Uploaded, UploadReport
 from nablab.workspace.files import FileContext, FileOperation
 from nablab.workspace.jobs import take_snapshot
 from nablab.workspace.procedures import Place, Procedure, call
@@ -15,12 +15,34 @@ from nablab.workspace.workspace import Snapshot
 from nablab_engine import InputError
 from nablab_engine.data.images.summary import contact_sheet
 from nablab_engine.data.loading import read_file, resolve
-from nablab_engine.data.report import report_on
+from nablab_engine.data.report import FileReport, report_on
 from nablab_engine.data.tables.table import Table
 from nablab_engine.links import read_link
 from nablab_engine.recipe import Data
 
 LISTED_SKIPS = 500
+
+
+class Uploaded(TypedDict):
+    digest: str
+
+
+class UploadReport(FileReport):
+    skipped_count: int  # `skipped` lists only the first few
+    pictures: str | None  # a data: URL of some of the images
+
+
+class LinkData(TypedDict):
+    found: bool
+
+
+@dataclass
+class FilePredictions:
+    csv: str
+    rows: int
+    left_out: int
+    notes: list[str]
+    summary: str
 
 
 class Upload(FileOperation):
@@ -96,12 +118,5 @@ def predict(snapshot: Snapshot, path: Path, name: str) -> bytes:
     """Returns JSON with the file's predictions as CSV, and with notes on how the file was read."""
     run = snapshot.open()
     result = run.predict_file(path, name or None)
-    return to_json(
-        FilePredictions(
-            csv=result.csv,
-            rows=result.rows,
-            left_out=result.left_out,
-            notes=result.notes,
-            summary=result.summary(run.step),
-        )
-    )
+    summary = result.summary(run.step)
+    return to_json(FilePredictions(result.csv, result.rows, result.left_out, result.notes, summary))

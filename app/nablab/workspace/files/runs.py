@@ -85,7 +85,7 @@ def loaded(storage: Storage, path: Path, most_bytes: int = limits.SAVE_BYTES) ->
     with path.open("rb") as file:
         data, source = saved_recipe(file).data, None
         with suppress(MissingUpload):
-            source = storage.find_source(data) if data.digest else None
+            source = storage.find_source(data)
         return load(file, source, most_bytes)
 
 

@@ -96,7 +96,7 @@ def try_rates(snapshot: Snapshot) -> RatesTried:
 
 
 def train(storage: Storage, recipe: Recipe) -> Trained:
-    return train_one(recipe, storage.find_source(recipe.data) if recipe.data.digest else None)
+    return train_one(recipe, storage.find_source(recipe.data))
 
 
 def cell(point: Point) -> Cell:
