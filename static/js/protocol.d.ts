@@ -85,6 +85,10 @@ type Messages = {
     fields: { change: Partial<Change> };
     result: null;
   };
+  revive: {
+    fields: Record<string, never>;
+    result: DeadCounts;
+  };
   reset: {
     fields: { values?: Partial<Settings> };
     result: null;
@@ -105,6 +109,10 @@ type Messages = {
     fields: { lesson: string };
     result: null;
   };
+  open_worked_step: {
+    fields: Record<string, never>;
+    result: null;
+  };
   restore: {
     fields: { runs: RestorableRun[]; shelf?: RestorableRun[]; origin?: string | null; active: number; playing: boolean; speed: number | "max"; until?: number | null };
     result: null;
@@ -112,10 +120,6 @@ type Messages = {
   reveal_test: {
     fields: { threshold?: number; positive?: number };
     result: HeldOutScores;
-  };
-  revive: {
-    fields: Record<string, never>;
-    result: DeadCounts;
   };
   read_lesson: {
     fields: { content: string };
@@ -138,10 +142,6 @@ type Messages = {
     result: null;
   };
   leave_exercise: {
-    fields: Record<string, never>;
-    result: null;
-  };
-  open_worked_step: {
     fields: Record<string, never>;
     result: null;
   };
@@ -499,15 +499,15 @@ type ClassMetrics = {
 };
 
 type Clock = {
+  playing: boolean;
+  speed: number | "max";
+  until: number | null;
   step: number;
   epoch: number;
   furthest: number;
   drawn_at: number;
   status: "running" | "stopped_early" | "diverged";
   divergence: Divergence | null;
-  playing: boolean;
-  speed: number | "max";
-  until: number | null;
   replay: ReplayProgress | null;
   places: Record<number, RunPlace>;
 };
