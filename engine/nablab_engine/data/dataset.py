@@ -12,7 +12,7 @@ from numpy.typing import DTypeLike, NDArray
 from nablab_engine.arrays import Floats, Integers
 from nablab_engine.data.encoded import Encode, encoded
 from nablab_engine.data.encoding import Encoder
-from nablab_engine.data.images.augmentation import moved, noisy, shifted
+from nablab_engine.data.images.augmentation import augmented, noisy, shifted
 from nablab_engine.data.images.encoding import AUGMENTATION, ImageEncoder, refuse_image_settings
 from nablab_engine.data.settings import DataSettings
 from nablab_engine.data.source import TEST, TRAIN, VALIDATION, Source
@@ -74,12 +74,12 @@ class Dataset:
         self.source = source
         self.task = source.task
         self.classes = source.classes
-        self._data, self._luck = data, Stream(seed, "augment")
+        self._data, self._random = data, Stream(seed, "augment")
         self.is_augmented = bool(data.augment_shift or data.augment_flip or data.augment_noise)
         self._inputs = inputs = shared_inputs(source, data, seed, dtype)  # held, so that they stay shared
         self.encoder, self.split_notes = inputs.encoder, inputs.split_notes
 
-        targets = spoil_targets(source, inputs.rows[TRAIN], data, seed)
+        targets = corrupt_targets(source, inputs.rows[TRAIN], data, seed)
         self.train, validation, self.test = (
             Split(x, targets[rows], rows) for x, rows in zip(inputs.x, inputs.rows, strict=True)
         )
@@ -111,18 +111,18 @@ class Dataset:
         return schema_of(self.source)
 
     def batch(self, positions: Integers, step: int) -> Floats:
-        """Some training inputs as this step sees them, augmented as the settings ask."""
+        """Return some training inputs, augmented for this step as the settings ask."""
         if not self.is_augmented:
             return self.train.x.take(positions, 0)
         data = self._data
         if data.augment_shift or data.augment_flip:
             # Start again from the pixels: neither a filter nor per-pixel scaling survives being mirrored.
             images = self.image_encoder.preparation.frame(self.source.inputs[self.train.rows[positions]])
-            random = self._luck.at(step)
-            x = self.image_encoder.encode_framed(moved(images, data, random))
+            random = self._random.at(step)
+            x = self.image_encoder.encode_framed(augmented(images, data, random))
         else:
             # Taking rows has yield points, at which another run on this data may move the generator.
-            x, random = self.train.x.take(positions, 0), self._luck.at(step)
+            x, random = self.train.x.take(positions, 0), self._random.at(step)
         return noisy(x, data.augment_noise, random)
 
     @property
@@ -132,17 +132,17 @@ class Dataset:
         return self.encoder
 
     def as_in_validation(self, images: NDArray[Any]) -> Floats:
-        """A source's images, framed and shifted as the validation images are."""
+        """Frame and shift a source's images in the same way as the validation images."""
         return shifted(self.image_encoder.preparation.frame(images), 0, self._data.validation_shift)
 
 
-def spoil_targets(source: Source, train: Integers, data: DataSettings, seed: int) -> Floats:
-    """The targets, with the label noise or outliers that the settings ask for in the training rows."""
+def corrupt_targets(source: Source, train: Integers, data: DataSettings, seed: int) -> Floats:
+    """Add the label noise or outliers that the settings ask for to the training targets."""
     targets = source.targets.astype(np.float64)
-    luck, pick = Stream(seed, "spoil").at().random((len(targets), 2)).T
+    chance, pick = Stream(seed, "spoil").at().random((len(targets), 2)).T
     if classes := len(source.classes):
-        wrong = train[luck[train] < data.label_noise]
+        wrong = train[chance[train] < data.label_noise]
         targets[wrong] = (targets[wrong] + 1 + np.floor(pick[wrong] * (classes - 1))) % classes
     else:
-        targets[train[luck[train] < data.outliers]] += OUTLIER_OFFSET
+        targets[train[chance[train] < data.outliers]] += OUTLIER_OFFSET
     return targets

@@ -13,7 +13,7 @@ from nablab_engine.arrays import Floats, Integers
 from nablab_engine.data.features import indexed
 from nablab_engine.data.settings import DataSettings
 from nablab_engine.data.source import TRAIN, Source, task_for
-from nablab_engine.data.splitting import deal
+from nablab_engine.data.splitting import interleave
 from nablab_engine.errors import InputError
 from nablab_engine.randomness import Stream
 from nablab_engine.yielding import yield_point
@@ -104,12 +104,12 @@ class Generated:
         number = np.arange(group[-1] + 1)
         of_group = (number % self.rare_every == 1).astype(int) if self.rare_every else number % max(classes, 1)
         label = of_group[group]
-        u, v, luck = Stream(seed, "points").at().random((len(number), 3))[group].T
+        u, v, chance = Stream(seed, "points").at().random((len(number), 3))[group].T
         normal = Stream(seed, "noise").at().standard_normal((data.samples, 2))
         points, targets = self.shape(Draws(seed, data.noise, classes, label, u, v, normal))
 
-        kept = (label != classes - 1) | (luck >= data.imbalance)
-        splits = deal(label, data.split) if data.group is None else deal(of_group, data.split)[group]
+        kept = (label != classes - 1) | (chance >= data.imbalance)
+        splits = interleave(label, data.split) if data.group is None else interleave(of_group, data.split)[group]
         return on_the_plane(data, points[kept], targets[kept], splits[kept], classes)
 
 

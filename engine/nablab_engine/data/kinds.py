@@ -1,4 +1,4 @@
-"""The kinds of column that a table can have."""
+"""The kinds of column that a table can have. Both the settings and the table reader need them."""
 
 from typing import Literal
 

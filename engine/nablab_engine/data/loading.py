@@ -1,7 +1,7 @@
 """Finding the rows that a recipe names: generated, shipped, in a file, or in a caller's arrays."""
 
 import hashlib
-from dataclasses import replace
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -16,7 +16,8 @@ from nablab_engine.data.images.reading import is_image_file, read_images
 from nablab_engine.data.settings import DataSettings
 from nablab_engine.data.source import Source
 from nablab_engine.data.tables.arrays import table_source
-from nablab_engine.data.tables.grid import content_of, read_grid
+from nablab_engine.data.tables.grid import Container, content_of, read_grid
+from nablab_engine.data.tables.shipped import CHOICES
 from nablab_engine.data.tables.table import Table, container_of, table_of
 from nablab_engine.errors import InputError
 from nablab_engine.files import holds_save, reading
@@ -24,21 +25,7 @@ from nablab_engine.files import holds_save, reading
 Given = TypeVar("Given", bound=DataSettings)
 GivenData = Source | tuple[ArrayLike, ArrayLike]
 # The data settings that decide how a file is read. The others apply to the source that it gives.
-READING = {
-    "target",
-    "task",
-    "group",
-    "time",
-    "header",
-    "separator",
-    "decimal",
-    "day_first",
-    "encoding",
-    "sheet",
-    "kinds",
-    "na_is_label",
-    "rules",
-}
+READING = {*(each.name for each in fields(Container)), *CHOICES, "decimal", "day_first"}
 
 
 def source_for(data: DataSettings, seed: int, given: GivenData | None) -> Source:

@@ -2,8 +2,6 @@
 
 from typing import Any, TypedDict
 
-import numpy as np
-
 from nablab_engine.data.images.summary import ImageSummary, summarise
 from nablab_engine.data.source import Task
 from nablab_engine.data.tables.table import FileColumn, Table
@@ -30,14 +28,11 @@ class FileReport(TypedDict):
 
 def report_on(table: Table) -> FileReport:
     source = table.source
-    counts = (
-        np.bincount(source.targets.astype(int), minlength=len(source.classes)).tolist() if source.classes else []
-    )
     return {
         "rows": len(source.targets),
         "task": source.task,
         "target": source.target,
-        "classes": dict(zip(source.classes, counts, strict=True)) or None,
+        "classes": {name: int((source.targets == at).sum()) for at, name in enumerate(source.classes)} or None,
         "columns": table.columns,
         "skipped": [{"line": line, "reason": reason} for line, reason in table.skipped],
         "notes": source.notes,

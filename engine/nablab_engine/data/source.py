@@ -63,8 +63,8 @@ class Source:
         if not {"inputs", "targets"} <= set(arrays) <= set(ARRAYS):
             raise InputError(f"the data should have inputs and targets; got {', '.join(arrays):.100}")
         source = cls(**arrays, **dict(Description.check(description)))  # type: ignore[arg-type]
-        if fault := fault_in_shapes(source) or fault_in_values(source):
-            raise InputError(f"the data is damaged: {fault}")
+        if problem := problem_in_shapes(source) or problem_in_values(source):
+            raise InputError(f"the data is damaged: {problem}")
         return source
 
     def save(self, folder: Path) -> None:
@@ -107,7 +107,7 @@ class Description(Checked):
     resolved: dict[str, Any]
 
 
-def fault_in_shapes(source: Source) -> str | None:
+def problem_in_shapes(source: Source) -> str | None:
     inputs, columns, classes = source.inputs, set(source.columns), len(source.classes)
     if inputs.ndim not in (2, 4) or not inputs.size or len(inputs) > limits.TABLE_ROWS:
         return f"inputs of shape {inputs.shape} are neither a table nor images"
@@ -133,7 +133,7 @@ def fault_in_shapes(source: Source) -> str | None:
     return None
 
 
-def fault_in_values(source: Source) -> str | None:
+def problem_in_values(source: Source) -> str | None:
     arrays, _ = source.parts()
     for name, array in arrays.items():
         may_be_missing = name == "inputs" and not source.is_images

@@ -21,10 +21,10 @@ FEW_PATTERNS = 32
 COMMON = 0.1  # of a table's rows
 
 
-def deal(labels: Integers, shares: Sequence[float]) -> Integers:
-    """Deal each class's rows out like cards, so that adding rows never moves an earlier one."""
+def interleave(labels: Integers, shares: Sequence[float]) -> Integers:
+    """Assign each class's rows to the splits in a repeating order, so that new rows never move an earlier one."""
     used = np.flatnonzero(shares)
-    # A split's k-th card falls due at (k + ½) / share.
+    # A split takes its k-th row at about the position (k + ½) / share.
     due = (np.arange(len(labels)) + 0.5) / np.asarray(shares)[used, None]
     turns = used[np.argsort(due, axis=None, kind="stable")[: len(labels)] // len(labels)]
     splits = np.empty(len(labels), int)
@@ -36,16 +36,16 @@ def deal(labels: Integers, shares: Sequence[float]) -> Integers:
 
 
 def assign_splits(source: Source, shares: Sequence[float], seed: int, rules: int = 2) -> Integers:
-    """Each row's split: the source's own, or by time, or else stratified with each group kept whole.
+    """Assign each row a split. Use the source's own, or split by time, or else stratify and keep groups whole.
 
-    Where the source has no groups, identical rows are a group: a copy in validation would flatter the network.
+    Where the source has no groups, identical rows are a group: a copy in validation would inflate the score.
     But the repeats of a few patterns are data, and every split gets its share of each.
     """
     if source.splits is not None and source.groups is None:
         return source.splits
     if source.times is not None:
         return split_by_time(source.times, shares)
-    keys = fingerprints(source.inputs) if source.groups is None else source.groups
+    keys = row_hashes(source.inputs) if source.groups is None else source.groups
     _, first, group, sizes = np.unique(keys, return_index=True, return_inverse=True, return_counts=True)
     if source.splits is not None:
         return source.splits[first][group]
@@ -55,14 +55,14 @@ def assign_splits(source: Source, shares: Sequence[float], seed: int, rules: int
     labels = source.targets.astype(int) if source.classes else np.zeros(len(group), int)
     may_repeat = rules > 1 and source.groups is None and not source.is_images and len(sizes) > 1
     if may_repeat and has_few_patterns(source, group, sizes):
-        splits, group = deal_patterns(group, labels, shares, random), np.arange(len(group))
+        splits, group = split_patterns(group, labels, shares, random), np.arange(len(group))
     else:
         if may_repeat and (is_common := (sizes > max(COMMON * len(group), 10))[group]).any():
             # A row that makes up this much of a table will occur in new data too, so it goes in every split.
             keys = np.where(is_common, len(sizes) + np.arange(len(group)), group)
             _, first, group, sizes = np.unique(keys, return_index=True, return_inverse=True, return_counts=True)
         strata = labels[first] if source.classes else quantiles(source.targets, group, sizes)
-        splits = share_out(sizes, strata, np.asarray(shares), random)
+        splits = split_groups(sizes, strata, np.asarray(shares), random)
     yield_point()
     train_every_class(splits, group, labels)
     if VALIDATION not in splits:
@@ -84,7 +84,7 @@ def lacking_classes(source: Source, splits: Integers) -> list[str]:
 
 
 def has_few_patterns(source: Source, pattern: Integers, sizes: Integers) -> bool:
-    """Whether rows repeat because the inputs can take few values, and not because someone copied them."""
+    """Decide whether rows repeat because the inputs can take few values, and not because someone copied them."""
     repeats = len(pattern) / len(sizes)
     if repeats < 2:
         return False
@@ -97,24 +97,24 @@ def has_few_patterns(source: Source, pattern: Integers, sizes: Integers) -> bool
 
 
 def agreement(values: NDArray[Any]) -> float:
-    """The chance that two rows have the same value."""
+    """Compute the chance that two rows have the same value."""
     yield_point()
     counts = np.unique(values, return_counts=True)[1]
     return float(counts @ (counts - 1) / (len(values) * (len(values) - 1)))
 
 
-def deal_patterns(
+def split_patterns(
     pattern: Integers, labels: Integers, shares: Sequence[float], random: np.random.Generator
 ) -> Integers:
-    """Line the rows up by class and pattern, and deal along the line, so that each run of them is shared out."""
+    """Sort the rows by class and pattern and interleave the splits, so that each gets some of every pattern."""
     order = np.lexsort((random.random(len(pattern)), random.permutation(pattern.max() + 1)[pattern], labels))
     splits = np.empty(len(order), int)
-    splits[order] = deal(np.zeros(len(order), int), shares)
+    splits[order] = interleave(np.zeros(len(order), int), shares)
     return splits
 
 
 def split_by_time(times: Floats, shares: Sequence[float]) -> Integers:
-    """The earliest rows for training and the latest for test, with rows of one moment together."""
+    """Train on the earliest rows and test on the latest. Rows with the same time stay together."""
     _, moment, sizes = np.unique(times, return_inverse=True, return_counts=True)
     if len(sizes) < 2:
         raise InputError("data.time: every row has the same time, so none is left for validation")
@@ -125,7 +125,7 @@ def split_by_time(times: Floats, shares: Sequence[float]) -> Integers:
     return splits[moment]
 
 
-def fingerprints(inputs: NDArray[Any]) -> Integers:
+def row_hashes(inputs: NDArray[Any]) -> Integers:
     """Hash each row: multiply its machine words by random numbers, and add them modulo 2⁶⁴."""
     word = np.uint32 if inputs.itemsize >= 4 else np.uint8
     factors = Stream(0, "fingerprint").at().integers(2**64, size=inputs[0].nbytes // word().nbytes, dtype=np.uint64)
@@ -141,10 +141,10 @@ def quantiles(targets: Floats, group: Integers, sizes: Integers) -> Integers:
     return np.searchsorted(edges, np.bincount(group, targets) / sizes)
 
 
-def share_out(sizes: Integers, strata: Integers, shares: Floats, random: np.random.Generator) -> Integers:
-    """A split for each group, so that each split gets its share of each stratum's rows.
+def split_groups(sizes: Integers, strata: Integers, shares: Floats, random: np.random.Generator) -> Integers:
+    """Assign each group a split, so that each split gets its share of each stratum's rows.
 
-    What a split is still owed after one stratum is carried to the next, and the largest comes last.
+    A split's shortfall in one stratum is carried to the next. The largest stratum comes last.
     """
     splits, owed = np.empty(len(sizes), int), np.zeros(3)
     order, totals = random.permutation(len(sizes)), np.bincount(strata, sizes)
@@ -179,7 +179,7 @@ def train_every_class(splits: Integers, group: Integers, labels: Integers) -> No
 
 
 def spare_group(splits: Integers, group: Integers, labels: Integers, what: str) -> int:
-    """The smallest group that training can do without, and still have every class."""
+    """Find the smallest group that training can lose and still have every class."""
     trained = splits[group] == TRAIN
     _, pair, in_group = np.unique(group * (labels.max() + 1) + labels, return_inverse=True, return_counts=True)
     needed = group[trained & (in_group[pair] == np.bincount(labels[trained])[labels])]

@@ -1,4 +1,4 @@
-"""From arrays of images and labels, laid out as people keep them, to a source."""
+"""Turning arrays of images and labels, in any usual layout, into a source."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -13,17 +13,17 @@ from nablab_engine.arrays import Integers, chunks
 from nablab_engine.data.images.labels import flat_labels, targets_of
 from nablab_engine.data.images.preparation import Images
 from nablab_engine.data.source import TRAIN, VALIDATION, Source, Task, task_for
-from nablab_engine.data.splitting import assign_splits, fingerprints
+from nablab_engine.data.splitting import assign_splits, row_hashes
 from nablab_engine.errors import InputError
 
 SPLIT_NAMES = ("training", "validation", "test")
 USUAL_RANGES = ((0.0, 255.0), (0.0, 1.0))
 FILE_NAME_CHARACTERS = 200
-BORROWED_SHARES = (0.9, 0.1, 0.0)  # of its training images, when a file has no validation split
+HOLD_OUT_SHARES = (0.9, 0.1, 0.0)  # of its training images, when a file has no validation split
 
 
 class Part(NamedTuple):
-    """One split of a file, or all of it."""
+    """A part is one split of a file, or the whole file if it has no splits."""
 
     images: Images  # (count, channels, height, width)
     labels: NDArray[Any]  # one for each image
@@ -31,7 +31,7 @@ class Part(NamedTuple):
 
 
 def images_source(images: ArrayLike, labels: ArrayLike, task: Task | None = None) -> Source:
-    """A caller's own arrays as a source."""
+    """Turn a caller's own arrays into a source."""
     return source_of({TRAIN: part_of(images, labels)}, task)
 
 
@@ -61,7 +61,7 @@ def numbers(values: ArrayLike, what: str) -> NDArray[Any]:
 
 
 def channels_first(images: Images, count: int) -> Images | None:
-    """A view as (count, channels, height, width) of Keras's, PyTorch's or MATLAB's layout, if it is one."""
+    """View Keras's, PyTorch's or MATLAB's layout as (count, channels, height, width). Any other gives None."""
     if images.ndim == 3:
         views = [images[:, None], images.transpose(2, 0, 1)[:, None]]
     elif images.ndim == 4:
@@ -83,7 +83,7 @@ def source_of(
     names: Sequence[str] = (),
     pixel_range: tuple[float, float] | None = None,
 ) -> Source:
-    """The parts, by split, as one source.
+    """Join the parts, which are keyed by split, into one source.
 
     `names` are what whole-number labels stand for. With a `pixel_range`, the images have already been made bytes.
     """
@@ -114,7 +114,7 @@ def source_of(
 
 
 def pixel_range_of(images: Sequence[Images]) -> tuple[float, float]:
-    """What stands for black and white: a usual range if the values fill a fair share of one, else their own."""
+    """Find the values of black and white: a usual range if the pixels fill enough of it, or else their extremes."""
     extremes = np.array([(part.min(), part.max()) for part in images], float)
     low, high = float(extremes.min()), float(extremes.max())
     if not np.isfinite(high - low):
@@ -125,7 +125,7 @@ def pixel_range_of(images: Sequence[Images]) -> tuple[float, float]:
 
 
 def as_bytes(images: Sequence[Images], black: float, white: float) -> Images:
-    """One byte a pixel, which takes a quarter of the memory of floats and looks the same."""
+    """Store each pixel as one byte, which takes a quarter of the memory of a float and looks the same."""
     whole = np.empty((sum(map(len, images)), *images[0].shape[1:]), np.uint8)
     for part, share in zip(images, np.split(whole, np.cumsum([len(part) for part in images])[:-1]), strict=True):
         for chunk in chunks(len(part), part[0].size):
@@ -134,8 +134,8 @@ def as_bytes(images: Sequence[Images], black: float, white: float) -> Images:
 
 
 def with_own_splits(source: Source, splits: Integers) -> Source:
-    """Use the file's splits, unless an image is in two: a score on images that were trained on says nothing."""
-    _, first, same = np.unique(fingerprints(source.inputs), return_index=True, return_inverse=True)
+    """Use the file's splits, unless an image is in two of them. That would leak training data into the scores."""
+    _, first, same = np.unique(row_hashes(source.inputs), return_index=True, return_inverse=True)
     firsts = splits[first][same]  # the split that each image is first seen in
     if (repeated := firsts != splits).any():
         pairs, counts = np.unique([splits[repeated], firsts[repeated]], axis=1, return_counts=True)
@@ -156,7 +156,7 @@ def with_own_splits(source: Source, splits: Integers) -> Source:
         # The training images come first, so they are a view.
         count = np.count_nonzero(splits == TRAIN)
         training = replace(source, inputs=source.inputs[:count], targets=source.targets[:count])
-        splits[:count] = assign_splits(training, BORROWED_SHARES, seed=0)
+        splits[:count] = assign_splits(training, HOLD_OUT_SHARES, seed=0)
         note += " It has none for validation, so a tenth of its training images serve."
     return noted(replace(source, splits=splits), note)
 

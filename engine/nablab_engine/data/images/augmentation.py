@@ -8,8 +8,8 @@ from nablab_engine.data.images.preparation import Images, padded
 from nablab_engine.data.settings import DataSettings
 
 
-def moved(images: Images, data: DataSettings, random: np.random.Generator) -> Images:
-    """Each image shifted and mirrored by its own luck."""
+def augmented(images: Images, data: DataSettings, random: np.random.Generator) -> Images:
+    """Shift and mirror each image at random, as far as the settings allow."""
     if most := data.augment_shift:
         down, right = random.integers(-most, most + 1, (2, len(images)))
         images = shifted(images, down, right)
@@ -19,7 +19,7 @@ def moved(images: Images, data: DataSettings, random: np.random.Generator) -> Im
 
 
 def shifted(images: Images, down: Integers | int, right: Integers | int) -> Images:
-    """Moved by whole pixels, all alike or each its own way. Black fills the gap."""
+    """Move the images by whole pixels, all by one distance or each by its own. Black fills the gap."""
     margin = int(max(np.abs(down).max(), np.abs(right).max()))
     windows = sliding_window_view(padded(images, margin), images.shape[2:], axis=(2, 3))
     return windows[np.arange(len(images)), :, margin - down, margin - right]

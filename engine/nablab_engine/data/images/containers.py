@@ -1,4 +1,4 @@
-"""The named arrays in a NumPy, HDF5, MATLAB or idx file, or in a zip of those.
+"""Reading the named arrays in a NumPy, HDF5, MATLAB or idx file, or in a zip of those.
 
 A few kilobytes of any of these can declare terabytes, so sizes are checked before anything is unpacked.
 """
@@ -19,7 +19,7 @@ from numpy.typing import NDArray
 
 from nablab_engine import limits, zips
 from nablab_engine.data.images.matlab import read_mat
-from nablab_engine.data.images.packing import gunzipped, start_of
+from nablab_engine.data.images.packing import check_size, gunzipped, start_of
 from nablab_engine.errors import InputError
 
 Arrays = dict[str, NDArray[Any]]
@@ -36,16 +36,12 @@ BUILT_IN_FILTERS = {DEFLATE, 2, 3, 4, 5, 6, 32000}
 NAME_BYTES = 100
 
 
-def check_size(size: int) -> None:
-    zips.check_size(size, limits.IMAGE_BYTES)
-
-
 def is_array_name(name: str) -> bool:
     return name.lower().endswith(ARRAY_SUFFIXES) or bool(IDX_NAME.search(name))
 
 
 def read_arrays(file: IO[bytes]) -> Arrays:
-    """A format that holds only one array gives it no name."""
+    """Read a file's arrays by name. If its format holds only one array, that array is named ""."""
     start = start_of(file)
     if start.startswith(zips.ZIP_START):
         archive = ZipFile(file)
@@ -66,7 +62,7 @@ def read_arrays(file: IO[bytes]) -> Arrays:
 
 
 def read_zipped(archive: ZipFile, members: Mapping[str, ZipInfo]) -> Arrays:
-    """The arrays of several files. Each is named after its file too, since that may be what tells its split."""
+    """Read the arrays of several files. An array's name includes its file's, which may tell its split."""
     zips.check_members(members.values(), limits.IMAGE_BYTES)
     arrays: Arrays = {}
     for name, member in members.items():
@@ -77,7 +73,7 @@ def read_zipped(archive: ZipFile, members: Mapping[str, ZipInfo]) -> Arrays:
             continue
         found = read_arrays(gunzipped(io.BytesIO(zips.read_member(archive, member)), limits.IMAGE_BYTES - used))
         check_size(used + sum(array.nbytes for array in found.values()))
-        # Downloads of MNIST often hold each file twice, in a folder or gzipped. One name leaves one copy.
+        # Downloads of MNIST often hold each file twice, in a folder or gzipped. Both get one name, so one is kept.
         stem = IDX_NAME.sub("", PurePosixPath(name).name).replace("t10k", "test") if IDX_NAME.search(name) else name
         arrays |= {f"{stem}/{key}".strip("/") if len(members) > 1 else key: array for key, array in found.items()}
     return arrays
@@ -144,7 +140,7 @@ def check_compression(name: str, dataset: Any) -> None:
 
 
 def check_chunks(name: str, dataset: Any, skipped_bit: int, most: int) -> None:
-    """HDF5 unpacks all that a chunk holds, whatever its shape says."""
+    """Measure each chunk. HDF5 would unpack all that a chunk holds, whatever its shape says."""
     chunks: list[Any] = []
     dataset.id.chunk_iter(chunks.append)
     for chunk in chunks:

@@ -1,4 +1,4 @@
-"""From a source's images to a network's inputs, with statistics of the training images only."""
+"""Turning a source's images into a network's inputs, with statistics of the training images only."""
 
 from dataclasses import dataclass, fields, replace
 from math import prod
@@ -20,7 +20,7 @@ IMAGE_SETTINGS = PREPARATION + AUGMENTATION
 
 @dataclass(frozen=True)
 class ImageEncoder:
-    """Prepares each image and flattens it, then scales each pixel: (pixel − centre) / spread."""
+    """This prepares and flattens each image, and then scales each pixel as (pixel − centre) / spread."""
 
     on_plane: ClassVar = False
 
@@ -45,7 +45,7 @@ class ImageEncoder:
         return [f"({row}, {column}){colours[channel]}" for channel, row, column in np.ndindex(self.shape)]
 
     def encode(self, images: Images) -> Floats:
-        """One flat row of inputs for each of a source's images."""
+        """Make one flat row of inputs from each image."""
         return self.encode_framed(self.preparation.frame(images))
 
     def encode_framed(self, images: Images) -> Floats:
@@ -53,7 +53,7 @@ class ImageEncoder:
         return np.divide(x, self.spread, x)
 
     def _scaled(self, images: Images, rows: Integers, scaling: str) -> Self:
-        """With each pixel's centre and spread, gathered a chunk at a time. One that never varies is only moved."""
+        """Measure each pixel's centre and spread, a chunk at a time. A pixel that never varies is only centred."""
         total, squares = np.zeros((2, len(self.centre)))
         low, high = np.full((2, len(self.centre)), [[np.inf], [-np.inf]])
         for chunk in chunks(len(rows), max(images[0].size, len(self.centre))):
@@ -68,7 +68,7 @@ class ImageEncoder:
 
 
 def prepared_shape(source: Source, preparation: Preparation) -> tuple[int, ...]:
-    """Channels, height and width once prepared, or why these settings do not fit these images."""
+    """Find the channels, height and width after preparation. Refuse settings that do not fit these images."""
     count, _, height, width = source.inputs.shape
     top, bottom, left, right = preparation.crop or (0, height, 0, width)
     if not (top < bottom <= height and left < right <= width):
@@ -87,7 +87,7 @@ def prepared_shape(source: Source, preparation: Preparation) -> tuple[int, ...]:
 
 
 def refuse_image_settings(data: DataSettings) -> None:
-    """For data that is not images, on which they would silently do nothing."""
+    """Refuse these settings for data that is not images, since they would silently do nothing."""
     for name in IMAGE_SETTINGS:
         if getattr(data, name) != type(data).model_fields[name].default:
             raise InputError(f"data.{name}: applies only to images, such as digits or fashion")

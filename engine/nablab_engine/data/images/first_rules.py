@@ -10,7 +10,7 @@ FORMATS, SUFFIXES = ("PNG", "JPEG"), (".png", ".jpg", ".jpeg")
 
 
 def visible_files(archive: ZipFile) -> dict[str, ZipInfo]:
-    """With names as zipfile decodes them, since they decide the classes and their order."""
+    """List the user's files. Their names stay as zipfile decodes them, since they decide the classes' order."""
     files = {member.filename.replace("\\", "/").removeprefix("./"): member for member in archive.infolist()}
     return {
         "/".join(path): files["/".join(path)]
@@ -20,7 +20,7 @@ def visible_files(archive: ZipFile) -> dict[str, ZipInfo]:
 
 
 def layout_of(pictures: list[str]) -> Layout:
-    """Below any wrapping folders are either the classes, or the splits and then the classes."""
+    """Read the labels from the folders. The outermost are the classes, or else splits that hold the classes."""
     folders = top_folders({name: name.split("/")[:-1] for name in pictures}, skip_unlabelled=False)
     splits = {name: split for name in folders if (split := split_named(name)) is not None}
     if len(set(splits.values())) < 2:

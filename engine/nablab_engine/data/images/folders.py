@@ -1,4 +1,4 @@
-"""A zip file of labelled pictures."""
+"""Reading a zip file of labelled pictures."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -8,7 +8,6 @@ from zipfile import ZipFile, ZipInfo
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image
 
 from nablab_engine import limits, zips
 from nablab_engine.data.images import first_rules
@@ -16,7 +15,17 @@ from nablab_engine.data.images.arrays import Part, pixel_range_of, source_of
 from nablab_engine.data.images.label_tables import TABLE_SUFFIXES, label_table
 from nablab_engine.data.images.labels import numbers_or_names
 from nablab_engine.data.images.layouts import Layout, layout_of
-from nablab_engine.data.images.pictures import FORMATS, HEIC, SUFFIXES, Converter, deep_values, is_deep, opened
+from nablab_engine.data.images.packing import check_size
+from nablab_engine.data.images.pictures import (
+    FORMATS,
+    HEIC,
+    SUFFIXES,
+    Converter,
+    deep_values,
+    is_colour,
+    is_deep,
+    opened,
+)
 from nablab_engine.data.images.preparation import Images
 from nablab_engine.data.source import Source, Task
 from nablab_engine.errors import InputError
@@ -41,31 +50,33 @@ class Header(NamedTuple):
 
 
 class Pictures:
-    """Picture files, and why any of them could not be read."""
+    """This reads picture files, and records why any of them could not be read."""
 
     def __init__(self, content_of: Callable[[str], bytes], formats: Sequence[str] = FORMATS) -> None:
         self._content_of, self._formats = content_of, formats
-        self.faults: dict[str, str] = {}
+        self.problems: dict[str, str] = {}
 
     @classmethod
-    def in_zip(cls, archive: ZipFile, members: Mapping[str, ZipInfo], formats: Sequence[str] = FORMATS) -> Self:
-        zips.check_members(members.values(), limits.IMAGE_BYTES)
-        return cls(lambda name: zips.read_member(archive, members[name]), formats)
+    def in_zip(
+        cls, archive: ZipFile, files: Mapping[str, ZipInfo], names: list[str], formats: Sequence[str] = FORMATS
+    ) -> Self:
+        zips.check_members([files[name] for name in names], limits.IMAGE_BYTES)
+        return cls(lambda name: zips.read_member(archive, files[name]), formats)
 
-    def each(self, names: Sequence[str], read: Callable[[Image.Image], Result]) -> Iterator[tuple[str, Result]]:
-        """What a function makes of each picture that can be read."""
+    def each(self, names: Sequence[str], read: Callable[[Any], Result]) -> Iterator[tuple[str, Result]]:
+        """Apply a function to each picture that can be read."""
         for name in names:
             content = self._content_of(name)
             try:
                 with opened(content, self._formats) as image:
                     result = read(image)
             except ValueError as error:
-                self.faults[name] = str(error)
+                self.problems[name] = str(error)
             else:
                 yield name, result
 
     def headers(self, names: Sequence[str]) -> dict[str, Header]:
-        """What each picture declares, checked before any is decoded."""
+        """Read each picture's size and mode, and check the total size before any picture is decoded."""
         headers = dict(self.each(names, header_of))
         if (total := sum(header.decoded for header in headers.values())) > MOST_PIXELS:
             raise InputError(
@@ -75,8 +86,8 @@ class Pictures:
         return headers
 
     def converted(self, names: Sequence[str], converter: Converter) -> tuple[Images, list[str]]:
-        """The pictures that can be read to the end, and their names."""
-        zips.check_size(len(names) * int(np.prod(converter.shape)), limits.IMAGE_BYTES)
+        """Decode the pictures. Return those that could be read to the end, and their names."""
+        check_size(len(names) * int(np.prod(converter.shape)))
         images, kept = np.empty((len(names), *converter.shape), np.uint8), list[str]()
         for name, image in self.each(names, converter.from_image):
             images[len(kept)] = image
@@ -86,18 +97,18 @@ class Pictures:
 
     def check_some_are_read(self, count: int) -> None:
         if not count:
-            name, fault = next(iter(self.faults.items()))
-            raise InputError(f"no picture can be read: {name} is {fault}")
+            name, problem = next(iter(self.problems.items()))
+            raise InputError(f"no picture can be read: {name} is {problem}")
 
 
 def read_folders(archive: ZipFile, task: Task | None, rules: int, target: str | int | None) -> Source:
     files = first_rules.visible_files(archive) if rules == 1 else zips.visible_files(archive)
     formats, suffixes = (first_rules.FORMATS, first_rules.SUFFIXES) if rules == 1 else (FORMATS, SUFFIXES)
     names = [name for name in files if name.lower().endswith(suffixes)]
-    pictures = Pictures.in_zip(archive, {name: files[name] for name in names}, formats)
+    pictures = Pictures.in_zip(archive, files, names, formats)
     layout = first_rules.layout_of(names) if rules == 1 else layout_of(names, label_table(archive, names, target))
     if not layout.labels:
-        pictures.headers(names[:100])  # It says more that they cannot be read.
+        pictures.headers(names[:100])  # If the pictures cannot be read either, that error is the more useful.
         raise InputError(NO_LABELS)
 
     headers = pictures.headers(sorted(layout.labels, key=lambda name: layout.labels[name].split))
@@ -109,14 +120,14 @@ def read_folders(archive: ZipFile, task: Task | None, rules: int, target: str | 
     if all((image == image[0]).all() for image in images):
         images = images[:, :1]  # grey pictures, saved as colour
     if rules > 1:
-        check_classes(layout, kept, pictures.faults)
+        check_classes(layout, kept, pictures.problems)
 
     notes = list(layout.notes)
     if resized := sum(headers[name].size != size for name in kept):
         notes.append(f"{resized:,} of the {len(kept):,} pictures were resized to {height}×{width}.")
     is_read = {*names, *(name for name in files if layout.table and name.lower().endswith(TABLE_SUFFIXES))}
     reasons = {name: "not named as a picture" for name in files if name not in is_read}
-    reasons |= {name: "unlabelled" for name in names if name not in layout.labels} | pictures.faults
+    reasons |= {name: "unlabelled" for name in names if name not in layout.labels} | pictures.problems
     source = source_of(parts_of(images, kept, layout), task, notes + left_out(reasons), pixel_range=pixel_range)
     if not layout.table:
         return source
@@ -124,12 +135,12 @@ def read_folders(archive: ZipFile, task: Task | None, rules: int, target: str | 
     return replace(source, target=layout.table.column, resolved=source.resolved | {"target": target})
 
 
-def header_of(image: Image.Image) -> Header:
+def header_of(image: Any) -> Header:
     width, height = image.info.get("full_size", image.size)
     # Asking a PNG for its EXIF data would decode all of it.
     is_turned = "exif" in image.info and image.getexif().get(0x0112) in TURNED
     size = (height, width) if is_turned else (width, height)
-    return Header(size, Image.getmodebase(image.mode) != "L", is_deep(image), image.width * image.height)
+    return Header(size, is_colour(image), is_deep(image), image.width * image.height)
 
 
 def common_size(sizes: list[tuple[int, int]]) -> tuple[int, int]:
@@ -138,32 +149,32 @@ def common_size(sizes: list[tuple[int, int]]) -> tuple[int, int]:
     return max(round(width * scale), 1), max(round(height * scale), 1)
 
 
-def extremes_of(image: Image.Image) -> NDArray[Any]:
+def extremes_of(image: Any) -> NDArray[Any]:
     values = deep_values(image)
     return np.array([np.nanmin(values), np.nanmax(values)])
 
 
 def deep_range(extremes: list[NDArray[Any]]) -> tuple[float, float] | None:
-    """Black and white in pictures of more than 8 bits. A camera's 12 bits are often stored in 16."""
+    """Find black and white in pictures of more than 8 bits. A camera's 12 bits are often stored in 16."""
     if not extremes:
         return None
     if any(each.dtype.kind == "f" for each in extremes):
         return pixel_range_of(extremes)
     low, high = int(np.min(extremes)), int(np.max(extremes))
-    # A white above 255 is what tells a converter that it was fitted to deep pictures.
+    # White must be above 255, since that tells a converter that the training pictures had over 8 bits.
     return float(min(low, 0)), float(max(2 ** high.bit_length() - 1, 256))
 
 
-def check_classes(layout: Layout, kept: list[str], faults: Mapping[str, str]) -> None:
-    """Refuse to lose a whole class to a format, since the user can put that right."""
+def check_classes(layout: Layout, kept: list[str], problems: Mapping[str, str]) -> None:
+    """Refuse the set if a whole class is in HEIC format, since the user can convert those files."""
     classes = {layout.labels[name].text for name in kept}
-    for name, fault in faults.items():
-        if fault == HEIC and (text := layout.labels[name].text) not in classes:
-            raise InputError(f"no picture of {text} can be read: {name} is {fault}")
+    for name, problem in problems.items():
+        if problem == HEIC and (text := layout.labels[name].text) not in classes:
+            raise InputError(f"no picture of {text} can be read: {name} is {problem}")
 
 
 def parts_of(images: Images, names: list[str], layout: Layout) -> dict[int, Part]:
-    """The pictures by split. They are already in that order."""
+    """Cut the pictures into their splits. They are already sorted by split."""
     texts = [layout.labels[name].text for name in names]
     labels = numbers_or_names(texts) if layout.table else np.array(texts)
     splits, starts = np.unique([layout.labels[name].split for name in names], return_index=True)
@@ -174,7 +185,7 @@ def parts_of(images: Images, names: list[str], layout: Layout) -> dict[int, Part
 
 
 def left_out(reasons: Mapping[str, str]) -> list[str]:
-    """A note for each reason why files were left out."""
+    """Write a note for each reason why files were left out."""
     names = defaultdict(list)
     for name, reason in reasons.items():
         names[reason].append(name)

@@ -1,4 +1,4 @@
-"""Tables beside the pictures in a zip, such as labels.csv, that name each picture and give its label."""
+"""Reading a table beside the pictures in a zip, such as labels.csv, that gives each picture's label."""
 
 import re
 from collections import defaultdict
@@ -22,14 +22,14 @@ from nablab_engine.data.tables.grid import Container, records_in
 from nablab_engine.errors import InputError
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx")
-# A contest's sample of answers has the form of labels, and a dummy value in every row.
+# A competition's sample submission looks like a table of labels, but every row holds a dummy value.
 NOT_LABELS = re.compile(r"submission|readme|licen[cs]e", re.IGNORECASE)
 FILE_WORDS = {"file", "filename", "fname", "filepath", "filepaths", "path", "image", "img", "picture", "id", "name"}
 LABEL_WORDS = {"label", "labels", "class", "classes", "classname", "category", "target"}
 LABEL_WORDS |= {"species", "breed", "diagnosis", "dx"}
 SPLIT_COLUMNS = {"split", "set", "data set", "dataset", "subset", "usage", "partition", "phase"}
 SAMPLE_ROWS = 5000
-# How the column of labels was found, the surest way first.
+# These are the ways to find the column of labels, and the most reliable comes first.
 ASKED_FOR, NAMED, ONLY_ONE, UNCLEAR = range(4)
 
 Columns = dict[str, tuple[str, ...]]
@@ -37,19 +37,19 @@ Columns = dict[str, tuple[str, ...]]
 
 @dataclass
 class LabelTable:
-    """What one table, or several of one form, say of the pictures."""
+    """This holds the labels and splits from one table, or from several tables of one form."""
 
     name: str
-    column: str  # that of the labels or, if that is unclear, those that it could be
+    column: str  # the title of the column of labels or, if that is unclear, the candidates
     found: int  # how the column was found
     labels: dict[str, str] = field(default_factory=dict)  # by the picture's path
     splits: dict[str, int] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
-    fault: str | None = None  # It matters only if the folders do not give the classes.
+    problem: str | None = None  # It matters only if the folders do not give the classes.
 
 
 class Index:
-    """Finds the picture that a cell names, by all of its path or the end of it, with or without its suffix."""
+    """This finds the picture that a cell names. The cell may leave out the first folders, and the suffix."""
 
     def __init__(self, pictures: list[str]) -> None:
         self._by_stem: defaultdict[str, list[str]] = defaultdict(list)
@@ -62,17 +62,17 @@ class Index:
             return names[0] if names else None
         path, split = path_of(cell), split_in(table) or TRAIN
 
-        def likeness(name: str) -> tuple[int, int, bool, int]:
-            """First by the cell's folders and suffix, then by the table's split and by where it lies."""
+        def similarity(name: str) -> tuple[int, int, bool, int]:
+            """Compare the cell's folders and suffix first, and then the table's split and folder."""
             own, has_split = path_of(name), (split_in(name.rpartition("/")[0]) or TRAIN) == split
             return shared(own[-2::-1], path[-2::-1]), own[-1] == path[-1], has_split, shared(own, path_of(table))
 
-        first, second = sorted(names, key=likeness, reverse=True)[:2]
-        return first if likeness(first) > likeness(second) else None
+        first, second = sorted(names, key=similarity, reverse=True)[:2]
+        return first if similarity(first) > similarity(second) else None
 
 
 def shared(first: list[str], second: list[str]) -> int:
-    """How many parts two paths have in common at their start."""
+    """Count the parts that two paths have in common at their start."""
     return len(list(takewhile(bool, map(str.__eq__, first, second))))
 
 
@@ -92,7 +92,7 @@ def split_in(path: str) -> int | None:
 
 
 def tables_in(archive: ZipFile) -> dict[str, Callable[[], bytes]]:
-    """A way to read each file that may be a table of labels."""
+    """Return a function that reads it, for each file that may be a table of labels."""
     tables = {
         name: member
         for name, member in zips.visible_files(archive).items()
@@ -104,7 +104,7 @@ def tables_in(archive: ZipFile) -> dict[str, Callable[[], bytes]]:
 
 
 def label_table(archive: ZipFile, pictures: list[str], target: str | int | None) -> LabelTable | None:
-    """The labels in those tables of a zip that give them most clearly, as one table."""
+    """Choose the tables of a zip whose column of labels is clearest, and merge them."""
     index, tables = Index(pictures), list[LabelTable]()
     for name, read in tables_in(archive).items():
         is_about_one_picture = name.endswith(".txt") and index.find(name.removesuffix(".txt"), name)
@@ -112,7 +112,7 @@ def label_table(archive: ZipFile, pictures: list[str], target: str | int | None)
             try:
                 tables += filter(None, [table_in(name, rows_in(read()), index, target)])
             except InputError as error:
-                tables.append(LabelTable(name, "", UNCLEAR + 1, fault=str(error)))
+                tables.append(LabelTable(name, "", UNCLEAR + 1, problem=str(error)))
     if not tables:
         return None
     best = min(table.found for table in tables)
@@ -123,7 +123,7 @@ def label_table(archive: ZipFile, pictures: list[str], target: str | int | None)
             table.splits = table.splits or ({} if split is None else dict.fromkeys(table.labels, split))
     for table in others:
         whole.labels, whole.splits = table.labels | whole.labels, table.splits | whole.splits
-        whole.notes, whole.fault = whole.notes + table.notes, whole.fault or table.fault
+        whole.notes, whole.problem = whole.notes + table.notes, whole.problem or table.problem
     whole.labels = {name: whole.labels[name] for name in pictures if name in whole.labels}
     return whole
 
@@ -134,7 +134,7 @@ def rows_in(content: bytes) -> list[list[str]]:
 
 
 def table_in(name: str, rows: list[list[str]], index: Index, target: str | int | None) -> LabelTable | None:
-    """None, unless one column names pictures and there is another beside it."""
+    """Read one table. Return None unless it has a column of pictures and at least one other column."""
     if (found := file_column(name, rows, index)) is None:
         return None
     at, start, header = found
@@ -151,16 +151,16 @@ def table_in(name: str, rows: list[list[str]], index: Index, target: str | int |
     column, how, labels = label_column(columns, target)
     table = LabelTable(name, column, how, notes=[f"The labels were read from {name}, in the column {column}."])
     if how == UNCLEAR:
-        table.fault = (
+        table.problem = (
             f"it is not clear which of {column:.200} holds the labels; call that column label, or set data.target"
         )
     for picture, label in zip(pictures, label_texts(labels), strict=False):
         if not (picture and label):
             continue
         if label_key(earlier := table.labels.setdefault(picture, label)) != label_key(label):
-            table.fault = f"{picture} has two labels, {earlier:.60} and {label:.60}; give each picture one"
+            table.problem = f"{picture} has two labels, {earlier:.60} and {label:.60}; give each picture one"
     if not table.labels:
-        table.fault = table.fault or f"its column {column} has no label for any of the pictures"
+        table.problem = table.problem or f"its column {column} has no label for any of the pictures"
     table.splits = {each: split_named(cell) or TRAIN for each, cell in zip(pictures, splits, strict=False) if each}
     if absent := [cell for cell, picture in zip(files, pictures, strict=True) if not picture]:
         table.notes.append(f"Rows of {name} that match no one picture: {len(absent):,}, such as {absent[0]:.60}.")
@@ -168,7 +168,7 @@ def table_in(name: str, rows: list[list[str]], index: Index, target: str | int |
 
 
 def file_column(name: str, rows: list[list[str]], index: Index) -> tuple[int, int, list[str]] | None:
-    """Which column names the pictures, the first row of data, and the header, which may be empty."""
+    """Find the column that names the pictures, the first row of data, and the header, which may be empty."""
 
     def candidates() -> Iterator[tuple[tuple[bool, bool, int], int, int]]:
         for at, cells in enumerate(zip_longest(*rows[:: len(rows) // SAMPLE_ROWS + 1], fillvalue="")):
@@ -182,7 +182,7 @@ def file_column(name: str, rows: list[list[str]], index: Index) -> tuple[int, in
                 yield (has_suffix, bool(FILE_WORDS.intersection(words_of(title))), len(pictures)), -at, start
 
     def header_above(start: int) -> list[str]:
-        """The fullest row, so that it is not a title."""
+        """Take the row with the most cells, since a title has few."""
         return max(rows[:start], key=lambda row: sum(map(bool, row)), default=[])
 
     if (best := max(candidates(), default=None)) is None:
@@ -206,7 +206,7 @@ def may_be_labels(title: str, cells: tuple[str, ...]) -> bool:
 
 
 def labels_in_order(content: bytes, count: int) -> NDArray[Any] | None:
-    """The labels in a table that has a row for each image of an array, and at most a header besides."""
+    """Read the labels from a table that has one row for each image of an array, and perhaps a header."""
     rows = rows_in(content)
     if len(rows) - count not in (0, 1):
         return None
@@ -221,7 +221,7 @@ def counts_rows(cells: tuple[str, ...]) -> bool:
 
 
 def label_column(columns: Columns, target: str | int | None) -> tuple[str, int, tuple[str, ...]]:
-    """Its title, how it was found, and its cells."""
+    """Find the column of labels. Return its title, how it was found, and its cells."""
     asked_for = [title for title in columns if title == target]
     named = [title for title in columns if LABEL_WORDS.intersection(words_of(title))]
     # Of class_id and class_name, the names are the more useful.
@@ -242,7 +242,7 @@ def label_column(columns: Columns, target: str | int | None) -> tuple[str, int, 
 
 
 def is_one_hot(columns: Columns) -> bool:
-    """Whether there is a column for each class, with a 1 in one of them and 0 in the rest."""
+    """Check whether each row has a 1 in one column and 0 in the rest."""
     expected = [*"0" * (len(columns) - 1), "1"]
     return len(columns) > 1 and all(
         sorted(map(label_key, row)) == expected for row in zip(*columns.values(), strict=True)

@@ -1,4 +1,4 @@
-"""From labels as files hold them (numbers, names or one-hot rows) to targets and classes."""
+"""Turning labels as files hold them (numbers, names or one-hot rows) into targets and classes."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -16,7 +16,7 @@ from nablab_engine.errors import InputError
 
 
 def flat_labels(labels: NDArray[Any]) -> NDArray[Any]:
-    """One number or name for each image."""
+    """Return one number or name for each image."""
     if labels.dtype.kind in "SO":
         labels = np.char.decode(labels, errors="replace") if labels.dtype.kind == "S" else labels.astype(str)
     if labels.ndim not in (1, 2) or labels.dtype.kind not in "buifU":
@@ -31,7 +31,7 @@ def flat_labels(labels: NDArray[Any]) -> NDArray[Any]:
 
 
 def label_texts(cells: Sequence[str]) -> list[str]:
-    """A table's labels, with "" for none. Numbers are read as in any table, and spelled as Python spells them."""
+    """Read a table's labels, with "" for a missing one. Numbers are read as in any table, then given by `repr`."""
     whole = Cells.of(cells)
     column = guess_column("label", whole, Style.guess([whole], None))
     # A few labels such as "30 km/h" or "stop" are the names of classes.
@@ -42,7 +42,7 @@ def label_texts(cells: Sequence[str]) -> list[str]:
 
 
 def numbers_or_names(texts: Sequence[str]) -> NDArray[Any]:
-    """The labels that `label_texts` gave, as numbers if they all are."""
+    """Convert the result of `label_texts` to numbers, if every label is a number."""
     with suppress(ValueError):
         if all(repr(float(text)) == text for text in set(texts)):
             return np.array(texts, float)
@@ -50,7 +50,7 @@ def numbers_or_names(texts: Sequence[str]) -> NDArray[Any]:
 
 
 def targets_of(labels: NDArray[Any], task: Task | None, names: Sequence[str]) -> tuple[Floats, list[str]]:
-    """Each image's target, and the classes. Fractions, or very many numbers, are values to predict."""
+    """Return each image's target, and the classes. Fractions, or very many numbers, make a regression."""
     values, positions = np.unique(labels, return_inverse=True)
     is_text = labels.dtype.kind == "U"
     if not (is_text or np.isfinite(values).all()):

@@ -1,4 +1,4 @@
-"""Each picture's class and split, from its folders, its own name, or a table of labels."""
+"""Finding each picture's class and split from its folders, its own name, or a table of labels."""
 
 import re
 from collections import Counter, defaultdict
@@ -12,15 +12,15 @@ from nablab_engine.data.images.naming import split_named, words_of
 from nablab_engine.data.source import TEST, TRAIN, VALIDATION
 from nablab_engine.errors import InputError
 
-# These words say nothing of a class, in a folder's name or in a file's.
+# These words never name a class, either in a folder's name or in a file's.
 FILLERS = {"set", "data", "dataset", "split", "image", "images", "img", "imgs", "files", "folder"}
 CAMERA_WORDS = {"dsc", "dscn", "dscf", "pxl", "pic", "photo", "picture", "screenshot", "frame", "scan", "copy"}
 NO_CLASS = re.compile(r"pred(ict(ions?)?)?|unlabell?ed|infer(ence)?|annotations")
 HELD_OUT = re.compile(r"eval(uation)?|holdout")
-# A file's name is cut into words at these, and at its numbers.
+# A file's name is cut into words at punctuation and at numbers.
 BETWEEN_WORDS = re.compile(r"[\W_\d]+")
 
-# Each picture's path, and the folders in it that are still to be explained.
+# This maps each picture's path to those of its folders that have not been interpreted yet.
 Paths = dict[str, list[str]]
 
 
@@ -40,12 +40,12 @@ def layout_of(pictures: list[str], table: LabelTable | None) -> Layout:
     splits = splits_among(folders)
     in_folders = classes_in_splits(folders, splits) if splits else classes_in(folders)
     split_of = {name: split for folder, split in splits.items() for name in folders[folder]}
-    if table and not table.fault and says_more(table, in_folders):
+    if table and not table.problem and says_more(table, in_folders):
         labels = {
             name: Label(text, (table.splits or split_of).get(name, TRAIN)) for name, text in table.labels.items()
         }
         return Layout(respelled(labels), table.notes, table)
-    notes = [f"The labels in {table.name} were not used: {table.fault}."] if table and table.fault else []
+    notes = [f"The labels in {table.name} were not used: {table.problem}."] if table and table.problem else []
     if has_classes(in_folders) and not (notes and are_splits(in_folders)):
         return Layout(with_known_classes(in_folders), notes)
     others = [name for name in pictures if not has_word(name.rpartition("/")[0], NO_CLASS)] or pictures
@@ -54,15 +54,15 @@ def layout_of(pictures: list[str], table: LabelTable | None) -> Layout:
         return Layout(
             in_names, [f"The classes were read from the files' names, such as {label.text} from {name}.", *notes]
         )
-    if table and table.fault:
-        raise InputError(f"{table.name}: {table.fault}")
-    # With nothing else to go by, train and test may be classes like the folders beside them.
+    if table and table.problem:
+        raise InputError(f"{table.name}: {table.problem}")
+    # Nothing else gives the labels, so train and test may be classes, like the folders beside them.
     labels = respelled(classes_in(folders)) if len(folders) > len(splits) else in_folders
     return Layout(labels if len({text for text, _ in labels.values()}) > 1 else {}, [])
 
 
 def says_more(table: LabelTable, in_folders: Mapping[str, Label]) -> bool:
-    """Whether to prefer a table to the folders. It often only numbers their classes, or describes the files."""
+    """Decide whether to prefer a table to the folders. Many tables only number the folders' classes."""
     if not has_classes(in_folders) or are_splits(in_folders):
         return True
     pairs = {(in_folders[name].text, text) for name, text in table.labels.items() if name in in_folders}
@@ -83,7 +83,7 @@ def training_classes(labels: Mapping[str, Label]) -> set[str]:
 
 
 def top_folders(paths: Paths, skip_unlabelled: bool = True) -> dict[str, Paths]:
-    """The pictures by their outermost folder, looking inside any that only wraps the others."""
+    """Group the pictures by their outermost folder. A folder that only wraps the others does not count."""
     found: defaultdict[str, Paths] = defaultdict(dict)
     for name, path in paths.items():
         if path:
@@ -105,12 +105,12 @@ def split_of_folder(name: str) -> int | None:
 
 
 def other_words(name: str) -> set[str]:
-    """What a folder's name says besides its split: tube for "test tube", and nothing for test_images."""
+    """Find the words of a folder's name that are not about its split: "test tube" has one, test_images none."""
     return {word for word in words_of(name) if len(word) > 1 and split_of_folder(word) is None} - FILLERS
 
 
 def splits_among(folders: Mapping[str, Paths]) -> dict[str, int]:
-    """Which of some folders are splits. None is, if they are classes such as "test tube" and "train"."""
+    """Find the folders that are splits. Classes such as "test tube" and "train" only look like splits."""
     nested = {name for name, inside in folders.items() if len(top_folders(inside)) > 1}
     splits = {name: TRAIN for name in nested if FILLERS.intersection(words_of(name)) and not other_words(name)}
     splits |= {name: split for name in folders if (split := split_of_folder(name)) is not None}
@@ -130,12 +130,12 @@ def classes_in_splits(folders: Mapping[str, Paths], splits: Mapping[str, int]) -
 
 
 def classes_in(folders: Mapping[str, Paths]) -> dict[str, Label]:
-    """Each folder is a class, which may hold a folder for each split."""
+    """Treat each folder as a class. Inside it, there may be a folder for each split."""
     labels: dict[str, Label] = {}
     named = [folder for folder in folders if split_of_folder(folder) is not None]
     for text, inside in folders.items():
         if named == [text] and len(folders) > 2 and split_named(text) == TEST and not other_words(text):
-            continue  # cat, dog and test
+            continue  # Among the folders cat, dog and test, the last is not a class.
         parts = top_folders(inside)
         splits = {name: split for part, split in splits_among(parts).items() for name in parts[part]}
         labels |= {name: Label(text, splits.get(name, TRAIN)) for name in inside}
@@ -143,7 +143,7 @@ def classes_in(folders: Mapping[str, Paths]) -> dict[str, Label]:
 
 
 def classes_in_names(splits: Mapping[str, int]) -> dict[str, Label]:
-    """The first reading of names such as cat.0.jpg, 12_cat.png or 7_0012.png that gives a few classes."""
+    """Read classes from names such as cat.0.jpg, 12_cat.png or 7_0012.png, in the first way that gives a few."""
     stems = {name: PurePosixPath(name).stem for name in splits}
     words = {name: class_words(stem) for name, stem in stems.items()}
     prefixes = {name: split_named(each[0]) for name, each in words.items() if each}
@@ -168,7 +168,7 @@ def class_words(stem: str) -> list[str]:
 
 
 def with_known_classes(labels: Mapping[str, Label]) -> dict[str, Label]:
-    """Without a split that has none of the training classes: test/unknown/1.png has no label."""
+    """Drop any split that has none of the training classes. So test/unknown/1.png gets no label."""
     labels = respelled(labels)
     known = training_classes(labels)
     labelled = {label.split for label in labels.values() if label.text in known}
@@ -176,7 +176,7 @@ def with_known_classes(labels: Mapping[str, Label]) -> dict[str, Label]:
 
 
 def respelled(labels: Mapping[str, Label]) -> dict[str, Label]:
-    """With one spelling for each class: the commonest in training of "polar bear" and "Polar_Bear"."""
+    """Merge spellings such as "polar bear" and "Polar_Bear" into the one that is commonest in training."""
     counts = Counter(labels.values())
     keeps_case = has_both_cases(counts)
 
@@ -191,6 +191,6 @@ def respelled(labels: Mapping[str, Label]) -> dict[str, Label]:
 
 
 def has_both_cases(labels: Iterable[Label]) -> bool:
-    """Whether one split has classes such as a and A, which are different letters."""
+    """Check whether one split has classes such as a and A, which are different letters."""
     letters = {label for label in labels if len(label.text) == 1}
     return len(letters) > len({(text.casefold(), split) for text, split in letters})

@@ -1,4 +1,4 @@
-"""The arrays in a MATLAB file from before version 7.3. SciPy reads them, once they are known to be safe."""
+"""Reading a MATLAB file from before version 7.3. SciPy reads its arrays, after they are checked to be safe."""
 
 import struct
 import zlib
@@ -8,7 +8,7 @@ from typing import IO, Any, NamedTuple
 
 from numpy.typing import NDArray
 
-from nablab_engine import limits, zips
+from nablab_engine.data.images.packing import check_size
 from nablab_engine.errors import InputError
 
 FILE_HEADER_BYTES, ARRAY_HEADER_BYTES = 128, 10_000
@@ -21,7 +21,7 @@ NUMBER_TYPES = (*range(1, 8), 9, 12, 13, 16, 17, 18)
 class Variable(NamedTuple):
     name: str
     size: int | None  # as declared. Cells, structs and objects declare none, and are passed over unread.
-    is_sound: bool = False
+    is_valid: bool = False
 
 
 def read_mat(file: IO[bytes]) -> dict[str, NDArray[Any]]:
@@ -29,15 +29,15 @@ def read_mat(file: IO[bytes]) -> dict[str, NDArray[Any]]:
 
     variables = list(variables_in(file))
     plain = [variable.name for variable in variables if variable.name and variable.size is not None]
-    for name, _, is_sound in variables:
-        if name in plain and not is_sound:
+    for name, _, is_valid in variables:
+        if name in plain and not is_valid:
             raise InputError(f"{name:.60} is damaged, or is not a full array of real numbers")
     arrays = loadmat(file, variable_names=plain)
     return {name: arrays[name] for name in plain}
 
 
 def variables_in(file: IO[bytes]) -> Iterator[Variable]:
-    """SciPy unpacks all that an array holds, whatever its shape says, so each is measured first."""
+    """Measure each variable. SciPy would unpack all that an array holds, whatever its shape says."""
     file.seek(0)
     order, total = "<" if file.read(FILE_HEADER_BYTES).endswith(b"IM") else ">", 0
     while tag := file.read(8):
@@ -48,7 +48,7 @@ def variables_in(file: IO[bytes]) -> Iterator[Variable]:
         )
         variable = variable_of(head := next(blocks), order)
         if variable.size is not None:
-            zips.check_size(total := total + variable.size, limits.IMAGE_BYTES)
+            check_size(total := total + variable.size)
             spare = variable.size + ARRAY_HEADER_BYTES - len(head)
             while spare >= 0 and (block := next(blocks, None)) is not None:
                 spare -= len(block)
@@ -74,12 +74,12 @@ def variable_of(head: bytes, order: str) -> Variable:
         return Variable(name.decode("latin1"), None)
     size = prod(struct.unpack(f"{order}{len(shape) // 4}I", shape)) * VALUE_BYTES[flags & 0xFF]
     # SciPy looks an element's type up without checking it, and an unknown one crashes the process.
-    is_sound = not flags & COMPLEX and struct.unpack_from(f"{order}I", head, start)[0] & 0xFFFF in NUMBER_TYPES
-    return Variable(name.decode("latin1"), size * (2 if flags & COMPLEX else 1), is_sound)
+    is_valid = not flags & COMPLEX and struct.unpack_from(f"{order}I", head, start)[0] & 0xFFFF in NUMBER_TYPES
+    return Variable(name.decode("latin1"), size * (2 if flags & COMPLEX else 1), is_valid)
 
 
 def element_at(head: bytes, start: int, order: str) -> tuple[bytes, int]:
-    """An element's content, and where the next one starts."""
+    """Return an element's content, and the position of the next element."""
     kind, size = struct.unpack_from(f"{order}II", head, start)
     if kind >> 16:  # a small element fits in its tag
         return head[start + 4 : start + 4 + (kind >> 16)], start + 8

@@ -1,4 +1,4 @@
-"""Which of a file's arrays are its images and labels, and for which split."""
+"""Deciding by their names which arrays hold the images and the labels of each split."""
 
 import re
 from collections import defaultdict
@@ -16,7 +16,7 @@ CLASS_NAMES = re.compile(r"classes|(class|label|target)_?names", re.IGNORECASE)
 
 
 def words_of(name: str) -> list[str]:
-    """The words of X_train, Xtrain, trainImages or val/labels."""
+    """Cut a name such as X_train, Xtrain, trainImages or val/labels into lower-case words."""
     words = re.findall(r"[XYxy](?=train|val|test)|[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name)
     return [word.lower() for word in words]
 
@@ -29,7 +29,7 @@ def split_named(name: str) -> int | None:
 
 
 def parts_in(arrays: Arrays) -> tuple[dict[int, Part], list[str]]:
-    """The labelled images of each split, and notes on any that were passed over."""
+    """Find the labelled images of each split, and write a note on any images that have no labels."""
     groups: defaultdict[int, Arrays] = defaultdict(dict)
     for name, array in arrays.items():
         groups[split_named(name) or TRAIN][name] = array
@@ -52,12 +52,12 @@ def parts_in(arrays: Arrays) -> tuple[dict[int, Part], list[str]]:
 
 
 def likeliest(names: list[str], words: set[str]) -> list[str]:
-    """The names that have one of the words, or failing that all of them."""
+    """Keep the names that contain one of the words. If none does, keep them all."""
     return [name for name in names if words & set(words_of(name)) and not CLASS_NAMES.search(name)] or names
 
 
 def class_names_in(arrays: Arrays) -> list[str]:
-    """What the labels 0, 1, 2... stand for, if the file says so in an array such as class_names."""
+    """Find the names of the classes 0, 1, 2..., if the file has an array such as class_names."""
     for name, array in arrays.items():
         if CLASS_NAMES.search(name) and array.dtype.kind in "SU":
             return [text.strip() for text in flat_labels(array.ravel()).tolist()]

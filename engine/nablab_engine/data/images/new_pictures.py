@@ -1,4 +1,4 @@
-"""Pictures that a network has never seen, converted the way its training pictures were."""
+"""Reading new pictures to predict on. They are converted in the same way as the training pictures."""
 
 import os
 from collections.abc import Sequence
@@ -9,11 +9,11 @@ from zipfile import ZipFile
 
 import numpy as np
 
-from nablab_engine import limits, zips
+from nablab_engine import zips
 from nablab_engine.data.images.containers import NPY
 from nablab_engine.data.images.folders import Pictures, left_out
 from nablab_engine.data.images.naming import IMAGE_WORDS, likeliest, listed
-from nablab_engine.data.images.packing import start_of, unpacked
+from nablab_engine.data.images.packing import check_size, start_of, unpacked
 from nablab_engine.data.images.pictures import HEIC_START, SUFFIXES, Converter, files_in, opened, pixel_columns
 from nablab_engine.data.images.pixel_tables import values_of
 from nablab_engine.data.images.preparation import Images
@@ -31,7 +31,7 @@ class NewPictures(NamedTuple):
 
 
 def pictures_given(given: object, source: Source) -> Images:
-    """From arrays, Pillow images or paths. A caller matches the results by position, so none may be left out."""
+    """Convert arrays, Pillow images or paths. A caller matches the results by position, so none may be left out."""
     if not isinstance(given, str | os.PathLike):
         return converted(given, source)
     with explaining("read", given):
@@ -42,13 +42,13 @@ def pictures_given(given: object, source: Source) -> Images:
 
 
 def pictures_in(path: Path, source: Source, name: str | None = None) -> NewPictures:
-    """From a picture, a folder or zip of them, a file of arrays, or a table of pixel columns.
+    """Read a picture, a folder or zip of pictures, a file of arrays, or a table of pixel columns.
 
     `name` is what a single picture is called, if its path does not say.
     """
     if path.is_dir():
-        files = {file.relative_to(path).as_posix(): file for file in files_in(path)}
-        return all_of(Pictures(lambda name: files[name].read_bytes()), list(files), source)
+        names = [file.relative_to(path).as_posix() for file in files_in(path)]
+        return all_of(Pictures(lambda name: (path / name).read_bytes()), names, source)
     with path.open("rb") as whole:
         start = start_of(whole)
         if not (is_image_file(path) or start.startswith(NPY)) or HEIC_START.match(start):
@@ -59,12 +59,9 @@ def pictures_in(path: Path, source: Source, name: str | None = None) -> NewPictu
     with unpacked(path) as file:
         archive = archive_of(file)
         if archive and holds_pictures(archive):
-            members = {
-                name: member
-                for name, member in zips.visible_files(archive).items()
-                if name.lower().endswith(SUFFIXES)
-            }
-            return all_of(Pictures.in_zip(archive, members), list(members), source)
+            files = zips.visible_files(archive)
+            names = [name for name in files if name.lower().endswith(SUFFIXES)]
+            return all_of(Pictures.in_zip(archive, files, names), names, source)
         return in_arrays(file, archive, source)
 
 
@@ -91,7 +88,7 @@ def all_of(pictures: Pictures, names: Sequence[str], source: Source) -> NewPictu
     if not names:
         raise InputError("there are no pictures in it")
     images, kept = pictures.converted(list(pictures.headers(names)), converter_of(source))
-    return NewPictures(images, kept, left_out(pictures.faults))
+    return NewPictures(images, kept, left_out(pictures.problems))
 
 
 def in_arrays(file: IO[bytes], archive: ZipFile | None, source: Source) -> NewPictures:
@@ -103,7 +100,7 @@ def in_arrays(file: IO[bytes], archive: ZipFile | None, source: Source) -> NewPi
     channels, height, width = source.inputs.shape[1:]
     if images.shape[:-1] in ((height, width), (height, width, channels)) and images.shape[1:3] != (height, width):
         images = np.moveaxis(images, -1, 0)  # MATLAB counts the images last
-    zips.check_size(len(images) * source.inputs[0].size * np.float32().itemsize, limits.IMAGE_BYTES)
+    check_size(len(images) * source.inputs[0].size * np.float32().itemsize)
     return numbered(converted(images, source), [])
 
 

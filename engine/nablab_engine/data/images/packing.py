@@ -1,4 +1,4 @@
-"""The wrappings that sets of images are downloaded in: gzip, tar, and zips inside a zip."""
+"""Unpacking the archives that image sets are downloaded in: gzip, tar, and zips inside a zip."""
 
 import gzip
 import io
@@ -16,8 +16,12 @@ GZIP_START = b"\x1f\x8b"
 START_BYTES = 512
 
 
+def check_size(size: int) -> None:
+    zips.check_size(size, limits.IMAGE_BYTES)
+
+
 def start_of(file: IO[bytes]) -> bytes:
-    """The first bytes of a file, or of what it holds if it is a gzip."""
+    """Read the first bytes of a file or, if it is a gzip, of its content."""
     file.seek(0)
     start = file.read(START_BYTES)
     file.seek(0)
@@ -34,7 +38,7 @@ def is_tar(start: bytes) -> bool:
 
 @contextmanager
 def unpacked(path: Path) -> Iterator[IO[bytes]]:
-    """A file without its gzip, and a tar as a zip. Whatever goes wrong in reading it becomes an InputError."""
+    """Open a file, unpack it if it is a gzip, and turn a tar into a zip. Any failure becomes an InputError."""
     if (size := path.stat().st_size) > limits.IMAGE_BYTES:
         raise InputError(f"the file is {size / 1e6:,.0f} MB; the limit is {limits.IMAGE_BYTES / 1e6:,.0f} MB")
     with path.open("rb") as opened:
@@ -56,7 +60,7 @@ def gunzipped(file: IO[bytes], most_bytes: int) -> IO[bytes]:
     packed, content = gzip.GzipFile(fileobj=file), io.BytesIO()
     while block := packed.read(2**20):
         content.write(block)
-        zips.check_size(limits.IMAGE_BYTES - most_bytes + content.tell(), limits.IMAGE_BYTES)
+        check_size(limits.IMAGE_BYTES - most_bytes + content.tell())
     content.seek(0)
     return content
 
@@ -64,14 +68,14 @@ def gunzipped(file: IO[bytes], most_bytes: int) -> IO[bytes]:
 def files_in_tar(file: IO[bytes]) -> Iterator[tuple[str, bytes]]:
     with tarfile.open(fileobj=file, mode="r:") as archive:
         members = [member for member in archive if member.isfile()]
-        zips.check_size(sum(member.size for member in members), limits.IMAGE_BYTES)
+        check_size(sum(member.size for member in members))
         for member in members:
             if content := archive.extractfile(member):
                 yield member.name.encode(errors="replace").decode(), content.read()
 
 
 def with_inner_zips(archive: ZipFile) -> ZipFile:
-    """A zip in which each inner zip, such as train.zip, has become a folder."""
+    """Build a zip in which each inner zip, such as train.zip, has become a folder."""
     total = 0
 
     def files_in(archive: ZipFile, folder: str) -> Iterator[tuple[str, bytes]]:
@@ -82,7 +86,7 @@ def with_inner_zips(archive: ZipFile) -> ZipFile:
             if not folder and name.lower().endswith(".zip"):
                 yield from files_in(ZipFile(io.BytesIO(zips.read_member(archive, member))), f"{name[:-4]}/")
             else:
-                zips.check_size(total := total + member.file_size, limits.IMAGE_BYTES)
+                check_size(total := total + member.file_size)
                 yield folder + name, zips.read_member(archive, member)
 
     return ZipFile(zip_of(files_in(archive, "")))

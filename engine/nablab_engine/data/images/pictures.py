@@ -1,7 +1,8 @@
-"""From pictures of any size, mode and format to the images that a network was trained on.
+"""Converting pictures of any size, mode and format into images like those that a network was trained on.
 
 Training and predicting both convert pictures with this file. It needs only NumPy and Pillow, so that an exported
-model can carry a copy of it, and it raises ValueError for whatever it cannot use.
+model can carry a copy of it, and it raises ValueError for whatever it cannot use. Pillow is slow to
+import, so each function that needs it imports it.
 """
 
 import io
@@ -18,7 +19,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, ImageOps, JpegImagePlugin
 
 FORMATS = ("PNG", "JPEG", "WEBP", "BMP", "GIF", "TIFF", "PPM", "AVIF")
 SUFFIXES = (
@@ -35,21 +35,23 @@ PIXEL_NAME = re.compile(r"(?:pixels?|pix|px|pxl)[ _.-]?(\d+)(?:[ _x,](\d+))?|(\d
 
 @dataclass(frozen=True)
 class Converter:
-    """Makes pictures like those that were trained on. Each image is (channels, height, width), from 0 to 255."""
+    """The images that this makes are (channels, height, width), with values from 0 to 255."""
 
     shape: Sequence[int]  # channels, height, width
     pixel_range: Sequence[float] = (0, 255)  # what stood for black and white in the training pictures
 
     def convert(self, given: Any) -> NDArray[np.float32]:
-        """From arrays, Pillow images, a table of pixel columns, or the path of a picture, a folder or a zip."""
+        """Convert arrays, Pillow images, a table of pixel columns, or the path of a picture, folder or zip."""
         images = [self._convert_one(picture) for picture in pictures_of(given, self.shape)]
         result = np.array(images, np.float32).reshape(-1, *self.shape)
         if 0 < result.max(initial=0) <= 1:
             raise ValueError(f"these pictures would be all black, since {self._usual_range}")
         return result
 
-    def from_image(self, image: Image.Image) -> NDArray[np.uint8]:
-        """A picture as a viewer shows it, stretched to the right size."""
+    def from_image(self, image: Any) -> NDArray[np.uint8]:
+        """Convert a picture as a viewer would show it, and stretch it to the right size."""
+        from PIL import Image, ImageOps
+
         black, white = self.pixel_range
         if is_deep(image) and (white > 255 or image.mode == "F"):
             return self._resized(Image.fromarray(as_bytes(self._levels(deep_values(image)))))
@@ -62,7 +64,7 @@ class Converter:
         return as_bytes(self._levels(pixels)) if is_dim else pixels
 
     def from_array(self, values: NDArray[Any]) -> NDArray[Any]:
-        """Pixels as (height, width, channels), in the range that was trained on or as ordinary bytes."""
+        """Convert (height, width, channels) pixels, which are in the training range or are ordinary bytes."""
         has_shape = (values.shape[2], *values.shape[:2]) == tuple(self.shape)
         is_in_range = self._is_in_range(values)
         if values.dtype == np.uint8 and not (has_shape and is_in_range and self.pixel_range[1] <= 255):
@@ -75,7 +77,7 @@ class Converter:
     def _convert_one(self, picture: Any) -> NDArray[Any]:
         if isinstance(picture, np.ndarray):
             return self.from_array(picture)
-        if isinstance(picture, Image.Image):
+        if is_pillow(picture):
             return self.from_image(picture)
         try:
             with opened(picture.read_bytes()) as image:
@@ -83,7 +85,9 @@ class Converter:
         except ValueError as error:
             raise ValueError(f"{picture} is {error}") from None
 
-    def _resized(self, image: Image.Image) -> NDArray[np.uint8]:
+    def _resized(self, image: Any) -> NDArray[np.uint8]:
+        from PIL import Image
+
         channels, height, width = self.shape
         # Screenshots have an alpha channel that hides nothing.
         is_solid = image.mode == "RGBA" and image.getchannel("A").getextrema() == (255, 255)
@@ -108,8 +112,10 @@ class Converter:
 
 
 @contextmanager
-def opened(content: bytes, formats: Sequence[str] = FORMATS) -> Iterator[Image.Image]:
-    """A picture that is decoded when first used. A ValueError's message completes "The file is ..."."""
+def opened(content: bytes, formats: Sequence[str] = FORMATS) -> Iterator[Any]:
+    """Open a picture without decoding it yet. A ValueError's message completes "The file is ..."."""
+    from PIL import Image
+
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # Pillow warns of large pictures and of odd EXIF data
@@ -121,8 +127,10 @@ def opened(content: bytes, formats: Sequence[str] = FORMATS) -> Iterator[Image.I
         raise ValueError(HEIC if HEIC_START.match(content) else "damaged") from None
 
 
-def opened_jpeg(file: io.BytesIO) -> Image.Image:
+def opened_jpeg(file: io.BytesIO) -> Any:
     """`Image.open` refuses the largest photographs, though a draft of one takes little memory."""
+    from PIL import Image, JpegImagePlugin
+
     image = JpegImagePlugin.JpegImageFile(file)
     if prod(image.size) > MOST_JPEG_PIXELS:
         raise Image.DecompressionBombError
@@ -131,13 +139,23 @@ def opened_jpeg(file: io.BytesIO) -> Image.Image:
     return image
 
 
+def is_pillow(given: object) -> bool:
+    return hasattr(given, "getbands")
+
+
+def is_colour(image: Any) -> bool:
+    return image.mode[0] not in "1LIF" or image.mode == "LAB"
+
+
 def is_deep(image: Any) -> bool:
-    """Whether a picture has more than 8 bits a channel."""
+    """Check whether a picture has more than 8 bits a channel."""
     return image.mode[0] in "IF" or (image.format == "PNG" and [tile[3] for tile in image.tile] == ["RGB;16B"])
 
 
 def deep_values(image: Any) -> NDArray[Any]:
-    """The numbers in a deep picture, the right way up."""
+    """Read the values of a picture of more than 8 bits, and turn it the right way up."""
+    from PIL import Image, ImageOps
+
     if image.mode != "RGB":
         return np.asarray(ImageOps.exif_transpose(image))
     # Of each colour's two bytes Pillow keeps only the first, so it is told to read them in both orders.
@@ -150,12 +168,14 @@ def as_bytes(levels: NDArray[Any]) -> NDArray[np.uint8]:
     return np.rint(np.nan_to_num(levels).clip(0, 255)).astype(np.uint8)
 
 
-def image_of(pixels: NDArray[np.uint8]) -> Image.Image:
+def image_of(pixels: NDArray[np.uint8]) -> Any:
+    from PIL import Image
+
     return Image.fromarray(pixels[..., 0] if pixels.shape[2] == 1 else pixels)
 
 
 def pictures_of(given: Any, shape: Sequence[int]) -> Iterator[Any]:
-    """Each picture that a caller gave: a file, a Pillow image, or an array of (height, width, channels)."""
+    """Yield each picture that a caller gave, as a file, a Pillow image or a (height, width, channels) array."""
     if isinstance(given, str | os.PathLike):
         path = Path(given)
         is_zip = path.suffix.lower() not in SUFFIXES and zipfile.is_zipfile(path)
@@ -163,11 +183,11 @@ def pictures_of(given: Any, shape: Sequence[int]) -> Iterator[Any]:
         if not files:
             raise ValueError(f"there are no pictures in {path}")
         yield from files
-    elif isinstance(given, Image.Image):
+    elif is_pillow(given):
         yield given
     elif isinstance(given, list | tuple):
         for each in given:
-            is_file_or_image = isinstance(each, str | os.PathLike | Image.Image)
+            is_file_or_image = isinstance(each, str | os.PathLike) or is_pillow(each)
             yield from pictures_of(each, shape) if is_file_or_image else batch_of(np.asarray(each)[None], shape)
     else:
         if hasattr(given, "columns") and (names := pixel_columns(given.columns)):
@@ -176,7 +196,7 @@ def pictures_of(given: Any, shape: Sequence[int]) -> Iterator[Any]:
 
 
 def files_in(folder: Any) -> Iterator[Any]:
-    """The picture files in and below a folder, in order of name."""
+    """Yield the picture files in and below a folder, in order of name."""
     for path in sorted(folder.iterdir(), key=lambda path: path.name):
         if path.name.startswith("."):
             continue
@@ -187,7 +207,7 @@ def files_in(folder: Any) -> Iterator[Any]:
 
 
 def batch_of(values: NDArray[Any], shape: Sequence[int]) -> NDArray[Any]:
-    """An array as (count, height, width, channels)."""
+    """Rearrange an array as (count, height, width, channels)."""
     channels, height, width = shape
     if values.dtype.kind not in "buif":
         raise ValueError(f"the images should be numbers; got values of type {values.dtype}")
@@ -209,12 +229,12 @@ def batch_of(values: NDArray[Any], shape: Sequence[int]) -> NDArray[Any]:
 
 
 def pixel_columns(names: Iterable[Any]) -> list[Any]:
-    """The columns of a table that are named as pixels, such as pixel7, pixel_0_7 or 1x8, in reading order."""
+    """Find the columns that are named as pixels, such as pixel7, pixel_0_7 or 1x8, and sort them."""
     places = {name: place for name in names if (place := place_of(name))}
     return sorted(places, key=places.__getitem__)
 
 
 def place_of(name: object) -> tuple[int, ...]:
-    """The one or two numbers in a pixel column's name."""
+    """Read the one or two numbers in a pixel column's name."""
     found = PIXEL_NAME.fullmatch(str(name).strip())
     return tuple(int(number) for number in found.groups() if number) if found else ()

@@ -24,7 +24,7 @@ USUAL_SIDES, DIMMEST_WHITE = (8, 12, 14, 16, 20, 24, 28, 32), 16
 
 
 def pixel_source(grid: Grid, data: DataSettings) -> Source | None:
-    """The images in a table, or None if it is an ordinary one. Settings for columns make it an ordinary one."""
+    """Read a table as images, or return None if it is an ordinary table. Settings for columns make it ordinary."""
     if data.kinds or data.group is not None or data.time is not None:
         return None
     named = pixel_columns(grid.columns)
@@ -65,7 +65,7 @@ def pixel_source(grid: Grid, data: DataSettings) -> Source | None:
 
 
 def name_of(columns: Mapping[str, Cells], target: str | int | None) -> str | None:
-    """The column that `data.target` names, in any letter case or by its position."""
+    """Find the column that `data.target` names, in any letter case or by its position."""
     if target is None:
         return None
     if isinstance(target, int) and 0 <= target < len(columns):
@@ -74,24 +74,24 @@ def name_of(columns: Mapping[str, Cells], target: str | int | None) -> str | Non
 
 
 def unnamed_pixels(columns: Mapping[str, Cells], target: str | int | None = None) -> list[str]:
-    """All the columns but the label's, if they are only numbered. The label is at the end that is never blank."""
+    """If the columns are only numbered, return all but the label's, which is the first or the last."""
     names = list(columns)
     if len(names) < USUAL_SIDES[0] ** 2 or not all(name.isdecimal() for name in names[1:-1]):
         return []
     ends = [names[0], names[-1]]
     label = name_of(columns, target) or next((name for name in ends if not name.isdecimal()), None)
-    label = label or min(ends, key=lambda name: unlikeliness(columns[name]))
+    label = label or min(ends, key=lambda name: pixel_score(columns[name]))
     return [name for name in names if name != label]
 
 
-def unlikeliness(cells: Cells) -> tuple[bool, int]:
-    """A corner pixel is nearly always the same, or else it has more values than there are classes."""
+def pixel_score(cells: Cells) -> tuple[bool, int]:
+    """Score how much a column is like a corner pixel, which is nearly constant or else has very many values."""
     _, counts = np.unique(cells.texts(), return_counts=True)
     return counts.max() > 0.9 * counts.sum(), len(counts)
 
 
 def shape_of(names: list[str], are_named: bool) -> tuple[int, int, int] | None:
-    """Height, width and channels. The three colours of a pixel stand together, as NumPy flattens them."""
+    """Find the height, width and channels. The three colours of a pixel stand together, as NumPy flattens them."""
     if not are_named:
         return next(((side, side, 1) for side in USUAL_SIDES if side**2 == len(names)), None)
     if names and all(len(place_of(name)) == 2 for name in names):
@@ -105,7 +105,7 @@ def shape_of(names: list[str], are_named: bool) -> tuple[int, int, int] | None:
 
 
 def values_of(grid: Grid, names: list[str]) -> Floats | None:
-    """The numbers in some columns, with NaN for an empty cell, or None if one holds text."""
+    """Read the numbers in some columns, with NaN for an empty cell. Return None if a cell holds text."""
     values = np.empty((len(names), len(grid.lines)), np.float32)
     with suppress(ValueError):
         for column, name in zip(values, names, strict=True):

@@ -21,7 +21,7 @@ SIGMA = 1.0  # of the Gaussian filters, in pixels
 
 @dataclass(frozen=True)
 class Preparation:
-    """Plain data, named as in a recipe. `finish(frame(images))` prepares pixels from 0 to 255."""
+    """The fields are named as in a recipe. `finish(frame(images))` prepares pixels that run from 0 to 255."""
 
     grey: bool
     crop: tuple[int, int, int, int] | None
@@ -32,7 +32,7 @@ class Preparation:
     kernel: ArrayLike
 
     def frame(self, images: Images) -> Images:
-        """Grey-scale, crop, resize and pad: the steps that decide the shape."""
+        """Apply the steps that decide the shape: crop, grey-scale, resize and pad."""
         if self.crop:
             top, bottom, left, right = self.crop
             images = images[:, :, top:bottom, left:right]
@@ -42,7 +42,7 @@ class Preparation:
         return padded(resized(images, *self.resize) if self.resize else images, self.pad)
 
     def finish(self, images: Images) -> Images:
-        """The pixel range, then the filter, so that a signed filter stays centred on 0."""
+        """Scale the pixels, and then filter them. In this order, a signed filter stays centred on 0."""
         if self.pixels != "raw":
             images = images / 255 if self.pixels == "unit" else images / 127.5 - 1
         return images if self.filter == "none" else filtered(images, self.filter, self.kernel)
@@ -53,7 +53,7 @@ def resized(images: Images, height: int, width: int) -> Images:
 
 
 def resampling(old: int, new: int) -> Images:
-    """The matrix of bilinear resizing along one axis. When it shrinks, it averages over all that it drops."""
+    """Build the matrix of bilinear resizing along one axis. When it shrinks, it averages the pixels that merge."""
     scale = old / new
     distance = np.abs((np.arange(new)[:, None] + 0.5) * scale - (np.arange(old) + 0.5))
     weights = np.maximum(1 - distance / max(scale, 1), 0)
@@ -61,7 +61,7 @@ def resampling(old: int, new: int) -> Images:
 
 
 def padded(images: Images, margin: int) -> Images:
-    """With a black border. It is several times quicker than np.pad on a small batch."""
+    """Add a black border. This is several times quicker than np.pad on a small batch."""
     if not margin:
         return images
     count, channels, height, width = images.shape
@@ -71,7 +71,7 @@ def padded(images: Images, margin: int) -> Images:
 
 
 def filtered(images: Images, name: str, kernel: ArrayLike) -> Images:
-    """Each channel of each image on its own: scipy.ndimage.sobel on a stack would blur one into the next."""
+    """Filter each channel of each image on its own. scipy.ndimage.sobel on a stack would mix the images."""
     from scipy import ndimage
 
     def correlate(weights: ArrayLike) -> Images:

@@ -17,20 +17,19 @@ from nablab_engine.data.images.naming import class_names_in, parts_in
 from nablab_engine.data.images.packing import is_tar, start_of, unpacked, with_inner_zips
 from nablab_engine.data.images.pictures import HEIC, HEIC_START, SUFFIXES
 from nablab_engine.data.source import Source, Task
+from nablab_engine.data.tables.packed import SPREADSHEET_PARTS
 from nablab_engine.errors import InputError
 
-SPREADSHEET_PARTS = {"[Content_Types].xml", "mimetype"}  # of .xlsx and .ods, which are zips too
+ARRAY_STARTS = (HDF5, MATLAB, MATLAB_AS_HDF5, *IDX)
 SVHN_SHAPE = (3, 32, 32)
 
 
 def is_image_file(path: Path) -> bool:
-    """Whether it is one for `read_images`, rather than a table."""
+    """Decide whether a file holds images for `read_images`, and not a table."""
     with path.open("rb") as file:
         start = start_of(file)
     if not start.startswith(zips.ZIP_START):
-        return (
-            start.startswith((HDF5, MATLAB, MATLAB_AS_HDF5, *IDX)) or is_tar(start) or bool(HEIC_START.match(start))
-        )
+        return bool(start.startswith(ARRAY_STARTS) or is_tar(start) or HEIC_START.match(start))
     try:
         with ZipFile(path) as archive:
             names = zips.visible_files(archive)
@@ -38,13 +37,13 @@ def is_image_file(path: Path) -> bool:
         return path.suffix.lower() != ".xlsx"
     if not SPREADSHEET_PARTS.isdisjoint(names):
         return False
-    # One picture beside a table only illustrates it.
+    # A single picture beside a table is probably an illustration.
     has_pictures = count(names, SUFFIXES) > bool(count(names, TABLE_SUFFIXES))
     return has_pictures or any(map(is_array_name, names)) or has_inner_zips(names)
 
 
 def read_images(path: Path, task: Task | None = None, rules: int = 2, target: str | int | None = None) -> Source:
-    """`rules` and `target` are the data settings: the column of labels, if those are in a table."""
+    """The arguments are data settings. `target` names the column of labels, if the labels are in a table."""
     with unpacked(path) as file:
         start, archive = start_of(file), archive_of(file)
         if HEIC_START.match(start):
@@ -73,7 +72,7 @@ def archive_of(file: IO[bytes]) -> ZipFile | None:
 
 
 def has_inner_zips(names: Collection[str]) -> bool:
-    """Whether the images can only be in zips that this one holds."""
+    """Check whether a zip holds other zips, and no images of its own."""
     inner = [
         name for name in names if name.lower().endswith(".zip") and not name[:-4].lower().endswith(TABLE_SUFFIXES)
     ]
@@ -81,7 +80,7 @@ def has_inner_zips(names: Collection[str]) -> bool:
 
 
 def holds_pictures(archive: ZipFile) -> bool:
-    """Whether a zip is one of pictures, and not of arrays. Either may have a stray file of the other kind."""
+    """Decide whether a zip holds pictures or arrays. Either kind may have a stray file of the other."""
     names = zips.visible_files(archive)
     return count(names, SUFFIXES) > sum(map(is_array_name, names))
 
@@ -98,7 +97,7 @@ def arrays_in(file: IO[bytes], archive: ZipFile | None) -> Arrays:
 
 
 def labels_beside(archive: ZipFile, images: NDArray[Any]) -> Arrays:
-    """The labels for a lone array of images, as in images.npy with labels.csv."""
+    """Find the labels for a single array of images, as when images.npy comes with labels.csv."""
     if images.ndim < 3:
         return {}
     found = {name: labels_in_order(read(), len(images)) for name, read in tables_in(archive).items()}

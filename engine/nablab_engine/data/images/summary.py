@@ -1,4 +1,4 @@
-"""What a user is shown of an image set before training on it."""
+"""What a user sees of an image set before training on it."""
 
 import base64
 import io
@@ -20,7 +20,7 @@ class ImageSummary(TypedDict):
 
 
 def summarise(source: Source) -> ImageSummary:
-    """The images' size, and how many are in each split if the file decides that."""
+    """Give the images' size, and the number in each split if the file has its own splits."""
     _, channels, height, width = source.inputs.shape
     counts = None if source.splits is None else np.bincount(source.splits, minlength=len(SPLIT_NAMES)).tolist()
     splits = dict(zip(SPLIT_NAMES, counts, strict=True)) if counts else None
@@ -28,7 +28,7 @@ def summarise(source: Source) -> ImageSummary:
 
 
 def contact_sheet(source: Source) -> str:
-    """A few images, the classes taking turns, as a data: URL of one PNG."""
+    """Lay out a few images of each class in one PNG, and return it as a data: URL."""
     from PIL import Image
 
     _, _, height, width = source.inputs.shape

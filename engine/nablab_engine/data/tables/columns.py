@@ -193,21 +193,17 @@ def likely_kind(sample: list[str]) -> Literal["number", "date", "category"]:
     kinds = Counter(
         "number" if readings(code_last(text)) else "date" if is_date(text) else "category" for text in sample
     )
-    return (
-        "category"
-        if kinds["category"] > len(sample) / 2
-        else "date"
-        if kinds["date"] > kinds["number"]
-        else "number"
-    )
+    if kinds["category"] > len(sample) / 2:
+        return "category"
+    return "date" if kinds["date"] > kinds["number"] else "number"
 
 
 def fits(column: Column) -> bool:
     """Whether the unreadable cells are typing mistakes, and not labels such as 3+ beside 0, 1 and 2."""
-    slips, present = column.unreadable.values(), column.present
-    if len(slips) <= 1:
-        return not slips or len(present) > 1
-    return len(np.unique(present)) > FEW and (len(slips) <= len(present) / 10 or len(set(slips)) <= 3)
+    typos, present = column.unreadable.values(), column.present
+    if len(typos) <= 1:
+        return not typos or len(present) > 1
+    return len(np.unique(present)) > FEW and (len(typos) <= len(present) / 10 or len(set(typos)) <= 3)
 
 
 def reason_to_ignore(column: Column, is_first: bool) -> str | None:

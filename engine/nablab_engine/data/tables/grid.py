@@ -169,7 +169,7 @@ def gather(
     below_top = max([top.start - 1, *top.units])
     for line, cells in records:
         is_plain = len(cells) == width and cells[0] and cells[0] != first_name and line > below_top
-        if is_plain or not (reason := fault_in(line, cells, top)):
+        if is_plain or not (reason := reason_to_skip(line, cells, top)):
             rows.append(cells)
             lines.append(line)
             if len(rows) == CHUNK_ROWS:
@@ -189,7 +189,7 @@ def gather(
     return [END.join(pieces.pop(0)) for _ in range(width)], np.array(lines), skipped
 
 
-def fault_in(line: int, cells: list[str], top: Top) -> str | None:
+def reason_to_skip(line: int, cells: list[str], top: Top) -> str | None:
     """Why a record is not a row of data."""
     if not any(cells):
         return "an empty row"

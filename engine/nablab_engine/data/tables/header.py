@@ -66,7 +66,7 @@ class Body:
     def reads_as_units(self, row: list[str]) -> bool:
         return any(compress(row, self.holds_values)) and not self.words_and_values(row)[1]
 
-    def strangeness(self, row: list[str], below: list[str]) -> float:
+    def heading_score(self, row: list[str], below: list[str]) -> float:
         """The score is above 0 if a row looks like a heading, and below 0 if it looks like data."""
         words, values = self.words_and_values(row)
         if counts_up(row) and not counts_up(below):
@@ -99,8 +99,8 @@ def find_top(sample: list[Record], header: bool | None) -> Top:
     typical = np.median([filled(cells) for cells in rows.values()])
     full = [line for line, cells in rows.items() if filled(cells) > typical / 2][:JUDGED_ROWS]
     pairs = pairwise([*(rows[line] for line in full), []])
-    strangeness = (body.strangeness(row, below) for row, below in pairs)
-    first_data = next((line for line, score in zip(full, strangeness, strict=True) if score < 0), None)
+    heading_score = (body.heading_score(row, below) for row, below in pairs)
+    first_data = next((line for line, score in zip(full, heading_score, strict=True) if score < 0), None)
     headings = [line for line in full if first_data is None or line < first_data]
 
     above = [record for record in records if record[0] == min(rows) - 1]

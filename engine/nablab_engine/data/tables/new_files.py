@@ -34,7 +34,7 @@ class Candidate(NamedTuple):
 
 
 def read_new_grid(content: bytes, schema: Schema, container: Container) -> Grid:
-    """The file's rows, under its own names or, if it has none, under the training table's."""
+    """Read the file's rows. If it has no header, its columns get the training table's names."""
     content, member, members = unpacked(content, container.sheet)
     container = replace(container, sheet=None) if member else container
     refuse_other_files(content)
@@ -51,7 +51,7 @@ def read_new_grid(content: bytes, schema: Schema, container: Container) -> Grid:
 
 
 def first_suitable_sheet(workbook: Workbook, schema: Schema, container: Container) -> Candidate:
-    """The sheet that was open when the workbook was saved, or else the next that has the columns."""
+    """Choose the sheet that was open when the workbook was saved, or else the next that has the columns."""
     errors = []
     for sheet in [container.sheet] if container.sheet else workbook.active_first:
         try:
@@ -62,7 +62,7 @@ def first_suitable_sheet(workbook: Workbook, schema: Schema, container: Containe
 
 
 def best_separator(content: bytes, schema: Schema, container: Container) -> Candidate:
-    """The separator that gives the training table's columns. A file of one column has none, so the first does."""
+    """Choose the separator that gives the training table's columns. For a file of one column, any will do."""
     candidates = []
     for separator in container.separator or SEPARATORS:
         with suppress(InputError):
@@ -92,7 +92,7 @@ def candidate(records: Records, schema: Schema, header: bool | None) -> Candidat
 
 
 def named_top(sample: list[Record], schema: Schema, header: bool | None) -> Top | None:
-    """At the first line that names every input."""
+    """Start the table at the first line that names every input."""
     for at, (line, cells) in enumerate(sample[:HEADER_LINES]):
         names = cells[cells[0] == "#" and len(cells) > 1 : used(cells)]
         below = [cells for _, cells in sample[at + 1 :]]
@@ -122,7 +122,7 @@ def is_units(cells: list[str], top: Top, schema: Schema) -> bool:
 
 
 def unnamed_top(sample: list[Record], schema: Schema) -> Top | None:
-    """At the first line of a suitable width, if it reads as data."""
+    """Start the table at the first line of a suitable width, if that line looks like data."""
     [(length, _)] = Counter(len(cells) for _, cells in sample).most_common(1)
     rows = [(line, cells) for line, cells in sample if len(cells) == length]
     width = length if unnamed(length, schema) else max(used(cells) for _, cells in rows)

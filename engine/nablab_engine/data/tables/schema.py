@@ -1,4 +1,4 @@
-"""A source's own account of its columns, as the schema by which new rows are read."""
+"""Building the schema for new rows from what a source records of its columns."""
 
 from dataclasses import replace
 
@@ -17,7 +17,7 @@ DAMAGED = "the data is damaged: it does not say what its columns mean"
 def schema_of(source: Source) -> Schema:
     saved = {key: source.resolved.get(key) for key in ("separator", "encoding")}
     try:
-        meanings = TypeAdapter(dict[str, Meaning]).validate_python(source.meanings) or recalled(source)
+        meanings = TypeAdapter(dict[str, Meaning]).validate_python(source.meanings) or inferred_meanings(source)
         meanings |= {name: replace(meanings[name], labels=labels) for name, labels in source.categories.items()}
         schema = TypeAdapter(Schema).validate_python({"meanings": meanings, "target": source.target, **saved})
     except (ValidationError, KeyError):
@@ -29,8 +29,8 @@ def schema_of(source: Source) -> Schema:
     return schema
 
 
-def recalled(source: Source) -> dict[str, Meaning]:
-    """What can be told of a source that kept no meanings: generated points, or a table saved in format 1."""
+def inferred_meanings(source: Source) -> dict[str, Meaning]:
+    """Infer the meanings for a source that kept none: generated points, or a table saved in format 1."""
     settings, meanings = source.resolved, {}
     for name, values in zip(source.columns, source.inputs.T, strict=True):
         is_small = not (np.abs(values) > 1).any()

@@ -6,8 +6,10 @@ from pathlib import Path
 
 from nablab_engine.data.settings import DataSettings
 from nablab_engine.data.source import Source
+from nablab_engine.data.tables.table import read_table
 
 FOLDER = Path(__file__).parent
+# These settings decide what a table's columns are used for.
 CHOICES = {"target", "task", "group", "time", "kinds", "na_is_label", "rules"}
 
 
@@ -25,8 +27,6 @@ class Shipped:
 
     @lru_cache(maxsize=8)  # noqa: B019 - the two instances live as long as the program
     def read(self, model: type[DataSettings], choices: str) -> Source:
-        from nablab_engine.data.tables.table import read_table
-
         data = model.model_validate_json(choices)
         target = self.target if data.target is None else data.target
         known = {

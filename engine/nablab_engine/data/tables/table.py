@@ -107,10 +107,10 @@ class Reader:
 
     def _classes(self, name: str) -> Column:
         """A stray word among numbered classes is a typing mistake, so it does not become a class."""
-        if not (slips := self.found[name].unreadable):
+        if not (typos := self.found[name].unreadable):
             return self.read_as(name, "category")
-        cells = Cells.of(None if row in slips else text for row, text in enumerate(self._cells(name).texts()))
-        return replace(read_column(name, cells, "category", self.style), unreadable=slips)
+        cells = Cells.of(None if row in typos else text for row, text in enumerate(self._cells(name).texts()))
+        return replace(read_column(name, cells, "category", self.style), unreadable=typos)
 
 
 def container_of(data: DataSettings) -> Container:

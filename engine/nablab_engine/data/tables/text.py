@@ -59,7 +59,7 @@ def first_lines(lines: Iterable[str]) -> list[str]:
 def guess_separator(lines: list[str]) -> str:
     """The separator that cuts most lines into one number of cells, and leaves fewest cells that look uncut."""
 
-    def merit(separator: str) -> float:
+    def score(separator: str) -> float:
         rows = []
         with suppress(InputError):
             for _, cells in split(lines, separator):
@@ -72,9 +72,9 @@ def guess_separator(lines: list[str]) -> str:
         uncut = sum(bool(re.search(r"[\t;]|,[^ \d]|[^\d],\d|,$|,.*,", cell)) for cell in cells)
         return count * (1 - 0.5 * uncut / len(cells)) * (1 - 0.03 * SEPARATORS.index(separator))
 
-    merits = {separator: merit(separator) for separator in SEPARATORS}
-    best = max(merits, key=merits.__getitem__)
-    return best if merits[best] > sum(1 for line in lines if line.strip()) / 10 else ","
+    scores = {separator: score(separator) for separator in SEPARATORS}
+    best = max(scores, key=scores.__getitem__)
+    return best if scores[best] > sum(1 for line in lines if line.strip()) / 10 else ","
 
 
 def split(lines: Iterable[str], separator: str) -> Iterator[Record]:
