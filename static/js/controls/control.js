@@ -1,7 +1,7 @@
-/** One labelled control. It shows the run's value, sends a new one, and says beside itself what was wrong. */
+/** One labelled control. It shows the run's value and sends a new one. An error appears under it. */
 
 import { boot } from "../core/boot.js";
-import { Refusal } from "../core/connection.js";
+import { complaint } from "../core/connection.js";
 import { h, setText } from "../core/dom.js";
 import { sentence } from "../core/format.js";
 import { can, on, state } from "../core/state.js";
@@ -14,15 +14,15 @@ import { widgetFor } from "./widgets.js";
  * @property {SettingKey} key
  * @property {string} [label] replaces the setting's own, in a control that shows only part of it
  * @property {(outline: Outline) => unknown} [when] says whether it applies to this run
- * @property {[number, number]} [slider] its ends; it is logarithmic unless it starts at 0 or below
+ * @property {[number, number]} [slider] gives its two ends. It is logarithmic unless it starts at 0 or below
  * @property {Partial<SettingSchema>} [schema] replaces parts of the setting's own
  * @property {{from(value: unknown): unknown, to(shown: unknown, value: unknown): unknown}} [convert] turns the
  *   setting into what is shown, and what is entered into the setting
- * @property {import("./widgets.js").Maker} [widget]
+ * @property {import("./widgets.js").WidgetFactory} [widget]
  * @property {boolean} [wide] puts the widget under the label
  */
 
-/** The values that are sent and not yet answered, by setting. @type {Map<string, unknown>} */
+/** These values were sent, and the server has not answered yet. @type {Map<string, unknown>} */
 const unanswered = new Map();
 
 /** A setting as the user last left it. @param {SettingKey} key */
@@ -50,32 +50,33 @@ export function control(spec) {
     `${schema.description} A change ${schema.effect}.`,
   );
 
-  /** @param {string} problem */
-  const complain = (problem) => {
-    setText(error, problem && sentence(problem.replace(`${key}: `, "")));
-    widget.input.ariaInvalid = String(Boolean(problem));
+  /** @param {string} message */
+  const showError = (message) => {
+    setText(error, message && sentence(message.replace(new RegExp(`${key}: `, "i"), "")));
+    widget.input.ariaInvalid = String(Boolean(message));
   };
   const gesture = new ArrowGesture();
-  /** @param {() => unknown} read */
-  const commit = (read) => gesture.whenOver(() => apply(read));
   /** @param {() => unknown} read */
   const apply = async (read) => {
     try {
       const sent = set(key, convert ? convert.to(read(), latest(key)) : read());
       if (!widget.input.matches("input")) show(); // a second press builds on the first, whenever the answer comes
       await sent;
-      complain("");
+      showError("");
       show();
     } catch (problem) {
-      if (!(problem instanceof Refusal || problem instanceof RangeError)) throw problem;
-      complain(problem.message);
-      // Typed text stays, to be corrected. Anything else goes back to what the run really uses.
+      showError(complaint(problem));
+      // Typed text stays, so that the user can correct it. Any other input goes back to what the run really uses.
       if (!widget.input.matches("[type=text]")) show();
     }
   };
   const show = () => gesture.isOn || widget.show(convert ? convert.from(latest(key)) : latest(key));
 
-  const widget = (spec.widget ?? widgetFor(schema))({ ...spec, schema, commit });
+  const widget = (spec.widget ?? widgetFor(schema))({
+    ...spec,
+    schema,
+    commit: (read) => gesture.whenOver(() => apply(read)),
+  });
   const label = h(
     "label",
     { for: id, id: `${id}-label`, "data-effect": schema.effect },
@@ -107,7 +108,7 @@ export function control(spec) {
     const isStale = value !== shown || (outline.active !== run && !element.contains(document.activeElement));
     [shown, run] = [value, outline.active];
     if (!isStale) return;
-    complain("");
+    showError("");
     show();
   });
   return element;

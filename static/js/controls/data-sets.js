@@ -11,10 +11,10 @@ const ICONS = {
   images: "M2 3h12v10H2zM2 11l4-4 3 3 2-2 3 3M11 5.5h.1",
 };
 
-/** The place, after the thumbnails, for the button that takes a user's file. */
+/** The button that takes a user's file goes here, after the thumbnails. */
 export const ownData = h("div", { class: "own-data" });
 
-/** @type {import("./widgets.js").Maker} */
+/** @type {import("./widgets.js").WidgetFactory} */
 export function dataSets({ commit }) {
   const buttons = boot.dataSets.map(({ name, label, kind, points }) =>
     button([kind === "plane" ? thumbnail(points) : icon(ICONS[kind]), label], () => commit(() => name), {

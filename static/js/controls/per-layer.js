@@ -5,7 +5,7 @@ import { button, h } from "../core/dom.js";
 import { state } from "../core/state.js";
 import { options } from "./widgets.js";
 
-/** @type {import("./widgets.js").Maker<Settings["model.activations"]>} */
+/** @type {import("./widgets.js").WidgetFactory<Settings["model.activations"]>} */
 export function layerActivations({ commit }) {
   const input = h("div", { class: "layer-settings", role: "group", onchange: () => commit(read) });
   const selects = () => [...input.querySelectorAll("select")];
@@ -13,7 +13,7 @@ export function layerActivations({ commit }) {
   /** @param {number} at */
   const row = (at) => {
     const names = options("model.activation", boot.settings["model.activation"].enum);
-    const select = h("select", { id: `bend-${at}` }, h("option", { value: "" }, "As the others"), names);
+    const select = h("select", { id: `activation-${at}` }, h("option", { value: "" }, "As the others"), names);
     return [h("label", { for: select.id, class: "note" }, `Layer ${at + 1}`), select];
   };
   return {
@@ -26,7 +26,7 @@ export function layerActivations({ commit }) {
   };
 }
 
-/** @type {import("./widgets.js").Maker<number[]>} */
+/** @type {import("./widgets.js").WidgetFactory<number[]>} */
 export function frozenLayers({ commit }) {
   const input = h("div", { class: "toggles", role: "group" });
   /** @param {number} layer */

@@ -1,4 +1,4 @@
-/** The form that starts a race. Each rival has its own rate, since one shared rate is never fair. */
+/** The form that starts a race. Each rival has its own rate, because no single rate suits them all. */
 
 import { boot, choiceLabel } from "../core/boot.js";
 import { complaint, send } from "../core/connection.js";

@@ -1,16 +1,16 @@
-/** The inputs themselves. Which one a setting gets follows from its JSON Schema. */
+/** The input elements. A setting's JSON Schema decides which one it gets. */
 
 import { choiceLabel } from "../core/boot.js";
 import { button, h } from "../core/dom.js";
 import { readNumber, readNumbers } from "../core/format.js";
 
-/** @typedef {{key: string, schema: Schema, slider?: [number, number], commit: (read: () => unknown) => void}} Wiring */
+/** @typedef {{key: string, schema: Schema, slider?: [number, number], commit: (read: () => unknown) => void}} WidgetOptions */
 /** @template [Value=unknown]
- * @typedef {(wiring: Wiring) => {input: HTMLElement, element?: HTMLElement, show(value: Value): void}} Maker */
+ * @typedef {(options: WidgetOptions) => {input: HTMLElement, element?: HTMLElement, show(value: Value): void}} WidgetFactory */
 
 const NOTCHES = 200;
 
-/** @param {Schema} schema @returns {Maker} */
+/** @param {Schema} schema @returns {WidgetFactory} */
 export function widgetFor(schema) {
   const { type, items, prefixItems, enum: names } = schema.anyOf?.[0] ?? schema;
   if (names) return choice;
@@ -26,26 +26,26 @@ export const options = (key, names = []) => names.map((value) => h("option", { v
 export const textBox = (properties) =>
   h("input", { type: "text", autocomplete: "off", spellcheck: false, ...properties });
 
-/** @type {Maker} */
+/** @type {WidgetFactory} */
 function choice({ key, schema, commit }) {
   const input = h("select", { onchange: () => commit(() => input.value) }, options(key, schema.enum));
   return { input, show: (value) => Object.assign(input, { value }) };
 }
 
-/** @type {Maker} */
+/** @type {WidgetFactory} */
 function checkbox({ commit }) {
   const input = h("input", { type: "checkbox", onchange: () => commit(() => input.checked) });
   return { input, show: (checked) => Object.assign(input, { checked }) };
 }
 
-/** @type {Maker<number[] | null>} */
+/** @type {WidgetFactory<number[] | null>} */
 function list({ schema, commit }) {
   const read = () => (input.value.trim() || !schema.anyOf ? readNumbers(input.value) : null);
   const input = textBox({ placeholder: "none", onchange: () => commit(read) });
   return { input, show: (values) => Object.assign(input, { value: values?.join(", ") ?? "" }) };
 }
 
-/** @type {Maker<number[][]>} */
+/** @type {WidgetFactory<number[][]>} */
 function grid({ schema, commit }) {
   const places = [...(schema.prefixItems ?? []).keys()];
   const read = () => cells.map((row) => row.map((cell) => readNumber(cell.value)));
@@ -59,7 +59,7 @@ function grid({ schema, commit }) {
   };
 }
 
-/** @type {Maker<string[]>} */
+/** @type {WidgetFactory<string[]>} */
 function toggles({ key, schema, commit }) {
   const names = schema.items?.enum ?? [];
   /** @param {string} flipped */
@@ -73,7 +73,7 @@ function toggles({ key, schema, commit }) {
   };
 }
 
-/** A text box, with a slider if the setting has ends for one. ↑ and ↓ in the box move the slider. @type {Maker<number>} */
+/** A text box, with a slider if the setting has ends for one. ↑ and ↓ in the box move the slider. @type {WidgetFactory<number>} */
 function number({ schema, slider, commit }) {
   const whole = schema.type === "integer";
   const send = () => commit(() => readNumber(input.value, whole));

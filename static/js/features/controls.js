@@ -1,4 +1,4 @@
-/** The side panel: the set-ups, the settings, and a line that explains whichever is under the hand. */
+/** The side panel: the set-ups, the settings, and a line that explains the control under the pointer. */
 
 import { control } from "../controls/control.js";
 import { GROUPS } from "../controls/groups.js";

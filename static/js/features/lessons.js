@@ -1,4 +1,4 @@
-/** The way in to lessons, drills, the glossary and present mode. */
+/** The buttons and keys that open lessons, drills and the glossary. */
 
 import { button, slot } from "../core/dom.js";
 import { featuresLoaded } from "../core/features.js";
@@ -7,7 +7,7 @@ import { drillMoves, showDrill, startDrill } from "../lessons/drill.js";
 import { showGallery } from "../lessons/gallery.js";
 import { showGlossary } from "../lessons/glossary.js";
 import { guidance } from "../lessons/guidance.js";
-import { keepUp, lessonMoves, showLesson, startLesson } from "../lessons/player.js";
+import { followRun, lessonMoves, showLesson, startLesson } from "../lessons/player.js";
 
 slot("navigation").append(
   button("Lessons", showGallery, { class: "quiet" }),
@@ -29,10 +29,10 @@ addEventListener("keydown", (event) => {
   move();
 });
 
-let hasArrived = false;
+let hasReadAddress = false;
 function openLessonInAddress() {
-  if (hasArrived) return;
-  hasArrived = true;
+  if (hasReadAddress) return;
+  hasReadAddress = true;
   const address = new URL(location.href);
   const name = address.searchParams.get("lesson");
   if (!name) return;
@@ -45,6 +45,6 @@ function openLessonInAddress() {
 featuresLoaded.then(() => {
   on(["guide", "clock"], () => state.clock && showLesson());
   on(["guide", "outline"], showDrill);
-  on("clock", keepUp);
+  on("clock", followRun);
   on("clock", openLessonInAddress);
 });

@@ -33,7 +33,7 @@ const overview = h("div", { class: "overview" }, depth, meaning, key, h("div", s
 const side = h(
   "div",
   { class: "panel" },
-  h("div", { class: "edges" }, h("label", {}, "Edges ", edges), scale),
+  h("div", { class: "edges row" }, h("label", {}, "Edges ", edges), scale),
   overview,
   inspector,
 );

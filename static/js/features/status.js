@@ -7,7 +7,7 @@ import { RANK, setStatus } from "../core/notices.js";
 import { can, hasValidation, on, state } from "../core/state.js";
 import { Watch } from "../core/watch.js";
 
-const PROGRESS_MS = 250; // any faster could not be read
+const PROGRESS_MS = 250; // nobody could read faster updates
 
 const play = () => send("play");
 
@@ -42,9 +42,8 @@ function aheadWords() {
 on(["outline", "clock"], () => {
   const words = state.clock.status === "running" && !isReplaying() ? aheadWords() : "";
   setText(ahead, words);
-  const isLeavable = Boolean(words) && state.outline.applied < state.outline.flags.length;
-  if (ahead.hidden !== !words) ahead.hidden = !words;
-  if (leaveOut.hidden === isLeavable) leaveOut.hidden = !isLeavable;
+  ahead.toggleAttribute("hidden", !words);
+  leaveOut.toggleAttribute("hidden", !words || state.outline.applied >= state.outline.flags.length);
 });
 ahead.hidden = leaveOut.hidden = true;
 
@@ -96,7 +95,7 @@ on("clock", () => {
   setStatus(RANK.replay, replaying ? `Catching up: step ${whole(replay.step)} of ${whole(replay.goal)}…` : null);
   for (const [kind, offers] of Object.entries(OFFERS)) {
     const hidden = kind !== (replaying ? "replaying" : can("recipe") && status);
-    for (const offer of offers) if (offer.hidden !== hidden) offer.hidden = hidden;
+    for (const offer of offers) offer.toggleAttribute("hidden", hidden);
   }
   if (playing !== wasPlaying) readings.redraw();
   wasPlaying = playing;

@@ -26,7 +26,7 @@ async function leave() {
   setPlace(null);
 }
 
-/** Lessons and drills set their own speed, and the learner's comes back afterwards. @param {Clock["speed"]} speed */
+/** Lessons and drills set their own speed, and the learner's speed comes back afterwards. @param {Clock["speed"]} speed */
 export async function guideSpeed(speed) {
   if (state.clock.speed === "max") return;
   ownSpeed.set(ownSpeed.get() ?? state.clock.speed);
@@ -53,7 +53,7 @@ export function showGuide(facts, content) {
   const heading = h("h2", { tabIndex: -1 }, question);
   strip.replaceChildren(
     h("div", { class: "lesson-top" }, h("p", { class: "note" }, title), iconButton("Leave", CROSS, leave), heading),
-    h("div", { class: "lesson-bottom" }, said, h("div", { class: "lesson-actions" }, actions)),
+    h("div", { class: "lesson-bottom row" }, said, h("div", { class: "lesson-actions row" }, actions)),
   );
   strip.hidden = false;
   announcer.textContent = [...said.querySelectorAll("p")].map((part) => part.textContent).join(" ");

@@ -1,4 +1,4 @@
-/** What the browser remembers for good: the learner's progress, and their own lesson files. */
+/** The browser keeps the learner's progress and their own lesson files between visits. */
 
 import { kept } from "../core/storage.js";
 

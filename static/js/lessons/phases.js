@@ -58,8 +58,8 @@ const PHASES = {
     body: [h("p", {}, `${whatRuns(at)}. What do you see?`)],
     actions: [primary("Reveal", moves.on)],
   }),
-  astray: ({ trouble }, moves) => ({
-    body: [h("p", {}, trouble)],
+  mismatch: ({ problem }, moves) => ({
+    body: [h("p", {}, problem)],
     actions: [primary("Run it as written", moves.again)],
   }),
   away: elsewhere("The run on screen is not the lesson's."),

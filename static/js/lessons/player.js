@@ -15,8 +15,8 @@ const SPEEDS = [1, 5, 20, 60, 100, 200, 500, 1000, 5000];
 const SCENE_SECONDS = 8;
 
 let busy = false;
-/** The scene whose chart was last brought forward, and over which run. It is null after a reload. */
-let staged = /** @type {{scene: string | null, run: string} | null} */ (null);
+/** The scene and the run for which a chart was last highlighted. It is null after a reload. */
+let spotlit = /** @type {{scene: string | null, run: string} | null} */ (null);
 
 /** @param {string} name @param {Lesson} [lesson] one that does not ship with nablab */
 export async function startLesson(name, lesson) {
@@ -29,7 +29,7 @@ export async function startLesson(name, lesson) {
 const placeOnScreen = () => (guidance()?.kind === "lesson" ? place : null);
 
 /** Do one thing at a time, however quickly the keys are pressed. @param {(at: Place) => Promise<unknown>} work */
-async function alone(work) {
+async function oneAtATime(work) {
   const at = placeOnScreen();
   if (busy || !at) return;
   busy = true;
@@ -39,7 +39,7 @@ async function alone(work) {
     busy = false;
     setPlace(place);
   }
-  keepUp();
+  followRun();
 }
 
 /** What the guide's buttons and a presenter's clicker do. */
@@ -47,16 +47,16 @@ export const lessonMoves = {
   on() {
     const at = placeOnScreen();
     // Skipping is safe at any moment, so a press is not lost while the scene is still being started.
-    return at && phaseOf(at) === "run" ? skip(at) : alone(goOn);
+    return at && phaseOf(at) === "run" ? skip(at) : oneAtATime(goOn);
   },
   back: () =>
-    alone(async (at) => {
+    oneAtATime(async (at) => {
       if (at.phase === "answer") at.phase = "reveal";
       else if (at.position) await openScene(at, at.position - 1);
       else await startLesson(at.name, at.lesson);
     }),
-  again: () => alone(reopen),
-  resume: () => alone(play),
+  again: () => oneAtATime(reopen),
+  resume: () => oneAtATime(play),
 };
 
 /** @param {Place} at */
@@ -86,12 +86,12 @@ async function openScene(at, position) {
 /** @param {Place} at */
 async function run(at) {
   const { steps, at: from } = at.lesson.scenes[at.position];
-  [at.phase, at.isEager] = ["run", false];
+  [at.phase, at.wasSkipped] = ["run", false];
   setPlace(place);
   pick({ neuron: null });
   const length = steps - (from ?? 0);
   const speed = SPEEDS.find((speed) => speed * SCENE_SECONDS >= length) ?? "max";
-  // A scene with no steps would leave Play at a crawl.
+  // A scene with no steps would leave the speed at its lowest.
   await Promise.all([length > 0 && guideSpeed(speed), play(at)]);
 }
 
@@ -100,7 +100,7 @@ const play = (at) => send("play", { until: at.lesson.scenes[at.position].steps }
 
 /** @param {Place} at */
 function skip(at) {
-  at.isEager = true;
+  at.wasSkipped = true;
   return send("seek", { step: at.lesson.scenes[at.position].steps });
 }
 
@@ -125,14 +125,14 @@ function hasEnded({ lesson, position }) {
 }
 
 /** The learner has the controls too, so the lesson follows what the run really does. */
-export function keepUp() {
+export function followRun() {
   const at = placeOnScreen();
   if (busy || !at || state.connection !== "open") return;
   const [phase, { playing, replay, until }] = [phaseOf(at), state.clock];
-  if (phase === "predict" && playing) alone(run).catch(unlessDisconnected);
+  if (phase === "predict" && playing) oneAtATime(run).catch(unlessDisconnected);
   if (phase !== "run" || replay) return;
-  if (hasEnded(at)) alone(read).catch(unlessDisconnected);
-  else if (playing && until !== at.lesson.scenes[at.position].steps) alone(play).catch(unlessDisconnected);
+  if (hasEnded(at)) oneAtATime(read).catch(unlessDisconnected);
+  else if (playing && until !== at.lesson.scenes[at.position].steps) oneAtATime(play).catch(unlessDisconnected);
 }
 
 /** The next connection starts with a clock, and the lesson then tries again. @param {unknown} error */
@@ -149,19 +149,19 @@ async function read(at) {
     if (!reading) return;
     readings[position] = reading;
     const { label, value } = reading.figure;
-    at.trouble = `With your changes, this run no longer shows what the lesson describes. ${label}: ${value}.`;
-    if (reading.altered && reading.unmet.length) at.phase = "astray";
-    else at.phase = isPresenting() && !at.isEager ? "paused" : "reveal";
+    at.problem = `With your changes, this run no longer shows what the lesson describes. ${label}: ${value}.`;
+    if (reading.altered && reading.unmet.length) at.phase = "mismatch";
+    else at.phase = isPresenting() && !at.wasSkipped ? "paused" : "reveal";
   } catch (error) {
     if (!(error instanceof Refusal) || error.reason === "Disconnected") throw error;
-    [at.phase, at.trouble] = ["astray", `The lesson cannot measure this run. ${sentence(error.message)}`];
+    [at.phase, at.problem] = ["mismatch", `The lesson cannot measure this run. ${sentence(error.message)}`];
   }
 }
 
 export function showLesson() {
   const at = placeOnScreen();
   if (busy && at) return;
-  stage(at);
+  updateSpotlight(at);
   if (!at) return;
   const [phase, { playing, replay, step }] = [phaseOf(at), state.clock];
   const isWaiting = phase === "run" && !(playing || replay || hasEnded(at));
@@ -171,12 +171,12 @@ export function showLesson() {
   );
 }
 
-/** Bring the scene's chart forward, at its threshold. A reload leaves the learner on their tab. @param {Place | null} at */
-function stage(at) {
+/** Highlight the scene's chart, and set the scene's threshold. A reload leaves the learner on their tab. @param {Place | null} at */
+function updateSpotlight(at) {
   const scene = at && !["predict", "away"].includes(phaseOf(at)) ? at.lesson.scenes[at.position] : null;
   const now = { scene: at && scene && `${at.startedAt} ${at.position} ${at.phase}`, run: runOnScreen() };
-  const before = staged;
-  staged = now;
+  const before = spotlit;
+  spotlit = now;
   const isNewScene = now.scene !== (before?.scene ?? null);
   if (isNewScene) spotlight(scene?.show ?? null, before !== null);
   if (isNewScene || (scene && now.run !== before?.run)) pick({ threshold: scene?.threshold ?? 0.5 });

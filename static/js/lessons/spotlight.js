@@ -1,4 +1,4 @@
-/** Bringing forward the chart that a scene is about. */
+/** Highlight the chart that a scene is about. */
 
 import { slot } from "../core/dom.js";
 import { showTab } from "../core/tabs.js";
@@ -20,13 +20,13 @@ const PLACES = {
 };
 
 /** @type {HTMLElement | undefined} */
-let unfolder;
+let foldButton;
 
 /** @param {string | null} name @param {boolean} turnsToIt whether to show its tab */
 export function spotlight(name, turnsToIt) {
   for (const old of document.querySelectorAll(".featured")) old.classList.remove("featured");
-  if (unfolder?.ariaExpanded === "true") unfolder.click();
-  unfolder = undefined;
+  if (foldButton?.ariaExpanded === "true") foldButton.click();
+  foldButton = undefined;
   if (!name) return;
   const [tab, selector] = PLACES[name];
   const panel = document.querySelector(selector)?.closest(".panel");
@@ -36,8 +36,8 @@ export function spotlight(name, turnsToIt) {
   if (part) {
     // Each folded part has a button in the row before them, in the same order.
     const [row, ...parts] = slot("deeper").children;
-    unfolder = row.querySelectorAll("button")[parts.indexOf(part)];
-    unfolder.click();
+    foldButton = row.querySelectorAll("button")[parts.indexOf(part)];
+    foldButton.click();
   }
   document.querySelector("main")?.scrollTo(0, 0);
 }

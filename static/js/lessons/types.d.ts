@@ -2,18 +2,18 @@
 interface Place {
   name: string;
   lesson: Lesson;
-  /** Tells one playing of a lesson from the next. */
+  /** This time tells one attempt at a lesson from the next. */
   startedAt: number;
-  phase: "predict" | "run" | "paused" | "reveal" | "astray" | "answer";
-  /** Which scene. */
+  phase: "predict" | "run" | "paused" | "reveal" | "mismatch" | "answer";
+  /** The index of the scene. */
   position: number;
   choice: number | null;
-  /** Of the scenes so far. */
+  /** What was measured in each scene so far. */
   readings: SceneReading[];
-  /** Whether to reveal without waiting to be asked, even when presenting. */
-  isEager?: boolean;
-  /** Why the run on screen is of no use to the lesson. */
-  trouble?: string;
+  /** A skipped scene is revealed at once, even in Present mode. */
+  wasSkipped?: boolean;
+  /** It says why the lesson cannot use the run on screen. */
+  problem?: string;
 }
 
 /** The run on screen may also be another one, or have changed since it was read. */

@@ -1,7 +1,7 @@
-/** The chosen neuron's bias and incoming weights, each of which can be typed over. */
+/** The inspector lists the chosen neuron's bias and incoming weights. The user can edit each of them. */
 
 import { textBox } from "../controls/widgets.js";
-import { Refusal, send } from "../core/connection.js";
+import { complaint, send } from "../core/connection.js";
 import { button, CROSS, h, iconButton, setText } from "../core/dom.js";
 import { readNumber, sentence, short, whole } from "../core/format.js";
 import { on, state } from "../core/state.js";
@@ -71,7 +71,7 @@ function show({ fan_in, rows, dead }) {
   rows.forEach(({ value, gradient }, at) => {
     const [, cell, gradientCell] = body.rows[at].cells;
     const box = /** @type {HTMLInputElement} */ (cell.firstChild);
-    // What is being typed, or has to be corrected, is left alone.
+    // A box keeps its text while the user types in it, or while it holds an error.
     if (!box.matches(":focus, [aria-invalid=true]")) box.value = short(value, 4);
     setText(gradientCell, short(gradient, 2));
   });
@@ -95,8 +95,7 @@ function rowFor({ input, name }) {
       await keepingChoice(() => send("act", { change }));
       setText(error, "");
     } catch (problem) {
-      if (!(problem instanceof Refusal || problem instanceof RangeError)) throw problem;
-      setText(error, sentence(problem.message.replace("value: ", "")));
+      setText(error, sentence(complaint(problem).replace(/value: /i, "")));
     }
     box.ariaInvalid = String(Boolean(error.textContent));
   });
@@ -113,5 +112,5 @@ on(["outline", "picked"], () => {
   slider.max = String(state.outline.layers[layer - 1].units);
   slider.value = String(unit);
   units.hidden = slider.max === "1";
-  refill(size, isOutput ? "" : unitStepper(layer, false, keepingChoice));
+  refill(size, isOutput ? "" : unitStepper(layer));
 });

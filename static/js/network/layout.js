@@ -23,9 +23,9 @@ export class Layout {
     this.largest = Math.min(LARGEST_PITCH, (0.62 * inner) / counts.length);
     this.pitch = Math.min(this.largest, height / USUAL_ROWS);
     this.rows = Math.floor(height / this.pitch + 1e-6);
-    /** The most that are shown of the inputs or the outputs. */
+    /** At most this many inputs or outputs are shown. */
     this.ends = Math.min(Math.floor(height / NAMED_PITCH), MOST_UNITS);
-    /** The most that are shown of a hidden layer. Blocks widen until they fill half of the diagram. */
+    /** At most this many units of a hidden layer are shown. Blocks widen until they fill half of the diagram. */
     this.units = Math.min(this.rows, MOST_UNITS);
     /** @param {number} most */
     const across = (most) => sum(counts.map((count) => Math.ceil(Math.min(count, most) / this.rows)));
@@ -49,7 +49,7 @@ export class Layout {
     return String(counts) === String(this.blocks.map(({ tiles }) => tiles.length));
   }
 
-  /** The layer, and the position among its tiles, at a point. @param {number} x @param {number} y */
+  /** Find the tile at a point. @param {number} x @param {number} y */
   find(x, y) {
     const layer = this.blocks.findIndex(({ left, right }) => x >= left && x <= right);
     const hit = (/** @type {Tile} */ tile) =>

@@ -1,4 +1,4 @@
-/** The chosen neuron. A hidden one is also put in the large plot, which otherwise shows the output. */
+/** The chosen neuron. If it is in a hidden layer, the large plot shows it in place of the output. */
 
 import { pick, state } from "../core/state.js";
 import { Measured, thisRun } from "../results/measured.js";
@@ -6,7 +6,7 @@ import { Measured, thisRun } from "../results/measured.js";
 /** @type {Measured<number>} */
 const outputUnit = new Measured(thisRun, "output unit");
 
-/** A layer and a unit, counted from 1, if the network has them. @returns {[number, number] | null} */
+/** Return its layer and unit, counted from 1, if the network has them. @returns {[number, number] | null} */
 export function chosen() {
   const { layers } = state.outline;
   const [layer, unit] = state.picked.neuron ?? [layers.length, outputUnit.value];

@@ -5,12 +5,13 @@ import { send } from "../core/connection.js";
 import { button, h } from "../core/dom.js";
 import { counted } from "../core/format.js";
 import { state } from "../core/state.js";
+import { keepingChoice } from "./selection.js";
 
 /** @typedef {"model.conv" | "model.hidden"} SizesKey */
 
 const NEW_LAYER = 4;
 
-/** The setting that a hidden layer's size is in, and where. @param {number} layer counted from 1
+/** Find the setting that holds a hidden layer's size, and the index in it. @param {number} layer counted from 1
  * @returns {{key: SizesKey, index: number, noun: string}} */
 function entryOf(layer) {
   const blocks = state.outline.settings["model.conv"].length;
@@ -19,23 +20,14 @@ function entryOf(layer) {
     : { key: "model.hidden", index: layer - 1 - blocks, noun: "unit" };
 }
 
-/** @typedef {(work: () => Promise<unknown>) => Promise<unknown>} Around does the work, and whatever goes with it */
-
-/** @param {number} layer @param {Around} [around] */
-export function unitStepper(layer, brief = false, around = undefined) {
+/** @param {number} layer */
+export function unitStepper(layer, brief = false) {
   const { key, index, noun } = entryOf(layer);
   /** @param {number[]} sizes @param {number} by */
   const resized = (sizes, by) => sizes.with(index, sizes[index] + by);
   const [count, most] = [state.outline.settings[key][index], boot.settings[key].items?.maximum ?? 0];
   const names = [`Remove a ${noun} from layer ${layer}`, `Add a ${noun} to layer ${layer}`];
-  return stepper(
-    key,
-    brief ? String(count) : counted(count, noun),
-    names,
-    [count > 1, count < most],
-    resized,
-    around,
-  );
+  return stepper(key, brief ? String(count) : counted(count, noun), names, [count > 1, count < most], resized);
 }
 
 export function layerStepper() {
@@ -52,11 +44,12 @@ let last = /** @type {Promise<unknown>} */ (Promise.resolve());
 
 /**
  * @param {SizesKey} key @param {string} text @param {string[]} names @param {boolean[]} possible
- * @param {(sizes: number[], by: number) => number[]} resized @param {Around} around
+ * @param {(sizes: number[], by: number) => number[]} resized
  */
-function stepper(key, text, names, possible, resized, around = (work) => work()) {
+function stepper(key, text, names, possible, resized) {
   const [fewer, more] = [-1, 1].map((by, at) => {
-    const resize = () => around(() => send("set", { values: { [key]: resized(state.outline.settings[key], by) } }));
+    const resize = () =>
+      keepingChoice(() => send("set", { values: { [key]: resized(state.outline.settings[key], by) } }));
     const click = () => {
       last = last.then(resize, resize);
     };
@@ -66,7 +59,7 @@ function stepper(key, text, names, possible, resized, around = (work) => work())
   return h("span", { class: "stepper" }, fewer, h("span", {}, text), more);
 }
 
-/** Replace an element's children, and keep the keyboard on the button of the same name.
+/** Replace an element's children, and keep the focus on the button of the same name.
  * @param {HTMLElement} parent @param {(Node | string)[]} children */
 export function refill(parent, ...children) {
   const name = parent.contains(document.activeElement) && document.activeElement?.ariaLabel;

@@ -6,7 +6,7 @@ import { middle } from "./layout.js";
 
 /** @typedef {import("./layout.js").Block} Block */
 
-/** A canvas for each layer, with its pictures one under another. @type {HTMLCanvasElement[]} */
+/** Each layer has a sprite sheet, which holds its pictures one under another. @type {HTMLCanvasElement[]} */
 const sheets = [];
 
 /** @param {CanvasRenderingContext2D} context @param {DiagramColumn[]} columns @param {Block[]} blocks */
@@ -41,7 +41,7 @@ export function drawRing(context, { x, y, size }, name) {
   Object.assign(context, { lineWidth: 2, strokeStyle: colour(name) }).strokeRect(x, y, size, size);
 }
 
-/** Names beside a block, cut to fit.
+/** Write names beside a block, and shorten those that do not fit.
  * @param {CanvasRenderingContext2D} context @param {Block} block @param {string[]} names @param {"left" | "right"} side @param {number} room */
 export function drawNames(context, { left, right, tiles }, names, side, room) {
   const textAlign = side === "left" ? "right" : "left";
