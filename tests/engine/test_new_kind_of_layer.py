@@ -12,7 +12,6 @@ from nablab_engine.nn.layer import Layer
 from nablab_engine.nn.source import Call, sequential
 from nablab_engine.nn.spec import Array, LayerCost, Spec
 from nablab_engine.recipe import layer_specs
-from nablab_engine.training import cost
 from tests.engine.exports import exported
 from tests.engine.networks import Specimen
 from tests.engine.runs import bits
@@ -79,8 +78,7 @@ def gated_networks(monkeypatch):
     def specs_of(model, shape, outputs):
         return [DenseSpec(shape, UNITS), *[GatedSpec((UNITS,), UNITS)] * 2, DenseSpec((UNITS,), outputs)]
 
-    for module in (layer_specs, cost):
-        monkeypatch.setattr(module, "specs_of", specs_of)
+    monkeypatch.setattr(layer_specs, "specs_of", specs_of)
 
 
 def test_it_learns_a_curved_boundary_and_each_of_its_layers_is_measured():

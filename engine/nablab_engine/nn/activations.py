@@ -26,7 +26,7 @@ class Activation(Layer):
         self.z, self.a = x.value, self.y.value
         self.one = self.constant(1)
         # np.maximum is three times quicker against an array than against a number.
-        self.zeros = np.zeros_like(self.z)
+        self.zeros = np.zeros(self.z.shape, self.z.dtype)
 
     @abstractmethod
     def slope(self, out: Floats) -> Floats:

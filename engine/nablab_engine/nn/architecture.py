@@ -1,33 +1,17 @@
 """A list of specs, with a place for each of their arrays in the flat vectors."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
 from math import prod
-from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from nablab_engine.arrays import Booleans, Floats
 from nablab_engine.nn.activations import ActivationSpec, Linear
-from nablab_engine.nn.spec import Array, Spec
+from nablab_engine.nn.spec import Array, Slot, Spec
 
 LOSS_ARRAYS = 8  # the targets and the loss take this many arrays of the output's size
 INPUT_ARRAYS = 3  # the batch as it comes, its copy in the network, and that copy's gradient
-
-
-class Slot(NamedTuple):
-    """Where an array lies in a flat vector."""
-
-    start: int
-    array: Array
-
-    @property
-    def size(self) -> int:
-        return prod(self.array.shape)
-
-    def of(self, flat: Floats) -> Floats:
-        """Return the array, as a view."""
-        return flat[self.start : self.start + self.size].reshape(self.array.shape)
 
 
 class Node:
@@ -41,17 +25,18 @@ class Node:
 
 
 class Block:
-    """A layer as users count them: a node with a weight matrix, and the nodes that follow it up to the next."""
+    """This is what users call a layer: a node with a weight matrix, and the nodes before the next such node."""
 
     def __init__(self, nodes: list[Node]) -> None:
         self.nodes, self.first, self.spec = nodes, nodes[0], nodes[0].spec
         self.shape, matrix, span = self.spec.output_shape, self.first.matrices[0].array, self.first.span
         self.units, self.fan_in, self.fan_out = self.shape[0], matrix.shape[0], matrix.shape[1] * matrix.uses
-        self.activation = next((node.spec.kind for node in nodes if isinstance(node.spec, ActivationSpec)), Linear)
+        self.activation = next((node.spec.kind for node in nodes if type(node.spec) is ActivationSpec), Linear)
         self.slots = [slot for node in nodes for slot in node.parameters.values()]
         self.parameters = sum(slot.size for slot in self.slots)
+        size = span.stop - span.start
         # This is the first node's parameters as one matrix, with a row for each input and a last row of biases.
-        self.slot = Slot(span.start, Array(((span.stop - span.start) // self.units, self.units)))
+        self.slot = Slot(span.start, size, Array((size // self.units, self.units)))
 
     def weights(self, flat: Floats) -> Floats:
         return self.first.matrices[0].of(flat)
@@ -61,7 +46,7 @@ class Block:
 
 
 class Architecture:
-    """All that is known about a network before it has any numbers."""
+    """It holds all that is known about a network before the network has any numbers."""
 
     def __init__(self, specs: Sequence[Spec]) -> None:
         self.specs, self.input_shape = specs, specs[0].input_shape
@@ -74,16 +59,13 @@ class Architecture:
         # These two measure one example's forward pass: its arithmetic, and its inputs and weighted sums.
         self.multiplications = sum(node.spec.cost.multiplications for node in self.nodes)
         self.values = prod(self.input_shape) + sum(prod(layer.shape) for layer in self.layers)
-        self.floats_per_example = floats_per_example(specs)
+        self.floats_per_example = floats_per_example([node.spec for node in self.nodes])
         self.is_random = any(node.spec.is_random for node in self.nodes)
 
     def weight_mask(self) -> Booleans:
         """Mark the parameters that are weights, as opposed to biases and the norms' γ and β."""
-        mask = np.zeros(self.parameters)
-        for node in self.nodes:
-            for slot in node.matrices:
-                slot.of(mask).fill(1)
-        return mask > 0
+        slots = [slot for node in self.nodes for slot in node.parameters.values()]
+        return np.repeat([slot.array.start is None for slot in slots], [slot.size for slot in slots])
 
     def _place(self, spec: Spec) -> Node:
         branches = [[self._place(inner) for inner in branch] for branch in spec.branches]
@@ -92,31 +74,28 @@ class Architecture:
         return node
 
 
-def end_to_end(arrays: dict[str, Array], start: int) -> tuple[dict[str, Slot], slice]:
+def end_to_end(arrays: Mapping[str, Array], start: int) -> tuple[dict[str, Slot], slice]:
     """Give each array the next slot. Return the slots, and the span that they cover."""
     slots, stop = {}, start
     for name, array in arrays.items():
-        slots[name] = Slot(stop, array)
-        stop += prod(array.shape)
+        slots[name] = Slot(stop, size := prod(array.shape), array)
+        stop += size
     return slots, slice(start, stop)
 
 
-Step = TypeVar("Step", Spec, Node)
-
-
-def in_order(chain: Sequence[Step]) -> Iterator[Step]:
+def in_order(chain: Sequence[Node]) -> Iterator[Node]:
     """Yield a chain and all its branches, in the order of the forward pass."""
-    for step in chain:
-        for branch in step.branches:
+    for node in chain:
+        for branch in node.branches:
             yield from in_order(branch)
-        yield step
+        yield node
 
 
 def floats_per_example(specs: Sequence[Spec]) -> int:
-    """The most that a network in training holds for each example. Only one layer at a time has temporaries."""
+    """Count what a network in training holds for each example. Only one layer at a time has temporaries."""
     kept: float = INPUT_ARRAYS * prod(specs[0].input_shape)
     temporary: float = LOSS_ARRAYS * prod(specs[-1].output_shape)
-    for index, spec in enumerate(in_order(specs)):
+    for index, spec in enumerate(specs):
         cost = spec.cost
         kept += 2 * prod(spec.output_shape) + cost.kept + (cost.kept_for_input_grad if index else 0)
         temporary = max(temporary, cost.temporary)

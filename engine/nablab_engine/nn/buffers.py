@@ -10,13 +10,13 @@ from nablab_engine.nn.architecture import Architecture
 from nablab_engine.nn.network import Network, Vectors
 
 SMALL_BYTES = 10_000_000  # a network up to this size stays with its owner
-OWNER_BYTES, OWNER_NETWORKS = 16_000_000, 8  # the most that one owner keeps of those
+OWNER_BYTES, OWNER_NETWORKS = 16_000_000, 8  # one owner keeps at most this much in small networks
 SHARED_BYTES = 80_000_000  # larger networks share this much in a process, unless one alone takes more
 FEWEST_ROWS, LARGEST_CHUNK_VALUES = 32, 2_000_000
 
 
 def evaluation_rows(architecture: Architecture) -> int:
-    """How many examples are evaluated at once: enough to be efficient, unless each one is very large."""
+    """Say how many examples to evaluate at once. It is enough to be efficient, unless each one is very large."""
     fewest = min(FEWEST_ROWS, max(LARGEST_CHUNK_VALUES // architecture.values, 1))
     return max(CHUNK_VALUES // architecture.values, fewest)
 

@@ -15,7 +15,7 @@ class Dense(Layer):
 
     def __init__(self, x: Tensor, units: int, parameters: Variable) -> None:
         super().__init__(x, (units,))
-        self.Wb, self.Wb_grad = (array.reshape(-1, units) for array in parameters)
+        self.Wb, self.Wb_grad = parameters.value.reshape(-1, units), parameters.grad.reshape(-1, units)
         # These views are made once, since each takes a tenth of a small layer's time.
         self.W, self.Wb_T, self.y_grad_T = self.Wb[:-1], self.Wb.T, self.y.grad.T
         self.x_is_transposed = not x.with_ones.flags.c_contiguous

@@ -35,10 +35,7 @@ class DropoutSpec(Spec):
         self.rate, self.cost = rate, LayerCost(kept=prod(input_shape), temporary=2 * prod(input_shape))
 
     def build(self, x: Tensor, context: Context) -> Layer | None:
-        if not context.training:
-            return None
-        assert context.random
-        return Dropout(x, self.rate, context.random)
+        return Dropout(x, self.rate, context.random) if context.training and context.random else None
 
     def keras(self, export: Export) -> list[Line]:
         return [Call("layers.Dropout", self.rate)]

@@ -1,7 +1,8 @@
 """An architecture, built as layers for one size of batch."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,14 +11,13 @@ from nablab_engine.nn.activations import Activation
 from nablab_engine.nn.architecture import Architecture, Block, Node
 from nablab_engine.nn.layer import Layer, Tensor
 from nablab_engine.nn.norms import Norm
-from nablab_engine.nn.spec import Context, Variable
+from nablab_engine.nn.spec import Context
 from nablab_engine.yielding import yield_point
 
 LONG_PASS = 4_000_000  # multiplications; a shorter pass has no yield points, which would slow it
 
 
-@dataclass(frozen=True)
-class Vectors:
+class Vectors(NamedTuple):
     """The flat vectors that a network's layers hold views of."""
 
     weights: Floats
@@ -26,7 +26,7 @@ class Vectors:
 
 
 class Stage:
-    """The layers and tensors of one block, for whoever wants to look at them."""
+    """It holds the layers and tensors of one block, so that probes can read them."""
 
     def __init__(self, block: Block, layers: list[Layer]) -> None:
         self.block, self.weighted = block, layers[0]
@@ -39,7 +39,7 @@ class Stage:
 class Network:
     """Each network has buffers of its own, so that evaluating never overwrites what training needs.
 
-    In `training`, batch norm measures each batch, and dropout draws its masks from `random`.
+    In `training`, batch norm measures each batch, and dropout draws its masks from `random`, if that is given.
     """
 
     def __init__(
@@ -50,7 +50,7 @@ class Network:
         training: bool = False,
         random: np.random.Generator | None = None,
     ) -> None:
-        self._vectors, self.training, self._random = vectors, training, random
+        self._blocks, self._vectors, self._training, self._random = architecture.layers, vectors, training, random
         self._is_long = batch * architecture.multiplications > LONG_PASS
         self.input = Tensor(
             architecture.input_shape, batch, vectors.weights.dtype, architecture.specs[0].input_order
@@ -59,10 +59,6 @@ class Network:
         self._examples = self.input.value.T
         self.layers: dict[Node, Layer] = {}
         self.output = self._connect(architecture.chain, self.input)
-        self.stages = [
-            Stage(block, [self.layers[node] for node in block.nodes if node in self.layers])
-            for block in architecture.layers
-        ]
 
         self._forward: list[Callable[[], None]] = []
         self._backward: list[Callable[[], None]] = []
@@ -70,7 +66,12 @@ class Network:
         for layer in self.layers.values():
             adding = [layer.y.add_gradients] if len(layer.y.reader_grads) > 1 else []
             self._forward += [*pause, layer.forward]
-            self._backward[:0] = [*pause, *adding, layer.backward]
+            self._backward += [layer.backward, *adding, *pause]
+        self._backward.reverse()
+
+    @cached_property
+    def stages(self) -> list[Stage]:
+        return [Stage(block, [self.layers[n] for n in block.nodes if n in self.layers]) for block in self._blocks]
 
     def forward(self, x: Floats) -> Floats:
         """Take a row for each example, and return the output layer's sums, with a column for each example."""
@@ -86,15 +87,10 @@ class Network:
 
     def _connect(self, chain: list[Node], x: Tensor) -> Tensor:
         """Build a chain of layers that starts at x, and return its last output."""
-        weights, gradient = self._vectors.weights, self._vectors.gradient
         for node in chain:
+            branches = [self._connect(branch, x) for branch in node.branches] if node.branches else []
             context = Context(
-                {name: Variable(slot.of(weights), slot.of(gradient)) for name, slot in node.parameters.items()},
-                Variable(weights[node.span], gradient[node.span]),
-                {name: slot.of(self._vectors.statistics) for name, slot in node.statistics.items()},
-                [self._connect(branch, x) for branch in node.branches],
-                self.training,
-                self._random,
+                self._vectors, node.parameters, node.statistics, node.span, branches, self._training, self._random
             )
             if layer := node.spec.build(x, context):
                 self.layers[node], x = layer, layer.y

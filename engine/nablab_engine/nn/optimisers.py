@@ -5,6 +5,7 @@ equations that stand beside the lines of `step`, and the tests check them agains
 """
 
 from abc import ABC, abstractmethod
+from math import sqrt
 from typing import ClassVar
 
 import numpy as np
@@ -29,11 +30,11 @@ class Optimiser(ABC):
         """The moments belong to the run's state, and the optimiser updates them there."""
         vars(self).update(hyperparameters)
         self.moments = tuple(moments)
-        self.out, self.spare = np.empty((2, moments.shape[1]), moments.dtype)
+        self.out = np.empty(moments.shape[1], moments.dtype)
         self._number = np.empty((), moments.dtype)
 
     @abstractmethod
-    def step(self, g: Floats, rate: Floats, t: int) -> Floats:
+    def step(self, g: Floats, rate: float, t: int) -> Floats:
         """Compute the step of update t, counted from 1, in `self.out`."""
 
     def number(self, value: float) -> Floats:
@@ -46,12 +47,12 @@ class Optimiser(ABC):
         old *= self.number(keep)
         old += np.multiply(self.number(1 - keep), new, out=self.out)
 
-    def over_root(self, rate: Floats, top: Floats, squares: Floats) -> Floats:
+    def over_root(self, rate: float, top: Floats, squares: Floats, epsilon: float) -> Floats:
         """rate × top / (√squares + ε)"""
         out = np.sqrt(squares, out=self.out)
-        out += self.number(self.epsilon)
+        out += self.number(epsilon)
         np.divide(top, out, out=out)
-        out *= rate
+        out *= self.number(rate)
         return out
 
 
@@ -59,8 +60,8 @@ class SGD(Optimiser):
     label = "SGD"
     usual_rate = 0.1
 
-    def step(self, g: Floats, rate: Floats, t: int) -> Floats:
-        return np.multiply(rate, g, out=self.out)  # step ← rate × g
+    def step(self, g: Floats, rate: float, t: int) -> Floats:
+        return np.multiply(self.number(rate), g, out=self.out)  # step ← rate × g
 
 
 class Momentum(Optimiser):
@@ -71,10 +72,10 @@ class Momentum(Optimiser):
     uses = ("momentum",)
     usual_rate = 0.03
 
-    def step(self, g: Floats, rate: Floats, t: int) -> Floats:
+    def step(self, g: Floats, rate: float, t: int) -> Floats:
         (v,) = self.moments
         np.add(np.multiply(self.momentum, v, out=v), g, out=v)  # v ← β × v + g
-        return np.multiply(rate, v, out=self.out)  # step ← rate × v
+        return np.multiply(self.number(rate), v, out=self.out)  # step ← rate × v
 
 
 class Nesterov(Momentum):
@@ -82,11 +83,11 @@ class Nesterov(Momentum):
 
     label = "Nesterov"
 
-    def step(self, g: Floats, rate: Floats, t: int) -> Floats:
+    def step(self, g: Floats, rate: float, t: int) -> Floats:
         (v,) = self.moments
         np.add(np.multiply(self.momentum, v, out=v), g, out=v)  # v ← β × v + g
         ahead = np.add(g, np.multiply(self.momentum, v, out=self.out), out=self.out)
-        return np.multiply(rate, ahead, out=self.out)  # step ← rate × (g + β × v)
+        return np.multiply(self.number(rate), ahead, out=self.out)  # step ← rate × (g + β × v)
 
 
 class Adagrad(Optimiser):
@@ -98,10 +99,10 @@ class Adagrad(Optimiser):
     usual_rate = 0.1
     rescales = True
 
-    def step(self, g: Floats, rate: Floats, t: int) -> Floats:
+    def step(self, g: Floats, rate: float, t: int) -> Floats:
         (s,) = self.moments
         s += np.square(g, out=self.out)  # s ← s + g²
-        return self.over_root(rate, g, s)  # step ← rate × g / (√s + ε)
+        return self.over_root(rate, g, s, self.epsilon)  # step ← rate × g / (√s + ε)
 
 
 class RMSProp(Optimiser):
@@ -113,10 +114,10 @@ class RMSProp(Optimiser):
     usual_rate = 0.003
     rescales = True
 
-    def step(self, g: Floats, rate: Floats, t: int) -> Floats:
+    def step(self, g: Floats, rate: float, t: int) -> Floats:
         (s,) = self.moments
         self.average(s, np.square(g, out=self.out), self.rho)  # s ← ρ × s + (1 − ρ) × g²
-        return self.over_root(rate, g, s)  # step ← rate × g / (√s + ε)
+        return self.over_root(rate, g, s, self.epsilon)  # step ← rate × g / (√s + ε)
 
 
 class Adam(Optimiser):
@@ -127,13 +128,15 @@ class Adam(Optimiser):
     uses: ClassVar[tuple[str, ...]] = ("beta1", "beta2", "epsilon")
     rescales = True
 
-    def step(self, g: Floats, rate: Floats, t: int) -> Floats:
+    def step(self, g: Floats, rate: float, t: int) -> Floats:
         m, v = self.moments
         self.average(m, g, self.beta1)  # m ← β₁ × m + (1 − β₁) × g
         self.average(v, np.square(g, out=self.out), self.beta2)  # v ← β₂ × v + (1 − β₂) × g²
-        m_hat = np.divide(m, self.number(1 - self.beta1**t), out=self.spare)  # m̂ ← m / (1 − β₁^t)
-        v_hat = np.divide(v, self.number(1 - self.beta2**t), out=self.out)  # v̂ ← v / (1 − β₂^t)
-        return self.over_root(rate, m_hat, v_hat)  # step ← rate × m̂ / (√v̂ + ε)
+        m_share = 1 - self.beta1**t  # m̂ ← m / (1 − β₁^t)
+        v_share = 1 - self.beta2**t  # v̂ ← v / (1 − β₂^t)
+        # Every weight has the same two divisors. As the paper suggests, they go into the rate and ε instead.
+        rate, epsilon = rate * sqrt(v_share) / m_share, self.epsilon * sqrt(v_share)
+        return self.over_root(rate, m, v, epsilon)  # step ← rate × m̂ / (√v̂ + ε)
 
 
 class AdamW(Adam):

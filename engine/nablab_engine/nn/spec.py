@@ -1,7 +1,7 @@
 """A spec describes one layer before it is built. Each kind of layer is a module with a `Spec` and a `Layer`."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import ClassVar, NamedTuple
 
 import numpy as np
@@ -18,6 +18,18 @@ class Array(NamedTuple):
     # A weight matrix, which is (fan-in, units), has no starting value. The initialiser draws it.
     start: float | None = None
     uses: int = 1  # how many of a unit's outputs one input reaches; the fan-out is units × uses
+
+
+class Slot(NamedTuple):
+    """Where an array lies in a flat vector."""
+
+    start: int
+    size: int
+    array: Array
+
+    def of(self, flat: Floats) -> Floats:
+        """Return the array, as a view."""
+        return flat[self.start : self.start + self.size].reshape(self.array.shape)
 
 
 class LayerCost(NamedTuple):
@@ -40,12 +52,28 @@ class Variable(NamedTuple):
 class Context(NamedTuple):
     """What a network gives a spec to build its layer from."""
 
-    parameters: dict[str, Variable]
-    all_parameters: Variable  # the same numbers, end to end
-    statistics: dict[str, Floats]
+    vectors: tuple[Floats, Floats, Floats]  # the network's flat weights, gradient and statistics
+    parameter_slots: dict[str, Slot]
+    statistic_slots: dict[str, Slot]
+    span: slice  # of all the parameters
     branches: list[Tensor]  # the output of each of the spec's branches
     training: bool
-    random: np.random.Generator | None
+    random: np.random.Generator | None  # without it, a network in training drops nothing
+
+    @property
+    def parameters(self) -> dict[str, Variable]:
+        weights, gradient, _ = self.vectors
+        return {name: Variable(slot.of(weights), slot.of(gradient)) for name, slot in self.parameter_slots.items()}
+
+    @property
+    def all_parameters(self) -> Variable:
+        """These are the same numbers, end to end."""
+        weights, gradient, _ = self.vectors
+        return Variable(weights[self.span], gradient[self.span])
+
+    @property
+    def statistics(self) -> dict[str, Floats]:
+        return {name: slot.of(self.vectors[-1]) for name, slot in self.statistic_slots.items()}
 
 
 class Export(NamedTuple):
@@ -57,19 +85,19 @@ class Export(NamedTuple):
 
 
 class Spec(ABC):
-    """It starts as a layer that learns nothing and costs nothing. Each kind sets what differs."""
+    """By default a layer learns nothing and costs nothing. Each kind of layer sets what differs."""
 
     is_random: ClassVar[bool] = False  # whether it draws random numbers in training
     makes_maps: ClassVar[bool] = False  # whether each of its units gives a feature map, and not one number
+    parameters: Mapping[str, Array] = {}  # what it learns
+    statistics: Mapping[str, Array] = {}  # what it remembers between steps without learning it
+    branches: Sequence[Sequence["Spec"]] = ()  # chains that read its input too, and whose outputs it combines
+    cost = LayerCost()
+    input_order: Order = "C"  # how a batch should lie in memory, if this is the network's first layer
 
     def __init__(self, input_shape: Shape, output_shape: Shape | None = None) -> None:
         self.input_shape, self.output_shape = input_shape, output_shape or input_shape
-        self.parameters: dict[str, Array] = {}  # what it learns
-        self.statistics: dict[str, Array] = {}  # what it remembers between steps without learning it
-        self.branches: Sequence[Sequence[Spec]] = ()  # chains that read its input too, whose outputs it combines
-        self.cost = LayerCost()
         self.receptive_field = input_shape  # the shape of what one unit reads
-        self.input_order: Order = "C"  # how a batch should lie in memory, if this is the network's first layer
 
     @abstractmethod
     def build(self, x: Tensor, context: Context) -> Layer | None:

@@ -1,5 +1,7 @@
 """One entry of a recipe's change log."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
@@ -7,6 +9,7 @@ from pydantic_core import to_jsonable_python
 
 from nablab_engine import limits
 from nablab_engine.data.settings import Point
+from nablab_engine.errors import InputError
 from nablab_engine.schema import Checked
 
 Action = Literal["redraw", "revive", "restore_best", "weight", "draw", "erase"]
@@ -36,7 +39,7 @@ class Change(Checked):
         for key, value in values.items():
             nested = isinstance(value, dict) and "." not in key
             dotted |= {f"{key}.{name}": inner for name, inner in value.items()} if nested else {key: value}
-        # A plain copy, so that the log can be saved, and cannot be altered through the caller's lists.
+        # The copy holds only plain values, so the log can be saved, and the caller's lists cannot alter it.
         return to_jsonable_python(
             dotted, fallback=lambda value: value.tolist() if hasattr(value, "tolist") else repr(value)
         )
@@ -50,3 +53,11 @@ class Change(Checked):
         if self.action in ("draw", "erase") and {len(point) for point in self.points} != {3}:
             raise ValueError(f"the {self.action} action needs points of three numbers each")
         return self
+
+
+@contextmanager
+def naming_the_change(change: Change) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"the change at step {change.step}: {error}") from None

@@ -1,7 +1,9 @@
 """The model's flat settings become a list of layer specs. No other module decides which layers a network has."""
 
+from collections.abc import Sequence
+
 from nablab_engine.errors import InputError
-from nablab_engine.nn.activations import ActivationSpec
+from nablab_engine.nn.activations import ACTIVATIONS, ActivationSpec
 from nablab_engine.nn.architecture import Architecture
 from nablab_engine.nn.convolution import ConvolutionSpec
 from nablab_engine.nn.dense import DenseSpec
@@ -48,6 +50,14 @@ def activated(weighted: Spec, model: Model, number: int) -> list[Spec]:
 
 def dropout(shape: Shape, model: Model) -> list[Spec]:
     return [DropoutSpec(shape, model.dropout)] if model.dropout else []
+
+
+def largest_model(models: Sequence[Model]) -> Model:
+    """Given one network's settings before and after live changes, return settings that need the memory of any."""
+    names = sorted({name for model in models for name in (model.activation, *model.activations.values())})
+    largest = {name: max(getattr(model, name) for model in models) for name in ("dropout", "residual")}
+    activation = max(names, key=lambda name: ACTIVATIONS[name].extra_arrays)
+    return models[0].model_copy(update={**largest, "activation": activation, "activations": {}})
 
 
 def architecture_of(model: Model, shape: Shape, outputs: int) -> Architecture:

@@ -1,6 +1,6 @@
 """Every setting, once: its type, range, default, help, and what changing it does."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import compress
 from typing import Annotated, Any, Literal, Self
 
@@ -17,7 +17,7 @@ from nablab_engine.nn.initialisers import INITIALISERS
 from nablab_engine.nn.losses import LOSSES
 from nablab_engine.nn.optimisers import OPTIMISERS
 from nablab_engine.nn.schedules import SCHEDULES
-from nablab_engine.recipe.changes import Change
+from nablab_engine.recipe.changes import Change, naming_the_change
 from nablab_engine.schema import Checked, Effect, OneOf, setting, unknown
 
 REDRAWS, RESTARTS = Effect.REDRAWS, Effect.RESTARTS
@@ -195,6 +195,14 @@ class Settings(Checked):
             values = {"model.weights": None, **values}
         return self.updated(values)
 
+    def after_each(self, changes: Iterable[Change]) -> Iterator[Self]:
+        """Yield the settings after each change, or refuse the first change that cannot be made."""
+        for change in changes:
+            with naming_the_change(change):
+                check_live(change)
+                self = self.after(change)
+            yield self
+
 
 class Recipe(Settings):
     """All that decides a run: the settings that it starts with, and the changes made on the way."""
@@ -209,13 +217,7 @@ class Recipe(Settings):
 
     @model_validator(mode="after")
     def _changes_can_be_made(self) -> Self:
-        settings = self.start
-        for change in self.changes:
-            try:
-                check_live(change)
-                settings = settings.after(change)
-            except InputError as error:
-                raise ValueError(f"the change at step {change.step}: {error}") from None
+        list(self.start.after_each(self.changes))
         return self
 
     @property

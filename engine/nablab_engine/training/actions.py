@@ -77,7 +77,7 @@ def restore_best(state: State, setup: Setup) -> None:
 def revive(state: State, setup: Setup, mirror: bool) -> None:
     """Redraw the incoming weights of every dead unit, with a bias of 0 and no momentum."""
     fresh = draw_weights(setup, "revive", state.applied)
-    # One layer at a time, since reviving a layer changes what the next one is given.
+    # The layers are taken one at a time, since reviving a layer changes what the next one is given.
     for index, layer in enumerate(setup.architecture.layers[:-1]):
         dead = Evaluator(setup, state).evaluate().dead[index]
         if not dead.any():

@@ -1,14 +1,13 @@
 """The settings before and after each change of a log, and whether the changes can be made."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from math import prod
 
 from nablab_engine import limits
 from nablab_engine.errors import InputError
-from nablab_engine.recipe import Settings, check_live
-from nablab_engine.recipe.changes import Change
+from nablab_engine.recipe import Settings
+from nablab_engine.recipe.changes import Change, naming_the_change
 from nablab_engine.training.actions import check_change
 from nablab_engine.training.setup import Setup
 from nablab_engine.yielding import yield_point
@@ -21,11 +20,9 @@ CHANGE_MULTIPLICATIONS = 10_000_000_000
 def settings_log_of(settings: Settings, changes: Sequence[Change]) -> list[Settings]:
     """List the settings as they are now, and then as they are after each change."""
     settings_log = [settings]
-    for change in changes:
+    for later in settings.after_each(changes):
         yield_point()
-        with naming_the_change(change):
-            check_live(change)
-            settings_log.append(settings_log[-1].after(change))
+        settings_log.append(later)
     return settings_log
 
 
@@ -41,7 +38,7 @@ def try_changes(setup: Setup, changes: Sequence[Change], settings_log: Sequence[
         with naming_the_change(change):
             check_change(setup, change)
             if work < CHECKED_VALUES:
-                before, setup = setup.dataset, setup.changed(settings)
+                before, setup = setup.dataset, setup.with_same_layers(settings)
                 rows, data = len(setup.dataset.source.inputs), settings.data
                 each_row = ROW_VALUES + prod(setup.architecture.input_shape) + len(data.erased)
                 work += SETUP_VALUES + 20 * len(data.points) + rows * (1 if setup.dataset is before else each_row)
@@ -59,11 +56,3 @@ def check_changes_per_step(setup: Setup, changes: Sequence[Change], settings_log
         count = counts[change.step]
         if count > most or (count > fewest and work[change.step] > CHANGE_MULTIPLICATIONS):
             raise InputError(f"step {change.step} has all the {count - 1:,} changes that one step can take")
-
-
-@contextmanager
-def naming_the_change(change: Change) -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"the change at step {change.step}: {error}") from None

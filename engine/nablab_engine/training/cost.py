@@ -18,14 +18,13 @@ from nablab_engine.data.images.encoding import PREPARATION, prepared_shape
 from nablab_engine.data.images.preparation import Preparation
 from nablab_engine.data.source import Source
 from nablab_engine.nn import buffers
-from nablab_engine.nn.architecture import Architecture, floats_per_example
+from nablab_engine.nn.architecture import Architecture
 from nablab_engine.nn.optimisers import OPTIMISERS
 from nablab_engine.recipe import Data, Settings
-from nablab_engine.recipe.layer_specs import architecture_of, specs_of
+from nablab_engine.recipe.layer_specs import architecture_of, largest_model
 from nablab_engine.training import checkpoints, curves
 from nablab_engine.training.evaluation import SAMPLE_ROWS
 from nablab_engine.training.setup import check_size, largest_batch
-from nablab_engine.yielding import yield_point
 
 SCRATCH_BYTES = 30_000_000  # for the chunks of an array, and for the doctor's baseline
 ROW_BYTES = 40  # a row's target, its place in its split and its place in an epoch
@@ -42,7 +41,7 @@ SMALL_PICTURES = 2 * 32**2  # the points of a thumbnail and of the diagram
 
 @dataclass(frozen=True)
 class Cost:
-    """Upper bounds over the whole of a run, with every change in its log and any view of it."""
+    """These are upper bounds over a whole run, with every change in its log and with any view open."""
 
     inputs_key: object  # equal for runs that share their encoded inputs
     input_bytes: int
@@ -55,7 +54,7 @@ class Cost:
 
 
 def peak_bytes(costs: Collection[Cost]) -> int:
-    """The most memory that runs take when one process works on them in turn."""
+    """Return the most memory that runs take when one process works on them in turn."""
     inputs = {cost.inputs_key: cost.input_bytes for cost in costs}
     working = max((cost.working_bytes for cost in costs), default=0)
     return sum(inputs.values()) + sum(cost.kept_bytes for cost in costs) + working + SCRATCH_BYTES
@@ -79,7 +78,8 @@ def cost_of(settings_log: Sequence[Settings], source: Source, dtype: DTypeLike) 
     """`settings_log` is the settings at the start and after each change."""
     first, itemsize = settings_log[0], np.dtype(dtype).itemsize
     shape, outputs = input_shape(source, first.data), len(source.classes) if source.task == "multiclass" else 1
-    architecture, inputs = architecture_of(first.model, shape, outputs), prod(shape)
+    model = largest_model([settings.model for settings in settings_log])
+    architecture, inputs = architecture_of(model, shape, outputs), prod(shape)
     if not source.categories:
         check_size(architecture, batch=1)
     rows = max(rows_of(settings.data, source) for settings in settings_log)
@@ -96,13 +96,7 @@ def cost_of(settings_log: Sequence[Settings], source: Source, dtype: DTypeLike) 
     copies = [dataset + encoding * encodes_anew for encodes_anew in data_changes(settings_log, source)]
     second, third = [*sorted(copies, reverse=True), 0, 0][:2]
 
-    floats = architecture.floats_per_example
-    for old, new in pairwise(settings.model for settings in settings_log):
-        if new is not old:
-            yield_point()
-            floats = max(floats, floats_per_example(specs_of(new, shape, outputs)))
-    example = floats * itemsize
-    small, large = buffer_bytes(architecture, example, batch, evaluated=sample + 2 * validation + picture)
+    small, large = buffer_bytes(architecture, itemsize, batch, evaluated=sample + 2 * validation + picture)
     vector = (architecture.parameters + architecture.statistics) * itemsize
     states = state_bytes(settings_log, vector)
     history = curves.CAPACITY * (200 + sum(20 + layer.units // 8 for layer in architecture.layers))
@@ -164,8 +158,9 @@ def state_bytes(settings_log: Sequence[Settings], vector: int) -> int:
     return 2 * state + min(checkpoints.MOST * state, max(checkpoints.BUDGET_BYTES, 2 * state))
 
 
-def buffer_bytes(architecture: Architecture, example: int, batch: int, evaluated: int) -> tuple[int, int]:
+def buffer_bytes(architecture: Architecture, itemsize: int, batch: int, evaluated: int) -> tuple[int, int]:
     """Count the bytes of the small networks that a run keeps, and of its large ones at their peak."""
+    example = architecture.floats_per_example * itemsize
     # The trainer and the look-ahead each have a network for a whole batch, and one for an epoch's last.
     trainer = sum(size * example for size in (batch, batch - 1) if size * example <= buffers.SMALL_BYTES)
     small_rows = buffers.SMALL_BYTES // example

@@ -1,7 +1,7 @@
 """The network in evaluation mode: losses, accuracy, and units that have stopped learning."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from math import prod
 from weakref import WeakKeyDictionary
 
@@ -12,7 +12,6 @@ from nablab_engine.data.dataset import Dataset, Split
 from nablab_engine.nn.buffers import Networks, evaluation_rows
 from nablab_engine.nn.network import Network, Stage, Vectors
 from nablab_engine.randomness import Stream
-from nablab_engine.recipe.layer_specs import architecture_of
 from nablab_engine.training.setup import Setup
 from nablab_engine.training.state import State
 
@@ -80,10 +79,8 @@ class Evaluator:
         architecture, x = self.setup.architecture, self.sample.x
         fewest = min(FEWEST_ROWS, max(evaluation_rows(architecture), min(self.setup.batch_size, 2)))
         rows = min(max(MOST_VALUES // architecture.values, fewest), MOST_ROWS, len(x))
-        model = self.setup.settings.model.model_copy(update={"dropout": 0.0})
-        vectors = replace(self.vectors, statistics=self.vectors.statistics.copy())
-        without_dropout = architecture_of(model, architecture.input_shape, self.setup.dataset.outputs)
-        network = Networks(without_dropout, vectors, training=True)[rows]
+        vectors = self.vectors._replace(statistics=self.vectors.statistics.copy())
+        network = Networks(architecture, vectors, training=True)[rows]
         # An irrational stride cannot fall into step with classes that take turns.
         network.forward(x[np.argsort(np.arange(len(x)) * np.sqrt(2) % 1)[:rows]])
         return network

@@ -23,7 +23,7 @@ from nablab_engine.training.weights import draw_weights, first_state
 
 
 class Inspectable:
-    """One state under one set of settings. `Run` adds the means to train it, change it and rewind it."""
+    """It holds one state under one set of settings. `Run` adds the means to train, change and rewind it."""
 
     def __init__(self, setup: Setup, state: State) -> None:
         self.loop = TrainingLoop(setup, state)

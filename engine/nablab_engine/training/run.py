@@ -16,17 +16,12 @@ from nablab_engine.data.loading import GivenData, resolve, source_for
 from nablab_engine.data.source import Source
 from nablab_engine.errors import InputError
 from nablab_engine.recipe import Recipe, Settings
-from nablab_engine.recipe.changes import Action, Change
+from nablab_engine.recipe.changes import Action, Change, naming_the_change
 from nablab_engine.recipe.defaults import usual_rate, usual_samples, with_default
 from nablab_engine.recipe.overrides import overridden
 from nablab_engine.training.actions import check_change, state_after
 from nablab_engine.training.arithmetic import steady_arithmetic
-from nablab_engine.training.change_log import (
-    check_changes_per_step,
-    naming_the_change,
-    settings_log_of,
-    try_changes,
-)
+from nablab_engine.training.change_log import check_changes_per_step, settings_log_of, try_changes
 from nablab_engine.training.checkpoints import Checkpoints
 from nablab_engine.training.cost import ADMISSION, Cost, cost_of, input_shape
 from nablab_engine.training.history import History
@@ -195,11 +190,8 @@ class Run(Inspectable):
 
     def _set_log(self, changes: tuple[Change, ...], settings_log: list[Settings], cost: Cost) -> None:
         check_changes_per_step(self.first_setup, changes, settings_log)
-        self.recipe, self.settings_log, self.cost = (
-            self.recipe.model_copy(update={"changes": changes}),
-            settings_log,
-            cost,
-        )
+        self.recipe = self.recipe.model_copy(update={"changes": changes})
+        self.settings_log, self.cost = settings_log, cost
 
     def _train(self, most: int) -> None:
         state, changes = self.state, self.recipe.changes

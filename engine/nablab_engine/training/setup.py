@@ -28,32 +28,36 @@ class Setup:
     architecture: Architecture
     objective: Objective
 
+    def __post_init__(self) -> None:
+        self._check_layers()
+        model = self.settings.model
+        if self.batch_size == 1 and (model.input_norm or (model.norm == "batch" and model.hidden)):
+            raise InputError("train.batch_size: batch norm needs at least 2 examples; layer norm works with 1")
+        check_size(self.architecture, self.batch_size)
+
     @classmethod
-    def build(cls, settings: Settings, source: Source, dtype: DTypeLike, earlier: Self | None = None) -> Self:
+    def build(cls, settings: Settings, source: Source, dtype: DTypeLike) -> Self:
         """Prepare the data and lay out the network, or say why the settings do not fit together."""
-        key = (source.generated or id(source), settings.data.model_dump_json(), settings.seed, np.dtype(dtype))
-        dataset = DATASETS.get(key)
-        if dataset is None:
-            dataset = DATASETS[key] = Dataset(source, settings.data, settings.seed, dtype)
-        if earlier and earlier.dataset is dataset and earlier.settings.model is settings.model:
-            architecture = earlier.architecture
-        else:
-            architecture = architecture_of(settings.model, dataset.encoder.shape, dataset.outputs)
-        setup = cls(settings, dataset, architecture, Objective(settings, dataset))
-        setup._check_layers()
-        setup._check_batch()
-        check_size(architecture, setup.batch_size)
-        return setup
+        dataset = dataset_of(settings, source, dtype)
+        architecture = architecture_of(settings.model, dataset.encoder.shape, dataset.outputs)
+        return cls(settings, dataset, architecture, Objective(settings, dataset))
 
     def changed(self, settings: Settings) -> Self:
         """Return the set-up that follows a change made on the way."""
-        source = self.dataset.source
+        setup = self.with_same_layers(settings)
+        if settings.model is self.settings.model:
+            return setup
+        return self.build(settings, setup.dataset.source, self.dtype)
+
+    def with_same_layers(self, settings: Settings) -> Self:
+        """Do all of `changed` but list the layers again. That is enough to find a bad change, and much quicker."""
+        old, source = self.dataset, self.dataset.source
         if source.generated and settings.data != self.settings.data:
             source = load_source(settings.data, settings.seed)
-        setup = self.build(settings, source, self.dtype, self)
-        if shapes_of(setup.architecture) != shapes_of(self.architecture):
+        new = dataset_of(settings, source, self.dtype)
+        if (new.encoder.shape, new.outputs) != (old.encoder.shape, old.outputs):
             raise InputError("that would change the network's shape, which starts a new run")
-        return setup
+        return type(self)(settings, new, self.architecture, Objective(settings, new))
 
     @property
     def dtype(self) -> DTypeLike:
@@ -78,14 +82,12 @@ class Setup:
                 sizes = ", ".join(f"{rows}×{units}" for rows, units in shapes)
                 raise InputError(f"model.weights: should be matrices of {sizes}, with the biases as the last row")
 
-    def _check_batch(self) -> None:
-        model = self.settings.model
-        if self.batch_size == 1 and (model.input_norm or (model.norm == "batch" and model.hidden)):
-            raise InputError("train.batch_size: batch norm needs at least 2 examples; layer norm works with 1")
 
-
-def shapes_of(architecture: Architecture) -> list[object]:
-    return [(layer.shape, [slot.array.shape for slot in layer.slots]) for layer in architecture.layers]
+def dataset_of(settings: Settings, source: Source, dtype: DTypeLike) -> Dataset:
+    key = (source.generated or id(source), settings.data.model_dump_json(), settings.seed, np.dtype(dtype))
+    if (dataset := DATASETS.get(key)) is None:
+        dataset = DATASETS[key] = Dataset(source, settings.data, settings.seed, dtype)
+    return dataset
 
 
 def largest_batch(architecture: Architecture) -> int:

@@ -16,7 +16,7 @@ class Updater:
         self.state = state
         kind = OPTIMISERS[train.optimizer]
         self.optimiser = kind(state.moments, **{name: getattr(train, name) for name in kind.uses})
-        # Both hold a 1 or a 0 for each parameter.
+        # `trainable` and `penalised` each hold a 1 or a 0 for each parameter.
         self.trainable = np.ones_like(state.weights)
         for number in train.frozen:
             for slot in setup.architecture.layers[number - 1].slots:
@@ -24,17 +24,16 @@ class Updater:
         self.penalised = self.trainable * setup.architecture.weight_mask()
         self.l2, self.l1, self.weight_decay = train.l2, train.l1, train.weight_decay
         self.frozen, self.clip_norm = train.frozen, train.clip_norm
-        self._rate = np.empty((), state.weights.dtype)  # NumPy is quicker with this than with a Python number
 
     def update(self, gradient: Floats) -> None:
         """Take one step. The gradient is left as it came, so that it can be measured."""
         state, w = self.state, self.state.weights
-        self._rate[()] = rate = self.train.rate_at(state.step - state.drawn_at)
+        rate = self.train.rate_at(state.step - state.drawn_at)
         gradient = self.whole_gradient(gradient, w)
         if self.clip_norm:
             gradient = clipped(gradient, self.clip_norm)
         state.updates += 1
-        step = self.optimiser.step(gradient, self._rate, state.updates)
+        step = self.optimiser.step(gradient, rate, state.updates)
         if self.frozen:
             step *= self.trainable  # old momentum would still move a frozen layer
         if self.weight_decay:

@@ -3,9 +3,9 @@
 import numpy as np
 
 from nablab_engine.arrays import Floats
-from nablab_engine.nn.architecture import Slot
 from nablab_engine.nn.initialisers import INITIALISERS
 from nablab_engine.nn.optimisers import OPTIMISERS
+from nablab_engine.nn.spec import Slot
 from nablab_engine.randomness import Stream
 from nablab_engine.training.setup import Setup
 from nablab_engine.training.state import State
@@ -19,7 +19,7 @@ def first_state(setup: Setup) -> State:
 def draw_weights(setup: Setup, purpose: str, draw: int) -> Floats:
     """Each layer has its own random numbers, so a new gain rescales the very same weights."""
     model, architecture = setup.settings.model, setup.architecture
-    flat = starting_values([node.parameters for node in architecture.nodes], architecture.parameters, setup)
+    flat = starting_values([node.parameters for node in architecture.nodes], setup)
     stream = Stream(setup.settings.seed, purpose)
     for index, layer in enumerate(architecture.layers):
         if model.weights and (purpose, draw) == ("weights", 0):
@@ -34,18 +34,13 @@ def draw_weights(setup: Setup, purpose: str, draw: int) -> Floats:
 
 
 def fresh_statistics(setup: Setup) -> Floats:
-    return starting_values(
-        [node.statistics for node in setup.architecture.nodes], setup.architecture.statistics, setup
-    )
+    return starting_values([node.statistics for node in setup.architecture.nodes], setup)
 
 
-def starting_values(nodes: list[dict[str, Slot]], length: int, setup: Setup) -> Floats:
+def starting_values(nodes: list[dict[str, Slot]], setup: Setup) -> Floats:
     """Make a flat vector in which every array holds its starting value, or 0 if it is still to be drawn."""
-    flat = np.zeros(length, setup.dtype)
-    for slots in nodes:
-        for slot in slots.values():
-            slot.of(flat).fill(slot.array.start or 0)
-    return flat
+    slots = [slot for node in nodes for slot in node.values()]
+    return np.array([slot.array.start or 0 for slot in slots], setup.dtype).repeat([slot.size for slot in slots])
 
 
 def fresh_moments(setup: Setup) -> Floats:
