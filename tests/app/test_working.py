@@ -58,7 +58,7 @@ def traces(settings):
 
 
 def lines_of(trace):
-    lines = [move.working for move in trace["moves"]] + [line for _, line in trace["update"]["lines"]]
+    lines = [equation.working for equation in trace["equations"]] + [line for _, line in trace["update"]["lines"]]
     return [line for line in lines if line.rule]
 
 
@@ -116,10 +116,10 @@ def test_no_line_is_false_where_the_numbers_are_extreme(name):
 @pytest.mark.parametrize("name", ["one example", "one example, partly frozen", "adamw with penalties"])
 def test_each_new_weight_is_the_one_that_the_next_step_gives(name):
     run = run_of(ORDINARY[name])
-    moves = [move for move in look(run)["moves"] if move.phase == "Update"]
+    updates = [each for each in look(run)["equations"] if each.phase == "Update"]
     after = {wire.name: wire.value for column in look(run.advance())["columns"] for wire in column}
-    assert [move.wire for move in moves if not holds(repr(after[move.wire]), move.working.result)] == []
-    assert [move.wire for move in moves if move.step == "frozen"] == ["w₂", "b₂"] * ("frozen" in name)
+    assert [each.wire for each in updates if not holds(repr(after[each.wire]), each.working.result)] == []
+    assert [each.wire for each in updates if each.step == "frozen"] == ["w₂", "b₂"] * ("frozen" in name)
 
 
 @pytest.mark.parametrize("name", ["class weights", "cross_entropy of three classes", "mae of three classes"])
@@ -144,7 +144,7 @@ def to_two_decimals(numbers):
 @pytest.mark.parametrize("units", [1, 2])
 def test_two_decimals_are_enough_by_hand(units):
     for seed in range(30):
-        for move in ByHand(seed=seed, units=units).look(None)["moves"]:
+        for equation in ByHand(seed=seed, units=units).look(None)["equations"]:
             # No later line has an operand that rounding would alter, so no error is carried on.
-            assert not re.search(r"\.\d{3}", move.working.numbers), move
-            assert abs(float(to_two_decimals(move.working.numbers)) - move.value) <= 0.00501, move
+            assert not re.search(r"\.\d{3}", equation.working.numbers), equation
+            assert abs(float(to_two_decimals(equation.working.numbers)) - equation.value) <= 0.00501, equation

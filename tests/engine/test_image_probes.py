@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import ndimage
 
 from nablab_engine import InputError, Run
-from nablab_engine.probes.images import feature_maps, first_filters, verdicts
+from nablab_engine.probes.images import feature_maps, first_filters, worst_first
 
 IMAGES = np.random.default_rng(0).integers(0, 256, (300, 6, 8, 3), np.uint8)
 
@@ -18,7 +18,7 @@ def trained(labels, **model):
 @pytest.mark.parametrize("classes", [2, 5])
 def test_the_surest_mistakes_come_first(classes):
     run = trained(np.arange(300) % classes)
-    found = verdicts(run, np.arange(len(run.dataset.validation)))
+    found = worst_first(run, np.arange(len(run.dataset.validation)))
     chances = run.predict(IMAGES[run.dataset.validation.rows[found.positions]])
     chances = np.column_stack([1 - chances, chances]) if classes == 2 else chances
     assert_array_equal(found.predicted, chances.argmax(axis=1))
@@ -32,7 +32,7 @@ def test_the_surest_mistakes_come_first(classes):
 
 
 def test_for_values_the_largest_errors_come_first():
-    found = verdicts(trained(np.linspace(0, 1, 300)), np.arange(20))
+    found = worst_first(trained(np.linspace(0, 1, 300)), np.arange(20))
     assert (np.diff(np.abs(found.predicted - found.true)) < 0).all()
 
 

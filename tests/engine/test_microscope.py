@@ -13,7 +13,7 @@ from nablab_engine.nn.optimisers import OPTIMISERS
 from nablab_engine.probes.microscope.example import Example, Weight
 from nablab_engine.probes.microscope.graph import Graph
 from nablab_engine.probes.microscope.problems import problem
-from nablab_engine.probes.microscope.update import next_update, valley
+from nablab_engine.probes.microscope.update import loss_along_step, next_updates
 from tests.engine.runs import bits
 from tests.engine.test_mathematics import on_paper
 
@@ -66,8 +66,8 @@ def worked_step(rate):
     return on_paper([[2, 1]], [[[0.5], [0.5]], [[2], [-1]]], lr=rate)
 
 
-def wires_of(graph):
-    return [wire for column in graph.columns for wire in column]
+def next_update(run, weight):
+    return next_updates(run, [weight])[0]
 
 
 def worked_out(rule, values):
@@ -79,7 +79,7 @@ def worked_out(rule, values):
 
 def test_the_worked_step_forward_and_backward():
     graph = Graph(Example(worked_step(0.05)), FIRST)
-    assert {wire.name: (wire.value, wire.gradient) for wire in wires_of(graph)} == {
+    assert {wire.name: (wire.value, wire.gradient) for wire in graph.wires.values()} == {
         "x₁": (2, None),
         "w₁": (0.5, 4),
         "b₁": (0.5, 2),
@@ -101,17 +101,18 @@ def test_the_worked_step_forward_and_backward():
 )
 def test_the_worked_step_through_the_update(rate, weights, values):
     run = worked_step(rate)
-    assert next_update(run, FIRST).weights == pytest.approx(weights)
-    found = valley(run)
+    updates = next_updates(run, [Weight(layer, 1, source) for layer in (1, 2) for source in (1, 0)])
+    assert [update.lines[-1].value for update in updates] == pytest.approx(weights)
+    found = loss_along_step(run)
     assert (found.before, found.after) == pytest.approx((0.5, values[-1]))
     assert np.interp([0.05, 0.1], found.rates, found.losses) == pytest.approx([0.0078125, 0.6903125])
     graph = Graph(Example(run.advance()), FIRST)
-    assert [graph[name].value for name in ("z₁", "h₁", "ŷ", "L")] == pytest.approx(values)
+    assert [graph.wires[name].value for name in ("z₁", "h₁", "ŷ", "L")] == pytest.approx(values)
 
 
 def test_the_worked_nudge():
     nudge = Example(worked_step(0.05)).nudge(FIRST, 0.001)
-    assert (nudge.weight, nudge.sum, nudge.output, nudge.loss) == pytest.approx((0.501, 1.502, 2.004, 0.504008))
+    assert (nudge.sum, nudge.output, nudge.loss) == pytest.approx((1.502, 2.004, 0.504008))
     assert (nudge.one_sided, nudge.central) == pytest.approx((4.008, 4))
 
 
@@ -123,9 +124,9 @@ def test_every_gradient_is_arriving_gradient_times_local_slope(name):
         for weight in (example.steepest(layer), Weight(layer, 1, 0)):
             graph = Graph(example, weight)
             assert graph.whole == (name in WHOLE)
-            for wire in wires_of(graph):
+            for wire in graph.wires.values():
                 if wire.paths and not wire.elsewhere:
-                    arriving = sum(graph[path.via].gradient * path.slope for path in wire.paths)
+                    arriving = sum(graph.wires[path.via].gradient * path.slope for path in wire.paths)
                     assert wire.gradient == pytest.approx(arriving, rel=1e-9, abs=1e-14), wire.name
                 if wire.weight:
                     assert wire.gradient == pytest.approx(example.nudge(wire.weight, 1e-6).central, abs=1e-7)
@@ -135,8 +136,8 @@ def test_every_gradient_is_arriving_gradient_times_local_slope(name):
 def test_the_rules_that_are_shown_give_the_numbers_that_are_shown(name):
     for number in (1, 2):  # one example of each class
         graph = Graph(Example(trained(WHOLE[name]), number), FIRST)
-        values = graph.given | {wire.name: wire.value for wire in wires_of(graph)}
-        for wire in wires_of(graph):
+        values = graph.given | {wire.name: wire.value for wire in graph.wires.values()}
+        for wire in graph.wires.values():
             if wire.rule:
                 assert worked_out(wire.rule.replace("Tanh", "tanh"), values) == pytest.approx(wire.value)
             for path in wire.paths:
@@ -153,7 +154,7 @@ def test_a_filters_weight_is_followed_to_a_pixel_where_it_really_multiplies_x():
     example.network.forward(example.x)
     x = sums.value - before
     pixel = np.abs(x * sums.grad).argmax()
-    assert (graph["x"].value, graph["z"].value) == pytest.approx((x.item(pixel), before.item(pixel)))
+    assert (graph.wires["x"].value, graph.wires["z"].value) == pytest.approx((x.item(pixel), before.item(pixel)))
 
 
 def test_the_examples_gradients_average_to_the_step_that_training_takes():
@@ -182,9 +183,9 @@ def test_a_frozen_weight_has_no_update():
     assert next_update(trained({"train.frozen": (1,)}), FIRST).lines == []
 
 
-def test_the_valley_is_the_loss_that_another_rate_would_give():
+def test_the_loss_along_the_step_is_the_loss_that_another_rate_would_give():
     run = trained({"train.batch_size": 1000})
-    found = valley(run)
+    found = loss_along_step(run)
     for rate, loss in list(zip(found.rates, found.losses, strict=True))[::10]:
         assert run.fork().change({"train.lr": rate}).advance().measure().train.loss == pytest.approx(loss)
 
@@ -194,7 +195,7 @@ def test_looking_leaves_the_run_bit_for_bit_the_same():
     watched = trained(settings, steps=0)
     for _ in range(10):
         example = Example(watched)
-        Graph(example, FIRST), example.nudge(FIRST, 1), next_update(watched, FIRST), valley(watched)
+        Graph(example, FIRST), example.nudge(FIRST, 1), next_update(watched, FIRST), loss_along_step(watched)
         watched.advance()
     assert bits(watched) == bits(trained(settings, steps=10))
 

@@ -1,4 +1,4 @@
-"""A trained network as Keras and PyTorch scripts that need no nablab, and a run's curves as CSV."""
+"""This package exports a network as Keras and PyTorch scripts that need no nablab, and curves as CSV."""
 
 from nablab_engine.export.bundle import export_model, keras_code
 from nablab_engine.export.spreadsheet import curves_csv

@@ -1,10 +1,9 @@
-"""The zip of an exported model. Users' text goes only into its JSON, never into its code."""
+"""This module writes the zip of an exported model. Users' text goes only into its JSON, never into its code."""
 
 import io
 import json
 import zipfile
 from dataclasses import asdict
-from functools import cache
 from math import ceil
 from pathlib import Path
 from typing import Any
@@ -29,6 +28,10 @@ from nablab_engine.randomness import Stream
 from nablab_engine.training.run import Run
 
 MADE_UP_ROWS = 16
+LOADER = FileSystemLoader(Path(__file__).with_name("templates"))
+TEMPLATES = Environment(
+    loader=LOADER, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True, keep_trailing_newline=True
+)
 
 
 def export_model(run: Run, file: File, rows: bool = False) -> None:
@@ -37,9 +40,8 @@ def export_model(run: Run, file: File, rows: bool = False) -> None:
     try:
         predictions = run.predict(examples, note=lambda text: None)
     except InputError:
-        raise InputError(
-            "the network's outputs overflow, so there is no model to export: go back to an earlier step"
-        ) from None
+        problem = "the network's outputs overflow, so there is no model to export: go back to an earlier step"
+        raise InputError(problem) from None
     with_data = rows or not run.recipe.data.digest
     members: dict[str, str | bytes] = {
         "README.md": render("README.md", run, with_data=with_data),
@@ -59,17 +61,15 @@ def export_model(run: Run, file: File, rows: bool = False) -> None:
     else:
         members |= reader_sources()
     if with_data:
-        train, validation = dataset.train, dataset.validation
-        members["data.npz"] = npz(
-            {"x_train": train.x, "y_train": train.y, "x_val": validation.x, "y_val": validation.y}
-        )
+        train, val = dataset.train, dataset.validation
+        members["data.npz"] = npz({"x_train": train.x, "y_train": train.y, "x_val": val.x, "y_val": val.y})
     with writing(file) as opened, zipfile.ZipFile(opened, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         for name, content in members.items():
             archive.writestr(name, content)
 
 
 def keras_code(run: Run) -> str:
-    """The network and its training under the present settings, as the exported Keras script has them."""
+    """Return the part of the Keras script that builds and trains the network under the present settings."""
     return render("keras_code.py", run, **to_keras.sources(run))
 
 
@@ -92,15 +92,7 @@ def render(name: str, run: Run, **values: object) -> str:
         "batch_size": run.setup.batch_size,
         "epochs": ceil(max(run.step, run.recipe.steps, 1) / steps_per_epoch),
     }
-    return templates().get_template(f"{name}.jinja").render(facts | values)
-
-
-@cache
-def templates() -> Environment:
-    loader = FileSystemLoader(Path(__file__).with_name("templates"))
-    return Environment(
-        loader=loader, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True, keep_trailing_newline=True
-    )
+    return TEMPLATES.get_template(f"{name}.jinja").render(facts | values)
 
 
 def description_of(run: Run) -> dict[str, Any]:
@@ -114,7 +106,7 @@ def description_of(run: Run) -> dict[str, Any]:
     }
     if not isinstance(encoder, ImageEncoder):
         about |= encoder.describe()
-        # Only the labels that have an input, so that a rare one does not give a row away.
+        # A rare label could identify a row, so only the labels that have an input of their own are kept.
         reading = asdict(dataset.schema)
         for column in about["columns"]:
             reading["meanings"][column["name"]]["labels"] = column.get("categories", [])
@@ -129,17 +121,15 @@ def description_of(run: Run) -> dict[str, Any]:
 
 
 def made_up_rows(dataset: Dataset) -> NDArray[Any]:
-    """Rows like the real ones, for a script to check itself on: images, or a table's cells as text."""
+    """Make rows that resemble the real ones, on which a script checks itself. A table's cells are text."""
     random, source = Stream(0, "export").at(), dataset.source
     if isinstance(dataset.encoder, ImageEncoder):
         channels, height, width = source.inputs.shape[1:]
         return random.uniform(*source.pixel_range, (MADE_UP_ROWS, height, width, channels)).astype(np.float32)
     columns, meanings = [], dataset.schema.meanings
     for column, values in zip(dataset.encoder.describe()["columns"], source.inputs.T, strict=True):
-        meaning, known = (
-            meanings[column["name"]],
-            values[~np.isnan(values)] if not np.isnan(values).all() else np.zeros(1),
-        )
+        meaning, is_known = meanings[column["name"]], ~np.isnan(values)
+        known = values[is_known] if is_known.any() else np.zeros(1)
         numbers = random.normal(known.mean(), known.std(), MADE_UP_ROWS)
         if meaning.kind == "category":
             cells = random.choice([*column["categories"], "never seen"], MADE_UP_ROWS).tolist()

@@ -7,7 +7,7 @@ from nablab_engine.nn.source import Line
 from nablab_engine.nn.spec import Export
 from nablab_engine.training.run import Run
 
-# It is given a node, what the node needs, and whether the node is frozen.
+# A writer returns one node's lines. Its last argument says whether the node's layer is frozen.
 Writer = Callable[[Node, Export, bool], Sequence[Line]]
 
 

@@ -1,4 +1,4 @@
-"""nablab's own reader of new rows, as a package that an exported model carries with it."""
+"""An exported model carries a copy of nablab's own reader of new rows. This module makes that package."""
 
 import re
 from functools import cache
@@ -11,10 +11,8 @@ IMPORT = re.compile(r"from (nablab_engine[\w.]*) import (\w*)")
 
 @cache
 def reader_sources() -> dict[str, str]:
-    """Each file's name and text: the entry module and all that it imports, side by side in one folder."""
-    sources = {
-        "reader/__init__.py": '"""Reads rows exactly as nablab does. These files are copies of its own."""\n'
-    }
+    """Return the text of the entry module and of all that it imports, by file name. They share one folder."""
+    sources = {"reader/__init__.py": '"""These files are copies of the ones with which nablab reads rows."""\n'}
     waiting = [ENTRY]
 
     def relative(match: re.Match[str]) -> str:

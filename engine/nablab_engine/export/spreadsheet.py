@@ -1,4 +1,4 @@
-"""Curves as CSV."""
+"""This module writes curves as CSV."""
 
 import csv
 import io
@@ -14,18 +14,18 @@ BY_LAYER = ("grad_norm", "update_ratio", "stuck")
 
 
 def curves_csv(runs: Iterable[tuple[str, Run]]) -> bytes:
-    """For each named run, a row for each step at which anything was recorded."""
+    """Write a row for each named run and each step at which anything was recorded."""
     rows = [{"run": as_text(name), **row} for name, run in runs for row in rows_of(run)]
     columns = dict.fromkeys(["run", "step", "changes", *SINGLE, *(column for row in rows for column in row)])
     text = io.StringIO()
     writer = csv.DictWriter(text, columns)
     writer.writeheader()
     writer.writerows(rows)
-    return text.getvalue().encode("utf-8-sig", "replace")  # the mark tells Excel that it is UTF-8
+    return text.getvalue().encode("utf-8-sig", "replace")  # the byte-order mark tells Excel that it is UTF-8
 
 
 def rows_of(run: Run) -> list[dict[str, object]]:
-    """Where a step was measured both before and after a change, its row shows the latter."""
+    """If a step was measured both before and after a change, its row shows the values after the change."""
     rows: defaultdict[int, dict[str, object]] = defaultdict(dict)
     for name in filter(run.history.__contains__, SINGLE + BY_LAYER):
         curve = run.history[name]

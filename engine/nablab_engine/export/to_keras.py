@@ -1,4 +1,4 @@
-"""A run in Keras's words: the source of its layers and optimiser, and its weights in Keras's layout."""
+"""This module writes a run's layers and optimiser as Keras source, and lays out its weights as Keras does."""
 
 from collections.abc import Iterator
 from itertools import groupby
@@ -12,7 +12,7 @@ from nablab_engine.nn.spec import Export
 from nablab_engine.recipe import Settings, Train
 from nablab_engine.training.run import Run
 
-# Keras's name, and its arguments to VarianceScaling.
+# Each entry has Keras's name for the initialiser, and then its arguments to VarianceScaling.
 SCALED = {
     "he": ("he_normal", 2, "fan_in", "untruncated_normal"),
     "xavier": ("glorot_normal", 1, "fan_avg", "untruncated_normal"),
@@ -24,7 +24,7 @@ LOSSES = {"mse": '"mse"', "half_mse": '"mse"', "mae": '"mae"', "huber": "keras.l
 
 
 def sources(run: Run) -> dict[str, Any]:
-    """The parts of the script that depend on the settings."""
+    """Return the parts of the script that depend on the settings."""
     objective, task = run.setup.objective, run.dataset.task
     entropy = '"binary_crossentropy"' if task == "binary" else '"categorical_crossentropy"'
     compiling = Call(
@@ -38,7 +38,7 @@ def sources(run: Run) -> dict[str, Any]:
 
 
 def weights(run: Run) -> list[Floats]:
-    """The trained arrays, in the order that `set_weights` takes them."""
+    """Return the trained arrays, in the order that `set_weights` takes them."""
     calls = [line for block in blocks_of(run) for line in block if isinstance(line, Call)]
     return [array for call in calls for array in call.arrays.values()]
 
@@ -65,7 +65,7 @@ def looped(blocks: list[list[str]]) -> Iterator[str]:
 
 
 def blocks_of(run: Run) -> list[list[Line]]:
-    """The lines that come before the first weights, and then those of each weight layer."""
+    """Group the lines. The first group comes before any weights, and each later group is one weight layer."""
 
     def write(node: Node, export: Export, frozen: bool) -> list[Line]:
         lines = node.spec.keras(export._replace(options=options_of(node, run.settings)))

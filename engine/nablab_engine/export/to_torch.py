@@ -1,4 +1,4 @@
-"""A run in PyTorch's words: the source of its modules and optimiser, and its weights as a state dict."""
+"""This module writes a run's layers and optimiser as PyTorch source, and its weights as a state dict."""
 
 from typing import Any
 
@@ -32,7 +32,7 @@ DISTANCES = {
 
 
 def sources(run: Run) -> dict[str, Any]:
-    """The parts of the script that depend on the settings."""
+    """Return the parts of the script that depend on the settings."""
     objective, train = run.setup.objective, run.settings.train
     entropy = 'F.binary_cross_entropy_with_logits(z, y, reduction="none")[:, 0]'
     if run.dataset.task == "multiclass":

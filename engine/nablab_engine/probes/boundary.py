@@ -1,4 +1,4 @@
-"""A flat slice through the inputs, on which a network's outputs can be drawn."""
+"""A plane is a flat slice through the inputs, on which a network's outputs can be drawn."""
 
 from weakref import WeakKeyDictionary
 
@@ -10,7 +10,7 @@ from nablab_engine.data.encoding import Encoder
 from nablab_engine.errors import InputError
 
 MARGIN = 0.04
-SURVEYED_ROWS, SURVEYED_VALUES = 2000, 400_000
+SAMPLE_ROWS, SAMPLE_VALUES = 2000, 400_000  # the axes and their ranges come from a sample of at most this size
 KEPT_GRIDS = 3  # one each for the boundary, the thumbnail and the diagram
 
 
@@ -22,7 +22,7 @@ class Plane:
         if not isinstance(encoder, Encoder):
             raise InputError("images have no plane to draw on")
         self._encoder, self._dtype = encoder, dataset.train.x.dtype
-        every = max(1, len(dataset.train) // min(SURVEYED_ROWS, SURVEYED_VALUES // len(source.columns)))
+        every = max(1, len(dataset.train) // min(SAMPLE_ROWS, SAMPLE_VALUES // len(source.columns)))
         rows = np.ma.masked_invalid(source.inputs[dataset.train.rows[::every]].astype(float))
         self._is_category = [name in source.categories for name in source.columns]
         self.axes = axes or self._best_axes(dataset, rows, dataset.train.y[::every])
@@ -48,8 +48,7 @@ class Plane:
                 rows[:, self.axes] = points[chunk]
                 rows[:, self._is_category] = np.round(rows[:, self._is_category])
                 grid[chunk] = self._encoder.encode(rows)
-            self._grids = dict(list(self._grids.items())[1 - KEPT_GRIDS :])
-            self._grids[side] = grid
+            self._grids = dict(list(self._grids.items())[1 - KEPT_GRIDS :]) | {side: grid}
         return self._grids[side]
 
     def _best_axes(self, dataset: Dataset, rows: "np.ma.MaskedArray", y: Floats) -> tuple[int, ...]:

@@ -21,13 +21,13 @@ class Histograms:
 
     low: float
     high: float
-    shares: Floats  # a row for each layer; with `zeros`, and any values that overflowed, it adds up to 1
+    shares: Floats  # a row for each layer; a row, its zeros and its overflowed values add up to 1
     zeros: Floats  # exact zeros are counted apart, since under ReLU they would dwarf every bin
 
 
 @steady_arithmetic()
 def flat_share(activation: Activation) -> float:
-    """The share of pre-activations at which the slope is under a tenth of its usual peak."""
+    """Return the share of pre-activations at which the slope is under a tenth of its usual peak."""
     z = sample(activation.z)
     if activation.saturates_beyond is not None:
         return float(np.mean(np.abs(z) > activation.saturates_beyond))

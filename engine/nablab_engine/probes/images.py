@@ -1,4 +1,4 @@
-"""What a network makes of images: its mistakes, its first filters and its feature maps."""
+"""These probes find an image network's mistakes, its first filters and its feature maps."""
 
 from dataclasses import dataclass
 
@@ -11,8 +11,8 @@ from nablab_engine.training.run import Run
 
 
 @dataclass(frozen=True)
-class Verdicts:
-    """The network's answers for some validation examples, the worst first."""
+class Answers:
+    """It holds the network's answers for some validation examples, the worst first."""
 
     positions: Integers  # in the validation split
     true: Floats
@@ -21,24 +21,24 @@ class Verdicts:
 
 
 @steady_arithmetic()
-def verdicts(run: Run, positions: Integers) -> Verdicts:
+def worst_first(run: Run, positions: Integers) -> Answers:
     """Sort examples by how far a wrong class's logit exceeds the true one's, so that mistakes come first."""
     split = run.dataset.validation
     z, true = run.evaluator.outputs(split.x[positions]).astype(np.float64), split.y[positions]
     predictions = run.setup.objective.predictions(z)
     if not run.dataset.classes:
         order = np.argsort(-np.abs(predictions - true), kind="stable")
-        return Verdicts(positions[order], true[order], predictions[order], None)
+        return Answers(positions[order], true[order], predictions[order], None)
     if len(z) == 1:
         z = np.stack([np.zeros_like(true), z[0]])
     named, is_true = z.argmax(axis=0), np.arange(len(z))[:, None] == true
     lead = np.where(is_true, -np.inf, z).max(axis=0) - z.T[is_true.T]
     order = np.lexsort((-lead, named == true))
-    return Verdicts(positions[order], true[order], named[order], by_class(predictions).max(axis=1)[order])
+    return Answers(positions[order], true[order], named[order], by_class(predictions).max(axis=1)[order])
 
 
 def first_filters(run: Run) -> Floats:
-    """The first layer's weights as (unit, channel, row, column). A dense unit's weights form a whole picture."""
+    """Return the first layer's weights as (unit, channel, row, column). A dense unit's form a whole picture."""
     if not run.dataset.source.is_images:
         raise InputError("this data set is not made of images")
     block = run.setup.architecture.layers[0]
@@ -47,7 +47,7 @@ def first_filters(run: Run) -> Floats:
 
 @steady_arithmetic()
 def feature_maps(run: Run, position: int) -> list[Floats]:
-    """Each convolution's response to one validation image, before pooling, as (filter, row, column)."""
+    """Return each convolution's response to one validation image, before pooling, as (filter, row, column)."""
     x = run.dataset.validation.x
     if position not in range(len(x)):
         raise InputError(f"there are {len(x):,} validation images, counted from 0; got {position}")

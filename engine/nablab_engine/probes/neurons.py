@@ -1,6 +1,6 @@
-"""The network unit by unit: what each one outputs, how they are joined, and when each was stuck.
+"""These probes tell what each unit outputs, how the units are joined, and when each was stuck.
 
-Here the inputs count as a layer, number 0, and an image's channel or a convolution's filter as one unit.
+Here the inputs count as layer 0. An image's channel counts as one unit, and so does a convolution's filter.
 """
 
 from collections.abc import Sequence
@@ -8,6 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from nablab_engine.arrays import Booleans, Floats, Integers
+from nablab_engine.data.dataset import Dataset
 from nablab_engine.nn.architecture import Architecture
 from nablab_engine.probes.observed import Observed
 from nablab_engine.training.arithmetic import steady_arithmetic
@@ -15,13 +16,18 @@ from nablab_engine.training.run import Run
 
 
 def widths(architecture: Architecture) -> list[int]:
-    """How many units each layer has, from the inputs to the outputs."""
+    """Return how many units each layer has, from the inputs to the outputs."""
     return [architecture.input_shape[0], *(layer.units for layer in architecture.layers)]
+
+
+def input_names(dataset: Dataset) -> list[str]:
+    """Only a table's inputs have names that are worth showing."""
+    return [] if dataset.source.is_images else dataset.encoder.names
 
 
 @steady_arithmetic()
 def unit_outputs(run: Run, x: Floats, chosen: Sequence[slice]) -> list[Floats]:
-    """For the chosen units of each layer, an array of (unit, row, column, example). A dense unit is one pixel."""
+    """Return each layer's chosen units as an array of (unit, row, column, example). A dense unit is one pixel."""
     parts = []
     for network in run.evaluator.passes(x):
         # A filter is shown before pooling, because pooling may reduce it to a single number.
@@ -33,7 +39,7 @@ def unit_outputs(run: Run, x: Floats, chosen: Sequence[slice]) -> list[Floats]:
 
 
 def connections(architecture: Architecture, flat: Floats, chosen: Sequence[slice]) -> list[Floats]:
-    """For each weight layer, its weights or gradients as a matrix of (from, to) among the chosen units.
+    """Return each layer's weights or gradients between the chosen units, as a matrix of (from, to).
 
     A channel reaches a unit through many weights, and the largest of them stands for all.
     """
@@ -47,7 +53,7 @@ def connections(architecture: Architecture, flat: Floats, chosen: Sequence[slice
 
 
 def stuck_at(source: Observed, steps: Integers) -> Booleans:
-    """Whether each hidden unit was dead or saturated when last measured, with a row for each step."""
+    """Return a row for each step. It marks the hidden units that were dead or saturated when last measured."""
     curve = source.history["stuck_units"]
     rows = curve.values[np.searchsorted(curve.steps, steps, side="right") - 1]
     return np.unpackbits(rows, axis=1, count=sum(layer.units for layer in source.layers[:-1])).astype(bool)

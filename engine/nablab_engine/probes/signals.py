@@ -1,4 +1,4 @@
-"""The signal on its way through the hidden layers: what it is, and what the initialiser should make it."""
+"""These probes measure the signal in each hidden layer, and predict it from the initialiser's formula."""
 
 from collections.abc import Sequence
 
@@ -6,6 +6,7 @@ import numpy as np
 
 from nablab_engine.arrays import Floats
 from nablab_engine.nn.activations import applied
+from nablab_engine.nn.dense import DenseSpec
 from nablab_engine.nn.initialisers import INITIALISERS
 from nablab_engine.probes.observed import Observed
 from nablab_engine.training.arithmetic import steady_arithmetic
@@ -33,17 +34,17 @@ def predicted_spreads(run: Run, signals: Sequence[LayerSignals]) -> Floats | Non
     """Predict `spreads` for freshly drawn weights, as if every layer were very wide.
 
     A unit's sum is then normal, with variance fan-in × Var(w) × the mean square of its inputs. That
-    needs independent weights and no pooling, so other networks get no prediction.
+    needs dense layers with independent weights, so other networks get no prediction.
     """
-    model = run.settings.model
-    if model.conv or model.weights or model.init == "constant":
+    model, layers = run.settings.model, run.setup.architecture.layers
+    if model.weights or model.init == "constant" or not all(isinstance(block.spec, DenseSpec) for block in layers):
         return None
     if not signals:
         return np.empty(0)
     x = signals[0].inputs.astype(np.float64)
     mean, square = x.mean(axis=0), np.mean(x * x, axis=0)  # for each example
     found = []
-    for number, block in enumerate(run.setup.architecture.layers[:-1], 1):
+    for number, block in enumerate(layers[:-1], 1):
         drawn = INITIALISERS[model.init].variance(block.fan_in, block.fan_out, block.units)
         variance, bias = block.fan_in * model.init_gain**2 * drawn * square, model.bias
         if model.norm != "none":

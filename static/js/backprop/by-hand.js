@@ -1,4 +1,4 @@
-/** "Do it by hand": the learner types every number of a fresh problem, and hears of the first wrong one. */
+/** In "Do it by hand", the learner types every number of a new problem, and is told the first wrong one. */
 
 import { button, dialog, h, setText } from "../core/dom.js";
 import { readNumber } from "../core/format.js";
@@ -9,44 +9,30 @@ import { idea, shown, wiresOf, working } from "./working.js";
 const TOLERANCE = 0.00501; // two decimal places are enough
 const GROUPS = { Forward: ["Forward", "Loss"], Backward: ["Backward"], Update: ["Update"] };
 
-/** @type {Trace & {loss_after: number}} */
+/** @type {HandProblem} */
 let problem;
-/** @type {{move: Move, box: HTMLInputElement}[]} */
+/** @type {{equation: Equation, box: HTMLInputElement}[]} */
 let questions = [];
 let seed = 0;
 let posed = "";
 
-const units = h(
-  "select",
-  { id: "by-hand-units", onchange: pose },
-  h("option", { value: 1 }, "One hidden unit"),
-  h("option", { value: 2 }, "Two hidden units"),
-);
+const answerBox = () => h("input", { type: "text", autocomplete: "off" });
+const sizes = ["One hidden unit", "Two hidden units"].map((label, at) => h("option", { value: at + 1 }, label));
+const units = h("select", { "aria-label": "Size of the problem", onchange: pose }, sizes);
 const statement = h("p", { "data-testid": "problem" });
 const drawing = h("div", { class: "graph scrolls", tabIndex: 0, role: "img", "aria-label": "The problem's graph" });
 const boxes = h("div", { class: "stack" });
 const verdict = h("div", { class: "telling", role: "status", "data-testid": "verdict" });
-const form = h(
-  "form",
-  { class: "stack", onsubmit: check },
-  boxes,
-  h(
-    "div",
-    { class: "row" },
-    h("button", { class: "primary" }, "Check"),
-    button("New problem", pose),
-    h("label", { for: units.id, class: "unseen" }, "Size of the problem"),
-    units,
-  ),
-);
-const sheet = dialog("Do it by hand", statement, drawing, form, verdict);
-sheet.classList.add("wide", "backprop");
-const watch = new Watch(sheet, "by_hand", () => ({ seed, units: Number(units.value) }), show);
+const actions = [h("button", { class: "primary" }, "Check"), button("New problem", pose), units];
+const form = h("form", { class: "stack", onsubmit: check }, boxes, h("div", { class: "row" }, actions));
+const popup = dialog("Do it by hand", statement, drawing, form, verdict);
+popup.classList.add("wide", "backprop");
+const watch = new Watch(popup, "by_hand", () => ({ seed, units: Number(units.value) }), show);
 
 /** An unfinished problem is still there when the dialog is opened again. */
 export function openByHand() {
   if (!posed) pose();
-  sheet.showModal();
+  popup.showModal();
 }
 
 function pose() {
@@ -54,7 +40,7 @@ function pose() {
   watch.refresh();
 }
 
-/** @param {typeof problem} trace */
+/** @param {HandProblem} trace */
 function show(trace) {
   if (posed === watch.key) return;
   [problem, posed] = [trace, watch.key];
@@ -65,26 +51,22 @@ function show(trace) {
     `Given ${known.join(", ")}, the target y = ${shown(trace.given.y)} and L = ${wiresOf(trace).L.rule}, take one ` +
       `step of gradient descent at a rate of ${trace.update.given.rate}. Two decimal places are enough; Enter checks.`,
   );
-  questions = trace.moves.map((move) => ({ move, box: h("input", { type: "text", autocomplete: "off" }) }));
+  questions = trace.equations.map((equation) => ({ equation, box: answerBox() }));
   boxes.replaceChildren(
     ...Object.entries(GROUPS).map(([title, phases]) => {
-      const own = questions.filter(({ move }) => phases.includes(move.phase));
-      return h(
-        "fieldset",
-        {},
-        h("legend", {}, title),
-        ...own.map(({ move, box }) => h("label", {}, move.symbol, box)),
-      );
+      const own = questions.filter(({ equation }) => phases.includes(equation.phase));
+      const labels = own.map(({ equation, box }) => h("label", {}, equation.symbol, box));
+      return h("fieldset", {}, h("legend", {}, title), labels);
     }),
   );
   verdict.replaceChildren();
   turnTo(0);
 }
 
-/** The graph shows what has been got right so far. @param {number} index */
+/** Go to a question. The graph shows the numbers before it, which are right. @param {number} index */
 function turnTo(index) {
-  const moves = questions.map(({ move }) => move);
-  drawing.replaceChildren(drawGraph(problem, moves.slice(0, index), moves[Math.min(index, moves.length - 1)]));
+  const current = questions[Math.min(index, questions.length - 1)].equation;
+  drawing.replaceChildren(drawGraph(problem, problem.equations.slice(0, index), current));
   questions.forEach(({ box }, at) => {
     box.classList.toggle("right", at < index);
     box.ariaInvalid = String(at === index && box.value.trim() !== "");
@@ -109,7 +91,7 @@ const near = (a, b) => Math.abs(a - b) <= TOLERANCE;
 function check(event) {
   event.preventDefault();
   if (!questions.length) return;
-  const wrong = questions.findIndex(({ move, box }) => !near(typed(box), move.value));
+  const wrong = questions.findIndex(({ equation, box }) => !near(typed(box), equation.value));
   turnTo(wrong < 0 ? questions.length : wrong);
   verdict.replaceChildren(...(wrong < 0 ? [outcome()] : correction(wrong)));
 }
@@ -122,19 +104,19 @@ function outcome() {
 
 /** @param {number} index */
 function correction(index) {
-  const { move, box } = questions[index];
-  if (!box.value.trim()) return [`${index} of ${questions.length} are right. Next is ${move.symbol}.`];
-  if (Number.isNaN(typed(box))) return [`${move.symbol} should be a number, such as −1.25.`];
-  const [, slip = ""] = slips(move).find(([value]) => near(value, typed(box))) ?? [];
+  const { equation, box } = questions[index];
+  if (!box.value.trim()) return [`${index} of ${questions.length} are right. Next is ${equation.symbol}.`];
+  if (Number.isNaN(typed(box))) return [`${equation.symbol} should be a number, such as −1.25.`];
+  const [, mistake = ""] = mistakes(equation).find(([value]) => near(value, typed(box))) ?? [];
   return [
-    h("p", {}, h("b", {}, `The first wrong number is ${move.symbol}. `), slip),
-    h("p", {}, working(move)),
-    h("p", { class: "note" }, idea(move, problem)),
+    h("p", {}, h("b", {}, `The first wrong number is ${equation.symbol}. `), mistake),
+    h("p", {}, working(equation)),
+    h("p", { class: "note" }, idea(equation, problem)),
   ];
 }
 
-/** The usual mistakes, each with the number that it leads to. @param {Move} move @returns {[number, string][]} */
-function slips({ phase, wire: name, value }) {
+/** List the usual mistakes, each with its result. @param {Equation} equation @returns {[number, string][]} */
+function mistakes({ phase, wire: name, value }) {
   const wires = wiresOf(problem);
   const wire = wires[name];
   /** @type {[number, string][]} */
@@ -149,9 +131,8 @@ function slips({ phase, wire: name, value }) {
     found.push([slope, "That is the local slope, without the arriving gradient."]);
   } else {
     const last = wires[wire.sources[wire.sources.length - 1]].value;
-    found.push(
-      wire.node === "Σ" ? [value - last, "The bias is missing."] : [last, "ReLU turns a negative sum into 0."],
-    );
+    if (wire.node === "Σ") found.push([value - last, "The bias is missing."]);
+    else found.push([last, "ReLU turns a negative sum into 0."]);
   }
   return [...found, [-value, "The sign is wrong."]];
 }

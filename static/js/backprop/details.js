@@ -1,11 +1,11 @@
-/** The panels under the graph: logits to probabilities, the nudge, and the update's arithmetic. */
+/** The panels under the graph show the softmax, the finite differences and the update's arithmetic. */
 
 import { send } from "../core/connection.js";
 import { button, h, panel, setText } from "../core/dom.js";
 import { counted, short, whole } from "../core/format.js";
 import { state } from "../core/state.js";
 import { remembered } from "../results/remembered.js";
-import { BEYOND_A_CALCULATOR, followed, lacksNumbers, shown } from "./working.js";
+import { followed, shown, whyNoNumbers } from "./working.js";
 
 const NUDGES = [1, 0.1, 0.01, 0.001, 1e-6];
 
@@ -54,11 +54,9 @@ export function nudgePanel(onchange) {
 
   /** @param {Trace} trace */
   function show(trace) {
-    const isLast = (/** @type {number} */ at) => at === trace.nudge.length - 1;
     setText(heading, `Nudge ${followed(trace).name}`);
-    table.replaceChildren(
-      ...trace.nudge.map(([name, text], at) => row([name, isLast(at) ? h("b", {}, text) : text])),
-    );
+    const rows = trace.nudge.map(([name, text]) => row([name, name.startsWith("∂") ? h("b", {}, text) : text]));
+    table.replaceChildren(...rows);
   }
   return { element, show, size: () => Number(size.value) };
 }
@@ -73,7 +71,7 @@ export function updatePanel() {
   function show(trace) {
     const { examples, given, lines } = trace.update;
     const rows = lines.map(([name, line]) => {
-      const numbers = h("div", { class: "note" }, lacksNumbers(line) ? BEYOND_A_CALCULATOR : line.numbers);
+      const numbers = h("div", { class: "note" }, line.numbers || whyNoNumbers(line));
       return row([`${name} ←`, h("div", {}, line.rule, numbers), h("b", {}, line.result)]);
     });
     setText(heading, `The next update of ${followed(trace).name}`);

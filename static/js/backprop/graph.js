@@ -1,4 +1,4 @@
-/** The computation graph as a drawing: values above the edges, and gradients below. */
+/** This module draws the computation graph, with values above the edges and gradients below. */
 
 import { short } from "../core/format.js";
 import { followed, gradientOf } from "./working.js";
@@ -37,9 +37,9 @@ function layOut(columns, nodeOf) {
   return { places, width: width + MARGIN, height };
 }
 
-/** Draw the graph as it is after some moves. The `current` move stands out.
- * @param {Trace} trace @param {Move[]} made @param {Move} current */
-export function drawGraph(trace, made, current) {
+/** Draw the graph with the results of the `solved` equations. The `current` one stands out.
+ * @param {Trace} trace @param {Equation[]} solved @param {Equation} current */
+export function drawGraph(trace, solved, current) {
   const wires = trace.columns.flat();
   /** An input is labelled with the data's own name for it. @param {Wire} wire */
   const nodeOf = (wire) => {
@@ -47,7 +47,7 @@ export function drawGraph(trace, made, current) {
     return name && name !== wire.name ? name.replace(/^(.{13}).{2,}/u, "$1…") : wire.node;
   };
   const { places, width, height } = layOut(trace.columns, nodeOf);
-  const found = new Map(made.map((move) => [move.symbol, move]));
+  const found = new Map(solved.map((equation) => [equation.symbol, equation]));
   const lit = new Set([current.wire, ...current.uses]);
 
   const links = wires.flatMap(({ name, sources }) =>
@@ -68,21 +68,18 @@ export function drawGraph(trace, made, current) {
     const hasGradient = name === "L" ? found.has("L") : found.has(gradientOf(name));
     const below = updated ? `→ ${updated.working.result}` : hasGradient ? short(wire.gradient) : "";
     const x = (start + end) / 2;
-    const kinds = {
-      lit: lit.has(name),
-      current: name === current.wire,
-      followed: wire === followed(trace),
-      updated,
-    };
-    const classes = Object.entries(kinds).flatMap(([kind, holds]) => (holds ? [kind] : []));
     const group = svg(
       "g",
-      { "data-wire": name, class: classes.join(" ") },
+      { "data-wire": name },
       svg("rect", { class: "pad", x: start + 2, y: y - 16, width: EDGE - 4, height: 32, rx: 4 }),
       svg("path", { d: `M${left},${y}H${end}` }),
       svg("text", { class: "value", x, y: y - 4 }, above),
       svg("text", { class: "gradient", x, y: y + 12 }, below),
     );
+    group.classList.toggle("lit", lit.has(name));
+    group.classList.toggle("current", name === current.wire);
+    group.classList.toggle("followed", wire === followed(trace));
+    group.classList.toggle("updated", Boolean(updated));
     if (nodeOf(wire)) {
       const box = svg("rect", { class: "node", x: left, y: y - 11, width: start - left, height: 22, rx: 11 });
       group.append(box, svg("text", { x: (left + start) / 2, y: y + 4 }, nodeOf(wire)));
@@ -90,12 +87,8 @@ export function drawGraph(trace, made, current) {
     return group;
   };
 
-  const drawing = svg(
-    "svg",
-    { viewBox: `0 0 ${width} ${height}`, "aria-hidden": "true" },
-    ...links,
-    ...wires.map(edge),
-  );
+  const drawing = svg("svg", { viewBox: `0 0 ${width} ${height}`, "aria-hidden": "true" });
+  drawing.append(...links, ...wires.map(edge));
   Object.assign(drawing.style, { minWidth: `${SMALLEST_SCALE * width}px`, maxWidth: `${1.25 * width}px` });
   return drawing;
 }

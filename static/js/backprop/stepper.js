@@ -4,15 +4,7 @@ import { send } from "../core/connection.js";
 import { button, h, panel, setText } from "../core/dom.js";
 import { state } from "../core/state.js";
 import { drawGraph } from "./graph.js";
-import {
-  arrivingGradient,
-  BEYOND_A_CALCULATOR,
-  followed,
-  idea,
-  lacksNumbers,
-  wiresOf,
-  working,
-} from "./working.js";
+import { arrivingGradient, followed, idea, whyNoNumbers, wiresOf, working } from "./working.js";
 
 const PHASES = ["Forward", "Loss", "Backward", "Update"];
 
@@ -20,23 +12,23 @@ const PHASES = ["Forward", "Loss", "Backward", "Update"];
 export function stepper(follow) {
   /** @type {Trace} */
   let trace;
-  /** @type {Move[]} */
-  let moves = [];
-  /** The present move. Until there is one, it is the followed weight's gradient. */
+  /** @type {Equation[]} */
+  let equations = [];
+  /** This names the present equation. Until one is chosen, the followed weight's gradient is shown. */
   let symbol = "";
-  /** Whether the numbers after the present move are hidden. */
+  /** Whether the numbers after the present equation are hidden. */
   let stepping = false;
 
-  const phases = PHASES.map((name) => button(name, () => go(moves.findIndex((move) => move.phase === name))));
+  const phases = PHASES.map((name) => button(name, () => go(equations.findIndex(({ phase }) => phase === name))));
   const back = button("Previous number", () => go(position() - 1));
   const next = button("Next number", () => go(stepping ? position() + 1 : 0), { class: "primary" });
   const count = h("span", { class: "note" });
   const sum = h("p", { "data-testid": "working" });
   const reason = h("p", { class: "note" });
-  const telling = h("div", { class: "telling" }, sum, reason);
+  const explanation = h("div", { class: "telling" }, sum, reason);
   const canvas = h("div", { class: "graph scrolls", tabIndex: 0, role: "img", "aria-label": "Computation graph" });
   const controls = h("div", { class: "row" }, phases, h("span", { class: "spacer" }), count, back, next);
-  const { element, note } = panel("Computation graph", controls, telling, canvas);
+  const { element, note } = panel("Computation graph", controls, explanation, canvas);
   note.append("Values are above the edges, and ", arrivingGradient("gradients"), " below. Click any of them.");
 
   // The drawing is replaced while the run plays, so a press may never become a click.
@@ -45,21 +37,21 @@ export function stepper(follow) {
     if (!name) return;
     const { weight } = wiresOf(trace)[name];
     if (weight) follow(weight);
-    const move = moves.findLast(({ wire, phase }) => wire === name && phase !== "Update");
-    [symbol, stepping] = [move?.symbol ?? symbol, false];
+    const equation = equations.findLast(({ wire, phase }) => wire === name && phase !== "Update");
+    [symbol, stepping] = [equation?.symbol ?? symbol, false];
     draw();
   };
 
   function position() {
-    const chosen = moves.findIndex((move) => move.symbol === symbol);
-    return chosen < 0 ? moves.findIndex((move) => move.wire === followed(trace).name) : chosen;
+    const chosen = equations.findIndex((equation) => equation.symbol === symbol);
+    return chosen < 0 ? equations.findIndex((equation) => equation.wire === followed(trace).name) : chosen;
   }
 
   /** Pause the run, since numbers that are being read should hold still. @param {number} to */
   function go(to) {
-    if (!moves.length) return;
+    if (!equations.length) return;
     if (state.clock.playing) send("pause");
-    [symbol, stepping] = [moves[(to + moves.length) % moves.length].symbol, true];
+    [symbol, stepping] = [equations[(to + equations.length) % equations.length].symbol, true];
     draw();
     const lit = canvas.querySelector(".current")?.getBoundingClientRect();
     const frame = canvas.getBoundingClientRect();
@@ -68,22 +60,18 @@ export function stepper(follow) {
 
   function draw() {
     const at = position();
-    const move = moves[at];
-    /** @type {(other: Move, index: number) => boolean} */
-    const isMade = ({ phase }, index) => (stepping ? index <= at : phase !== "Update");
-    telling.ariaLive = state.clock.playing ? "off" : "polite";
-    canvas.replaceChildren(drawGraph(trace, moves.filter(isMade), move));
-    sum.replaceChildren(working(move));
-    const chain = move.phase === "Backward" ? [arrivingGradient("Arriving gradient"), " × local slope. "] : [];
-    reason.replaceChildren(
-      ...chain,
-      idea(move, trace),
-      lacksNumbers(move.working) ? ` ${BEYOND_A_CALCULATOR}` : "",
-    );
-    setText(count, stepping ? `${at + 1} of ${moves.length}` : "");
+    const equation = equations[at];
+    /** @type {(other: Equation, index: number) => boolean} */
+    const isSolved = ({ phase }, index) => (stepping ? index <= at : phase !== "Update");
+    explanation.ariaLive = state.clock.playing ? "off" : "polite";
+    canvas.replaceChildren(drawGraph(trace, equations.filter(isSolved), equation));
+    sum.replaceChildren(working(equation));
+    const chain = equation.phase === "Backward" ? [arrivingGradient("Arriving gradient"), " × local slope. "] : [];
+    reason.replaceChildren(...chain, `${idea(equation, trace)} ${whyNoNumbers(equation.working)}`.trimEnd());
+    setText(count, stepping ? `${at + 1} of ${equations.length}` : "");
     setText(next, stepping ? "Next number" : "Go through it");
     back.hidden = !stepping;
-    for (const phase of phases) phase.ariaPressed = String(stepping && phase.textContent === move.phase);
+    for (const phase of phases) phase.ariaPressed = String(stepping && phase.textContent === equation.phase);
   }
 
   return {
@@ -91,7 +79,7 @@ export function stepper(follow) {
     /** @param {Trace} latest */
     show(latest) {
       trace = latest;
-      moves = trace.moves;
+      equations = trace.equations;
       draw();
     },
     showEverything() {

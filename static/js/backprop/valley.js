@@ -9,14 +9,14 @@ import { Chart } from "../plots/chart.js";
 export const valleyChart = new Chart("Loss along the step", figure, "valley-chart");
 const valley = new Watch(valleyChart.element, "step_valley", () => ({}), update);
 
-/** @param {Valley} data */
+/** @param {LossAlongStep} data */
 function update(data) {
-  setText(valleyChart.note, verdict(data));
+  setText(valleyChart.note, summary(data));
   valleyChart.update();
 }
 
-/** @param {Valley} data */
-function verdict({ before, after, rate, rates, losses }) {
+/** @param {LossAlongStep} data */
+function summary({ before, after, rate, rates, losses }) {
   if (!rate) return "The rate is 0, so there is no step.";
   if (before === null || after === null) return "The loss overflows.";
   const digits = [3, 4, 5, 6].find((count) => short(before, count) !== short(after, count));

@@ -1,9 +1,9 @@
-/** A move's line of working, and the idea behind it. */
+/** This module writes out an equation's working, and the idea behind it. */
 
 import { h } from "../core/dom.js";
 import { short } from "../core/format.js";
 
-export const BEYOND_A_CALCULATOR = "A calculator would round this differently, so its numbers are left out.";
+const NO_NUMBERS = "A calculator would round this differently, so its numbers are left out.";
 
 /** @param {number} value */
 export const shown = (value) => short(value, 4);
@@ -18,7 +18,7 @@ export const followed = (trace) =>
 /** @param {string} name */
 export const gradientOf = (name) => `∂L/∂${name}`;
 
-/** "symbol = rule = numbers = result" @param {Move} move */
+/** "symbol = rule = numbers = result" @param {Equation} equation */
 export function working({ phase, symbol, working: { rule, numbers, result } }) {
   const forms = [rule, numbers].filter((form) => form && form !== result);
   const equals = forms.flatMap((form) => [...(phase === "Backward" ? chainRule(form) : [form]), " = "]);
@@ -32,8 +32,9 @@ const chainRule = (sum) =>
 /** @param {string} text */
 export const arrivingGradient = (text) => h("span", { class: "gradient" }, text);
 
-/** Whether a line had to leave its numbers out. @param {Working} working */
-export const lacksNumbers = ({ rule, numbers, result }) => Boolean(rule) && !numbers && result !== "overflow";
+/** Return the reason, if a line had to leave its numbers out. @param {Working} working */
+export const whyNoNumbers = ({ rule, numbers, result }) =>
+  rule && !numbers && result !== "overflow" ? NO_NUMBERS : "";
 
 const STEPS = {
   frozen: "Its layer is frozen, so it stays as it is.",
@@ -41,7 +42,7 @@ const STEPS = {
   batch: "The step is the optimiser's, from the run's next batch. The followed weight's is worked out below.",
 };
 
-/** The idea behind a move, in a sentence. @param {Move} move @param {Trace} trace */
+/** The idea behind an equation, in a sentence. @param {Equation} equation @param {Trace} trace */
 export function idea({ phase, wire: name, step }, trace) {
   const wire = wiresOf(trace)[name];
   if (step) return STEPS[step];

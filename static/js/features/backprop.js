@@ -63,7 +63,7 @@ function choose(choices) {
   watch.refresh();
 }
 
-/** Make a choice, and end any stepping through the moves. @param {Partial<typeof START>} choices */
+/** Make a choice, and end any stepping through the equations. @param {Partial<typeof START>} choices */
 function pick(choices) {
   graph.showEverything();
   choose(choices);
@@ -91,7 +91,7 @@ function show(trace) {
 }
 
 /** Return the remarks that the drawing cannot show. @param {Trace} trace */
-function remarksOn({ label, given, scaled_target, whole, weight, moves }) {
+function remarksOn({ label, given, scaled_target, whole, weight, equations }) {
   const { settings, data, layers } = state.outline;
   const target = data.classes.length ? `Its class is ${data.classes[label]}` : `Its target is ${shown(label)}`;
   const batchNorm = settings["model.norm"] === "batch" || settings["model.input_norm"];
@@ -99,7 +99,7 @@ function remarksOn({ label, given, scaled_target, whole, weight, moves }) {
     "y" in given ? `${target}, so y = ${shown(given.y)}${scaled_target ? " after scaling" : ""}.` : `${target}.`,
     given.c !== 1 && `Its class has the weight c = ${shown(given.c)}.`,
     !whole && "Only the way from the followed weight to the loss is drawn; rest is the unit's other terms.",
-    moves.some(({ working }) => working.rule.includes("others")) &&
+    equations.some(({ working }) => working.rule.includes("others")) &&
       "In a sum, others stands for the classes that are not drawn.",
     layers[weight[0] - 1]?.conv && "Of all the pixels that use this weight, this one adds most to its gradient.",
     settings["model.dropout"] > 0 && "Dropout is off for this example.",

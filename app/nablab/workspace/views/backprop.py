@@ -8,12 +8,12 @@ from nablab.workspace.views import SettingsView, View
 from nablab_engine import Run
 from nablab_engine.probes.microscope.calculator import Working
 from nablab_engine.probes.microscope.example import Example, Weight
-from nablab_engine.probes.microscope.graph import Graph
+from nablab_engine.probes.microscope.graph import Graph, Wire
 from nablab_engine.probes.microscope.problems import problem
 from nablab_engine.probes.microscope.tables import SoftmaxTable, nudge_table, softmax_table
-from nablab_engine.probes.microscope.update import Valley, next_updates, valley
-from nablab_engine.probes.microscope.wires import Wire
-from nablab_engine.probes.microscope.working import Move, moves, update_lines
+from nablab_engine.probes.microscope.update import LossAlongStep, loss_along_step, next_updates
+from nablab_engine.probes.microscope.working import Equation, equations, update_lines
+from nablab_engine.probes.neurons import input_names
 
 Number = Annotated[int, Field(ge=1)]
 
@@ -25,18 +25,18 @@ class UpdateWorking(TypedDict):
 
 
 class Trace(TypedDict):
-    """One example's way through the network and back. A number that has overflowed arrives as null."""
+    """It follows one example through the network and back. A number that has overflowed arrives as null."""
 
     example: int
     label: float
     weight: Weight
     fan_in: int
-    inputs: list[str]
+    inputs: list[str]  # the data's own names for the graph's first column
     scaled_target: bool
     whole: bool  # the graph shows the whole network, and not only one weight's path
     columns: list[list[Wire]]
     given: dict[str, float]
-    moves: list[Move]
+    equations: list[Equation]
     softmax: SoftmaxTable | None
     nudge: list[tuple[str, str]]
     update: UpdateWorking
@@ -64,35 +64,29 @@ class Microscope(View):
         else:
             weight = example.steepest(layer)
         graph = Graph(example, weight)
-        names = {wire.weight: wire.name for column in graph.columns for wire in column if wire.weight}
+        names = {wire.weight: wire.name for wire in graph.wires.values() if wire.weight}
         updates = dict(zip(names.values(), next_updates(run, list(names)), strict=True))
-        update = updates[names[weight]]
+        update, inputs = updates[names[weight]], input_names(run.dataset)
         return {
             "example": number,
             "label": example.label,
             "weight": weight,
             "fan_in": block.fan_in,
-            "inputs": [] if layer > 1 and not graph.whole else input_names(run, graph, weight),
+            "inputs": inputs if graph.whole else inputs[weight.input - 1 : weight.input] if layer == 1 else [],
             "scaled_target": (run.dataset.target_centre, run.dataset.target_spread) != (0, 1),
             "whole": graph.whole,
             "columns": graph.columns,
             "given": graph.given,
-            "moves": moves(graph, updates),
+            "equations": equations(graph, updates),
             "softmax": softmax_table(example),
             "nudge": nudge_table(graph, weight, example.nudge(weight, self.nudge)),
             "update": {"examples": update.examples, "given": update.given, "lines": update_lines(update)},
         }
 
 
-def input_names(run: Run, graph: Graph, weight: Weight) -> list[str]:
-    """Return the data's own names for the graph's first column."""
-    names = [] if run.dataset.source.is_images else run.dataset.encoder.names
-    return names if graph.whole else names[weight.input - 1 : weight.input]
-
-
 class StepValley(View):
-    def look(self, run: Run) -> Valley:
-        return valley(run)
+    def look(self, run: Run) -> LossAlongStep:
+        return loss_along_step(run)
 
 
 class ByHand(SettingsView):
@@ -103,4 +97,4 @@ class ByHand(SettingsView):
 
     def look(self, run: Run) -> HandProblem:
         posed = problem(self.seed, self.units)
-        return {**Microscope().look(posed), "loss_after": valley(posed).after}
+        return {**Microscope().look(posed), "loss_after": loss_along_step(posed).after}

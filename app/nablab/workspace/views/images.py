@@ -10,10 +10,10 @@ from nablab_engine import Run
 from nablab_engine.arrays import Floats, Integers
 from nablab_engine.data.dataset import Dataset
 from nablab_engine.data.images.preparation import resized
-from nablab_engine.probes.images import feature_maps, first_filters, verdicts
+from nablab_engine.probes.images import feature_maps, first_filters, worst_first
 
 LARGEST_SIDE = 64
-MOST_JUDGED = 2000  # a larger validation set is judged by this many, evenly spaced
+MOST_SCORED = 2000  # a larger validation set is scored on this many images, evenly spaced
 PREDICTIONS = 36
 MOST_TILES = 32
 EXAMPLES = 6
@@ -56,7 +56,7 @@ class Predictions(View):
 
     def look(self, run: Run) -> Verdicts:
         dataset, total = run.dataset, len(run.dataset.validation)
-        found = verdicts(run, np.linspace(0, total - 1, min(total, MOST_JUDGED)).astype(int))
+        found = worst_first(run, np.linspace(0, total - 1, min(total, MOST_SCORED)).astype(int))
         shown, names = found.positions[:PREDICTIONS], dataset.source.file_names
         return {
             "pictures": validation_photos(dataset, shown),

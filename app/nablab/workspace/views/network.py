@@ -11,7 +11,7 @@ from nablab_engine import InputError, Run
 from nablab_engine.arrays import Booleans, Floats
 from nablab_engine.data.dataset import Dataset
 from nablab_engine.probes.boundary import plane_of
-from nablab_engine.probes.neurons import connections, unit_outputs, widths
+from nablab_engine.probes.neurons import connections, input_names, unit_outputs, widths
 from nablab_engine.training.cost import affordable_side
 
 LARGEST_SIDE = 32
@@ -68,19 +68,14 @@ class Diagram(View):
         pictures.append(levels(signed(outputs[-1], dataset).reshape(len(outputs[-1]), -1, 1 if images else side)))
 
         flat = run.state.weights if self.edges == "weights" else run.next_step().gradient
-        edges = [None, *connections(architecture, flat, chosen)]
-        stuck = dict(enumerate(run.evaluation().stuck, 1))
-        columns: list[DiagramColumn] = [
-            {
-                "units": counts[layer],
-                "first": units.start + 1,
-                "pictures": pictures[layer],
-                "edges": edges[layer],
-                "stuck": stuck.get(layer),
-            }
-            for layer, units in enumerate(chosen)
+        edges, stuck = [None, *connections(architecture, flat, chosen)], [None, *run.evaluation().stuck, None]
+        columns = [
+            DiagramColumn(
+                units=counts[n], first=part.start + 1, pictures=pictures[n], edges=edges[n], stuck=stuck[n]
+            )
+            for n, part in enumerate(chosen)
         ]
-        return {"columns": columns, "inputs": [] if images else dataset.encoder.names[chosen[0]]}
+        return {"columns": columns, "inputs": input_names(dataset)[chosen[0]]}
 
     def _shown(self, layer: int, count: int, room: int) -> slice:
         unit = self.around[1] - 1 if self.around and self.around[0] == layer else 0
@@ -128,12 +123,12 @@ class Neuron(View):
         start = max(0, min(self.input - 1, block.fan_in - WEIGHTS_SHOWN))
         inputs = range(start, min(start + WEIGHTS_SHOWN, block.fan_in))
         values, gradients = block.slot.of(run.state.weights), block.slot.of(run.next_step().gradient)
-        named = self.layer == 1 and not run.dataset.source.is_images
+        names = input_names(run.dataset) if self.layer == 1 else []
 
         def row(index: int, name: str | None) -> WeightRow:
             at = index, self.unit - 1
             return {"input": index + 1 or None, "name": name, "value": values[at], "gradient": gradients[at]}
 
-        weights = [row(index, run.dataset.encoder.names[index] if named else None) for index in inputs]
+        weights = [row(index, names[index] if names else None) for index in inputs]
         dead = self.layer < len(layers) and run.evaluation().dead[self.layer - 1][self.unit - 1]
         return {"fan_in": block.fan_in, "rows": [row(-1, "bias"), *weights], "dead": dead}

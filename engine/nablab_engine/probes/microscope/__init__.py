@@ -1,1 +1,1 @@
-"""The backprop microscope: one example and one weight, number by number."""
+"""The microscope behind the Backprop tab follows one example and one weight, number by number."""

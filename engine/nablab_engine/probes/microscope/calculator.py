@@ -1,4 +1,4 @@
-"""Arithmetic as it is printed: a line gets as many digits as it needs to come out right on a calculator."""
+"""This module prints arithmetic. Each line gets as many digits as it needs to come out right on a calculator."""
 
 import math
 import re
@@ -11,7 +11,7 @@ import numpy as np
 
 from nablab_engine.nn.activations import ACTIVATIONS, Activation, applied
 
-DIGITS = 4  # a result has this many, and an operand at least this many
+DIGITS = 4  # a result is printed with this many significant digits, and an operand with at least as many
 CALCULATOR_DIGITS, FLOAT_DIGITS = 10, 15
 WHOLE_DIGITS = 6  # a number this short, such as a typed setting, is never rounded
 
@@ -40,7 +40,7 @@ NAME = re.compile(rf"(?P<function>{FUNCTION})(?=\()|(?P<root>√?)(?P<symbol>[^\
 
 @dataclass(frozen=True)
 class Working:
-    """A printed line: rule = numbers = result. It has no numbers if no calculator could repeat it."""
+    """It is printed as "rule = numbers = result". `numbers` is empty if no calculator could repeat the line."""
 
     rule: str
     numbers: str
@@ -48,12 +48,12 @@ class Working:
 
 
 def rounded(value: float, digits: int) -> float:
-    """To some significant digits. A half rounds away from 0, as it does on paper."""
+    """Round to some significant digits. A half rounds away from 0, as it does on paper."""
     return float(Context(digits, ROUND_HALF_UP).create_decimal(f"{value:.{FLOAT_DIGITS}g}"))
 
 
 def written(value: float, digits: int = FLOAT_DIGITS) -> str:
-    """As the page writes numbers: 0.6931, −4e-7, or "overflow"."""
+    """Write a number as the page does: 0.6931, −4e-7, or "overflow"."""
     if not math.isfinite(value):
         return "overflow"
     number = Decimal(repr(rounded(value, digits) + 0.0)).normalize()
@@ -66,7 +66,7 @@ def as_operand(value: float, digits: int) -> float:
 
 
 def work(rule: str, values: Mapping[str, float], result: float, digits: int = DIGITS) -> Working:
-    """Put numbers in a rule, with the fewest digits that lead to its result as that is printed."""
+    """Put numbers into a rule. They get the fewest digits that still give the printed result."""
     symbols, calculate = compiled(rule)
     # Where 32-bit numbers cancel, the run's last digit is noise. The result is then printed without it.
     for kept in (digits, digits - 1) if math.isfinite(result) else ():
@@ -83,7 +83,7 @@ def work(rule: str, values: Mapping[str, float], result: float, digits: int = DI
 
 @lru_cache(maxsize=2048)
 def compiled(rule: str) -> tuple[set[str], Callable[[Mapping[str, float]], float]]:
-    """A rule's symbols, and the rule as a function of them. Rules are the engine's own text, never a user's."""
+    """Return a rule's symbols, and the rule as a function of them. Only the engine writes rules, never a user."""
 
     def in_python(name: re.Match[str]) -> str:
         if name["function"]:
@@ -108,7 +108,7 @@ def filled_in(rule: str, operands: Mapping[str, float]) -> str:
         value = operands[name["symbol"]]
         text = str(value) if isinstance(value, int) else written(value)
         before, after = rule[: name.start("symbol")], rule[name.end() :]
-        stands_clear = before[-1:] in ("", "(") and (not after or after.startswith((")", " − ", " + ")))
-        return name["root"] + (f"({text})" if (value < 0 or "e" in text) and not stands_clear else text)
+        is_unambiguous = before[-1:] in ("", "(") and (not after or after.startswith((")", " − ", " + ")))
+        return name["root"] + (f"({text})" if (value < 0 or "e" in text) and not is_unambiguous else text)
 
     return NAME.sub(number, rule)

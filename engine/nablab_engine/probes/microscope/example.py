@@ -1,4 +1,4 @@
-"""One training example, sent forward and back through the run's own layers."""
+"""This module sends one training example forward and back through the run's own layers."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -16,28 +16,27 @@ from nablab_engine.training.setup import Setup
 
 
 class Weight(NamedTuple):
-    """All count from 1, and input 0 is the unit's bias."""
+    """The three numbers count from 1. Input 0 stands for the unit's bias."""
 
     layer: int
     unit: int
     input: int
 
     def position(self, setup: Setup) -> int:
-        """Where it lies in the flat vector."""
+        """Return its index in the flat vector of weights."""
         named = {"layer": self.layer, "unit": self.unit, "input": self.input or None}
         return position_of_weight(setup, Change.check({"step": 0, "action": "weight", "value": 0, **named}))
 
 
 @dataclass(frozen=True)
 class Nudge:
-    """What follows when one weight is raised by `size`."""
+    """It holds the values that result when one weight is raised by `size`."""
 
     size: float
-    weight: float
-    sum: float | None  # of the weight's unit; a filter has one for every pixel
-    output: float | None  # the last layer's sum, where there is only one
+    sum: float | None  # the weighted sum of the weight's unit; None if the unit has many, as a filter does
+    output: float | None  # the last layer's sum; None if the network has several outputs
     loss: float
-    loss_below: float  # with the weight lowered instead
+    loss_below: float  # the loss when the weight is lowered by `size` instead
     one_sided: float  # (L(w + size) − L(w)) / size
     central: float  # (L(w + size) − L(w − size)) / 2 size
 
@@ -63,7 +62,7 @@ class Example:
         self._backward()
 
     def steepest(self, layer: int) -> Weight:
-        """The weight of a layer that the loss depends on most."""
+        """Return the weight that has the largest gradient in a layer."""
         sizes = np.abs(self.setup.architecture.layers[layer - 1].weights(self.gradient))
         row, unit = divmod(int(sizes.argmax()), sizes.shape[1])
         return Weight(layer, unit + 1, row + 1)
@@ -71,7 +70,7 @@ class Example:
     def slopes(
         self, of: Tensor, indices: list[int], by: Tensor, at: int, backward: Callable[[], None]
     ) -> list[float]:
-        """Find how some values of a later tensor move with one earlier value, by sending back a gradient of 1."""
+        """Return ∂of[index]/∂by[at] for each index. Each one is found by sending back a gradient of 1."""
         found = []
         for index in indices:
             of.grad.fill(0)
@@ -94,7 +93,7 @@ class Example:
         self.weights[position] = before
         self._forward()
         one_sided, central = (above - self.loss) / size, (above - below) / (2 * size)
-        return Nudge(size, before + size, total, output, above, below, one_sided, central)
+        return Nudge(size, total, output, above, below, one_sided, central)
 
     def _forward(self) -> float:
         return self.importance * self.setup.objective.loss.value(self.network.forward(self.x), self.targets).item()

@@ -1,5 +1,6 @@
-"""An example's computation graph: all of a small network, or the way from one weight to the loss."""
+"""An example's computation graph shows all of a small network, or else the path from one weight to the loss."""
 
+from dataclasses import dataclass, field
 from itertools import count
 
 import numpy as np
@@ -12,17 +13,44 @@ from nablab_engine.nn.losses import Distance
 from nablab_engine.nn.network import Stage
 from nablab_engine.nn.norms import Norm
 from nablab_engine.probes.microscope.example import Example, Weight
-from nablab_engine.probes.microscope.wires import Wire
 
-WHOLE_LAYERS, WHOLE_WEIGHTS = 4, 20  # the most that are drawn whole; the weights are those of one layer
+WHOLE_LAYERS, WHOLE_WEIGHTS = 4, 20  # a network is drawn whole up to this many layers, of this many weights each
 OUTPUTS_SHOWN = 6
 
 
+@dataclass(frozen=True)
+class Path:
+    """A wire affects the loss through the wire `via`. The gradient from there is multiplied by `slope`."""
+
+    via: str
+    slope: float
+    rule: str
+
+
+@dataclass
+class Wire:
+    """A wire carries one number. Its value and gradient are read from the layers, and not computed here."""
+
+    name: str
+    value: float
+    gradient: float | None = None
+    node: str = ""  # the operation that makes it
+    rule: str = ""  # its formula, which uses the names of other wires
+    sources: list[str] = field(default_factory=list)
+    paths: list[Path] = field(default_factory=list)
+    elsewhere: str = ""  # this names the paths that are not drawn, if there are any
+    weight: Weight | None = None
+    given: dict[str, float] = field(default_factory=dict)  # the symbols that only its own rule uses
+
+    def feeds(self, later: "Wire", slope: float, rule: str) -> None:
+        self.paths.append(Path(later.name, slope, rule))
+
+
 class Graph:
-    """Columns of wires in the order of the forward pass. `given` has the other symbols that their rules use."""
+    """The wires stand in columns, in the order of the forward pass. `given` has their rules' other symbols."""
 
     def __init__(self, example: Example, weight: Weight) -> None:
-        weight.position(example.setup)  # refuses one that the network lacks
+        weight.position(example.setup)  # this raises an error if the network has no such weight
         self._example, self._stages = example, example.network.stages
         self.columns: list[list[Wire]] = []
         self.given = {"c": example.importance}
@@ -30,18 +58,16 @@ class Graph:
         small = len(blocks) <= WHOLE_LAYERS and all(block.slot.size <= WHOLE_WEIGHTS for block in blocks)
         self.whole = small and all(isinstance(layer, Dense | Activation) for layer in layers)
         self._add_loss(self._add_everything() if self.whole else self._follow(weight))
-
-    def __getitem__(self, name: str) -> Wire:
-        return {wire.name: wire for column in self.columns for wire in column}[name]
+        self.wires = {wire.name: wire for column in self.columns for wire in column}
 
     def _add_everything(self) -> dict[int, Wire]:
-        """Weights, biases and hidden units are each numbered straight through, from the input."""
+        """Add every unit. The numbers of weights, biases and hidden units run on from one layer to the next."""
         values = self._stages[0].x.value[:, 0].tolist()
         inputs = [Wire(indexed("x", number), value) for number, value in enumerate(values, 1)]
         self.columns.append(inputs)
         weights, biases, units = count(1), count(1), count(1)
         for layer, stage in enumerate(self._stages, 1):
-            ports, sums, outputs = [], [], []
+            parameters, sums, outputs = [], [], []
             for unit in range(stage.block.units):
                 own = [
                     self._weight(indexed("w", next(weights)), Weight(layer, unit + 1, n + 1))
@@ -51,24 +77,24 @@ class Graph:
                 number = next(units)
                 total = read(indexed("z", number) if stage.activation else self._output(unit), stage.sums, unit)
                 add_up(total, list(zip(own, inputs, strict=True)), bias)
-                ports += [*own, bias]
+                parameters += [*own, bias]
                 sums.append(total)
                 if stage.activation:
                     outputs.append(activated(indexed("h", number), stage, unit, total))
-            self.columns += [ports, sums, outputs] if outputs else [ports, sums]
+            self.columns += [parameters, sums, outputs] if outputs else [parameters, sums]
             inputs = outputs
         return dict(enumerate(sums))
 
     def _follow(self, weight: Weight) -> dict[int, Wire]:
         stage, example = self._stages[weight.layer - 1], self._example
-        at, x = busiest_use(stage, weight)
+        at, x = main_use(stage, weight)
         total = read("z" if stage.activation else self._output(at), stage.sums, at)
         own = self._weight("w" if weight.input else "b", weight)
         own.elsewhere = "the other pixels" if stage.block.spec.makes_maps else ""
         rest = Wire("rest", total.value - own.value * x, rule="the unit's other terms")
         if weight.input:
-            self.columns.append([Wire("x", x)])
-            add_up(total, [(own, self["x"])], rest)
+            self.columns.append([factor := Wire("x", x)])
+            add_up(total, [(own, factor)], rest)
         else:
             add_up(total, [], own, rest)
         self.columns.append([own, rest])
@@ -88,20 +114,20 @@ class Graph:
         return outputs
 
     def _add_unit(self, stage: Stage, at: int, total: Wire) -> Wire:
-        """A hidden unit's sum, its norm if it has one, and its activation."""
+        """Add a hidden unit's sum, its norm if it has one, and its activation. Return the last of these."""
         self.columns.append([total])
         if norm := stage.norm:
-            normed = read("n", norm.y, at, "norm", "γ × (z − mean) / spread + β", ["z"])
+            normed = read("n", norm.y, at, "norm", "γ × (z − mean) / spread + β", "z")
             normed.given = norm_numbers(norm, at)
             (slope,) = self._example.slopes(norm.y, [at], norm.x, at, norm.backward)
             total.feeds(normed, slope, "∂n/∂z")
             total.elsewhere = "the layer's mean and spread" if norm.measured else ""
             self.columns.append([normed])
         self.columns.append([activated("h", stage, at, self.columns[-1][0])])
-        return self["h"]
+        return self.columns[-1][0]
 
     def _add_loss(self, outputs: dict[int, Wire]) -> None:
-        """The head and the loss. Cross-entropy's gradient goes straight to the logits, as it does in training."""
+        """Add the head and the loss. Cross-entropy's gradient goes straight to the logits, as in training."""
         example, loss = self._example, self._example.setup.objective.loss
         classes, weighted = len(example.targets), "" if example.importance == 1 else "c × "
         predictions = outputs if loss.head.label == "linear" else self._add_head(outputs)
@@ -140,14 +166,13 @@ class Graph:
         predictions, given = {}, {"others": np.exp(np.delete(z, list(outputs))).sum().item()}
         for k, output in outputs.items():
             rule = f"exp({output.name}) / ({total})" if len(z) > 1 else f"{head.label}(o)"
-            predictions[k] = Wire(
-                "p" + output.name[1:], self._p.item(k), None, head.label, rule, names, given=given
-            )
+            name = "p" + output.name[1:]
+            predictions[k] = Wire(name, self._p.item(k), None, head.label, rule, names, given=given)
         self.columns.append(list(predictions.values()))
         return predictions
 
     def _link_head(self, outputs: dict[int, Wire], k: int, p: Wire) -> None:
-        """Under softmax each probability moves with every logit."""
+        """Connect a probability to every logit, since under softmax it depends on them all."""
         slopes = self._example.setup.objective.head.backward(self._p, np.eye(len(self._p))[:, [k]])
         for j, output in outputs.items():
             output.feeds(p, slopes.item(j), f"∂{p.name}/∂{output.name}")
@@ -169,10 +194,8 @@ class Graph:
         return Wire(name, slot.of(example.weights).item(at), slot.of(example.gradient).item(at), weight=weight)
 
 
-def read(
-    name: str, tensor: Tensor, at: int, node: str = "", rule: str = "", sources: list[str] | None = None
-) -> Wire:
-    return Wire(name, tensor.value.item(at), tensor.grad.item(at), node, rule, sources or [])
+def read(name: str, tensor: Tensor, at: int, node: str = "", rule: str = "", *sources: str) -> Wire:
+    return Wire(name, tensor.value.item(at), tensor.grad.item(at), node, rule, list(sources))
 
 
 def add_up(total: Wire, products: list[tuple[Wire, Wire]], *addends: Wire) -> None:
@@ -193,18 +216,18 @@ def add_up(total: Wire, products: list[tuple[Wire, Wire]], *addends: Wire) -> No
 def activated(name: str, stage: Stage, at: int, z: Wire) -> Wire:
     activation = stage.activation
     assert activation
-    output = read(name, activation.y, at, activation.label, f"{activation.label}({z.name})", [z.name])
+    output = read(name, activation.y, at, activation.label, f"{activation.label}({z.name})", z.name)
     z.feeds(output, activation.slope(np.empty_like(activation.z)).item(at), f"{activation.label}′({z.name})")
     return output
 
 
 def norm_numbers(norm: Norm, at: int) -> dict[str, float]:
-    """What a norm does to one of its values. Each array has an entry for each unit, or one for the whole layer."""
+    """Return the numbers that a norm applies to one value. An array has an entry per unit, or only one entry."""
     arrays = {"γ": norm.gamma, "β": norm.beta, "mean": norm.mean, "spread": norm.spread}
     return {symbol: array.item(at * array.size // norm.x.value.size) for symbol, array in arrays.items()}
 
 
-def busiest_use(stage: Stage, weight: Weight) -> tuple[int, float]:
+def main_use(stage: Stage, weight: Weight) -> tuple[int, float]:
     """Choose the sum that a weight is followed into. Return its position, and what multiplies the weight there.
 
     A filter's weight is used at every pixel, so this is the pixel that adds most to its gradient.

@@ -1,4 +1,4 @@
-"""Fresh problems, with numbers that are easy to work with in the head."""
+"""This module makes practice problems, whose numbers are easy to work with by hand."""
 
 import numpy as np
 
@@ -12,7 +12,7 @@ LARGEST_ERROR = 3
 
 
 def problem(seed: int, units: int) -> Run:
-    """One input, some ReLU units, one output, half the squared error, and SGD at a rate of 0.1."""
+    """Make a run with one input, some ReLU units and one output. SGD lowers half the squared error."""
     random = Stream(seed, "problem").at()
     while True:
         point = [float(random.choice(values)) for values in (INPUTS, TARGETS)]
@@ -23,13 +23,13 @@ def problem(seed: int, units: int) -> Run:
             "train": {"loss": "half_mse", "optimizer": "sgd", "lr": 0.1},
         }
         run = Run(recipe, dtype=np.float64)
-        if is_fit_for_paper(Example(run)):
+        if is_easy_by_hand(Example(run)):
             return run
 
 
-def is_fit_for_paper(example: Example) -> bool:
+def is_easy_by_hand(example: Example) -> bool:
     hidden, output = example.network.stages
-    # Some gradient must get through, and ReLU has no slope to ask for at exactly 0.
+    # Some gradient must get through. No sum may be exactly 0, because ReLU has no slope there.
     flows = hidden.y.value.any() and hidden.sums.value.all() and 0 < abs(output.sums.grad.item()) <= LARGEST_ERROR
     # A number that is used again must be exact to two decimal places, or its rounding would grow on the way.
     products = hidden.y.value * output.block.weights(example.weights)

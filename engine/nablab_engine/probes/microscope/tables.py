@@ -1,4 +1,4 @@
-"""The tables under the graph. Each row follows on a calculator from those above it, as they are printed."""
+"""These tables stand under the graph. A calculator can get each row from the printed rows above it."""
 
 import math
 from collections.abc import Callable
@@ -19,7 +19,7 @@ class SoftmaxTable(TypedDict):
     logits: list[str]
     chances: list[str]
     gradients: list[str]
-    rule: str  # of the gradients, if they have a simple one
+    rule: str  # the formula of the gradients; empty if they have no simple one
     c: str  # the example's weight in the loss
 
 
@@ -28,7 +28,7 @@ def fewest_digits(are_enough: Callable[[int], bool], least: int) -> int:
 
 
 def softmax_table(example: Example) -> SoftmaxTable | None:
-    """From logits to their gradients, for an example of one of several classes."""
+    """Return the logits, the probabilities and the logits' gradients. A single output has no such table."""
     output, objective = example.network.output, example.setup.objective
     if len(output.value) < 2:
         return None
@@ -44,7 +44,7 @@ def softmax_table(example: Example) -> SoftmaxTable | None:
         return [rounded(value, digits) for value in values]
 
     def chance_cells(values: list[float], digits: int) -> list[float]:
-        """A chance near 1 is told by the digits that follow its nines."""
+        """For a probability near 1, such as 0.99973, count only the digits that follow the nines."""
         nines = [int(-math.log10(1 - p)) if p < 1 else 0 for p in chances]
         return [rounded(p, digits + extra) for p, extra in zip(values, nines, strict=True)]
 
@@ -67,8 +67,8 @@ def softmax_table(example: Example) -> SoftmaxTable | None:
 
 
 def nudge_table(graph: Graph, weight: Weight, nudge: Nudge) -> list[tuple[str, str]]:
-    """Each row's heading and its text. The last is the gradient that the two before it estimate."""
-    wires = {wire.name: wire for column in graph.columns for wire in column}
+    """Return each row's heading and text. The last row is the gradient, and the two before it estimate it."""
+    wires = graph.wires
     own, loss = next(wire for wire in wires.values() if wire.weight == weight), wires["L"].value
     total, output = wires[own.paths[0].via], wires.get("ŷ") or wires.get("o")
     decimals = CELL_DIGITS + max(round(-math.log10(nudge.size)), 0)
@@ -99,5 +99,5 @@ def nudge_table(graph: Graph, weight: Weight, nudge: Nudge) -> list[tuple[str, s
 
 
 def difference(a: float, b: float) -> float:
-    """Of two printed numbers. In binary, two that are close would leave their rounding in it."""
+    """Subtract two printed numbers in decimal. In binary, rounding would spoil a small difference."""
     return float(Decimal(repr(a)) - Decimal(repr(b))) if math.isfinite(a - b) else math.nan

@@ -1,21 +1,21 @@
-"""The order in which a graph's numbers are found, and the printed working for each."""
+"""This module puts a graph's numbers in the order in which they are found, and prints the working for each."""
 
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Literal
 
 from nablab_engine.probes.microscope.calculator import DIGITS, WHOLE_DIGITS, Working, work, written
-from nablab_engine.probes.microscope.graph import Graph
+from nablab_engine.probes.microscope.graph import Graph, Wire
 from nablab_engine.probes.microscope.update import Update
-from nablab_engine.probes.microscope.wires import Wire
 
 PLAIN_DESCENT = ["rate × g", "w − step"]
 
 
 @dataclass(frozen=True)
-class Move:
-    """One number to work out: a wire's value, its gradient, or its value after the update."""
+class Equation:
+    """It gives one number, which is a wire's value, its gradient, or its value after the update."""
 
     phase: Literal["Forward", "Loss", "Backward", "Update"]
     wire: str
@@ -23,12 +23,12 @@ class Move:
     value: float
     uses: list[str]  # the wires that it is worked out from
     working: Working
-    step: Literal["frozen", "descent", "batch"] | None = None  # where an update comes from
+    step: Literal["frozen", "descent", "batch"] | None = None  # the kind of update, if this is one
 
 
-def moves(graph: Graph, updates: Mapping[str, Update]) -> list[Move]:
-    """Forward, to the loss, backward, and through the update of each weight that is drawn."""
-    wires = {wire.name: wire for column in graph.columns for wire in column}
+def equations(graph: Graph, updates: Mapping[str, Update]) -> list[Equation]:
+    """List the forward pass, the loss, the backward pass, and the update of each weight that is drawn."""
+    wires = graph.wires
     values = graph.given | {name: wire.value for name, wire in wires.items()}
     return [
         *(forward(wire, values) for wire in wires.values() if wire.node),
@@ -37,14 +37,15 @@ def moves(graph: Graph, updates: Mapping[str, Update]) -> list[Move]:
     ]
 
 
-def forward(wire: Wire, values: dict[str, float]) -> Move:
+def forward(wire: Wire, values: dict[str, float]) -> Equation:
     """A wire with no rule comes from layers that are not drawn."""
     given = Working("", "", written(wire.value, DIGITS))
     working = work(wire.rule, values | wire.given, wire.value) if wire.rule else given
-    return Move("Loss" if wire.name == "L" else "Forward", wire.name, wire.name, wire.value, wire.sources, working)
+    name = wire.name
+    return Equation("Loss" if name == "L" else "Forward", name, name, wire.value, wire.sources, working)
 
 
-def backward(wire: Wire, wires: Mapping[str, Wire]) -> Move:
+def backward(wire: Wire, wires: Mapping[str, Wire]) -> Equation:
     """Each path adds its arriving gradient times its local slope."""
     rest = gradient = wire.gradient or 0.0
     values, products, rules = dict[str, float](), [], []
@@ -58,14 +59,14 @@ def backward(wire: Wire, wires: Mapping[str, Wire]) -> Move:
         products.append("rest")
         rules.append(f"what comes through {wire.elsewhere}")
     working = replace(work(" + ".join(products), values | {"rest": rest}, gradient), rule=" + ".join(rules))
-    return Move("Backward", wire.name, f"∂L/∂{wire.name}", gradient, [path.via for path in wire.paths], working)
+    return Equation("Backward", wire.name, f"∂L/∂{wire.name}", gradient, [path.via for path in wire.paths], working)
 
 
-def updated(wire: Wire, update: Update) -> Move:
+def updated(wire: Wire, update: Update) -> Equation:
     name, gradient = wire.name, wire.gradient or 0.0
-    move = Move("Update", name, f"new {name}", wire.value, [], work(name, {name: wire.value}, wire.value), "frozen")
+    equation = partial(Equation, "Update", name, f"new {name}")
     if not update.lines:
-        return move
+        return equation(wire.value, [], work(name, {name: wire.value}, wire.value), "frozen")
     *before, last = update.lines
     is_alone = update.examples == 1 and math.isclose(update.given["g"], gradient, rel_tol=1e-4)
     is_descent = is_alone and [line.rule for line in update.lines] == PLAIN_DESCENT
@@ -73,11 +74,11 @@ def updated(wire: Wire, update: Update) -> Move:
     values = update.given | {line.name: line.value for line in before} | {f"∂L/∂{name}": gradient}
     working = work(rule, values, last.value, digits_to_see(wire.value, last.value))
     working = replace(working, rule=working.rule.replace("w ", f"{name} "))
-    return replace(move, value=last.value, working=working, step="descent" if is_descent else "batch")
+    return equation(last.value, [], working, "descent" if is_descent else "batch")
 
 
 def update_lines(update: Update) -> list[tuple[str, Working]]:
-    """What each symbol of the optimiser's rules becomes, in turn."""
+    """Return the working for each line of the update, beside the symbol that the line sets."""
     values, lines = dict(update.given), []
     for line in update.lines:
         digits = digits_to_see(values["w"], line.value) if line.name == "w" else DIGITS
@@ -87,6 +88,6 @@ def update_lines(update: Update) -> list[tuple[str, Working]]:
 
 
 def digits_to_see(before: float, after: float) -> int:
-    """A small step would vanish in the usual digits of a large weight."""
+    """Return enough digits to show a change. The usual four would hide a small step of a large weight."""
     share = abs(after - before) / abs(before) if before else 0
     return min(max(2 - math.floor(math.log10(share)), DIGITS), WHOLE_DIGITS) if 0 < share < 1 else DIGITS
