@@ -186,7 +186,7 @@ type Views = {
   };
   step_valley: {
     fields: { run?: number | null };
-    result: Valley;
+    result: LossAlongStep;
   };
   by_hand: {
     fields: { run?: number | null; seed: number; units?: number };
@@ -612,6 +612,16 @@ type Divergence = {
   quantity: "activations" | "loss" | "gradient" | "weights";
 };
 
+type Equation = {
+  phase: "Forward" | "Loss" | "Backward" | "Update";
+  wire: string;
+  symbol: string;
+  value: number;
+  uses: string[];
+  working: Working;
+  step: "frozen" | "descent" | "batch" | null;
+};
+
 type Exercise = {
   lesson: string | null;
   number: number;
@@ -689,7 +699,7 @@ type HandProblem = {
   whole: boolean;
   columns: Wire[][];
   given: Record<string, number>;
-  moves: Move[];
+  equations: Equation[];
   softmax: SoftmaxTable | null;
   nudge: ([string, string])[];
   update: UpdateWorking;
@@ -770,6 +780,14 @@ type Logs = {
   shelf?: RestorableRun[];
 };
 
+type LossAlongStep = {
+  before: number;
+  after: number;
+  rate: number;
+  rates: number[];
+  losses: number[];
+};
+
 type Measurements = {
   step: number;
   train: Score;
@@ -785,16 +803,6 @@ type Moment = {
   sums: MayOverflow[];
   grad_norms: MayOverflow[];
   weight_norms: MayOverflow[];
-};
-
-type Move = {
-  phase: "Forward" | "Loss" | "Backward" | "Update";
-  wire: string;
-  symbol: string;
-  value: number;
-  uses: string[];
-  working: Working;
-  step: "frozen" | "descent" | "batch" | null;
 };
 
 type NeuronWeights = {
@@ -1103,7 +1111,7 @@ type Trace = {
   whole: boolean;
   columns: Wire[][];
   given: Record<string, number>;
-  moves: Move[];
+  equations: Equation[];
   softmax: SoftmaxTable | null;
   nudge: ([string, string])[];
   update: UpdateWorking;
@@ -1143,14 +1151,6 @@ type UploadReport = {
 
 type Uploaded = {
   digest: string;
-};
-
-type Valley = {
-  before: number;
-  after: number;
-  rate: number;
-  rates: number[];
-  losses: number[];
 };
 
 type Verdicts = {
