@@ -1,7 +1,7 @@
 """A training that is an `Observed` and not a `Run`: a small network with its own loop, as a user would write it."""
 
+from copy import deepcopy
 from itertools import pairwise
-from math import nan
 
 import numpy as np
 
@@ -17,17 +17,18 @@ DEAD = 3  # this many of the first layer's units start with a bias that turns th
 class OtherTraining:
     abilities = ()
 
-    def __init__(self, rate=0.05):
+    def __init__(self, rate=0.05, sizes=SIZES, gain=1, dead=DEAD, noise=0, rows=64):
         rng = np.random.default_rng(0)
-        self.x = rng.normal(size=(64, SIZES[0]))
-        self.y = np.sin(self.x[:, :1])
-        self.weights = [rng.normal(size=shape) / np.sqrt(shape[0]) for shape in pairwise(SIZES)]
-        self.biases = [np.full(units, 0.1) for units in SIZES[1:]]
-        self.biases[0][:DEAD] = -100
-        kinds = [("ReLU", "dead"), ("ReLU", "dead"), ("Linear", None)]
+        self.x, self.held_out = rng.normal(size=(2, rows, sizes[0]))
+        self.y = np.sin(self.x[:, :1]) + noise * rng.normal(size=(rows, 1))
+        self.weights = [gain * rng.normal(size=shape) / np.sqrt(shape[0]) for shape in pairwise(sizes)]
+        self.biases = [np.full(units, 0.1) for units in sizes[1:]]
+        self.biases[0][:dead] = -100
+        names = [NAMES[0], *[NAMES[1]] * (len(sizes) - 3), NAMES[2]]
+        kinds = [*[("ReLU", "dead")] * (len(sizes) - 2), ("Linear", None)]
         self.layers = [
             LayerInfo(name, w.shape[1], w.size + w.shape[1], *kind)
-            for name, w, kind in zip(NAMES, self.weights, kinds, strict=True)
+            for name, w, kind in zip(names, self.weights, kinds, strict=True)
         ]
         self.rate, self.step, self.history = rate, 0, {}
         self.status, self.divergence = "running", None
@@ -48,7 +49,8 @@ class OtherTraining:
             for w, g, count in zip(self.weights, self.gradients(), dead, strict=True)
         ]
         train = Score(np.mean((values[-1] - self.y) ** 2), None)
-        return Measurements(self.step, train, Score(nan, None), None, self.rate, readings)
+        validation = Score(np.mean((self._forward(self.held_out)[-1] - np.sin(self.held_out[:, :1])) ** 2), None)
+        return Measurements(self.step, train, validation, None, self.rate, readings)
 
     def signals(self):
         return [LayerSignals(x.T, a.T, a.T) for x, a in pairwise(self._forward()[:-1])]
@@ -66,13 +68,13 @@ class OtherTraining:
         for _ in range(steps):
             self.weights = [w - self.rate * g for w, g in zip(self.weights, self.gradients(), strict=True)]
             if not np.isfinite(self.measure().train.loss):
-                self.status, self.divergence = "diverged", Divergence(self.step + 1, len(NAMES), "loss")
+                self.status, self.divergence = "diverged", Divergence(self.step + 1, len(self.layers), "loss")
                 return
             self.step += 1
             self._record()
 
-    def _forward(self):
-        values = [self.x]
+    def _forward(self, x=None):
+        values = [self.x if x is None else x]
         for w, b in zip(self.weights, self.biases, strict=True):
             z = values[-1] @ w + b
             values.append(z if w is self.weights[-1] else np.maximum(z, 0))
@@ -85,6 +87,7 @@ class OtherTraining:
         now = self.measure()
         row = {
             "train_loss": now.train.loss,
+            "validation_loss": now.validation.loss,
             "grad_norm": [layer.grad_norm for layer in now.layers],
             "update_ratio": [layer.update_ratio for layer in now.layers],
             "rate": self.rate,
@@ -103,3 +106,21 @@ class SteerableTraining(OtherTraining):
 
     def seek(self, step, seconds):
         self.train(step - self.step)
+
+
+class RewindableTraining(SteerableTraining):
+    """It goes back by starting again, and it tries steps on a copy of itself."""
+
+    abilities = ("steer", "seek", "try_steps")
+    step_multiplications = 10**7
+
+    def seek(self, step, seconds):
+        if step < self.step:
+            self.__init__(self.rate)
+        super().seek(step, seconds)
+
+    def loss_after(self, settings, steps):
+        copy = deepcopy(self)
+        copy.rate = settings["train.lr"]
+        copy.train(steps)
+        return np.inf if copy.divergence else copy.measure().train.loss

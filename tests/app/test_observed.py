@@ -13,7 +13,7 @@ from nablab.workspace.storage import Storage
 from nablab.workspace.views import View
 from nablab.workspace.workspace import Workspace
 from nablab_engine import Run
-from tests.other_training import DEAD, NAMES, OtherTraining, SteerableTraining
+from tests.other_training import DEAD, NAMES, OtherTraining, RewindableTraining, SteerableTraining
 from tests.sockets import ACK, parts_of
 
 HEALTH = ["readings", "activations", "gradient_sizes", "lives", "diagnosis"]
@@ -115,6 +115,15 @@ def test_a_training_that_can_be_steered_plays_and_steps_but_does_not_go_back(tmp
     assert [page.send("step_once"), page.send("arrive")] == [None, None]
     assert page.parts["clock"]["step"] == training.step == goal + 1
     assert page.send("step_once", back=True) == "this training cannot go to another step"
+
+
+def test_a_training_that_can_seek_goes_back(tmp_path):
+    training = RewindableTraining()
+    page = Page(training, tmp_path)
+    for step in (30, 12):
+        assert [page.send("seek", step=step), page.send("arrive")] == [None, None]
+    assert [page.send("step_once", back=True), page.send("arrive")] == [None, None]
+    assert page.parts["clock"]["step"] == training.step == 11
 
 
 def test_a_run_has_every_ability_that_a_view_or_a_command_needs():

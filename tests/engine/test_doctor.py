@@ -74,7 +74,7 @@ def test_the_cause_comes_first_and_the_top_fix_repairs_it(kind):
     assert search.fixes[0].outcome.matches(Outcome.of(start(data | sound).finish()))
     errors = [fix.outcome.error for fix in search.fixes]
     assert errors == sorted(errors)
-    assert errors[-1] <= search.twin.error
+    assert errors[-1] <= search.unchanged.error
     assert all(fix.trial.recipe.steps <= run.recipe.steps for fix in search.fixes)
 
 
@@ -93,7 +93,7 @@ def test_a_healthy_run_is_offered_nothing():
 def test_a_run_too_young_for_a_finding_can_still_be_helped():
     search = try_fixes(Run(Recipe().updated({"train.lr": 1e-4})).seek(20), 600)
     assert search.findings == []
-    assert search.fixes[0].outcome.score > 0.95 > 0.8 > search.twin.score
+    assert search.fixes[0].outcome.score > 0.95 > 0.8 > search.unchanged.score
 
 
 def test_a_linear_network_is_not_blamed_where_a_line_would_do():

@@ -3,41 +3,40 @@
 from collections.abc import Callable
 from dataclasses import replace
 
+from nablab_engine.doctor.evidence import RunExamination
 from nablab_engine.doctor.examination import Examination
 from nablab_engine.doctor.findings import Chart, Finding, Kind
 from nablab_engine.doctor.postmortem import overflow_in_words
-from nablab_engine.doctor.rules import Match, Rank, fit, learning_rate, set_up
+from nablab_engine.doctor.rules import Match, Rank, fit, learning_rate, set_up, symptoms
 from nablab_engine.figures import figure
 from nablab_engine.probes.observed import Observed, as_run
 from nablab_engine.training.arithmetic import steady_arithmetic
 
-Rules = dict[Kind, tuple[Callable[[Examination], Match], Chart]]
+# Each kind has a chart, a rule for any source, and a rule that is tried first if the source has a recipe.
+Rules = dict[Kind, tuple[Chart, Callable[[Examination], Match] | None, Callable[[RunExamination], Match] | None]]
 # When two rules give the same rank, the one that is listed first is the likelier cause.
 FOR_ANY_RUN: Rules = {
-    "imbalance": (fit.imbalance, "boundary"),
-    "overfitting": (fit.overfitting, "loss"),
+    "imbalance": ("boundary", None, fit.imbalance),
+    "overfitting": ("loss", symptoms.overfitting, fit.generalises_badly),
 }
 FOR_A_FAILING_RUN: Rules = {
-    "symmetry": (set_up.symmetry, "gradient"),
-    "input_scale": (set_up.input_scale, "gradient"),
-    "over_regularized": (set_up.over_regularized, "loss"),
-    "saturated": (set_up.saturated, "dead"),
-    "exploding": (set_up.exploding, "gradient"),
-    "dead_units": (set_up.dead_units, "dead"),
-    "vanishing": (set_up.vanishing, "gradient"),
-    "lr_too_high": (learning_rate.lr_too_high, "loss"),
-    "lr_too_low": (learning_rate.lr_too_low, "loss"),
-    "underfitting": (fit.underfitting, "loss"),
+    "symmetry": ("gradient", symptoms.symmetry, set_up.zero_weights),
+    "input_scale": ("gradient", None, set_up.input_scale),
+    "over_regularized": ("loss", None, set_up.over_regularized),
+    "saturated": ("dead", symptoms.saturated, set_up.saturated_output),
+    "exploding": ("gradient", symptoms.exploding, None),
+    "dead_units": ("dead", symptoms.dead_units, None),
+    "vanishing": ("gradient", symptoms.vanishing, None),
+    "lr_too_high": ("loss", symptoms.unstable_loss, learning_rate.lr_too_high),
+    "lr_too_low": ("loss", symptoms.tiny_steps, learning_rate.lr_too_low),
+    "underfitting": ("loss", None, fit.underfitting),
 }
 
 
 @steady_arithmetic()
 def diagnose(run: Observed) -> list[Finding]:
-    """Say what is wrong at the present step. A run that is healthy, or too young to judge, has no findings.
-
-    The rules compare a run with a baseline on its own data. So without a recipe, only an overflow is reported.
-    """
-    findings = causes(Examination(as_run(run))) if "recipe" in run.abilities else []
+    """Say what is wrong at the present step. A run that is healthy, or too young to judge, has no findings."""
+    findings = causes(RunExamination(as_run(run)) if "recipe" in run.abilities else Examination(run))
     if overflow := run.divergence:
         # Something else always causes an overflow, so it comes second.
         findings.insert(1, Finding("diverged", overflow.step, overflow_in_words(overflow), "loss"))
@@ -51,27 +50,34 @@ def causes(e: Examination) -> list[Finding]:
     elif e.is_struggling:
         ranked += [(rank, found) for rank, found in matches(FOR_A_FAILING_RUN, e) if rank is Rank.CERTAIN]
     findings = worth_saying(sorted(ranked, key=lambda pair: pair[0]))
-    if [finding.kind for finding in findings[:2]] == ["lr_too_high", "dead_units"]:
+    if isinstance(e, RunExamination) and [finding.kind for finding in findings[:2]] == [
+        "lr_too_high",
+        "dead_units",
+    ]:
         findings[0] = after_a_spike(findings[0], e)
     return findings
 
 
-def after_a_spike(finding: Finding, e: Examination) -> Finding:
+def after_a_spike(finding: Finding, e: RunExamination) -> Finding:
     """If the rate has been lowered again, reword the finding so that it points at the units that died."""
-    highest, rate = e.curve("rate", 0)[1].max(), e.settings.train.lr
-    if not (3 * rate < highest and rate <= 3 * e.optimiser.usual_rate and e.now.dead.max() > e.start.dead.max()):
+    highest, rate, (at_first, dead) = e.curve("rate")[1].max(), e.settings.train.lr, e.stuck
+    if not (3 * rate < highest and rate <= 3 * e.optimiser.usual_rate and dead.max() > at_first.max()):
         return finding
-    layer = int(e.now.dead.argmax())
+    layer = int(dead.argmax())
     message = (
-        f"The learning rate was too high at {figure(highest)}, and {e.now.dead[layer]:.0%} of layer {layer + 1}'s "
+        f"The learning rate was too high at {figure(highest)}, and {dead[layer]:.0%} of layer {layer + 1}'s "
         f"units are still dead at {figure(rate)}: redraw the weights, or go back to before the damage."
     )
     return replace(finding, message=message, chart="dead")
 
 
 def matches(rules: Rules, e: Examination) -> list[tuple[Rank, Finding]]:
-    found = ((kind, rule(e), chart) for kind, (rule, chart) in rules.items())
-    return [(match[0], Finding(kind, e.step, match[1], chart)) for kind, match, chart in found if match]
+    found = []
+    for kind, (chart, for_any, with_recipe) in rules.items():
+        match = with_recipe(e) if with_recipe and isinstance(e, RunExamination) else None
+        if match := match or (for_any and for_any(e)):
+            found.append((match[0], Finding(kind, e.step, match[1], chart)))
+    return found
 
 
 def worth_saying(ranked: list[tuple[Rank, Finding]]) -> list[Finding]:

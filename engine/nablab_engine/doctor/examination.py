@@ -8,8 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from nablab_engine.doctor.evidence import Evidence
-from nablab_engine.doctor.measure import ACCURACY_MARGIN
+from nablab_engine.doctor.trends import Trends
 
 # These count the steps since the start or the last change.
 FEWEST_STEPS = 50  # before this, only an overflow or a gradient of exactly 0 is reported
@@ -17,7 +16,17 @@ SETTLING_STEPS = 200  # from here a flat or bouncing loss means something
 SHORTEST_ALLOWANCE, LONGEST_ALLOWANCE = 500, 4000  # a slow run is given its planned steps, within these limits
 
 
-class Examination(Evidence):
+class Examination(Trends):
+    """It reads only an `Observed`. For a source with a recipe, `RunExamination` knows these facts better."""
+
+    planned_steps, drawn_at = SHORTEST_ALLOWANCE, 0
+    is_linear = is_narrow = has_frozen_layers = False
+
+    @cached_property
+    def chance(self) -> float:
+        """The loss of a guess that ignores the inputs. An untrained network is about as good."""
+        return float(self.first("train_loss"))
+
     @cached_property
     def is_failing(self) -> bool:
         """Whether training goes badly, in a way that more time would not put right."""
@@ -34,26 +43,7 @@ class Examination(Evidence):
 
     @cached_property
     def is_behind(self) -> bool:
-        """Whether it does worse on its own training rows than the baseline does without having seen them."""
-        if self.loss > 1.5 * self.chance > 0:
-            return True
-        return self._regresses_badly() if self.measure.name == "RMSE" else self._classifies_badly()
-
-    def _classifies_badly(self) -> bool:
-        is_spike = self.loss_now > 1.5 * self.loss and self.loss < self.chance / 2
-        if self.error < ACCURACY_MARGIN or is_spike:
-            return False
-        base = self.baseline.train
-        return self.error > base + ACCURACY_MARGIN + self.measure.standard_error(base, self.sample.y) / 2
-
-    def _regresses_badly(self) -> bool:
-        power = self.objective.loss.power
-        typical = self.error * (self.loss / self.loss_now) ** (1 / power) if self.loss_now else 0.0
-        base, guess = self.baseline.train, self.measure.chance(self.sample.y)
-        # On noisy data a guess is nearly as good as the baseline, and on clean data any error looks large
-        # beside the baseline's. So the error is compared with both.
-        is_far = self.measure.shortfall(typical, base) > 0.85 or typical > (base + guess) / 2
-        return is_far and typical > base + 0.025 * guess
+        return self.loss > 0.75 * self.chance > 0
 
     @property
     def steps_allowed(self) -> int:
@@ -66,7 +56,7 @@ class Examination(Evidence):
 
     @property
     def had_time(self) -> bool:
-        is_old = self.steps_trained >= self.steps_allowed and self.age >= self.steps_allowed / 2
+        is_old = self.step - self.drawn_at >= self.steps_allowed and self.age >= self.steps_allowed / 2
         return is_old or self.status == "stopped_early"
 
     @property
@@ -103,7 +93,7 @@ class Examination(Evidence):
             return False
         # This is how far each layer's weights could move in the allowed steps, as a share of their size.
         reach = np.median(self.recent("update_ratio"), axis=0) * self.steps_allowed
-        if reach.max() < 0.05 or (reach[0] < 0.002 and not self.settings.train.frozen):
+        if reach.max() < 0.05 or (reach[0] < 0.002 and not self.has_frozen_layers):
             return True
         if self.age < SETTLING_STEPS or self.progress > 0.02:
             return False
@@ -112,4 +102,4 @@ class Examination(Evidence):
         learned_nothing = self.loss > 0.97 * self.chance
         if self.age >= self.planned_steps:
             return learned_nothing or self.is_narrow
-        return learned_nothing and (self.now.dead + self.now.saturated).max(initial=0) > 0.7
+        return learned_nothing and self.stuck[1].max(initial=0) > 0.7

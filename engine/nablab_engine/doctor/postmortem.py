@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from nablab_engine.doctor.layer_statistics import LayerStatistics
+import numpy as np
+
 from nablab_engine.recipe.changes import Change
 from nablab_engine.training.arithmetic import steady_arithmetic
 from nablab_engine.training.run import Run
@@ -51,5 +52,7 @@ def post_mortem(run: Run) -> PostMortem | None:
 
 
 def moment(run: Run) -> Moment:
-    found = LayerStatistics.of(run)
-    return Moment(run.step, found.loss, found.rms.tolist(), found.grad_norms.tolist(), found.weight_norms.tolist())
+    loss, coming = run.evaluation().train.loss, run.next_step()
+    stages = next(run.evaluator.passes(run.evaluator.sample.x)).stages
+    sums = [float(np.sqrt(np.square(stage.sums.value, dtype=np.float64).mean())) for stage in stages]
+    return Moment(run.step, loss, sums, coming.grad_norms.tolist(), coming.weight_norms.tolist())

@@ -6,7 +6,7 @@ from functools import partial
 
 from nablab_engine.doctor.cures import Cure, Cures
 from nablab_engine.doctor.diagnosis import diagnose
-from nablab_engine.doctor.examination import Examination
+from nablab_engine.doctor.evidence import RunExamination
 from nablab_engine.doctor.findings import Finding, Kind
 from nablab_engine.doctor.lookahead import affordable_steps
 from nablab_engine.doctor.measure import Measure, Outcome
@@ -79,7 +79,7 @@ class Search:
         return [*treats, True].index(True)
 
     @property
-    def twin(self) -> Outcome:
+    def unchanged(self) -> Outcome:
         """How the run does if nothing is changed."""
         return self.results[0].outcome
 
@@ -93,17 +93,17 @@ class Search:
 
     def _helped(self, outcome: Outcome) -> bool:
         # One of many trials is always ahead by luck, so a run with no findings must be beaten clearly.
-        gain = self.twin.behind(outcome)
+        gain = self.unchanged.behind(outcome)
         if not self.findings:
-            return gain >= LEAST_GAIN_IF_HEALTHY and self.twin.error > 0
-        return gain >= LEAST_GAIN or (gain >= 0 and outcome.brier < 0.85 * self.twin.brier - 0.005)
+            return gain >= LEAST_GAIN_IF_HEALTHY and self.unchanged.error > 0
+        return gain >= LEAST_GAIN or (gain >= 0 and outcome.brier < 0.85 * self.unchanged.brier - 0.005)
 
     def _goes_halfway(self, outcome: Outcome) -> bool:
         """Whether a trial gains at least half as much as the best trial, or ends close to it.
 
         If the unchanged run is worse than guessing, gains count from guessing. Otherwise any result would pass.
         """
-        worst, best = min(self.twin.error, self._chance), min(result.outcome.error for result in self.results)
+        worst, best = min(self.unchanged.error, self._chance), min(result.outcome.error for result in self.results)
         return outcome.error <= (worst + best) / 2 or outcome.measure.shortfall(outcome.error, best) <= 1
 
     def _singles(self) -> list[Trial]:
@@ -144,7 +144,7 @@ class Search:
 @steady_arithmetic()
 def suspected_kinds(run: Run) -> list[Kind]:
     """Return the faults to try cures for, if a run is behind but is too young to have findings."""
-    return ["lr_too_low", "underfitting"] if Examination(run).is_behind else []
+    return ["lr_too_low", "underfitting"] if RunExamination(run).is_behind else []
 
 
 def clashes(cure: Cure, others: Sequence[Cure]) -> bool:

@@ -1,4 +1,4 @@
-"""The evidence in a source's curves. It needs no ability, and each piece is computed only if a rule asks."""
+"""The evidence in any source's curves and readings. Each piece is computed only if a rule asks for it."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -7,34 +7,49 @@ import numpy as np
 
 from nablab_engine.arrays import Floats, Integers
 from nablab_engine.probes.observed import Observed
-from nablab_engine.training.measurements import LayerInfo
+from nablab_engine.training.measurements import LayerReading, LayerSignals
 
 RECENT_ROWS = 24
 
 
 class Trends:
-    def __init__(self, source: Observed, changed_at: int, comparable_from: int) -> None:
+    def __init__(self, source: Observed, changed_at: int = 0, comparable_from: int = 0) -> None:
         """Losses from before the step `comparable_from` measure something else, so they are ignored."""
         self._source, self._comparable_from = source, comparable_from
-        self.step, self.status = source.step, source.status
+        self.step, self.status, self.layers = source.step, source.status, source.layers
         self.age = source.step - changed_at  # the number of steps since the start or the last change
         self.diverged = source.status == "diverged"
 
-    @cached_property
-    def layers(self) -> Sequence[LayerInfo]:
-        return self._source.layers
-
-    def curve(self, name: str, first: float) -> tuple[Integers, Floats]:
-        """Return the rows from step `first` up to now. A rewound run has later rows, which are left out."""
-        curve = self._source.history[name]
-        # A step with changes has several rows, and only the last one comes after all of those changes.
+    def curve(self, name: str, first: float = 0) -> tuple[Integers, Floats]:
+        """Return the rows from step `first` up to now. A curve that the source lacks is one row of NaN."""
+        if not (curve := self._source.history.get(name)):
+            return np.array([self.step]), np.full((1,) if name.endswith("loss") else (1, 1), np.nan)
+        # A rewound run has later rows. A step with changes has several rows, of which the last one counts.
         end = int(np.searchsorted(curve.steps, self.step, "right"))
         start = max(int(np.searchsorted(curve.steps[:end], max(first, self._comparable_from), "right")) - 1, 0)
-        return curve.steps[start:end], np.nan_to_num(curve.values[start:end], nan=np.inf, posinf=np.inf)
+        values = curve.values[start:end]
+        return curve.steps[start:end], np.where(np.isnan(values), np.inf, values) if self.diverged else values
+
+    def first(self, name: str) -> Floats:
+        return self.curve(name)[1][0]
 
     def recent(self, name: str) -> Floats:
         """Return the latest values. There are enough of them that one unusual step decides nothing."""
         return self.curve(name, self.step - self.age / 4)[1][-RECENT_ROWS:]
+
+    @cached_property
+    def readings(self) -> Sequence[LayerReading]:
+        return self._source.measure().layers
+
+    @cached_property
+    def signals(self) -> Sequence[LayerSignals]:
+        return self._source.signals()
+
+    @cached_property
+    def stuck(self) -> tuple[Floats, Floats]:
+        """The share of each hidden layer's units that were dead or saturated at the start, and that are now."""
+        now = np.array([(layer.dead + layer.saturated) / layer.units for layer in self.readings[:-1]])
+        return self.first("stuck") / np.array([layer.units for layer in self.layers[:-1]]), now
 
     @cached_property
     def loss(self) -> float:
@@ -44,7 +59,7 @@ class Trends:
     @cached_property
     def lowest(self) -> tuple[int, float]:
         """The step and the value of the lowest training loss."""
-        steps, losses = self.curve("train_loss", 0)
+        steps, losses = self.curve("train_loss")
         return int(steps[losses.argmin()]), float(losses.min())
 
     @cached_property

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from nablab_engine.data.source import Source
 from nablab_engine.doctor.cures import Cure
-from nablab_engine.doctor.evidence import Evidence
+from nablab_engine.doctor.evidence import RunExamination
 from nablab_engine.doctor.measure import Outcome
 from nablab_engine.errors import InputError
 from nablab_engine.recipe import RESTARTS, Recipe, Settings, effect_of
@@ -74,7 +74,7 @@ class Trial:
 
 def rewinds(run: Run, end: Callable[[int], int]) -> list[Branch]:
     """Make a branch that undoes the last change, and one that undoes every change since about the best step."""
-    evidence = Evidence(run)
+    evidence = RunExamination(run)
     suspects = [change.step for change in evidence.changes if not alters_rows(change)]
     near_the_trouble = [step for step in suspects if step >= 0.75 * evidence.lowest[0]]
     branches = []

@@ -57,7 +57,7 @@ function show({ findings, trials, unchanged, fixes }) {
     return setText(verdict, `${opening}None of ${counted(trials, "trial")} did clearly better. ${left}`);
   }
   setText(verdict, `The best of ${counted(trials, "trial")}, scored on the validation data:`);
-  const twin = h(
+  const unchangedRow = h(
     "tr",
     {},
     h("td", {}, "No change", h("div", { class: "note" }, `Left alone until step ${whole(unchanged.last)}`)),
@@ -65,7 +65,7 @@ function show({ findings, trials, unchanged, fixes }) {
     h("td"),
   );
   const head = h("tr", {}, h("th", {}, "Fix"), h("th", { colSpan: 2 }, "Result"));
-  results.replaceChildren(h("table", { class: "fixes" }, head, fixes.map(row), twin));
+  results.replaceChildren(h("table", { class: "fixes" }, head, fixes.map(row), unchangedRow));
   results.querySelector("button")?.focus();
 }
 

@@ -54,8 +54,8 @@ def result_of(search: Search) -> dict[str, Any]:
     ]
     return {
         "findings": search.findings,
-        "measure": search.twin.measure.name,
-        "unchanged": search.twin.plain(),
+        "measure": search.unchanged.measure.name,
+        "unchanged": search.unchanged.plain(),
         "trials": len(search.results),
         "fixes": fixes,
     }
@@ -83,9 +83,9 @@ def print_post_mortem(overflow: PostMortem) -> None:
 def print_fixes(search: Search) -> None:
     tried = f"{len(search.results) - 1} trials"
     if not (fixes := search.fixes):
-        print(f"\nNone of {tried} did clearly better than the run as it is: {search.twin.words}.")
+        print(f"\nNone of {tried} did clearly better than the run as it is: {search.unchanged.words}.")
         return
     print(f"\nThe fixes that helped, of {tried}, on the validation split:")
-    print_table([*((fix.trial.label, fix.outcome.words) for fix in fixes), ("(no change)", search.twin.words)])
+    print_table([*((fix.trial.label, fix.outcome.words) for fix in fixes), ("(no change)", search.unchanged.words)])
     if link := link_to(fixes[0].trial.recipe):
         print(f"\nTo watch the first, start nablab and open\n{link}")

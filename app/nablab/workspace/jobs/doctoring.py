@@ -36,7 +36,7 @@ class TryFixes(Job):
         return {
             "findings": search.findings,
             "trials": len(search.results) - 1,
-            "unchanged": {"words": search.twin.words, "last": search.twin.step},
+            "unchanged": {"words": search.unchanged.words, "last": search.unchanged.step},
             "fixes": [offer(fix) for fix in search.fixes],
         }
 
@@ -69,8 +69,7 @@ def offer(fix: Result) -> Fix:
 
 
 def train_trial(storage: Storage, trial: Trial) -> Outcome | None:
-    data = trial.recipe.data
-    return run_trial(trial, storage.find_source(data) if data.digest else None)
+    return run_trial(trial, storage.find_source(trial.recipe.data))
 
 
 def examine(function: Callable[[Run], Found]) -> Procedure[tuple[Found, Storage]]:

@@ -1,4 +1,4 @@
-"""A rule tests for one cause of failure. It reads an `Examination`, and never the run itself."""
+"""A rule tests for one kind of failure. Those in `symptoms` read only an `Observed`; the others need a recipe."""
 
 from enum import IntEnum
 

@@ -1,31 +1,23 @@
-"""These rules find a network that overfits, ignores a rare class, or underfits."""
+"""These rules need the data. They find a network that overfits, ignores a rare class, or underfits."""
 
 import numpy as np
 
-from nablab_engine.doctor.examination import FEWEST_STEPS, SETTLING_STEPS, Examination
+from nablab_engine.doctor.evidence import RunExamination
+from nablab_engine.doctor.examination import SETTLING_STEPS
 from nablab_engine.doctor.measure import ACCURACY_MARGIN, likeliest
 from nablab_engine.doctor.rules import Match, Rank
-from nablab_engine.figures import figure
+from nablab_engine.doctor.rules.symptoms import has_fitted, lately, rising_validation_loss
 
 RARE = 3  # a class is rare if the commonest one has this many times its rows
 
 
-def overfitting(e: Examination) -> Match:
-    if e.diverged or e.age < 2 * FEWEST_STEPS or e.loss > 0.7 * e.chance:
+def generalises_badly(e: RunExamination) -> Match:
+    if not has_fitted(e):
         return None
-    steps, losses = e.curve("validation_loss", 0)
-    best, lately = int(losses.argmin()), float(np.quantile(e.recent("validation_loss"), 0.25))
-    rise = lately / losses[best] if lately > max(losses[best] + 0.1 * e.chance, 1.5 * e.loss) else 1
-    if e.measure.name == "RMSE":
-        has_risen = rise > 1.4 or (rise > 1.2 and lately > 6 * e.loss)
-    else:
-        # A classifier's loss also grows with confidence alone, so a modest rise needs other evidence too.
-        has_risen = (rise > 3 and lately > e.chance and e.loss < e.chance / 5) or (rise > 1.3 and predicts_badly(e))
-    if has_risen:
-        return Rank.LIKELY, (
-            f"The network is overfitting: its validation loss has risen from {figure(losses[best])} at step "
-            f"{steps[best]:,} to {figure(lately)}, while its training loss is down to {figure(e.loss)}."
-        )
+    is_rmse = e.measure.name == "RMSE"
+    match = rising_validation_loss(e, (1.2 if e.loss < lately(e) / 6 else 1.4) if is_rmse else 1.3)
+    if match and (is_rmse or predicts_badly(e)):
+        return match
     if not e.had_time:
         return None
     words, base, error = e.measure.words, e.baseline, e.held_out.error
@@ -36,12 +28,12 @@ def overfitting(e: Examination) -> Match:
     return (Rank.LIKELY, f"{gap}.") if is_wide_gap else None
 
 
-def sampling_error(e: Examination) -> float:
+def sampling_error(e: RunExamination) -> float:
     """Return how much of the validation error may be due to the choice of rows."""
     return 1.5 * e.measure.standard_error(e.held_out.error, e.dataset.validation.y)
 
 
-def predicts_badly(e: Examination) -> bool:
+def predicts_badly(e: RunExamination) -> bool:
     """Whether it is behind the baseline on the validation split, by more than the sampling error."""
     error = e.held_out.error
     if e.measure.name != "RMSE" and error < ACCURACY_MARGIN:
@@ -49,7 +41,7 @@ def predicts_badly(e: Examination) -> bool:
     return e.measure.shortfall(error - sampling_error(e), e.baseline.validation) > 0.8
 
 
-def imbalance(e: Examination) -> Match:
+def imbalance(e: RunExamination) -> Match:
     if e.measure.name != "balanced accuracy" or e.settings.train.balance_classes or e.diverged:
         return None
     if not (e.had_time or (e.age >= SETTLING_STEPS and e.progress < 0.03)) or e.loss > 1.05 * e.chance:
@@ -71,7 +63,7 @@ def imbalance(e: Examination) -> Match:
     )
 
 
-def underfitting(e: Examination) -> Match:
+def underfitting(e: RunExamination) -> Match:
     if e.diverged or not e.is_behind or e.loss > 1.2 * e.chance:
         return None
     base, words = e.baseline, e.measure.words

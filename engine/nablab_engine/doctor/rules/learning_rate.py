@@ -2,14 +2,15 @@
 
 import numpy as np
 
-from nablab_engine.doctor.examination import Examination
+from nablab_engine.doctor.evidence import RunExamination
 from nablab_engine.doctor.lookahead import STEADY_RATE
 from nablab_engine.doctor.rules import Match, Rank
+from nablab_engine.doctor.rules.symptoms import describe_spike
 from nablab_engine.figures import figure
 
 
-def lr_too_high(e: Examination) -> Match:
-    highest = e.curve("rate", 0)[1].max()
+def lr_too_high(e: RunExamination) -> Match:
+    highest = e.curve("rate")[1].max()
     opening = f"The learning rate {figure(e.rate)} is too high"
     past = f"The learning rate was too high at {figure(highest)}" if highest > 3 * e.rate else opening
     spike = describe_spike(e)
@@ -17,8 +18,8 @@ def lr_too_high(e: Examination) -> Match:
     rank = Rank.CERTAIN if highest >= 30 * usual else Rank.LIKELY
     if e.diverged:
         return rank, f"{past}: {spike or 'the weights grew until they overflowed'}."
-    update_ratio = np.median(e.curve("update_ratio", 0)[1], axis=1).max()
-    damaged = np.max(e.now.dead + e.now.saturated - e.start.dead - e.start.saturated, initial=0) > 0.4
+    update_ratio = np.median(e.curve("update_ratio")[1], axis=1).max()
+    damaged = np.max(e.stuck[1] - e.stuck[0], initial=0) > 0.4
     if spike and (damaged or update_ratio > 0.3):
         return rank, f"{past}: {spike}."
     if damaged and (update_ratio > 0.1 or highest >= 8 * usual):
@@ -33,18 +34,7 @@ def lr_too_high(e: Examination) -> Match:
     return (Rank.POSSIBLE, f"{past}: {spike}.") if spike else None
 
 
-def describe_spike(e: Examination) -> str | None:
-    """Describe the training loss's greatest rise, if it went far above both its earlier low and chance."""
-    steps, losses = e.curve("train_loss", 0)
-    before = np.minimum.accumulate(losses)
-    rises = np.where(np.isfinite(losses), losses / np.maximum(before, e.chance), 0)
-    peak = int(rises.argmax())
-    if not rises[peak] > 3:
-        return None
-    return f"the loss leapt from {figure(before[peak])} to {figure(losses[peak])} by step {steps[peak]:,}"
-
-
-def lr_too_low(e: Examination) -> Match:
+def lr_too_low(e: RunExamination) -> Match:
     if e.diverged:
         return None
     train = e.settings.train
