@@ -58,7 +58,7 @@ OTHER_MESSAGES = {
     "teach": (Teach, None),
     "attend": (Attend, None),
     "overview": (None, Overview),
-    "fork_stage": (None, None),
+    "fork_teachers_run": (None, None),
 }
 
 

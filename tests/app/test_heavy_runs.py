@@ -12,7 +12,7 @@ import pytest
 from nablab import cli
 from nablab.hosting import host, suspending
 from nablab.hosting.config import Quota
-from nablab.hosting.metering import MeteredWorkers
+from nablab.hosting.jobs import MeteredWorkers
 from nablab.hosting.visitor import Visitor as Account
 from nablab.hosting.workers import Tier
 from nablab.workspace.turns import TurnRequest

@@ -25,7 +25,7 @@ def test_rooms_spread_over_the_servers_and_a_dead_ones_visitors_resume_on_the_ot
         student = cluster.enter_context(Visitor(link, verify=cluster.tls))
         leading, running, uploading = teacher.page(), student.page(), student.page()
         leading.send("teach")
-        running.until(lambda: running.room and running.room["stage"] == "open")
+        running.until(lambda: running.room and running.room["teachers_run"] == "open")
         # Refused uploads must not count against the server.
         # nginx closes a connection whose body it did not finish; a browser would retry on a new one.
         too_large = {"content": b"1,2\n" * 2_000_000, "headers": {"Connection": "close"}}

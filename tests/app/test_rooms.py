@@ -34,11 +34,11 @@ def teacher(school):
 def join(teacher):
     visitors = []
 
-    def join(**wishes):
+    def join(**choices):
         visitors.append(Visitor(teacher.visitor.http.get("invitation").json()["link"]))
         page = visitors[-1].page()
         page.open({"data": {"name": "xor"}}, 7)
-        page.send("attend", **wishes)
+        page.send("attend", **choices)
         return page
 
     yield join
@@ -74,7 +74,7 @@ def test_a_follower_changes_nothing(teacher, join):
 
 def test_a_fork_goes_on_to_the_same_bits_and_leaves_the_teachers_run_alone(teacher, join):
     student = join(follows=True)
-    student.send("fork_stage")
+    student.send("fork_teachers_run")
     student.send("attend")
     assert (student.send("arrive"), len(student.outline["runs"])) == (40, 2)
     assert_undisturbed(student, MOONS, 120)
@@ -89,10 +89,10 @@ def test_followers_keep_a_hidden_teachers_run_going_but_not_an_absent_ones(teach
     teacher.send("play")
     student.until(lambda: student.step > 60)
     teacher.close()
-    student.until(lambda: student.room["stage"] == "empty")
+    student.until(lambda: student.room["teachers_run"] == "absent")
     assert (student.room["following"], data_of(student)) == (False, "xor")
     with pytest.raises(Refused, match="not here"):
-        student.send("fork_stage")
+        student.send("fork_teachers_run")
 
     teacher.visitor.page(teacher.workspace).send("teach")
     student.until(lambda: student.room["following"])
@@ -114,10 +114,10 @@ def test_the_teachers_rows_reach_the_room_only_by_choice(teacher, join):
     student = join(follows=True)
     teacher.open({"data": teacher.visitor.upload(TABLE)}, 3)
     private = teacher.outline["active"]
-    student.until(lambda: student.room["stage"] == "private")
+    student.until(lambda: student.room["teachers_run"] == "private")
     assert (student.room["following"], student.outline["data"]["kind"]) == (False, "plane")
     with pytest.raises(Refused, match="has not shared"):
-        student.send("fork_stage")
+        student.send("fork_teachers_run")
 
     # The run on screen is public again, but the private one is still on the workspace.
     teacher.open(MOONS, 5)
@@ -131,7 +131,7 @@ def test_the_teachers_rows_reach_the_room_only_by_choice(teacher, join):
     teacher.send("select", run=private)
     teacher.send("teach", shared_upload=teacher.outline["settings"]["data.digest"])
     student.until(lambda: student.room["following"] and student.outline["data"]["kind"] == "table")
-    student.send("fork_stage")
+    student.send("fork_teachers_run")
     student.send("attend")
     assert "secret_weight" in student.saved().dataset.source.columns
 
@@ -170,7 +170,7 @@ def test_rooms_are_apart(school, teacher):
     with Visitor(school.students_link()) as elsewhere:
         page = elsewhere.page()
         page.send("attend", follows=True, wall_name="Bo")
-        assert page.until(lambda: page.room)["stage"] == "empty"
+        assert page.until(lambda: page.room)["teachers_run"] == "absent"
         assert teacher.send("overview") == {"students": 0, "following": 0, "tally": [0] * 5, "wall": []}
 
 
@@ -184,9 +184,9 @@ def test_sharing_one_upload_shares_no_other(teacher, join):
     teacher.open({"data": teacher.visitor.upload(TABLE.replace("secret_weight", "salary"))}, 3)
     later = teacher.outline["active"]
     student.send("ping")
-    assert (student.room["stage"], student.outline["data"]["kind"]) == ("private", "plane")
+    assert (student.room["teachers_run"], student.outline["data"]["kind"]) == ("private", "plane")
     with pytest.raises(Refused, match="has not shared"):
-        student.send("fork_stage")
+        student.send("fork_teachers_run")
 
     teacher.open({"data": shared}, 3)
     student.until(lambda: student.room["following"])

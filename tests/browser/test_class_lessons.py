@@ -164,7 +164,7 @@ def test_a_follower_sees_the_runs_in_the_teachers_order(teacher, visit):
     assert student.read(names) == teacher.read(names)
 
 
-def test_a_duplicate_of_the_teachers_tab_leaves_the_stage_to_the_original(teacher, visit):
+def test_a_duplicate_of_the_teachers_tab_leaves_the_lead_to_the_original(teacher, visit):
     teacher.open({}, 5)
     student = visit(students_link(teacher))
     student.button("Follow the teacher").click()

@@ -1,4 +1,4 @@
-"""What the subcommands share: the RECIPE and --set arguments, and their output."""
+"""The subcommands share these arguments, and these ways to print."""
 
 import argparse
 import difflib
@@ -22,14 +22,11 @@ ABOUT_RECIPE = "a .toml, .json or .nablab file, a lesson's name, or a link from 
 def add_recipe_arguments(parser: argparse.ArgumentParser, required: bool = False) -> None:
     parser.set_defaults(recipe=None, recipe_required=required)
     parser.add_argument("recipe", metavar="RECIPE", nargs="?", default=argparse.SUPPRESS, help=ABOUT_RECIPE)
-    parser.add_argument(
-        "--set",
-        metavar="KEY=VALUE",
-        action=Pairs,
-        nargs="+",
-        default=[],
-        help="override settings, such as train.lr=0.001 model.hidden=8,8 steps=500",
-    )
+    add_set_argument(parser, "override settings, such as train.lr=0.001 model.hidden=8,8 steps=500", Pairs)
+
+
+def add_set_argument(parser: argparse.ArgumentParser, about: str, action: Any = "extend") -> None:
+    parser.add_argument("--set", metavar="KEY=VALUE", action=action, nargs="+", default=[], help=about)
 
 
 class Pairs(argparse.Action):

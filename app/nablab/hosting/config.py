@@ -55,8 +55,13 @@ class Config:
         return min(most, limits.SAVE_BYTES)
 
 
-def is_loopback(host: str) -> bool:
+def address_of(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
+    """Returns None if the host is a name."""
     try:
-        return ipaddress.ip_address(host).is_loopback
+        return ipaddress.ip_address(host)
     except ValueError:
-        return host == "localhost"
+        return None
+
+
+def is_loopback(host: str) -> bool:
+    return address.is_loopback if (address := address_of(host)) else host == "localhost"

@@ -8,7 +8,7 @@ from contextlib import asynccontextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 
-# The key of the visitor whom the present request or socket serves. Every task that it starts inherits this.
+# This is the key of the visitor whom the present request or socket serves. Every task that it starts inherits it.
 VISITOR: ContextVar[str] = ContextVar("visitor", default="")
 HEAD_START_SECONDS = 0.1  # a visitor who waits to see a change gets this much
 RECENT_SECONDS = 1.0
@@ -22,7 +22,7 @@ class Waiter:
 
 
 class FairQueue:
-    """Start-time fair queueing: the next turn goes to whoever has used the least time."""
+    """This is start-time fair queueing: the next turn goes to whoever has used the least time."""
 
     def __init__(self, places: int = 1, places_each: int = 1) -> None:
         self._places, self._places_each = places, places_each
@@ -72,9 +72,8 @@ class FairQueue:
             chosen.granted.set_result(None)
 
     def _rank(self, waiter: Waiter) -> tuple[int, float]:
-        return self._holding[waiter.visitor], self._start_time(
-            waiter.visitor
-        ) - HEAD_START_SECONDS * waiter.is_urgent()
+        head_start = HEAD_START_SECONDS * waiter.is_urgent()
+        return self._holding[waiter.visitor], self._start_time(waiter.visitor) - head_start
 
     def _start_time(self, visitor: str) -> float:
         return max(self._used.get(visitor, 0.0), self._virtual_time)

@@ -1,4 +1,4 @@
-"""A worker's side of a session. The server calls the functions at the foot of this module in the worker."""
+"""This is a worker's side of a session. The server has the worker run the functions at the foot of this module."""
 
 import time
 from collections.abc import Callable, Iterator
@@ -44,7 +44,7 @@ class Creation:
     """Tells a worker to create the workspace before the turn."""
 
     start: Path | None  # the saved run that it opens with
-    tier: Tier  # the worker's own
+    tier: Tier  # the tier of that worker
 
 
 class HostedWorkspace(TurnRunner):
@@ -55,7 +55,7 @@ class HostedWorkspace(TurnRunner):
 
     @contextmanager
     def timed(self) -> Iterator[None]:
-        """Beside light workspaces, work is timed. A workspace that has proved slow must move to another worker."""
+        """A light worker times all work. A workspace that proves slow must move to another worker."""
         is_light = isinstance(self.workspace, LimitedWorkspace) and self.workspace.tier is Tier.LIGHT
         if is_light and self._overrun > OVERRUN_SECONDS and not (self.scheduler.is_busy or self.commands.answers):
             raise TooHeavy(Tier.HEAVY)

@@ -1,4 +1,4 @@
-"""Refusing a run that would not fit in this machine's memory, or in a visitor's share of it."""
+"""These checks refuse a run that would not fit in this machine's memory, or in a visitor's share of it."""
 
 import sys
 from contextvars import ContextVar
@@ -10,7 +10,7 @@ from nablab_engine import InputError, Run
 from nablab_engine.training.cost import Cost, peak_bytes
 
 OUT_OF_MEMORY = "this machine ran out of memory: try a smaller network, batch or image size"
-# The quota of the visitor whom the present request is for. A worker holds every run of that request to it.
+# This is the quota of the visitor whom the present request is for. A worker holds every run of that request to it.
 QUOTA: ContextVar[int | None] = ContextVar("quota", default=None)
 
 

@@ -1,4 +1,4 @@
-"""The server's side of a workspace. It asks a worker for turns, and outlives both the worker and the sockets."""
+"""A session is the server's side of a workspace. It asks a worker for turns, and outlives workers and sockets."""
 
 import asyncio
 import logging
@@ -15,6 +15,7 @@ from nablab.hosting.host import COMING_BACK, HANDOVER_SECONDS, Address, Creation
 from nablab.hosting.quotas import TooHeavy
 from nablab.hosting.visitor import Visitor
 from nablab.hosting.workers import Tier, Worker, WorkerLost, Workers
+from nablab.protocol.parts import Reply
 from nablab.protocol.wire import failure
 from nablab.workspace.channel import Channel, OnAnswer
 from nablab.workspace.recovery import REPLAY_SECONDS, RestorePoint
@@ -27,7 +28,7 @@ RESTORE_TICKET = -1
 # When many visitors share a worker, turns get shorter and rarer. The steps that fall due are still all taken.
 ROUND_SECONDS, SHORTEST_SLICE = 0.15, 0.005
 GAP_EACH, LONGEST_GAP, LONGEST_TABS_GAP = 0.004, 0.06, 0.2
-# After the first count of failures within a minute, a workspace's commands are refused; after the second, its runs.
+# If a workspace fails this often in a minute, its commands are refused. If it goes on failing, its runs are closed.
 FAILURES_TO_REFUSE, FAILURES_TO_CLOSE, FAILURE_SECONDS = 3, 5, 60
 RETRY_SECONDS = 1.0
 NOT_OPEN = "this page's run is not open; reload the page"
@@ -45,7 +46,7 @@ class Session(Channel):
     def __init__(self, address: Address, visitor: Visitor, workers: Workers, start: Path | None) -> None:
         self._woken = asyncio.Event()
         super().__init__(self._woken.set)
-        self.address, self.visitor, self._workers, self._start = address, visitor, workers, start
+        self.address, self.visitor, self.workers, self._start = address, visitor, workers, start
         self.worker: Worker | None = None
         self.active_at = time.monotonic()
         self.on_upload_change: Callable[[], None] = lambda: None
@@ -62,14 +63,16 @@ class Session(Channel):
 
     async def call(self, function: Callable[..., Result], *arguments: Any) -> Result:
         """Run `function(workspace, *arguments)` in the worker. A lost workspace is restored first."""
-        for _ in range(len(Tier)):
+        for _ in Tier:
             try:
                 return await asyncio.shield(self._call(function, arguments))
             except TooHeavy as heavy:
                 self._tier = max(self._tier, *heavy.args)
             except (WorkerLost, WorkspaceLost):
                 pass
-            await self._until_restored()
+            restored: asyncio.Future[Reply] = asyncio.Future()
+            self.submit({"type": "arrive"}, restored.set_result)
+            await asyncio.shield(restored)
         return await asyncio.shield(self._call(function, arguments))
 
     def release(self) -> None:
@@ -97,11 +100,6 @@ class Session(Channel):
                 self.wake()
             return result
         raise WorkspaceLost(COMING_BACK)
-
-    async def _until_restored(self) -> None:
-        restored = asyncio.Event()
-        self.submit({"type": "arrive"}, lambda _: restored.set())
-        await restored.wait()
 
     async def _run(self) -> None:
         wait = None
@@ -136,7 +134,7 @@ class Session(Channel):
             log.info("A heavy workspace of visitor %d moves to a low-priority worker", self.visitor.number)
             self._change_state(SessionState.LOADED, SessionState.UNLOADED)
             await self._unload(HANDOVER_SECONDS)
-        worker = self.worker = self.worker or self._workers.assign(self.visitor.key, self._tier)
+        worker = self.worker = self.worker or self.workers.assign(self.visitor.key, self._tier)
         async with worker.queue.take(is_urgent=lambda: bool(self._commands)):
             if self._is_leaving:
                 return 0

@@ -1,4 +1,4 @@
-"""Suspending long work at the engine's yield points, so that a worker soon looks at its commands again."""
+"""A worker suspends long work at the engine's yield points, so that it soon looks at its commands again."""
 
 import time
 from collections.abc import Callable, Hashable

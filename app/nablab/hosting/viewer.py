@@ -1,14 +1,12 @@
-"""A page's connection to a session. Its jobs run on background workers, and it can follow another session."""
+"""A viewer connects a page to a session. Its jobs run on background workers, and it can follow another session."""
 
 import asyncio
 import time
 from collections.abc import Awaitable, Callable
 from functools import partial
 
-from nablab.hosting.metering import MeteredWorkers
-from nablab.hosting.performing import perform
+from nablab.hosting.jobs import MeteredWorkers, perform
 from nablab.hosting.session import Session
-from nablab.hosting.workers import Workers
 from nablab.protocol.wire import failure
 from nablab.workspace.connection import Connection
 from nablab.workspace.procedures import Procedure
@@ -20,8 +18,8 @@ MOST_JOBS = 4  # for each visitor
 class Viewer(Connection):
     own: Session
 
-    def __init__(self, own: Session, workers: Workers) -> None:
-        self._workers, self._has_frame = workers, asyncio.Event()
+    def __init__(self, own: Session, is_teacher: bool) -> None:
+        self.is_teacher, self._has_frame = is_teacher, asyncio.Event()
         super().__init__(own, self._has_frame.set)
 
     def show(self, session: Session, shared_upload: str | None, room_part: bytes) -> None:
@@ -41,7 +39,7 @@ class Viewer(Connection):
             task.cancel()
 
     def start_job(self, number: int, procedure: Procedure[object]) -> None:
-        workers = MeteredWorkers(self._workers.background, self.own.visitor)
+        workers = MeteredWorkers(self.own.workers.background, self.own.visitor)
         self._start(number, partial(perform, procedure, workers.call, self.own))
 
     def cancel_job(self, number: int) -> None:

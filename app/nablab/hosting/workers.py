@@ -12,8 +12,7 @@ import traceback
 from collections import Counter
 from collections.abc import Awaitable, Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
-from dataclasses import dataclass
+from contextlib import contextmanager, suppress
 from enum import IntEnum
 from functools import partial
 from itertools import islice
@@ -21,6 +20,8 @@ from multiprocessing import resource_tracker
 from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
 from typing import Any, TypeVar
+
+import psutil
 
 from nablab.hosting.fair_queue import FairQueue
 from nablab.hosting.memory import OUT_OF_MEMORY, QUOTA, check_quota
@@ -50,22 +51,14 @@ class Tier(IntEnum):
     HEAVIEST = 2
 
 
-@dataclass
-class CallResult:
-    result: Any = None
-    error: Exception | None = None
-    seconds: float = 0.0  # of processor time, so that nobody pays for a start-up or a busy machine
-
-
 class Worker:
     """Runs calls in one process, one at a time. If the process dies, the next call starts another."""
 
     def __init__(self, tier: Tier = Tier.LIGHT, timeout: float | None = None, on_start: Hook = None) -> None:
         self.tier, self._timeout, self._on_start = tier, timeout, on_start
-        self._niceness = 0 if tier is Tier.LIGHT else BACKGROUND_NICENESS
         self._thread = ThreadPoolExecutor(1)
         self._running: tuple[BaseProcess, Connection] | None = None
-        self._is_closed = False
+        self.is_closed = False
         self.queue = FairQueue()
         self.workspaces: Counter[str] = Counter()  # how many workspaces each visitor has here
         self.used_at: float | None = None
@@ -78,18 +71,18 @@ class Worker:
     async def call_now(self, function: Callable[..., Result], *arguments: Any) -> Result:
         """The caller must already hold a place in the queue."""
         self.used_at = time.monotonic()
-        outcome = await asyncio.wrap_future(self._thread.submit(self._exchange, function, arguments, QUOTA.get()))
-        self.queue.charge(outcome.seconds)
-        if outcome.error:
-            raise outcome.error
-        return outcome.result
+        exchange = self._thread.submit(self._exchange, function, arguments, QUOTA.get())
+        result, seconds = await asyncio.wrap_future(exchange)
+        self.queue.charge(seconds)
+        if isinstance(result, Exception):
+            raise result
+        return result
 
     def start(self) -> Connection:
         if not self._running:
             context = multiprocessing.get_context("spawn")
             ours, theirs = context.Pipe()
-            arguments = theirs, self._niceness, self._on_start
-            process = context.Process(target=serve_calls, args=arguments, daemon=True)
+            process = context.Process(target=serve_calls, args=(theirs, self.tier, self._on_start), daemon=True)
             with interrupts_blocked():
                 process.start()
             theirs.close()
@@ -107,9 +100,9 @@ class Worker:
 
     def close(self) -> None:
         """Stop whatever it is doing, at once and for good."""
-        if self._is_closed:
+        if self.is_closed:
             return
-        self._is_closed = True
+        self.is_closed = True
         if running := self._running:
             running[0].kill()
         self.retire()
@@ -122,17 +115,17 @@ class Worker:
             running[0].join()
             running[1].close()
 
-    def _exchange(self, function: Callable[..., Any], arguments: tuple[Any, ...], quota: int | None) -> CallResult:
+    def _exchange(self, function: Callable[..., Any], arguments: tuple[Any, ...], quota: int | None) -> Any:
         try:
             pipe = self.start()
-            if self._is_closed:  # while it was starting
+            if self.is_closed:  # it was closed while it was starting
                 raise EOFError
             pipe.send((function, arguments, quota))
             if self._timeout and not pipe.poll(self._timeout):
                 raise TimeoutError
             return pipe.recv()
         except (EOFError, OSError) as cause:
-            if not self._is_closed:
+            if not self.is_closed:
                 log.warning("A worker was lost (%s); another will take its place", type(cause).__name__)
             self._end_process()
             raise WorkerLost("the process that was working on this stopped; try again") from None
@@ -152,42 +145,34 @@ def interrupts_blocked() -> Iterator[None]:
         signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
-def serve_calls(pipe: Connection, niceness: int, on_start: Hook) -> None:
+def serve_calls(pipe: Connection, tier: Tier, on_start: Hook) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches every process; the server stops us itself
-    if niceness:
-        lower_priority(niceness)
+    if tier is not Tier.LIGHT:
+        if sys.platform == "win32":
+            psutil.Process().nice(psutil.BELOW_NORMAL_PRIORITY_CLASS)
+        else:
+            os.nice(BACKGROUND_NICENESS)
     threading.Thread(target=die_with_parent, daemon=True).start()
     if on_start:
         on_start()
-    try:
+    with suppress(EOFError, OSError):  # the server has gone
         while True:
             pipe.send(attempt(*pipe.recv()))
-    except (EOFError, OSError):
-        return
 
 
-def attempt(function: Callable[..., Any], arguments: tuple[Any, ...], quota: int | None) -> CallResult:
-    started, outcome = time.process_time(), CallResult()
+def attempt(function: Callable[..., Any], arguments: tuple[Any, ...], quota: int | None) -> tuple[Any, float]:
+    """Returns the result or the error, and the processor time. So nobody pays for a start-up or a busy machine."""
+    started = time.process_time()
     try:
         with admitting(partial(check_quota, quota)):
-            outcome.result = function(*arguments)
+            result = function(*arguments)
     except MemoryError:
-        outcome.error = InputError(OUT_OF_MEMORY)
+        result = InputError(OUT_OF_MEMORY)
     except (InputError, TryAgain) as error:
-        outcome.error = error.with_traceback(None)  # a traceback would keep a refused run in memory
+        result = error.with_traceback(None)  # a traceback would keep a refused run in memory
     except Exception:
-        outcome.error = RuntimeError(traceback.format_exc())
-    outcome.seconds = time.process_time() - started
-    return outcome
-
-
-def lower_priority(niceness: int) -> None:
-    if sys.platform == "win32":
-        import psutil
-
-        psutil.Process().nice(psutil.BELOW_NORMAL_PRIORITY_CLASS)
-    else:
-        os.nice(niceness)
+        result = RuntimeError(traceback.format_exc())
+    return result, time.process_time() - started
 
 
 def die_with_parent() -> None:
@@ -212,13 +197,12 @@ class Pool:
             try:
                 return await worker.call_now(function, *arguments)
             except asyncio.CancelledError:
-                self._busy.remove(worker)
                 worker.close()
                 raise
             finally:
                 self._queue.charge(time.monotonic() - started)
-                if worker in self._busy:
-                    self._busy.remove(worker)
+                self._busy.remove(worker)
+                if not worker.is_closed:
                     self.idle.append(worker)
 
     def close(self) -> None:

@@ -1,6 +1,5 @@
-"""Who may talk to the server: the Host, the Origin and the token are checked on every request and socket."""
+"""This middleware checks the Host, the Origin and the token of every request and socket."""
 
-import ipaddress
 import logging
 import re
 import secrets
@@ -12,7 +11,7 @@ from starlette.requests import HTTPConnection
 from starlette.responses import PlainTextResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from nablab.hosting.config import Config, is_loopback
+from nablab.hosting.config import Config, address_of, is_loopback
 from nablab.hosting.fair_queue import VISITOR
 from nablab.web.keys import Keys, same
 
@@ -66,7 +65,7 @@ class Access:
         """A hostile page can point its own name at this address, so the Origin alone proves nothing."""
         host, origin = connection.headers.get("host", ""), connection.headers.get("origin")
         name, is_exposed = hostname_of(host), not is_loopback(self.config.host)
-        if not (is_loopback(name) or name in self._names or (is_exposed and is_address(name))):
+        if not (is_loopback(name) or name in self._names or (is_exposed and address_of(name))):
             return refusal(connection, f"The host {name!r:.80} is not allowed: see nablab's --allowed-host.", 400)
         if origin is not None and origin.partition("://")[2].lower() != host.lower():
             return refusal(connection, "Requests from another site's pages are refused.", 403)
@@ -120,11 +119,3 @@ def hostname_of(host: str) -> str:
         return urlsplit(f"//{host}").hostname or ""
     except ValueError:
         return ""
-
-
-def is_address(name: str) -> bool:
-    try:
-        ipaddress.ip_address(name)
-    except ValueError:
-        return False
-    return True

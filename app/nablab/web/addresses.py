@@ -1,4 +1,4 @@
-"""The links by which a server is reached."""
+"""This module makes the links by which people reach a server."""
 
 import ipaddress
 import socket
@@ -18,13 +18,13 @@ def own_link(config: Config, port: int) -> str:
     return f"{base}room/{Keys(config.token).first_room}/?token={quote(config.token, safe='')}"
 
 
-def students_link(config: Config, keys: Keys, room: str, reached_as: str, port: int) -> str:
+def students_link(config: Config, room: str, reached_as: str, port: int) -> str:
     """`reached_as` is the host that the teacher used. If that is loopback, the students need another."""
     host = reached_as
     if is_loopback(host) or host in ANYWHERE:
         host = network_address() if config.host in ANYWHERE else config.host
     link = f"{config.url or base_url(host, port)}room/{room}/"
-    return link if config.is_open else f"{link}?token={keys.student_token(room)}"
+    return link if config.is_open else f"{link}?token={Keys(str(config.token)).student_token(room)}"
 
 
 def base_url(host: str, port: int) -> str:

@@ -1,4 +1,4 @@
-"""The web application."""
+"""This module puts the web application together from its middleware and its routes."""
 
 from fastapi import FastAPI, HTTPException, Request
 from fastapi.responses import JSONResponse
@@ -21,9 +21,8 @@ def create_app(server: Server) -> FastAPI:
     app.state.server = server
     app.add_middleware(BodyLimit, upload_bytes=max(server.config.upload_bytes, server.config.save_bytes))
     app.add_middleware(Access, config=server.config)
-    app.add_exception_handler(InputError, refuse)
-    app.add_exception_handler(TooLarge, refuse_size)
-    app.add_exception_handler(OSError, refuse_for_disk)
+    for kind in (InputError, TooLarge, OSError):
+        app.add_exception_handler(kind, refuse)
     for module in modules_in("nablab.web.routes"):
         app.include_router(module.router)
     app.mount("/static", Assets(directory=asset_folder("static")))
@@ -31,7 +30,7 @@ def create_app(server: Server) -> FastAPI:
 
 
 class TooLarge(HTTPException):
-    """While FastAPI reads a body, it passes on only errors of this kind."""
+    """While FastAPI reads a body, it passes on only an `HTTPException`."""
 
 
 class BodyLimit:
@@ -56,16 +55,11 @@ class BodyLimit:
 
 
 async def refuse(request: Request, error: Exception) -> JSONResponse:
+    if isinstance(error, TooLarge):
+        return JSONResponse(failure(InputError(error.detail)), error.status_code)
+    if isinstance(error, OSError):
+        if error.errno not in FULL + UNWRITABLE:
+            raise error
+        error = StoreFailure.of(error)
     status = 429 if isinstance(error, Flood) else 507 if isinstance(error, StoreFailure) else 400
     return JSONResponse(failure(error), status)
-
-
-async def refuse_for_disk(request: Request, error: Exception) -> JSONResponse:
-    if not (isinstance(error, OSError) and error.errno in FULL + UNWRITABLE):
-        raise error
-    return await refuse(request, StoreFailure.of(error))
-
-
-async def refuse_size(request: Request, error: Exception) -> JSONResponse:
-    assert isinstance(error, TooLarge)
-    return JSONResponse(failure(InputError(error.detail)), error.status_code)

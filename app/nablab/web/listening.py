@@ -1,4 +1,4 @@
-"""The listening socket, and the event loop that accepts its connections, alike on every system."""
+"""This module makes the listening socket and its event loop behave alike on every system."""
 
 import asyncio
 import errno

@@ -1,8 +1,7 @@
-"""A class: the run that students follow, the lesson that they were sent, their predictions and the wall."""
+"""A room holds the run that students follow, the lesson that they were sent, their predictions and the wall."""
 
 import hashlib
 from collections import Counter
-from dataclasses import dataclass
 from typing import Annotated, Literal, TypedDict
 
 from pydantic import Field, StringConstraints
@@ -21,14 +20,14 @@ WallName = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1,
 
 
 class Assignment(Checked):
-    id: str = Field(max_length=40)  # new each time that a lesson is sent
+    id: str = Field(max_length=40)  # it changes each time that a lesson is sent
     name: str = Field(max_length=200)
     lesson: LessonFields  # each student's workspace checks it
     is_closed: bool = False  # the teacher has run it, so the class has seen the result
 
 
 class Teach(Checked):
-    """The choices of the teacher's leading tab. The tab sends them again to a server that has restarted."""
+    """These are the choices of the teacher's leading tab. It sends them again to a server that has restarted."""
 
     assignment: Assignment | None = None
     shared_upload: str | None = Field(default=None, max_length=64)  # the digest of the one file that is shared
@@ -45,7 +44,7 @@ class Prediction(Checked):
 
 
 class Attend(Checked):
-    """The choices of a student's tab."""
+    """These are the choices of a student's tab."""
 
     follows: bool = False
     wall_name: WallName | None = None
@@ -57,7 +56,7 @@ class RoomNews(TypedDict):
     is_teacher: bool
     leads: bool  # this tab's run is the one that students see
     following: bool
-    stage: Literal["open", "private", "empty"]
+    teachers_run: Literal["open", "private", "absent"]
     assignment: Assignment | None
 
 
@@ -74,66 +73,60 @@ class Overview(TypedDict):
     wall: list[WallTile]
 
 
-@dataclass
-class Member:
-    is_teacher: bool
-    wishes: Attend
-
-
 class Room:
     def __init__(self, server: str | None) -> None:
         self._server = server
-        self.members: dict[Viewer, Member] = {}
+        self.members: dict[Viewer, Attend] = {}
         self._leader: Viewer | None = None
         self._teaching = Teach()
-        self._predictions: dict[str, Prediction] = {}  # by visitor, so that leaving takes no vote away
+        self._predictions: dict[str, Prediction] = {}  # by visitor, so a vote stays when its page leaves
 
     @property
-    def _stage(self) -> Session | None:
-        """The session that students may see."""
-        stage = self._leader.own if self._leader else None
-        return stage if stage and not is_withheld(stage.cache.upload, self._teaching.shared_upload) else None
+    def _public_session(self) -> Session | None:
+        """This is the teacher's session, if students may see it."""
+        session = self._leader.own if self._leader else None
+        return session if session and not is_withheld(session.cache.upload, self._teaching.shared_upload) else None
 
-    def join(self, viewer: Viewer, is_teacher: bool) -> None:
-        self.members[viewer] = Member(is_teacher, Attend())
-        self._seat(viewer)
+    def join(self, viewer: Viewer) -> None:
+        self.members[viewer] = Attend()
+        self._update(viewer)
 
     def leave(self, viewer: Viewer) -> None:
         del self.members[viewer]
         if viewer is self._leader:
             self._leader = None
-            self._seat_all()
+            self._update_all()
 
     def teach(self, viewer: Viewer, teaching: Teach) -> None:
         """Make this tab's run the one that students follow."""
-        self._require_teacher(viewer)
+        require_teacher(viewer.is_teacher)
         before, self._leader, self._teaching = self._teaching, viewer, teaching
         if teaching.assignment_id != before.assignment_id:
             self._predictions = {}
             # After a restart, students may be back before their teacher is.
-            for other, member in self.members.items():
-                self._count(other, member.wishes.prediction)
-        viewer.own.on_upload_change = self._seat_all
-        self._seat_all()
+            for other, choices in self.members.items():
+                self._count(other, choices.prediction)
+        viewer.own.on_upload_change = self._update_all
+        self._update_all()
 
-    def attend(self, viewer: Viewer, wishes: Attend) -> None:
-        self.members[viewer].wishes = wishes
-        if viewer.stream.wall_name != wishes.wall_name:
-            viewer.stream.wall_name = wishes.wall_name
+    def attend(self, viewer: Viewer, choices: Attend) -> None:
+        self.members[viewer] = choices
+        if viewer.stream.wall_name != choices.wall_name:
+            viewer.stream.wall_name = choices.wall_name
             viewer.own.wake()
-        self._count(viewer, wishes.prediction)
-        self._seat(viewer)
+        self._count(viewer, choices.prediction)
+        self._update(viewer)
 
     async def fork(self, viewer: Viewer) -> None:
         if not self._leader:
             raise InputError("the teacher is not here, so there is no run to fork")
-        if not (stage := self._stage):
+        if not (session := self._public_session):
             raise InputError(PRIVATE)
-        await viewer.own.call(fork_shared_run, await stage.call(share_run, self._teaching.shared_upload))
+        await viewer.own.call(fork_shared_run, await session.call(share_run, self._teaching.shared_upload))
 
     def overview(self, viewer: Viewer) -> Overview:
-        self._require_teacher(viewer)
-        students = [other for other, member in self.members.items() if not member.is_teacher]
+        require_teacher(viewer.is_teacher)
+        students = [other for other in self.members if not other.is_teacher]
         # A student has one tile, however many tabs they show.
         tiles = {
             other.own.visitor: WallTile(id=tile_id(other.own.visitor.key), name=name, sketch=sketch)
@@ -148,23 +141,20 @@ class Room:
             "wall": list(tiles.values()),
         }
 
-    def _require_teacher(self, viewer: Viewer) -> None:
-        if not self.members[viewer].is_teacher:
-            raise InputError("only the teacher can do that")
-
-    def _seat_all(self) -> None:
+    def _update_all(self) -> None:
         for viewer in self.members:
-            self._seat(viewer)
+            self._update(viewer)
 
-    def _seat(self, viewer: Viewer) -> None:
-        member, stage, teaching = self.members[viewer], self._stage, self._teaching
-        session = stage if stage and member.wishes.follows else viewer.own
+    def _update(self, viewer: Viewer) -> None:
+        """Show a page the right session, and tell it the state of the room."""
+        public, teaching = self._public_session, self._teaching
+        session = public if public and self.members[viewer].follows else viewer.own
         news = RoomNews(
             server=self._server,
-            is_teacher=member.is_teacher,
+            is_teacher=viewer.is_teacher,
             leads=viewer is self._leader,
             following=session is not viewer.own,
-            stage="open" if stage else "private" if self._leader else "empty",
+            teachers_run="open" if public else "private" if self._leader else "absent",
             assignment=teaching.assignment,
         )
         viewer.show(session, teaching.shared_upload, pack("room", **news))
@@ -172,7 +162,7 @@ class Room:
     def _count(self, viewer: Viewer, prediction: Prediction | None) -> None:
         """Each visitor has one vote, and may change it until they or the teacher run the lesson.
 
-        A vote that is new here is always taken, since pages say theirs again to a server that has restarted.
+        A vote that is new here is always taken, since pages send their votes again to a server that has restarted.
         """
         assignment, voter = self._teaching.assignment, viewer.own.visitor.key
         if not (prediction and assignment and prediction.assignment == assignment.id):
@@ -181,6 +171,11 @@ class Room:
         is_barred = (cast.is_final or assignment.is_closed) if cast else len(self._predictions) >= MOST_PREDICTIONS
         if not is_barred:
             self._predictions[voter] = prediction
+
+
+def require_teacher(is_teacher: bool) -> None:
+    if not is_teacher:
+        raise InputError("only the teacher can do that")
 
 
 def tile_id(visitor_key: str) -> str:

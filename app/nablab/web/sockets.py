@@ -1,4 +1,4 @@
-"""A connection over a websocket. It also limits the rate of messages, and handles those that are for a room."""
+"""This connection runs over a websocket. It limits the rate of messages, and handles those that are for a room."""
 
 import asyncio
 from contextlib import suppress
@@ -9,7 +9,6 @@ from fastapi import WebSocket, WebSocketDisconnect
 
 from nablab.hosting.session import Session
 from nablab.hosting.viewer import Viewer
-from nablab.hosting.workers import Workers
 from nablab.web.room import Attend, Room, Teach
 from nablab_engine import InputError
 
@@ -21,14 +20,14 @@ FOLLOWER_FRAME_RATE, ALL_FOLLOWERS_FRAME_RATE = 30, 4200
 
 
 class SocketViewer(Viewer):
-    def __init__(self, socket: WebSocket, session: Session, workers: Workers, room: Room | None) -> None:
-        super().__init__(session, workers)
+    def __init__(self, socket: WebSocket, session: Session, is_teacher: bool, room: Room | None) -> None:
+        super().__init__(session, is_teacher)
         self._socket, self._room = socket, room
 
-    async def serve(self, is_teacher: bool) -> None:
+    async def serve(self) -> None:
         """Returns when the page leaves or stalls. Raises `Flood` if the page sends too much."""
         if self._room:
-            self._room.join(self, is_teacher)
+            self._room.join(self)
         tasks = [asyncio.create_task(self._listen()), asyncio.create_task(self._send_frames())]
         try:
             done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
@@ -72,7 +71,7 @@ class SocketViewer(Viewer):
                 self.stream.answer(number, {"result": None})
             case "overview":
                 self.stream.answer(number, {"result": self.room.overview(self)})
-            case "fork_stage":
+            case "fork_teachers_run":
                 self.own.visitor.spend(MESSAGES_A_FORK)
                 self._start(self.job_id(number), partial(self.room.fork, self))
             case _:

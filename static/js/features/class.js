@@ -1,10 +1,10 @@
-/** Teaching a class, or attending one. */
+/** This feature lets someone teach a class or attend one. */
 
 import { room } from "../core/connection.js";
 import { button, dialog, h, insert, slot } from "../core/dom.js";
 import { on } from "../core/state.js";
-import { seatStudent } from "../room/student.js";
-import { openClass, seatTeacher } from "../room/teacher.js";
+import { updateStudent } from "../room/student.js";
+import { openClass, updateTeacher } from "../room/teacher.js";
 
 const howTo = dialog(
   "Teach a class",
@@ -19,16 +19,16 @@ const open = button("Class", () => (room ? openClass() : howTo.showModal()), {
 insert(slot("actions"), open, 40);
 
 let isFirst = true;
-function takeSeat() {
+function showRoom() {
   if (!room) return;
   open.hidden = !room.is_teacher;
   document.body.classList.toggle("teaching", room.is_teacher);
-  (room.is_teacher ? seatTeacher : seatStudent)(room, isFirst);
+  (room.is_teacher ? updateTeacher : updateStudent)(room, isFirst);
   isFirst = false;
 }
 
-on("room", takeSeat);
+on("room", showRoom);
 on("connection", () => {
   isFirst = true;
 });
-takeSeat();
+showRoom();

@@ -1,4 +1,4 @@
-/** A student's bar: follow the teacher, fork that run, and show one's own on the wall. */
+/** With this bar a student follows the teacher, forks the teacher's run, or shows their own on the wall. */
 
 import { Refusal, room, send } from "../core/connection.js";
 import { button, h, insert, setText, slot } from "../core/dom.js";
@@ -9,8 +9,8 @@ import { kept, keptInTab } from "../core/storage.js";
 import { place } from "../lessons/guidance.js";
 import { startLesson } from "../lessons/player.js";
 
-/** The server forgets these when the socket closes, so they are said again on each new one. */
-const wishes = keptInTab("attending", /** @type {Messages["attend"]["fields"]} */ ({}));
+/** The server forgets these when the socket closes, so the page sends them again on each new socket. */
+const choices = keptInTab("attending", /** @type {Messages["attend"]["fields"]} */ ({}));
 /** A browser has one vote in a room, whichever tab casts it. */
 const vote = kept(localStorage, `${location.pathname}vote`, /** @type {Prediction | null} */ (null));
 const started = keptInTab("assignment", "");
@@ -19,15 +19,17 @@ let isStarting = false;
 let isLinkComing = cameForLink;
 let lastChoice = place?.choice; // only a choice that is new in this tab replaces the vote of another
 const WAITING = {
-  empty: "The teacher is not here yet. This is your own run for now.",
+  absent: "The teacher is not here yet. This is your own run for now.",
   private: "The teacher is using data that is not shared. This is your own run for now.",
 };
 
 const words = h("p", { role: "status" });
-const follow = button("", () => (wishes.get().follows ? attend({ follows: false }) : startFollowing()));
-const fork = button("Fork the teacher's run", forkStage, { title: "Go on from this step, in a copy of your own" });
-const reopen = button("Open the teacher's lesson", () => room?.assignment && takeUp(room.assignment));
-const shown = h("input", { type: "checkbox", onchange: showOnWall, checked: Boolean(wishes.get().wall_name) });
+const follow = button("", () => (choices.get().follows ? attend({ follows: false }) : startFollowing()));
+const fork = button("Fork the teacher's run", forkTeachersRun, {
+  title: "Go on from this step, in a copy of your own",
+});
+const reopen = button("Open the teacher's lesson", () => room?.assignment && startAssignment(room.assignment));
+const shown = h("input", { type: "checkbox", onchange: showOnWall, checked: Boolean(choices.get().wall_name) });
 const name = h("input", {
   type: "text",
   maxLength: 30,
@@ -50,8 +52,8 @@ insert(slot("guide"), bar, 0);
 
 /** @param {Messages["attend"]["fields"]} changes */
 async function attend(changes) {
-  wishes.set({ ...wishes.get(), ...changes });
-  await send("attend", { ...wishes.get(), prediction: vote.get() });
+  choices.set({ ...choices.get(), ...changes });
+  await send("attend", { ...choices.get(), prediction: vote.get() });
 }
 
 async function startFollowing() {
@@ -60,8 +62,8 @@ async function startFollowing() {
   await attend({ follows: true });
 }
 
-async function forkStage() {
-  await send("fork_stage");
+async function forkTeachersRun() {
+  await send("fork_teachers_run");
   await attend({ follows: false });
   notify("This copy is yours. Change something, and press Play.");
 }
@@ -71,8 +73,9 @@ function showOnWall() {
   return attend({ wall_name: shown.checked ? ownName.get() || "Anonymous" : null });
 }
 
-/** A lesson that is cut short by the connection is taken up again on the next. @param {Assignment} assignment */
-async function takeUp({ id, name, lesson }) {
+/** If the connection drops as a lesson starts, the next connection starts it again.
+ * @param {Assignment} assignment */
+async function startAssignment({ id, name, lesson }) {
   if (isStarting) return;
   isStarting = true;
   try {
@@ -118,13 +121,14 @@ function voteWords() {
 
 function showBar() {
   if (!room || room.is_teacher) return;
-  const [{ following, stage, assignment }, { follows }] = [room, wishes.get()];
-  const own = (follows && stage !== "open" && WAITING[stage]) || `This is your own run.${voteWords()}`;
+  const [{ following, teachers_run, assignment }, { follows }] = [room, choices.get()];
+  const own =
+    (follows && teachers_run !== "open" && WAITING[teachers_run]) || `This is your own run.${voteWords()}`;
   const followed = `You are following the teacher's run.${place ? " Your lesson waits for you." : ""}`;
   setText(words, following ? followed : own);
   setText(follow, follows ? "Back to my run" : "Follow the teacher");
   reopen.hidden = !assignment || isStarting || Boolean(sentLesson());
-  fork.disabled = stage !== "open";
+  fork.disabled = teachers_run !== "open";
   fork.classList.toggle("primary", following);
   bar.hidden = false;
   document.body.classList.toggle("following", following);
@@ -135,14 +139,14 @@ on("guide", () => {
   castVote();
   showBar();
 });
-on("exercise", () => wishes.get().follows && attend({ follows: false }));
+on("exercise", () => choices.get().follows && attend({ follows: false }));
 
-/** @param {RoomNews} news @param {boolean} isFirst of this connection */
-export function seatStudent({ assignment }, isFirst) {
+/** @param {RoomNews} news @param {boolean} isFirst whether this connection has had no news before */
+export function updateStudent({ assignment }, isFirst) {
   if (isFirst) attend({});
   // A lesson that was sent earlier must not take the place of the link that the student has just asked for.
   if (assignment && isLinkComing) started.set(assignment.id);
   isLinkComing = false;
-  if (assignment && assignment.id !== started.get()) takeUp(assignment);
+  if (assignment && assignment.id !== started.get()) startAssignment(assignment);
   showBar();
 }

@@ -1,4 +1,4 @@
-/** The teacher's dialog: the students' link, the lesson that they are sent, their predictions and the wall. */
+/** The teacher's dialog shows the students' link, their lesson, their predictions and the wall. */
 
 import { Refusal, randomName, room, send, transport, workspace } from "../core/connection.js";
 import { button, copyText, dialog, h, setText } from "../core/dom.js";
@@ -12,7 +12,7 @@ import { startLesson } from "../lessons/player.js";
 import { showWall, wall } from "./wall.js";
 
 const OVERVIEW_MS = 1000;
-// The server forgets these when it restarts, so the leading tab says them again.
+// The server forgets these when it restarts, so the leading tab sends them again.
 // A duplicated tab has a copy of the storage but another workspace, so it does not take itself for the leader.
 const teaching = keptInTab(`teaching-${workspace}`, /** @type {Messages["teach"]["fields"]} */ ({}));
 const led = keptInTab(`leads-${workspace}`, /** @type {boolean | null} */ (null));
@@ -29,7 +29,7 @@ const newRoom = h(
   "Open another room",
 );
 const count = h("p", { class: "count", "data-testid": "class-count" });
-const stage = h("p");
+const followed = h("p");
 const lead = button("Show this tab's run instead", () => teach({ assignment: room?.assignment }));
 const sharesData = h("input", {
   type: "checkbox",
@@ -53,7 +53,7 @@ const sheet = dialog(
     "div",
     { class: "class-top" },
     h("div", { class: "stack" }, code, link, h("div", { class: "row" }, copy, newRoom)),
-    h("div", { class: "stack" }, count, h("div", { class: "row" }, stage, lead), leading, question, tally),
+    h("div", { class: "stack" }, count, h("div", { class: "row" }, followed, lead), leading, question, tally),
   ),
   wall,
 );
@@ -145,17 +145,17 @@ function showTally(votes) {
   tally.replaceChildren(...(lesson?.choices.map(row) ?? []));
 }
 
-/** @param {RoomNews} news @param {boolean} isFirst of this connection */
-export function seatTeacher({ leads, stage: shown, assignment }, isFirst) {
+/** @param {RoomNews} news @param {boolean} isFirst whether this connection has had no news before */
+export function updateTeacher({ leads, teachers_run, assignment }, isFirst) {
   // A second tab is for preparing things, so students see its run only when the teacher asks.
   if (isFirst && led.get()) teach({});
-  else if (isFirst && led.get() === null && shown === "empty") teach({ assignment });
+  else if (isFirst && led.get() === null && teachers_run === "absent") teach({ assignment });
   else led.set(leads);
   const words = {
     open: leads ? "Students can follow and fork the run in this tab." : "Students see the run in another tab.",
     private: "The run is on your uploaded data, so students cannot see it.",
-    empty: "Students have no run to follow.",
+    absent: "Students have no run to follow.",
   };
-  setText(stage, words[shown]);
+  setText(followed, words[teachers_run]);
   [lead.hidden, leading.hidden, end.hidden] = [leads, !leads, !assignment];
 }

@@ -1,4 +1,4 @@
-/** The boundaries and losses that students chose to show. */
+/** The wall holds the boundaries and losses that students chose to show. */
 
 import { button, CROSS, h, iconButton, setText } from "../core/dom.js";
 import { percent, short, whole } from "../core/format.js";

@@ -4,30 +4,22 @@ import argparse
 from contextlib import suppress
 from pathlib import Path
 
-from nablab.cli.terminal import print_json, printable, settings_in
+from nablab.cli.terminal import add_set_argument, print_json, printable, settings_in
 from nablab_engine import InputError, Recipe
 from nablab_engine.data.loading import read_file
 from nablab_engine.data.report import FileReport, report_on
 from nablab_engine.data.splitting import assign_splits, lacking_classes
 from nablab_engine.files import reading
 
+ABOUT_FILE = "CSV, TSV, xlsx, npz, HDF5, mat, or an archive of a table or of pictures"
 SHOWN_SKIPS = 10
 UNLISTED = ("kinds", "target", "task", "na_is_label", "rules")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "file",
-        metavar="FILE",
-        type=Path,
-        help="CSV, TSV, xlsx, npz, HDF5, mat, or an archive of a table or of pictures",
-    )
-    parser.add_argument(
-        "--target", metavar="COLUMN", help="the column to predict: its name, or its position from 0"
-    )
-    parser.add_argument(
-        "--set", metavar="KEY=VALUE", action="extend", nargs="+", default=[], help="such as data.task=regression"
-    )
+    parser.add_argument("file", metavar="FILE", type=Path, help=ABOUT_FILE)
+    parser.add_argument("--target", metavar="COLUMN", help="the column to predict: its name or its position from 0")
+    add_set_argument(parser, "such as data.task=regression")
     parser.add_argument("--json", action="store_true", help="print the result as JSON")
 
 
@@ -53,10 +45,9 @@ def lines_of(report: FileReport) -> list[str]:
     if classes := report["classes"]:
         lines.append("Classes: " + ", ".join(f"{name} ({count:,})" for name, count in classes.items()))
     if columns := report["columns"]:
-        read = {key: value for key, value in report["settings"].items() if key not in UNLISTED}
-        lines.append(
-            "Read with: " + ", ".join(f"{key}={value!r}" for key, value in read.items() if value is not None)
-        )
+        settings = report["settings"].items()
+        read = [f"{key}={value!r}" for key, value in settings if key not in UNLISTED and value is not None]
+        lines.append("Read with: " + ", ".join(read))
         width = max(len("column"), *(len(column["name"]) for column in columns))
         lines += ["", f"{'column':{width}}  kind      missing"]
         for column in columns:

@@ -4,7 +4,7 @@ import argparse
 import sys
 from pathlib import Path
 
-from nablab.cli.terminal import printable, settings_in, tell
+from nablab.cli.terminal import add_set_argument, printable, settings_in, tell
 from nablab_engine import InputError, Recipe, load
 from nablab_engine.files import check_destination, explaining, writing
 from nablab_engine.training.predicting import OF_A_NEW_FILE
@@ -14,14 +14,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("saved", metavar="RUN.nablab", help="a run saved by the page or by nablab train --save")
     parser.add_argument("file", metavar="FILE", type=Path, help="a table, or a picture, a folder or a zip of them")
     parser.add_argument("--out", metavar="OUT.csv", help="where to write the result, in place of standard output")
-    parser.add_argument(
-        "--set",
-        metavar="KEY=VALUE",
-        action="extend",
-        nargs="+",
-        default=[],
-        help="how FILE was saved, such as data.encoding=cp1251 or data.sheet=March",
-    )
+    add_set_argument(parser, "how FILE was saved, such as data.encoding=cp1251 or data.sheet=March")
 
 
 def run(arguments: argparse.Namespace) -> int:

@@ -158,8 +158,7 @@ def announce(config: Config, port: int) -> None:
         return
     import segno
 
-    keys = Keys(config.token)
-    link = students_link(config, keys, keys.first_room, config.host, port)
+    link = students_link(config, Keys(config.token).first_room, config.host, port)
     print(f"Teacher's link (keep it to yourself): {own_link(config, port)}")
     print(f"Students' link: {link}")
     segno.make_qr(link).terminal(compact=True, border=2)

@@ -39,9 +39,8 @@ def run(arguments: argparse.Namespace) -> int:
             tell(f"Interrupted at step {trained.step:,}.")
         if arguments.save:
             save(trained, arguments.save)
-            tell(
-                f"Saved {arguments.save}" + (", with the rows of your data." if trained.recipe.data.digest else "")
-            )
+            rows = ", with the rows of your data." if trained.recipe.data.digest else ""
+            tell(f"Saved {arguments.save}{rows}")
     if interrupted.is_set():
         raise KeyboardInterrupt
     result = result_of(trained, seconds)

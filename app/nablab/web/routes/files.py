@@ -10,7 +10,7 @@ from fastapi import APIRouter, Body, Depends, Request, Response
 from fastapi.responses import FileResponse
 from starlette.requests import ClientDisconnect
 
-from nablab.hosting.performing import perform
+from nablab.hosting.jobs import perform
 from nablab.hosting.session import Session
 from nablab.hosting.store import make_room
 from nablab.web.server import OwnSession, OwnStorage, TheServer

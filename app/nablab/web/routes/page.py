@@ -16,6 +16,7 @@ from nablab.web.assets import asset_folder
 router = APIRouter()
 PLOTLY = f"plotly-{version('plotly')}.js"
 FIRST_SCREEN = ("boundary", "playback", "controls", "loss", "layers", "status", "timeline")
+FIRST_IMPORTS = ("core/*", "plots/*", "curves/*", "controls/*", "lessons/guidance", "results/measured")
 
 
 @router.get("/")
@@ -45,13 +46,6 @@ def rendered_page() -> str:
 
     templates = Environment(loader=FileSystemLoader(asset_folder("templates")), autoescape=True)
     first = [f"static/js/features/{name}.js" for name in FIRST_SCREEN]
-    preloaded = [
-        *files("js/core/*.js"),
-        *files("js/plots/*.js"),
-        *files("js/curves/*.js"),
-        *files("js/controls/*.js"),
-        *first,
-    ]
-    preloaded += files("js/lessons/guidance.js") + files("js/results/measured.js")
+    preloaded = [path for pattern in FIRST_IMPORTS for path in files(f"js/{pattern}.js")] + first
     boot: Boot = {"plotly": PLOTLY, "firstFeatures": first, "features": files("js/features/*.js"), **catalogue()}
     return templates.get_template("page.html").render(boot=boot, styles=files("css/*.css"), preloaded=preloaded)

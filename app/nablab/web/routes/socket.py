@@ -22,7 +22,7 @@ async def connect(socket: WebSocket, server: TheServer, address: OwnAddress) -> 
     try:
         visitor.spend(MESSAGES_A_SOCKET)
         session = server.admit(visitor, address, is_teacher)
-        await SocketViewer(socket, session, server.workers, server.room(socket.state.room)).serve(is_teacher)
+        await SocketViewer(socket, session, is_teacher, server.room(socket.state.room)).serve()
     except InputError as error:
         log.info("Turned visitor %d away: %s", visitor.number, error)
         with suppress(WebSocketDisconnect, RuntimeError):  # it has gone already

@@ -1,16 +1,34 @@
-"""Keeping a visitor's background jobs within the memory that the visitor's tabs leave."""
+"""A server runs a job's procedure on the event loop, and makes its calls in other processes."""
 
+import asyncio
 from collections.abc import Callable
+from contextlib import closing
 from typing import Any, TypeVar
 
+from nablab.hosting.isolation import isolated
 from nablab.hosting.memory import check_quota
+from nablab.hosting.session import Session
 from nablab.hosting.visitor import Visitor
-from nablab.hosting.workers import Pool
+from nablab.hosting.workers import Caller, Pool, make_calls
+from nablab.workspace.procedures import Place, Procedure
 from nablab.workspace.scheduling import TryAgain
 from nablab_engine import Run
 from nablab_engine.training.cost import Cost, admitting, peak_bytes
 
 Result = TypeVar("Result")
+
+
+async def perform(procedure: Procedure[Result], background: Caller, session: Session | None = None) -> Result:
+    callers = {Place.BACKGROUND: background, Place.SANDBOX: isolated, Place.THREAD: asyncio.to_thread}
+    if session:
+        callers[Place.WORKSPACE] = session.call
+    with closing(procedure):
+        while True:
+            try:
+                calls = next(procedure)
+            except StopIteration as end:
+                return end.value
+            await make_calls(calls, callers[calls.place])
 
 
 class NeedsMemory(TryAgain):
