@@ -61,4 +61,4 @@ def make_room(storage: Storage, size: int, config: Config, is_run: bool = False)
 def renew_in_use(workspace: Workspace) -> None:
     for open_run in workspace.open_runs:
         workspace.storage.use(open_run.run.recipe.data)
-        renew(workspace.storage.run_file(workspace.name, open_run.label.id))
+        renew(workspace.run_file(open_run.id))
