@@ -173,7 +173,7 @@ type Messages = {
     fields: Record<string, never>;
     result: Overview;
   };
-  fork_stage: {
+  fork_teachers_run: {
     fields: Record<string, never>;
     result: null;
   };
@@ -923,7 +923,7 @@ type RoomNews = {
   is_teacher: boolean;
   leads: boolean;
   following: boolean;
-  stage: "open" | "private" | "empty";
+  teachers_run: "open" | "private" | "absent";
   assignment: Assignment | null;
 };
 
