@@ -1,31 +1,30 @@
-"""Finding the rows that a recipe names: generated, shipped, in a file, or in a caller's arrays."""
+"""Finding the rows that a recipe names: generated, shipped, in a file, or in a caller's arrays.
+
+The readers are slow to import and most runs need none, so each is imported where it is used.
+"""
 
 import hashlib
-from dataclasses import fields, replace
+from dataclasses import replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from nablab_engine.data.catalogue import DATA_SETS
-from nablab_engine.data.images.arrays import images_source
-from nablab_engine.data.images.labels import flat_labels
-from nablab_engine.data.images.pixel_tables import pixel_source
-from nablab_engine.data.images.reading import is_image_file, read_images
 from nablab_engine.data.settings import DataSettings
 from nablab_engine.data.source import Source
-from nablab_engine.data.tables.arrays import table_source
-from nablab_engine.data.tables.grid import Container, content_of, read_grid
 from nablab_engine.data.tables.shipped import CHOICES
-from nablab_engine.data.tables.table import Table, container_of, table_of
 from nablab_engine.errors import InputError
 from nablab_engine.files import holds_save, reading
+
+if TYPE_CHECKING:
+    from nablab_engine.data.tables.table import Table
 
 Given = TypeVar("Given", bound=DataSettings)
 GivenData = Source | tuple[ArrayLike, ArrayLike]
 # The data settings that decide how a file is read. The others apply to the source that it gives.
-READING = {*(each.name for each in fields(Container)), *CHOICES, "decimal", "day_first"}
+READING = {*CHOICES, "header", "separator", "decimal", "day_first", "encoding", "sheet"}
 
 
 def source_for(data: DataSettings, seed: int, given: GivenData | None) -> Source:
@@ -52,8 +51,13 @@ def load_source(data: DataSettings, seed: int) -> Source:
     return checked(source, data)
 
 
-def read_file(path: Path, data: DataSettings) -> Table:
+def read_file(path: Path, data: DataSettings) -> "Table":
     """A user's table or images, and an account of how they were understood."""
+    from nablab_engine.data.images.pixel_tables import pixel_source
+    from nablab_engine.data.images.reading import is_image_file, read_images
+    from nablab_engine.data.tables.grid import content_of, read_grid
+    from nablab_engine.data.tables.table import Table, container_of, table_of
+
     if not path.is_file():
         raise InputError("this is not an ordinary file")
     if holds_save(path):
@@ -72,6 +76,10 @@ def read_file(path: Path, data: DataSettings) -> Table:
 
 
 def source_of_arrays(given: tuple[ArrayLike, ArrayLike], data: DataSettings) -> Source:
+    from nablab_engine.data.images.arrays import images_source
+    from nablab_engine.data.images.labels import flat_labels
+    from nablab_engine.data.tables.arrays import table_source
+
     try:
         x, y = map(np.asarray, given)
     except (TypeError, ValueError):

@@ -6,7 +6,6 @@ from pathlib import Path
 
 from nablab_engine.data.settings import DataSettings
 from nablab_engine.data.source import Source
-from nablab_engine.data.tables.table import read_table
 
 FOLDER = Path(__file__).parent
 # These settings decide what a table's columns are used for.
@@ -27,6 +26,8 @@ class Shipped:
 
     @lru_cache(maxsize=8)  # noqa: B019 - the two instances live as long as the program
     def read(self, model: type[DataSettings], choices: str) -> Source:
+        from nablab_engine.data.tables.table import read_table  # It is slow to import.
+
         data = model.model_validate_json(choices)
         target = self.target if data.target is None else data.target
         known = {
