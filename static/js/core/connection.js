@@ -1,4 +1,4 @@
-/** The conversation with the workspace: messages go out and frames come in, through a transport. */
+/** The page sends messages to its workspace and gets frames back, through a transport. */
 
 import { sentence } from "./format.js";
 import { partsOf, takeCurves, takeLogs, takeOutline } from "./frames.js";
@@ -27,9 +27,9 @@ const LARGEST_MESSAGE = 1_900_000;
  * the command may be sent. An action is sent only once, since it would be taken twice if it arrived twice.
  * @type {Record<string, number>}
  */
-const HELD = { set: 3, set_speed: 3, relabel: 3, open_link: 3, act: 1, revive: 1 };
+const QUEUED = { set: 3, set_speed: 3, relabel: 3, open_link: 3, act: 1, revive: 1 };
 
-/** 128 random bits. A page on plain HTTP has no `crypto.randomUUID`. */
+/** Return 128 random bits. A page on plain HTTP has no `crypto.randomUUID`. */
 export const randomName = () =>
   Array.from(crypto.getRandomValues(new Uint8Array(16)), (byte) => byte.toString(16).padStart(2, "0")).join("");
 
@@ -54,14 +54,14 @@ export let room = null;
  *   resolve(result: unknown): void,
  *   reject(error: Refusal): void,
  *   progress?(report: unknown): void,
- * }} Asker
+ * }} Pending
  */
-/** The commands that have no answer yet, oldest first. @type {Map<number, Asker>} */
+/** The commands that have no answer yet, oldest first. @type {Map<number, Pending>} */
 const waiting = new Map();
 
 /**
- * Every connection starts in one order: the greeting, which brings the runs back, then the changes that were held,
- * and then whatever features say when they hear "connection". The workspace obeys them in that order.
+ * On each new connection, `greet` first restores the runs. Then the queued changes are sent, and then the features
+ * hear "connection". The workspace obeys the messages in that order.
  * @param {Transport} chosen @param {() => void} greet
  */
 export function connect(chosen, greet) {
@@ -101,32 +101,32 @@ export function tell(type, fields, id) {
 
 /**
  * Give a command, and wait until its effect is in `state`. It rejects with a `Refusal`;
- * one that nobody catches is shown to the user as a notice.
+ * a refusal that nobody catches is shown to the user as a notice.
  * @template {keyof Messages} Type @param {Type} type @param {FieldsArgument<Messages[Type]["fields"]>} given
  * @returns {Promise<Messages[Type]["result"]>}
  */
 export const send = (type, ...given) => ask(type, given[0]);
 
-/** @template Result @param {string} type @param {object} [fields] @param {Asker["progress"]} [progress]
+/** @template Result @param {string} type @param {object} [fields] @param {Pending["progress"]} [progress]
  * @returns {Promise<Result>} */
 function ask(type, fields, progress) {
   const id = ++lastId;
   const text = JSON.stringify({ ...fields, type, id });
   return new Promise((resolve, reject) => {
     const isOpen = transport.isOpen();
-    if (!isOpen && !HELD[type]) return reject(disconnected());
+    if (!isOpen && !QUEUED[type]) return reject(disconnected());
     if (text.length > LARGEST_MESSAGE) return reject(new Refusal("that is too large to send", "InputError"));
-    const asker = { text, tries: HELD[type] ?? 1, resolve, reject, progress };
-    waiting.set(id, asker);
-    if (isOpen) transmit(asker);
+    const request = { text, tries: QUEUED[type] ?? 1, resolve, reject, progress };
+    waiting.set(id, request);
+    if (isOpen) transmit(request);
     else emit("held");
   });
 }
 
-/** @param {Asker} asker */
-function transmit(asker) {
-  asker.tries--;
-  transport.send(asker.text);
+/** @param {Pending} request */
+function transmit(request) {
+  request.tries--;
+  transport.send(request.text);
 }
 
 /**
@@ -157,10 +157,10 @@ export function startJob(name, fields, progress) {
 
 /** @param {Answer & Partial<Success & Failure>} answer */
 function settle({ id, result, error, cause = "" }) {
-  const asker = waiting.get(id ?? 0);
+  const request = waiting.get(id ?? 0);
   waiting.delete(id ?? 0);
-  if (error === undefined) asker?.resolve(result);
-  else if (asker) asker.reject(new Refusal(error, cause));
+  if (error === undefined) request?.resolve(result);
+  else if (request) request.reject(new Refusal(error, cause));
   else if (!id) emit("refused", new Refusal(error, cause));
 }
 

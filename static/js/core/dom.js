@@ -1,4 +1,4 @@
-/** Making elements. Strings only ever become text nodes, so users' text stays text. */
+/** These functions make elements. A string always becomes a text node, so a user's text stays text. */
 
 /** @typedef {Node | string | number | null | undefined | false} Child */
 
@@ -20,7 +20,26 @@ export function h(tag, properties = {}, ...children) {
   return element;
 }
 
-/** One of the slots in templates/page.html. @param {string} id */
+/** @param {(Child | Child[])[]} children */
+export const row = (...children) => h("div", { class: "row" }, ...children);
+
+/** @param {(Child | Child[])[]} children */
+export const stack = (...children) => h("div", { class: "stack" }, ...children);
+
+/** Return a table's row that has one cell for each content. @param {"th" | "td"} tag @param {(Child | Child[])[]} contents */
+export const cells = (tag, contents) => h("tr", {}, ...contents.map((content) => h(tag, {}, content)));
+
+/** Return a table's row that starts with its heading. @param {Child | Child[]} heading @param {Child[]} contents */
+export function headedRow(heading, ...contents) {
+  const th = h("th", { scope: "row", title: [heading].flat().at(-1) }, heading);
+  return h("tr", {}, th, ...contents.map((content) => h("td", {}, content)));
+}
+
+/** Return a box that a keyboard can scroll. @param {string} label @param {HTMLElement} content */
+export const scrollBox = (label, content, look = "scrolling") =>
+  h("div", { class: look, tabIndex: 0, role: "group", "aria-label": label }, content);
+
+/** Return one of the slots in templates/page.html. @param {string} id */
 export function slot(id) {
   return /** @type {HTMLElement} */ (document.getElementById(id));
 }
@@ -40,12 +59,13 @@ export function insert(parent, child, order) {
   return parent.insertBefore(child, later ?? null);
 }
 
-/** Writing the same text again would still make the browser lay it out. @param {Node} node @param {string} text */
+/** Set a node's text only if it differs, since any write makes the browser lay it out.
+ * @param {Node} node @param {string} text */
 export function setText(node, text) {
   if (node.textContent !== text) node.textContent = text;
 }
 
-/** Hear when an element comes on screen or leaves it. Returns a function that stops this.
+/** Call a listener when an element comes on screen or leaves it. Return a function that stops this.
  * @param {Element} element @param {(seen: boolean) => void} listener */
 export function whenSeen(element, listener) {
   const observer = new IntersectionObserver((entries) => listener(entries[entries.length - 1].isIntersecting));
@@ -53,7 +73,7 @@ export function whenSeen(element, listener) {
   return () => observer.disconnect();
 }
 
-/** A 16×16 line icon. @param {string} path SVG path data */
+/** Return a 16×16 line icon. @param {string} path SVG path data */
 export function icon(path) {
   const svg = document.createElementNS("http://www.w3.org/2000/svg", "svg");
   svg.setAttribute("viewBox", "0 0 16 16");
@@ -88,7 +108,7 @@ export function swatch(colour) {
   return h("span", { class: "swatch", style: `background: ${colour}` });
 }
 
-/** A titled card. Its `note` stands beside the title. @param {string} title @param {Child[]} children */
+/** Return a card with a title. Its `note` stands beside the title. @param {string} title @param {Child[]} children */
 export function panel(title, ...children) {
   const heading = h("h2", {}, title);
   const note = h("span", { class: "note" });
@@ -96,21 +116,23 @@ export function panel(title, ...children) {
   return { element, heading, note };
 }
 
-/** A modal dialog that is ready for `showModal()`. @param {string} title @param {Child[]} children */
+/** Return a modal dialog that is ready for `showModal()`. @param {string} title @param {Child[]} children */
 export function dialog(title, ...children) {
   const close = iconButton("Close", CROSS, () => element.close());
   const top = h("div", { class: "dialog-title" }, h("h2", {}, title), close);
-  const element = h("dialog", { "aria-label": title }, top, h("div", { class: "stack" }, children));
+  const element = h("dialog", { "aria-label": title }, top, stack(children));
   return document.body.appendChild(element);
 }
 
 /** Select an element's text and copy it. @param {HTMLElement} element */
-export async function copyText(element) {
-  const isBox = element instanceof HTMLInputElement;
-  if (isBox) element.select();
+export async function copyText(
+  element,
+  text = element instanceof HTMLInputElement ? element.value : element.textContent,
+) {
+  if (element instanceof HTMLInputElement) element.select();
   else getSelection()?.selectAllChildren(element);
   // A page served over plain HTTP to another machine has no clipboard object.
-  if (navigator.clipboard) await navigator.clipboard.writeText(isBox ? element.value : element.textContent);
+  if (navigator.clipboard) await navigator.clipboard.writeText(text);
   else document.execCommand("copy");
 }
 

@@ -6,10 +6,10 @@ import { can, on, state } from "./state.js";
 /** @param {string[]} paths */
 const load = (paths) => Promise.all(paths.map((path) => import(new URL(path, document.baseURI).href)));
 
-const PATIENCE_MS = 1000;
+const LONGEST_WAIT_MS = 1000;
 const firstPicture = new Promise((resolve) => {
   on("view", () => setTimeout(resolve, 50));
-  setTimeout(resolve, PATIENCE_MS);
+  setTimeout(resolve, LONGEST_WAIT_MS);
 });
 
 /** These work for any source. The others need a recipe. */

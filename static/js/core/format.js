@@ -1,4 +1,4 @@
-/** Numbers to text, and typed text to numbers. */
+/** These functions write numbers as text, and read the numbers that a user types. */
 
 const wholeNumbers = new Intl.NumberFormat("en-GB", { maximumFractionDigits: 0 });
 
@@ -22,14 +22,18 @@ export const date = (days) => new Date(days * 86_400_000).toISOString().split("T
 /** "1 layer", "3 layers" @param {number} count @param {string} noun */
 export const counted = (count, noun) => `${whole(count)} ${noun}${count === 1 ? "" : "s"}`;
 
-/** The server's messages start in lower case and have no full stop. @param {string} text */
+/** Cut a text to at most so many characters. @param {string} text @param {number} most */
+export const clipped = (text, most) => (text.length > most ? `${text.slice(0, most - 1)}…` : text);
+
+/** Make a sentence of a server's message, which starts in lower case and has no full stop.
+ * @param {string} text */
 export function sentence(text) {
   const start = /^(nablab|\w+\.\w)/.test(text) ? text[0] : text[0].toUpperCase();
   return start + text.slice(1) + (/[.?!]$/.test(text) ? "" : ".");
 }
 
 /**
- * Reads 3e-4 and 0,003; and, where a whole number is wanted, 1,000.
+ * Read 3e-4 and 0,003. Where a whole number is wanted, read 1,000 too.
  * @param {string} text @throws {RangeError} with a message that is fit to show
  */
 export function readNumber(text, wholeOnly = false) {
@@ -42,7 +46,7 @@ export function readNumber(text, wholeOnly = false) {
   return Number(clean);
 }
 
-/** Reads "8, 8", "8 8", "8,8" and "0,8; 0,2". @param {string} text */
+/** Read "8, 8", "8 8", "8,8" and "0,8; 0,2". @param {string} text */
 export function readNumbers(text) {
   const inner = text.replace(/[[\]()]/g, "").trim();
   const commasSeparate = inner.includes(".") || !/[;\s]/.test(inner) || !/(^|\D)0,\d/.test(inner);

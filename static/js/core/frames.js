@@ -1,4 +1,4 @@
-/** Reading the server's binary frames. The format is described in app/nablab/protocol/wire.py. */
+/** These functions read the binary frames. The format is described in app/nablab/protocol/wire.py. */
 
 import { state } from "./state.js";
 
@@ -15,7 +15,7 @@ const ARRAYS = {
 };
 const decoder = new TextDecoder();
 
-/** The parts of a frame. Each array is a flat typed array with a `shape`.
+/** Yield the parts of a frame. Each array is a flat typed array with a `shape`.
  * @param {ArrayBuffer} frame @returns {Generator<Part>} */
 export function* partsOf(frame) {
   for (let start = 0; start < frame.byteLength; ) {
@@ -41,7 +41,7 @@ export function takeLogs(part) {
   shelf = part.shelf ?? shelf;
 }
 
-/** The outline, completed with the logs that came before it or in its frame. @param {Outline} part */
+/** Store the outline, completed with the logs that came before it or in its frame. @param {Outline} part */
 export function takeOutline(part) {
   logs = Object.fromEntries(part.runs.map(({ id }) => [id, logs[id]]));
   const runs = part.runs.map((run) => ({ ...run, ...logs[run.id] }));

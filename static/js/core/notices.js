@@ -1,4 +1,4 @@
-/** Telling the user things: the status line, which always says one thing, and notices, which come and go. */
+/** The status line always says one thing to the user. Notices come and go. */
 
 import { Refusal } from "./connection.js";
 import { CROSS, h, iconButton, setText, slot } from "./dom.js";

@@ -1,37 +1,37 @@
-/** Shares out each animation frame: canvases every time, numbers now and then, and charts in turn. */
+/** This module shares out the animation frames. Canvases are drawn in each, numbers in some, and charts take turns. */
 
 import { safely } from "./state.js";
 
-const CALM_MS = 90;
+const NUMBERS_MS = 90;
 const CHART_SHARE = 0.3; // of the page's time; one Plotly chart takes most of a frame
 
 /** @type {Set<() => void>} */
-const quick = new Set();
+const canvases = new Set();
 /** @type {Set<() => void>} */
-const calm = new Set();
+const numbers = new Set();
 /** @type {Set<() => void>} */
-const slow = new Set();
+const charts = new Set();
 let requested = false;
-let calmUntil = 0;
-let restUntil = 0;
+let numbersDueAt = 0;
+let chartDueAt = 0;
 let hurryUntil = 0;
 
 /** Run a quick drawing in the next frame, once however often it is asked for. @param {() => void} draw */
 export function paint(draw) {
-  quick.add(draw);
+  canvases.add(draw);
   request();
 }
 
 /** Use this for numbers that change often. Nobody reads 60 a second, and each costs a layout and a repaint.
  * @param {() => void} draw */
 export function paintCalmly(draw) {
-  calm.add(draw);
+  numbers.add(draw);
   request();
 }
 
 /** Run a slow drawing when its turn comes. @param {() => void} draw */
 export function paintInTurn(draw) {
-  slow.add(draw);
+  charts.add(draw);
   request();
 }
 
@@ -46,22 +46,22 @@ function request() {
 }
 
 function frame() {
-  drawAll(quick);
+  drawAll(canvases);
   const now = performance.now();
-  const [next] = slow;
-  const chartIsDue = slow.size > 0 && (now >= restUntil || now < hurryUntil);
+  const [next] = charts;
+  const chartIsDue = charts.size > 0 && (now >= chartDueAt || now < hurryUntil);
   // A frame that draws a chart is laid out anyway.
-  if (calm.size && (chartIsDue || now >= calmUntil || now < hurryUntil)) {
-    drawAll(calm);
-    calmUntil = now + CALM_MS;
+  if (numbers.size && (chartIsDue || now >= numbersDueAt || now < hurryUntil)) {
+    drawAll(numbers);
+    numbersDueAt = now + NUMBERS_MS;
   }
   if (chartIsDue) {
-    slow.delete(next);
+    charts.delete(next);
     safely(next);
-    restUntil = now + Math.min((performance.now() - now) / CHART_SHARE, 250);
+    chartDueAt = now + Math.min((performance.now() - now) / CHART_SHARE, 250);
   }
   requested = false;
-  if (quick.size || calm.size || slow.size) request();
+  if (canvases.size || numbers.size || charts.size) request();
 }
 
 /** @param {Set<() => void>} drawings */

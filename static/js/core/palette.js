@@ -1,13 +1,13 @@
-/** Colours. Those of the theme live in base.css; those of classes, layers and runs live here. */
+/** The theme's colours are in base.css. The colours of classes, layers and runs are here. */
 
 import { h } from "./dom.js";
 import { emit } from "./state.js";
 
 /** @typedef {[number, number, number]} Rgb */
 
-// After Okabe and Ito, whose colours stay apart under the common kinds of colour blindness.
+// These follow Okabe and Ito, whose colours stay apart under the common kinds of colour blindness.
 const CLASSES = "#e8830c #2b7fe0 #009e73 #cc79a7 #8a6d3b #56b4e9 #7b52c9 #b3a800 #d1403f #7a8594".split(" ");
-// From the input to the output. Lightness runs one way, so the order survives without colour.
+// The ramp runs from the input to the output. Lightness runs one way, so the order survives without colour.
 const LAYERS = {
   light: ["#46187a", "#3a5aa0", "#1f948c", "#5fbb46", "#d6b400"],
   dark: ["#8a63d8", "#5687d6", "#27b0a6", "#7ed957", "#fbe34a"],
@@ -15,7 +15,7 @@ const LAYERS = {
 
 const probe = document.body.appendChild(h("span", { hidden: true }));
 const systemDark = matchMedia("(prefers-color-scheme: dark)");
-// Read once: in Chromium, asking for `matches` in every frame can swallow the change event.
+// It is read once, because in Chromium, asking for `matches` in every frame can swallow the change event.
 let isSystemDark = systemDark.matches;
 /** @type {Map<string, string>} */
 const resolved = new Map();

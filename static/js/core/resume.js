@@ -1,4 +1,4 @@
-/** The restore point with which this tab brings its runs back after a reload or a restart, and the address bar. */
+/** The tab keeps a restore point, which brings its runs back after a reload or a restart. It also writes the address. */
 
 import { Refusal, send, workspace } from "./connection.js";
 import { featuresLoaded } from "./features.js";
@@ -75,7 +75,7 @@ export async function openLink(link) {
   }
 }
 
-/** A link to the run on screen, at this step; or null if its recipe is too large for one. */
+/** Return a link to the run on screen at this step, or null if its recipe is too large for one. */
 export function presentLink() {
   const link = activeRun()?.link;
   const { step, furthest } = state.clock.places[state.outline.active];
@@ -91,15 +91,8 @@ function remember() {
     return { ...label, step, furthest };
   });
   const { playing, speed, until } = clock;
-  storedPoint.set({
-    origin: workspace,
-    runs,
-    shelf: outline.shelf,
-    active: outline.active,
-    playing,
-    speed,
-    until,
-  });
+  const { shelf, active } = outline;
+  storedPoint.set({ origin: workspace, runs, shelf, active, playing, speed, until });
   storedAt = performance.now();
 }
 

@@ -1,10 +1,10 @@
-/** The transport to nablab's server. No other module names a socket or a route. */
+/** This is the transport to nablab's server. No other module names a socket or a route. */
 
 import { Refusal, room, tell, workspace } from "./connection.js";
 import { sentence } from "./format.js";
 
-const PULSE_MS = 5000;
-const SILENT_PULSES = 3; // a socket that is silent for longer is taken to be dead
+const HEARTBEAT_MS = 5000;
+const SILENT_BEATS = 3; // a socket that is silent for longer is taken to be dead
 const TURNED_AWAY = 1013; // this close code comes with a reason
 const TURNED_AWAY_MS = 4000;
 /** @type {Record<keyof FileOperations, string>} */
@@ -21,14 +21,14 @@ const ROUTES = {
 
 /** @type {WebSocket} */
 let socket;
-let silentPulses = 0;
+let silentBeats = 0;
 
 /** @type {Transport} */
 export const server = {
   open(listener) {
     openSocket(listener);
-    setInterval(checkPulse, PULSE_MS);
-    setInterval(checkSameServer, 3 * PULSE_MS);
+    setInterval(checkHeartbeat, HEARTBEAT_MS);
+    setInterval(checkSameServer, 3 * HEARTBEAT_MS);
   },
   isOpen: () => socket.readyState === WebSocket.OPEN,
   send: (text) => socket.send(text),
@@ -58,15 +58,15 @@ function openSocket(listener, attempt = 0) {
   url.protocol = url.protocol.replace("http", "ws");
   socket = new WebSocket(url);
   socket.binaryType = "arraybuffer";
-  silentPulses = 0;
+  silentBeats = 0;
   socket.onopen = listener.opened;
   socket.onmessage = ({ data }) => {
-    [attempt, silentPulses] = [0, 0];
+    [attempt, silentBeats] = [0, 0];
     listener.received(data);
   };
   socket.onclose = ({ code, reason }) => {
     if (code === TURNED_AWAY) listener.turnedAway(`${sentence(reason)} Trying again…`);
-    else if (attempt % 5 === 4) askWhy().then(listener.turnedAway);
+    else if (attempt % 5 === 4) reasonForRefusal().then(listener.turnedAway);
     listener.closed();
     const wait = code === TURNED_AWAY ? TURNED_AWAY_MS : Math.min(200 * 1.5 ** attempt, 3000);
     // The wait is random, so that a whole class does not come back in the same instant.
@@ -75,13 +75,13 @@ function openSocket(listener, attempt = 0) {
 }
 
 /** A browser does not tell a page why its socket was refused, but a request for the page is told. */
-async function askWhy() {
+async function reasonForRefusal() {
   const response = await fetch("./").catch(() => null);
   return response?.status === 403 ? response.text() : "";
 }
 
 /** Give the socket up at once, without waiting for the other end to agree. */
-function abandon() {
+function dropSocket() {
   const { onclose } = socket;
   if (socket.readyState > WebSocket.OPEN) return;
   socket.onclose = socket.onmessage = socket.onopen = null;
@@ -90,10 +90,10 @@ function abandon() {
 }
 
 /** After a laptop has slept or changed network, a dead socket can look open for minutes. */
-function checkPulse() {
-  silentPulses++;
-  if (silentPulses === 2) tell("ping");
-  if (silentPulses > SILENT_PULSES) abandon();
+function checkHeartbeat() {
+  silentBeats++;
+  if (silentBeats === 2) tell("ping");
+  if (silentBeats > SILENT_BEATS) dropSocket();
 }
 
 /** When a failed server returns, a proxy gives it its rooms back. Sockets must move too, or a class would be split. */
@@ -101,7 +101,7 @@ async function checkSameServer() {
   const ours = room?.server;
   if (!ours || !server.isOpen()) return;
   const response = await fetch("health").catch(() => null);
-  if (response?.ok && (await response.json()).server !== ours && room?.server === ours) abandon();
+  if (response?.ok && (await response.json()).server !== ours && room?.server === ours) dropSocket();
 }
 
 /** @param {number} status @param {Partial<Failure> | null} answer */

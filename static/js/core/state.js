@@ -1,4 +1,4 @@
-/** The latest that the server has said, what the user has picked, and the events that tell of changes. */
+/** The state holds the workspace's latest frame and the user's picks. Events tell the features when they change. */
 
 export const state = {
   outline: /** @type {FullOutline} */ (/** @type {unknown} */ (null)),
@@ -10,7 +10,7 @@ export const state = {
   turnedAway: "",
   /** Whether the run on screen is the teacher's, and so read-only. */
   following: false,
-  /** What several panels show alike. Change it with `pick`. */
+  /** Several panels share these choices. Change them with `pick`. */
   picked: {
     threshold: 0.5,
     /** A hidden layer and a unit, counted from 1. @type {[number, number] | null} */
@@ -57,7 +57,7 @@ export function pick(picks) {
   emit("picked");
 }
 
-/** The label of the run on screen. */
+/** Return the outline of the run on screen. */
 export const activeRun = () =>
   /** @type {LoggedRun} */ (state.outline?.runs.find((run) => run.id === state.outline.active));
 
@@ -68,7 +68,7 @@ export const can = (ability) => state.outline.abilities.includes(ability);
 /** Whether the run on screen is training. A run that has halted is not, even if it is set to play. */
 export const isMoving = () => Boolean(state.clock?.playing && state.clock.status === "running");
 
-/** A name for the run on screen that no other run has. A reload or a server restart keeps it. */
+/** Return a name for the run on screen that no other run has. A reload or a server restart keeps it. */
 export const runOnScreen = () => state.outline && `${state.following ? "teacher" : "own"} ${state.outline.active}`;
 
 /** Whether the run on screen is a drill that has not been answered, so that its settings must not show. */
@@ -80,7 +80,7 @@ export function isConcealed() {
 /** Whether the source on screen is scored on rows that it does not train on. */
 export const hasValidation = () => state.outline.data?.held_out ?? curve("validation_loss").steps.length > 0;
 
-/** A curve of the run on screen, or of another. @param {string} name @returns {Curve} */
+/** Return a curve of the run on screen, or of another. @param {string} name @returns {Curve} */
 export function curve(name, run = state.outline.active) {
   return state.curves[run]?.[name] ?? { steps: [], columns: [[]] };
 }

@@ -1,4 +1,4 @@
-/** Asking the server for views. Only those whose element is on screen are computed. */
+/** A watch asks the workspace for a view. A view is computed only while its element is on screen. */
 
 import { tell } from "./connection.js";
 import { whenSeen } from "./dom.js";

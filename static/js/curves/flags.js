@@ -1,5 +1,6 @@
-/** The flags on a chart: those of the run on screen, and those that only another charted run has. */
+/** A flag marks a change. A chart shows those of the run on screen, and those that only another charted run has. */
 
+import { clipped } from "../core/format.js";
 import { colour, runColour } from "../core/palette.js";
 import { state } from "../core/state.js";
 import { lastStep, uprightLines } from "../plots/axes.js";
@@ -8,10 +9,7 @@ import { plain } from "../plots/chart.js";
 const MOST_LABELS = 9;
 const MOST_AT_ONE_STEP = 3;
 
-/** @param {string} text @param {number} most */
-export const clipped = (text, most) => (text.length > most ? `${text.slice(0, most - 1)}…` : text);
-
-/** One flag for each step, which names the latest changes there. @param {Flag[]} flags @returns {Flag[]} */
+/** Return one flag for each step, which names the latest changes there. @param {Flag[]} flags @returns {Flag[]} */
 function byStep(flags) {
   /** @type {Map<number, Set<string>>} */
   const labels = new Map();
@@ -26,18 +24,18 @@ function byStep(flags) {
   });
 }
 
-/** Return a run's flags from where it differs from the run on screen. A rival's name already says its flag.
+/** Return a run's flags from where it differs from the run on screen. A flag that is the run's name is left out.
  * @param {LoggedRun} run */
 function ownFlags({ id, name, flags }) {
   const ours = state.outline.flags;
-  const parting = flags.findIndex(({ step, label }, at) => step !== ours[at]?.step || label !== ours[at].label);
+  const firstUnlike = flags.findIndex(({ step, label }, at) => step !== ours[at]?.step || label !== ours[at].label);
   const { furthest } = state.clock.places[id];
   const own =
-    parting < 0 ? [] : flags.slice(parting).filter(({ step, label }) => step <= furthest && label !== name);
+    firstUnlike < 0 ? [] : flags.slice(firstUnlike).filter(({ step, label }) => step <= furthest && label !== name);
   return byStep(own).map(({ step, label }) => ({ step, label: `${clipped(name, 14)}: ${label}` }));
 }
 
-/** The labels of the newest flags. Another run's are framed in its colour.
+/** Return the labels of the newest flags. Those of another run are framed in its colour.
  * @param {number} width of the plot, in pixels @param {LoggedRun[]} [others] */
 export function flagLabels(width, others = []) {
   const { divergence } = state.clock;
@@ -52,7 +50,7 @@ export function flagLabels(width, others = []) {
   return inRows(labels, width);
 }
 
-/** A line at each of another run's own flags. @param {LoggedRun} run */
+/** Return a line at each of another run's own flags. @param {LoggedRun} run */
 export function flagLines(run) {
   const steps = ownFlags(run).map(({ step }) => step);
   return steps.length ? [uprightLines(steps, { color: runColour(run.id), width: 1, dash: "3px,3px" })] : [];

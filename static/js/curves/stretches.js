@@ -1,4 +1,4 @@
-/** A curve measures something else after a change of loss or activation. Its stretches are kept apart, and named. */
+/** After a change of loss or activation, a curve measures something else. So each stretch is drawn apart and named. */
 
 import { colour, css, rgb } from "../core/palette.js";
 import { state } from "../core/state.js";
@@ -9,7 +9,7 @@ import { lastStep } from "../plots/axes.js";
 
 const MOST_NAMED = 8;
 
-/** The stretches that a run has reached, joined where they have the same name. The last has no end.
+/** Return the stretches that a run has reached, joined where they have the same name. The last has no end.
  * @param {LoggedRun} run @param {(stretch: Stretch) => string} nameOf */
 export function spansOf({ id, stretches }, nameOf) {
   /** @type {Span[]} */
@@ -33,9 +33,9 @@ export function reached(run, stretches) {
 /** @param {Span[]} spans @param {number} step */
 export const spanAt = (spans, step) => spans.findLast(({ from }) => from <= step) ?? spans[0];
 
-/** A line with a gap where each span begins. Of the rows at that step, only the last was measured after the change.
+/** Put a gap in a line where each span begins. Of the rows at that step, only the last was measured after the change.
  * @param {Line} line @param {Span[]} spans @returns {Line} */
-export function broken({ x, y }, spans) {
+export function withGaps({ x, y }, spans) {
   /** @type {Line} */
   const pieces = { x: [], y: [] };
   x.forEach((step, at) => {
@@ -53,7 +53,7 @@ export function broken({ x, y }, spans) {
 /** Keep another run's line only where it measures the same thing as the run on screen.
  * @param {Line} line @param {Span[]} theirs @param {Span[]} ours @returns {Line} */
 export function whereAlike(line, theirs, ours) {
-  const { x, y } = broken(line, theirs);
+  const { x, y } = withGaps(line, theirs);
   return { x, y: y.map((value, at) => (spanAt(theirs, x[at]).name === spanAt(ours, x[at]).name ? value : null)) };
 }
 

@@ -1,63 +1,27 @@
-/** The parts of the Data view. */
+/** These functions make the tables and the chart of the Data tab. */
 
-import { h, swatch } from "../core/dom.js";
-import { percent, short, whole } from "../core/format.js";
+import { cells, h, headedRow, swatch } from "../core/dom.js";
+import { clipped, percent, short, whole } from "../core/format.js";
 import { classColour, colour, css, signedColour } from "../core/palette.js";
 import { plain } from "../plots/chart.js";
-
-/** @typedef {import("../core/dom.js").Child} Child */
 
 const LONGEST_TICK = 16;
 const SPLITS = { train: "Train", validation: "Validation", test: "Test" };
 
 /** @param {string[]} headings @param {HTMLElement[]} rows */
-const table = (headings, rows) =>
-  h(
-    "table",
-    {},
-    h(
-      "thead",
-      {},
-      h(
-        "tr",
-        {},
-        headings.map((text) => h("th", {}, text)),
-      ),
-    ),
-    h("tbody", {}, rows),
-  );
-
-/** @param {Child | Child[]} name @param {Child[]} cells */
-const row = (name, cells) =>
-  h(
-    "tr",
-    {},
-    h("th", { scope: "row", title: [name].flat().at(-1) }, name),
-    cells.map((cell) => h("td", {}, cell)),
-  );
+const table = (headings, rows) => h("table", {}, h("thead", {}, cells("th", headings)), h("tbody", {}, rows));
 
 /** @param {DataSummary} summary */
 export function columnsTable({ columns, target, classes }) {
   const rows = columns.map((column, at) => {
-    const {
-      kind,
-      name,
-      counts,
-      labels = [],
-      distinct = 0,
-      low,
-      high,
-      mean = null,
-      spread = null,
-      missing,
-    } = column;
+    const { kind, name, counts, labels = [], distinct = 0, low, high, mean, spread } = column;
     const title = at === 0 && !classes.length ? `${target} (target)` : name;
     const common = kind === "category" && labels.slice(0, 3).join(", ") + (distinct > 3 ? ` +${distinct - 3}` : "");
     const range =
       common || (kind === "date" ? `${low} to ${high}` : `${short(Number(low), 4)} to ${short(Number(high), 4)}`);
-    const centre = kind === "number" && `${short(mean, 4)} ± ${short(spread)}`;
+    const centre = kind === "number" && `${short(mean ?? null, 4)} ± ${short(spread ?? null)}`;
     const known = counts.length > 0;
-    return row(title, [histogram(column), known && range, known && centre, whole(missing)]);
+    return headedRow(title, histogram(column), known && range, known && centre, whole(column.missing));
   });
   return table(["Column", "Distribution", "Range", "Mean ± spread", "Missing"], rows);
 }
@@ -75,21 +39,19 @@ function histogram({ kind, counts, labels }) {
 /** @param {DataSummary} summary */
 export function balanceTable({ classes, balance, splits }) {
   const names = Object.keys(SPLITS);
-  const total = row("All", ["", ...names.map((name) => whole(splits[name]))]);
+  const total = headedRow("All", "", ...names.map((name) => whole(splits[name])));
   const rows = classes.map((label, at) => {
     const share = balance.train[at] / splits.train;
     const bar = h("span", { class: "share", style: `--share: ${100 * share}%; --colour: ${classColour(at)}` });
     bar.append(percent(share, share < 0.1 ? 1 : 0));
-    return row([swatch(classColour(at)), " ", label], [bar, ...names.map((name) => whole(balance[name][at]))]);
+    return headedRow([swatch(classColour(at)), " ", label], bar, ...names.map((name) => whole(balance[name][at])));
   });
   return table(["Class", "Share", ...Object.values(SPLITS)], [...rows, total]);
 }
 
 /** @param {NonNullable<DataSummary["correlations"]>} correlations */
 export function correlationFigure({ names, r }) {
-  const ticks = names.map((name) =>
-    plain(name.length > LONGEST_TICK ? `${name.slice(0, LONGEST_TICK - 1)}…` : name),
-  );
+  const ticks = names.map((name) => plain(clipped(name, LONGEST_TICK)));
   // Many names cannot stand side by side, so then the columns are numbered like the rows.
   const numbered = names.length > 4 || names.some((name) => name.length > 8);
   const axis = { tickvals: [...names.keys()], ticks: "", automargin: true, showgrid: false, fixedrange: true };
@@ -116,7 +78,7 @@ export function correlationFigure({ names, r }) {
   return { traces: [trace], layout: { xaxis, yaxis, margin: { l: 8, b: 20 } } };
 }
 
-/** The pair of columns that is most alike, in words. @param {NonNullable<DataSummary["correlations"]>} correlations */
+/** Say which two columns are most alike. @param {NonNullable<DataSummary["correlations"]>} correlations */
 export function strongestPair({ names, r }) {
   const pairs = r.flatMap((values, a) => values.slice(0, a).map((value, b) => ({ a, b, value: value ?? 0 })));
   const [top] = pairs.sort((one, other) => Math.abs(other.value) - Math.abs(one.value));

@@ -1,6 +1,6 @@
-/** What the server understood of a file, with a control to correct each guess. */
+/** The preview shows how a file was read, with a control to correct each guess. */
 
-import { h } from "../core/dom.js";
+import { h, scrollBox, stack } from "../core/dom.js";
 import { counted, whole } from "../core/format.js";
 
 /** @typedef {import("../core/dom.js").Child} Child */
@@ -25,65 +25,40 @@ const NA_READINGS = [
   [false, "NA is missing"],
   [true, "NA is a label"],
 ];
+/** @param {string} yes @param {string} no @returns {Options<boolean>} */
+const yesOrNo = (yes, no) => [
+  [true, yes],
+  [false, no],
+];
+const ENCODINGS = {
+  utf_8: "UTF-8",
+  utf_16: "UTF-16",
+  cp1252: "Western",
+  mac_roman: "Western (Mac)",
+  cp1250: "Central European",
+  cp1251: "Cyrillic",
+  cp1253: "Greek",
+  cp1254: "Turkish",
+  cp1255: "Hebrew",
+  cp1256: "Arabic",
+  cp1257: "Baltic",
+  cp874: "Thai",
+  gb18030: "Chinese (GB)",
+  cp950: "Chinese (Big5)",
+  cp932: "Japanese",
+  cp949: "Korean",
+};
 /** @type {[keyof DataChoices, string, Options][]} */
 const FORMAT = [
-  [
-    "header",
-    "Header",
-    [
-      [true, "First row"],
-      [false, "None"],
-    ],
-  ],
+  ["header", "Header", yesOrNo("First row", "None")],
   [
     "separator",
     "Separator",
-    [
-      [",", "Comma"],
-      [";", "Semicolon"],
-      ["\t", "Tab"],
-      [" ", "Spaces"],
-      ["|", "Bar"],
-    ],
+    Object.entries({ ",": "Comma", ";": "Semicolon", "\t": "Tab", " ": "Spaces", "|": "Bar" }),
   ],
-  [
-    "decimal",
-    "Decimal mark",
-    [
-      [".", "Point: 1,234.5"],
-      [",", "Comma: 1.234,5"],
-    ],
-  ],
-  [
-    "day_first",
-    "Dates",
-    [
-      [true, "Day first"],
-      [false, "Month first"],
-    ],
-  ],
-  [
-    "encoding",
-    "Encoding",
-    [
-      ["utf_8", "UTF-8"],
-      ["utf_16", "UTF-16"],
-      ["cp1252", "Western"],
-      ["mac_roman", "Western (Mac)"],
-      ["cp1250", "Central European"],
-      ["cp1251", "Cyrillic"],
-      ["cp1253", "Greek"],
-      ["cp1254", "Turkish"],
-      ["cp1255", "Hebrew"],
-      ["cp1256", "Arabic"],
-      ["cp1257", "Baltic"],
-      ["cp874", "Thai"],
-      ["gb18030", "Chinese (GB)"],
-      ["cp950", "Chinese (Big5)"],
-      ["cp932", "Japanese"],
-      ["cp949", "Korean"],
-    ],
-  ],
+  ["decimal", "Decimal mark", Object.entries({ ".": "Point: 1,234.5", ",": "Comma: 1.234,5" })],
+  ["day_first", "Dates", yesOrNo("Day first", "Month first")],
+  ["encoding", "Encoding", Object.entries(ENCODINGS)],
 ];
 const SHOWN_CLASSES = 12;
 
@@ -101,25 +76,22 @@ export function picker(id, options, value, choose) {
 const field = (label, control) =>
   h("div", { class: "field" }, h("label", { for: control.id, class: "note" }, label), control);
 
+/** @param {Child[]} fields */
+const fieldRow = (fields) => h("div", { class: "fields" }, fields);
+
 /** With no report, only the file's format can be chosen.
  * @param {UploadReport | null} report @param {DataChoices} choices @param {Correct} correct */
 export function preview(report, choices, correct) {
   const now = { ...report?.settings, ...choices };
   /** @param {[keyof DataChoices, string, Options]} setting */
-  const control = ([key, label, options]) =>
-    field(
-      label,
-      picker(`file-${key}`, options, now[key], (value) => correct({ [key]: value })),
-    );
-  if (!report) return [h("div", { class: "fields" }, FORMAT.map(control))];
+  function control([key, label, options]) {
+    const select = picker(`file-${key}`, options, now[key], (value) => correct({ [key]: value }));
+    return field(label, select);
+  }
+  if (!report) return [fieldRow(FORMAT.map(control))];
   if (report.images) {
     const sheet = h("img", { src: report.pictures, alt: "Some images of each class", class: "contact-sheet" });
-    return [
-      headline(report),
-      sheet,
-      h("div", { class: "fields" }, control(["task", "Task", TASKS])),
-      notes(report),
-    ];
+    return [headline(report), sheet, fieldRow([control(["task", "Task", TASKS])]), notes(report)];
   }
 
   const hasDates = report.columns.some(({ kind }) => kind === "date");
@@ -135,7 +107,7 @@ export function preview(report, choices, correct) {
     ...format.map(control),
   ];
   const table = columnsTable(report, choices.kinds ?? {}, correct);
-  return [headline(report), h("div", { class: "fields" }, fields), table, notes(report)];
+  return [headline(report), fieldRow(fields), table, notes(report)];
 }
 
 /** @param {UploadReport} report */
@@ -145,15 +117,8 @@ function headline({ rows, images, target, classes }) {
   const more = counts.length > SHOWN_CLASSES ? ` and ${counts.length - SHOWN_CLASSES} more` : "";
   const answers = classes ? `${counts.slice(0, SHOWN_CLASSES).join(", ")}${more}` : "a number";
   const amount = h("b", {}, images ? counted(rows, "image") : counted(rows, "row"));
-  return h(
-    "p",
-    { "data-testid": "file-summary" },
-    amount,
-    size,
-    ". Predicting ",
-    h("b", {}, target),
-    `: ${answers}.`,
-  );
+  const task = [". Predicting ", h("b", {}, target), `: ${answers}.`];
+  return h("p", { "data-testid": "file-summary" }, amount, size, task);
 }
 
 /** @param {UploadReport} report @param {DataChoices} now @param {Correct} correct */
@@ -181,12 +146,12 @@ function columnsTable({ columns, target, settings }, kinds, correct) {
     return Object.assign(select, { ariaLabel: `Kind of ${name}` });
   };
   /** @param {"th" | "td"} tag @param {(column: FileColumn, at: number) => Child | Child[]} content @param {string} [look] */
-  const row = (tag, content, look) =>
-    h(
-      "tr",
-      { class: look },
-      columns.map((each, at) => h(tag, { class: each.name === target ? "target" : each.kind }, content(each, at))),
+  function row(tag, content, look) {
+    const cells = columns.map((each, at) =>
+      h(tag, { class: each.name === target ? "target" : each.kind }, content(each, at)),
     );
+    return h("tr", { class: look }, cells);
+  }
   /** @param {FileColumn} column @param {number} at */
   const remark = ({ name, reason, missing, na_is_label }, at) => {
     const words = reason ?? (missing ? `${whole(missing)} missing` : "");
@@ -196,38 +161,20 @@ function columnsTable({ columns, target, settings }, kinds, correct) {
     const select = picker(`file-na-${at}`, NA_READINGS, na_is_label, choose);
     return [Object.assign(select, { ariaLabel: `NA in ${name}` }), h("div", {}, words)];
   };
-  const head = h(
-    "thead",
-    {},
-    row("th", ({ name }) => name),
-    row("td", kindOf),
-    row("td", remark, "note"),
-  );
-  const body = h(
-    "tbody",
-    {},
-    columns[0].first.map((_, at) => row("td", ({ first }) => first[at])),
-  );
-  return scrolling("The file's first rows", h("table", { class: "first-rows" }, head, body));
+  const head = [row("th", ({ name }) => name), row("td", kindOf), row("td", remark, "note")];
+  const body = columns[0].first.map((_, at) => row("td", ({ first }) => first[at]));
+  const table = h("table", { class: "first-rows" }, h("thead", {}, head), h("tbody", {}, body));
+  return scrollBox("The file's first rows", table);
 }
 
-/** A box that a keyboard can scroll. @param {string} label @param {HTMLElement} content */
-export const scrolling = (label, content) =>
-  h("div", { class: "scrolling", tabIndex: 0, role: "group", "aria-label": label }, content);
-
 /** @param {string[]} texts */
-export const noteList = (texts) =>
-  h(
-    "ul",
-    { class: "remarks note" },
-    texts.map((text) => h("li", {}, text)),
-  );
+export const noteList = (texts) => h("ul", { class: "remarks note" }, ...texts.map((text) => h("li", {}, text)));
 
 /** @param {UploadReport} report */
 function notes({ notes, skipped, skipped_count }) {
   const lines = skipped.map(({ line, reason }) => `Line ${whole(line)}: ${reason}`);
   if (skipped_count > lines.length) lines.push(`and ${whole(skipped_count - lines.length)} more`);
   const summary = h("summary", {}, "Which rows were skipped, and why");
-  const details = skipped_count > 0 && h("details", {}, summary, scrolling("Skipped rows", noteList(lines)));
-  return h("div", { class: "stack" }, noteList(notes), details);
+  const details = skipped_count > 0 && h("details", {}, summary, scrollBox("Skipped rows", noteList(lines)));
+  return stack(noteList(notes), details);
 }

@@ -1,7 +1,7 @@
-/** The dialog that takes a file, shows how it was understood, and starts a run on it. */
+/** This dialog takes a file, shows how it was read, and starts a run on it. */
 
 import { complaint, fileOperation, send } from "../core/connection.js";
-import { button, dialog, h, setText } from "../core/dom.js";
+import { button, dialog, h, row, setText, stack } from "../core/dom.js";
 import { sentence } from "../core/format.js";
 import { openLink } from "../core/resume.js";
 import { emit, state } from "../core/state.js";
@@ -15,6 +15,9 @@ const OF_THE_CELLS = ["header", "separator", "encoding", "sheet"];
 /** @type {(keyof DataChoices)[]} */
 export const READING = [...OF_THE_COLUMNS, ...OF_THE_CELLS, "decimal", "day_first", "rules"];
 
+const NEEDS_FILE =
+  "This link’s run was made on someone’s own data, which a link never holds. Give the same file to open it.";
+
 /** The file that is being read: its digest, the user's corrections, and the last report on it.
  * @type {{digest: string | null, choices: DataChoices, report: UploadReport | null}} */
 let file = { digest: "", choices: {}, report: null };
@@ -24,28 +27,19 @@ let work = new AbortController();
 
 const chooser = h("input", { type: "file", hidden: true, onchange: takeChosen });
 const choose = button("Choose a file", () => chooser.click(), { class: "primary" });
-const request = h("p", { class: "request" });
+const request = h("p", { class: "request" }, NEEDS_FILE);
 const pasted = h("textarea", { rows: 3, "aria-label": "Paste a table", placeholder: "…or paste a table here" });
 const readTyped = button("Read this table", () => take(new Blob([pasted.value])), { hidden: true });
 pasted.addEventListener("input", () => Object.assign(readTyped, { hidden: !pasted.value.trim() }));
-const intake = h(
-  "div",
-  { class: "stack" },
-  request,
-  h(
-    "div",
-    { class: "drop-zone stack" },
-    h("div", { class: "row" }, choose, "or drop one anywhere on the page", chooser),
-    h(
-      "p",
-      { class: "note" },
-      "Tables: CSV, TSV or xlsx, zipped or not. Images: a zip of labelled pictures, npz, HDF5 or mat.",
-    ),
-  ),
-  pasted,
-  readTyped,
-  h("p", { class: "note" }, "Only you can open what you upload. It is deleted after a day without use."),
+const FORMATS = "Tables: CSV, TSV or xlsx, zipped or not. Images: a zip of labelled pictures, npz, HDF5 or mat.";
+const ways = row(choose, "or drop one anywhere on the page", chooser);
+const dropZone = h("div", { class: "drop-zone stack" }, ways, h("p", { class: "note" }, FORMATS));
+const privacy = h(
+  "p",
+  { class: "note" },
+  "Only you can open what you upload. It is deleted after a day without use.",
 );
+const intake = stack(request, dropZone, pasted, readTyped, privacy);
 const understood = h("div", { class: "stack understood" });
 const bar = h("progress", { max: 1, "aria-label": "Progress" });
 const doing = h("span", { class: "note", role: "status" });
@@ -69,12 +63,7 @@ function show(hasFile) {
 export function openUpload(link = null) {
   work.abort();
   waitingLink = link;
-  setText(
-    request,
-    link
-      ? "This link’s run was made on someone’s own data, which a link never holds. Give the same file to open it."
-      : "",
-  );
+  request.hidden = !link;
   setText(problem, "");
   pasted.value = "";
   readTyped.hidden = true;

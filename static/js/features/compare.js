@@ -1,10 +1,10 @@
-/** The Compare tab: the runs side by side, what differs between them, and ways to make fair twins. */
+/** The Compare tab shows the runs side by side, lists the settings that differ, and makes copies to compare. */
 
 import { openRace } from "../controls/race.js";
 import { shelfPanel } from "../controls/shelf.js";
 import { boot, choiceLabel } from "../core/boot.js";
 import { send } from "../core/connection.js";
-import { button, CROSS, h, iconButton, setText, swatch } from "../core/dom.js";
+import { button, CROSS, cells, h, headedRow, iconButton, row, scrollBox, setText, swatch } from "../core/dom.js";
 import { percent, short, whole } from "../core/format.js";
 import { runColour } from "../core/palette.js";
 import { on, state } from "../core/state.js";
@@ -14,32 +14,24 @@ import { READING } from "../data/upload.js";
 import { paintField } from "../plots/field.js";
 
 const SEEDS = 5;
+const HALTED = { diverged: "diverged after ", stopped_early: "stopped at ", running: "" };
 /** An uploaded file is shown in the data set's row, so the settings for reading it are left out. */
 const OF_A_FILE = ["name", "digest", ...READING].filter((name) => name !== "target").map((name) => `data.${name}`);
 const cardRow = h("div", { class: "run-cards" });
 const differences = h("table");
 const tab = addTab({ name: "compare", label: "Compare", order: 45 });
-tab.append(
-  h(
-    "div",
-    { class: "row" },
-    button("Fork", () => send("fork"), { title: "Keep this run as it is, and go on with a copy" }),
-    button("Race…", openRace, { title: "Race optimisers from this state, or initialisations from step 0" }),
-    button(`Try ${SEEDS} seeds`, () => send("seeds", { count: SEEDS }), { title: "How much of this is luck?" }),
-    h(
-      "span",
-      { class: "note" },
-      "The loss chart shows the validation loss of each ticked run. Click a flag on the timeline for its twin.",
-    ),
-  ),
-  cardRow,
-  shelfPanel,
-  h(
-    "div",
-    { class: "panel scrolls", tabIndex: 0, role: "region", "aria-label": "Settings that differ" },
-    differences,
-  ),
+const hint =
+  "The loss chart shows the validation loss of each ticked run. Click a flag on the timeline for its twin.";
+const toolbar = row(
+  button("Fork", () => send("fork"), { title: "Keep this run as it is, and go on with a copy" }),
+  button("Race…", openRace, { title: "Race optimisers from this state, or initialisations from step 0" }),
+  button(`Try ${SEEDS} seeds`, () => send("seeds", { count: SEEDS }), { title: "How much of this is luck?" }),
+  h("span", { class: "note" }, hint),
 );
+const differencesBox = Object.assign(scrollBox("Settings that differ", differences, "panel scrolls"), {
+  role: "region",
+});
+tab.append(toolbar, cardRow, shelfPanel, differencesBox);
 
 class Card {
   /** @param {number} run */
@@ -55,42 +47,25 @@ class Card {
     });
     this.open = button("Open", () => send("select", { run }), { "aria-label": `Open run ${run}` });
     this.remove = iconButton(`Remove run ${run}`, CROSS, () => send("remove", { run }));
-    const [canvas, numbers] = [
-      h("canvas", { role: "img", "aria-label": `Output of run ${run}` }),
-      h("p", { class: "note" }),
-    ];
-    const top = h("div", { class: "row" }, swatch(runColour(run)), this.name);
-    this.element = h(
-      "div",
-      { class: "panel run-card" },
-      top,
-      canvas,
-      numbers,
-      h("div", { class: "row" }, this.shown, this.open, this.remove),
-    );
+    const canvas = h("canvas", { role: "img", "aria-label": `Output of run ${run}` });
+    const numbers = h("p", { class: "note" });
+    const [top, foot] = [row(swatch(runColour(run)), this.name), row(this.shown, this.open, this.remove)];
+    this.element = h("div", { class: "panel run-card" }, top, canvas, numbers, foot);
 
+    /** @param {Views["thumbnail"]["result"]} thumbnail */
+    function showThumbnail({ picture, classes, range }) {
+      canvas.hidden = !picture;
+      if (picture) paintField(canvas, picture, { classes, range });
+    }
+    /** @param {Measurements} readings */
+    function showNumbers({ step, validation }) {
+      const accuracy = validation.accuracy === null ? "" : `, ${percent(validation.accuracy)}`;
+      const halted = HALTED[state.clock.places[run]?.status];
+      setText(numbers, `${halted}step ${whole(step)}: loss ${short(validation.loss, 2)}${accuracy}`);
+    }
     this.watches = [
-      new Watch(
-        this.element,
-        "thumbnail",
-        () => ({ run }),
-        ({ picture, classes, range }) => {
-          canvas.hidden = !picture;
-          if (picture) paintField(canvas, picture, { classes, range });
-        },
-      ),
-      new Watch(
-        this.element,
-        "readings",
-        () => ({ run }),
-        (/** @type {Measurements} */ { step, validation }) => {
-          const halted = { diverged: "diverged after ", stopped_early: "stopped at ", running: "" }[
-            state.clock.places[run]?.status
-          ];
-          const accuracy = validation.accuracy === null ? "" : `, ${percent(validation.accuracy)}`;
-          setText(numbers, `${halted}step ${whole(step)}: loss ${short(validation.loss, 2)}${accuracy}`);
-        },
-      ),
+      new Watch(this.element, "thumbnail", () => ({ run }), showThumbnail),
+      new Watch(this.element, "readings", () => ({ run }), showNumbers),
     ];
   }
 
@@ -139,28 +114,13 @@ function showDifferences(runs) {
   const keys = differing.includes("data.digest")
     ? ["data.name", ...differing.filter((key) => !OF_A_FILE.includes(key))]
     : differing;
-  const head = h(
-    "tr",
-    {},
-    h("th", {}, "Setting"),
-    runs.map((run) => h("th", {}, swatch(runColour(run.id)), " ", run.name)),
-  );
-  const rows = keys.map((key) =>
-    h(
-      "tr",
-      {},
-      h("th", { scope: "row" }, boot.settings[key].title),
-      runs.map((run) => h("td", {}, settingOf(run, key))),
-    ),
-  );
-  const none = h(
-    "caption",
-    { class: "note" },
+  const head = cells("th", ["Setting", ...runs.map((run) => [swatch(runColour(run.id)), " ", run.name])]);
+  const rows = keys.map((key) => headedRow(boot.settings[key].title, ...runs.map((run) => settingOf(run, key))));
+  const none =
     runs.length > 1
       ? "These runs have the same settings now."
-      : "With a second run, the settings that differ stand here.",
-  );
-  differences.replaceChildren(...(keys.length ? [head, ...rows] : [none]));
+      : "With a second run, the settings that differ stand here.";
+  differences.replaceChildren(...(keys.length ? [head, ...rows] : [h("caption", { class: "note" }, none)]));
 }
 
 /** @param {LoggedRun} run @param {string} key */

@@ -1,6 +1,6 @@
-/** The Data view: what the rows look like, before any network has seen them. */
+/** The Data tab shows what the rows look like, before any network has seen them. */
 
-import { button, h, panel, setText } from "../core/dom.js";
+import { button, h, panel, scrollBox, setText } from "../core/dom.js";
 import { counted, whole } from "../core/format.js";
 import { on, state } from "../core/state.js";
 import { addTab } from "../core/tabs.js";
@@ -8,7 +8,7 @@ import { Watch } from "../core/watch.js";
 import { change } from "../data/change.js";
 import { balanceTable, columnsTable, correlationFigure, strongestPair } from "../data/panels.js";
 import { predictor } from "../data/predict.js";
-import { noteList, picker, scrolling, TASKS } from "../data/preview.js";
+import { noteList, picker, TASKS } from "../data/preview.js";
 import { reviewUpload } from "../data/upload.js";
 import { Chart } from "../plots/chart.js";
 
@@ -16,17 +16,12 @@ const tab = addTab({ name: "data", label: "Data", order: 50 });
 const headline = h("p", { "data-testid": "data-summary" });
 const shipped = h("span", { class: "row" });
 const review = button("Change how it is read…", reviewUpload);
-const columnsBox = scrolling("Columns", h("div"));
-const balanceBox = scrolling("Rows of each class", h("div"));
+const columnsBox = scrollBox("Columns", h("div"));
+const balanceBox = scrollBox("Rows of each class", h("div"));
 const columns = panel("Columns", columnsBox);
 const balance = panel("Class balance", balanceBox);
 const remarks = h("div");
-/** @type {Chart} */
-const correlations = new Chart(
-  "Correlations",
-  () => (watch.data?.correlations ? correlationFigure(watch.data.correlations) : null),
-  "correlation-chart",
-);
+const correlations = new Chart("Correlations", figure, "correlation-chart");
 tab.append(
   h("div", { class: "row data-bar" }, headline, shipped, review, predictor),
   h("div", { class: "data-panels" }, columns.element, correlations.element, balance.element),
@@ -34,6 +29,10 @@ tab.append(
 );
 
 const watch = new Watch(tab, "data_summary", () => ({}), draw);
+
+function figure() {
+  return watch.data?.correlations ? correlationFigure(watch.data.correlations) : null;
+}
 
 /** @param {DataSummary} summary */
 function draw(summary) {

@@ -1,9 +1,9 @@
-/** The Export dialog: saving and loading a run, and taking away its model, curves and pictures. */
+/** The Export dialog saves and loads a run, and downloads its model, curves and pictures. */
 
 import { complaint, fileOperation, send } from "../core/connection.js";
-import { button, dialog, h, insert, setText, slot } from "../core/dom.js";
+import { button, dialog, h, insert, row, setText, slot } from "../core/dom.js";
 import { percent, short, whole } from "../core/format.js";
-import { on, state } from "../core/state.js";
+import { activeRun, on, state } from "../core/state.js";
 import { showTab } from "../core/tabs.js";
 import { Watch } from "../core/watch.js";
 import { take } from "../data/upload.js";
@@ -31,9 +31,7 @@ const sheet = dialog(
   section(
     "This run",
     "One .nablab file with the recipe, weights, curves and checkpoints. Training goes on from it.",
-    h(
-      "div",
-      { class: "row" },
+    row(
       offer("Save", ".nablab", () => fileOperation("save", {}), "primary"),
       button("Load…", () => chooser.click(), { title: "A saved run, or a recipe in TOML or JSON" }),
       chooser,
@@ -43,9 +41,7 @@ const sheet = dialog(
   section(
     "The trained model",
     "Keras and PyTorch scripts with the present weights and the preprocessing.",
-    h(
-      "div",
-      { class: "row" },
+    row(
       offer("Model as zip", "-model.zip", () => fileOperation("export", { rows: withRows.checked })),
       button("Show the Keras code", showCode),
     ),
@@ -55,11 +51,7 @@ const sheet = dialog(
   section(
     "Curves",
     "Losses, gradient norms and dead units by step, for every run on the charts.",
-    h(
-      "div",
-      { class: "row" },
-      offer("Curves as CSV", "-curves.csv", () => fileOperation("curves", {})),
-    ),
+    row(offer("Curves as CSV", "-curves.csv", () => fileOperation("curves", {}))),
   ),
   section("Pictures as PNG", "Those now on screen. Open another tab for its charts.", pictures),
   progress,
@@ -71,36 +63,26 @@ new Watch(sheet, "readings", () => ({}), offerBetter);
 /** A run that has overfitted is easily exported by mistake. @param {Measurements} now */
 function offerBetter({ best, validation: { loss } }) {
   const { chance } = state.outline;
-  const clear = Math.min(
-    CLEAR_GAP.ofChance * chance,
-    Math.max(CLEAR_GAP.ofBest * (best?.loss ?? 0), SOLVED * chance),
-  );
+  const ofBest = Math.max(CLEAR_GAP.ofBest * (best?.loss ?? 0), SOLVED * chance);
+  const clear = Math.min(CLEAR_GAP.ofChance * chance, ofBest);
   better.hidden = !best || (loss ?? Infinity) - best.loss <= clear;
   if (!best) return;
-  setText(
-    betterWords,
-    `The validation loss is ${short(loss)} now, and was ${short(best.loss)} at step ${whole(best.step)}.`,
-  );
+  const then = `${short(best.loss)} at step ${whole(best.step)}`;
+  setText(betterWords, `The validation loss is ${short(loss)} now, and was ${then}.`);
 }
 
 /** @param {string} title @param {string} about @param {HTMLElement[]} children */
 function section(title, about, ...children) {
-  return h(
-    "section",
-    { class: "stack export-part" },
-    h("h3", {}, title),
-    h("p", { class: "note" }, about),
-    children,
-  );
+  const heading = [h("h3", {}, title), h("p", { class: "note" }, about)];
+  return h("section", { class: "stack export-part" }, heading, children);
 }
 
-/** A button that downloads a file, named after the run and, if it is paused, its step.
+/** Return a button that downloads a file, named after the run and, if it is paused, its step.
  * @param {string} label @param {string} ending @param {() => Promise<Blob>} make */
 function offer(label, ending, make, style = "") {
   const deliver = async () => {
-    const run = state.outline.runs.find(({ id }) => id === state.outline.active);
     const step = state.clock.playing ? "" : `-step-${state.clock.step}`;
-    const name = `${slug(run?.name ?? "").replace(/-step-\d+$/, "") || "run"}${step}${ending}`;
+    const name = `${slug(activeRun().name).replace(/-step-\d+$/, "") || "run"}${step}${ending}`;
     setText(progress, "Preparing the file…");
     download(await make(), name);
     setText(progress, `Downloaded ${name}.`);

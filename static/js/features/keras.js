@@ -1,6 +1,6 @@
 /** The Keras code for the present settings, with the lines that the last change touched marked. */
 
-import { button, h, panel, setText } from "../core/dom.js";
+import { button, copyText, h, panel, setText } from "../core/dom.js";
 import { sentence } from "../core/format.js";
 import { addTab } from "../core/tabs.js";
 import { Watch } from "../core/watch.js";
@@ -36,11 +36,6 @@ function refused(message) {
 }
 
 async function copyCode() {
-  // A page served over plain HTTP to another machine has no clipboard object.
-  if (navigator.clipboard) await navigator.clipboard.writeText(shown);
-  else {
-    getSelection()?.selectAllChildren(both);
-    document.execCommand("copy");
-  }
+  await copyText(both, shown);
   setText(copy, "Copied");
 }

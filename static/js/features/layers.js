@@ -1,4 +1,4 @@
-/** The top of the Health tab: gradient norms and stuck units, by layer, now and over time. */
+/** These charts show each layer's gradient norm and its dead or saturated units, now and over time. */
 
 import { h, insert, setText } from "../core/dom.js";
 import { counted, percent, short, whole } from "../core/format.js";
@@ -6,14 +6,25 @@ import { colour, css, rgb } from "../core/palette.js";
 import { activeRun, can, curve, on, state } from "../core/state.js";
 import { addTab } from "../core/tabs.js";
 import { Watch } from "../core/watch.js";
-import { broken, reached, spanMarks, spansOf } from "../curves/stretches.js";
-import { endLabels, line, logAxis, loggable, OVERFLOW, stepAxis, timeShapes, upToNow } from "../plots/axes.js";
-import { colourOf, layerAxis, nameOf, some } from "../plots/by-layer.js";
+import { reached, spanMarks, spansOf, withGaps } from "../curves/stretches.js";
+import {
+  endLabels,
+  line,
+  logAxis,
+  loggable,
+  OVERFLOW,
+  shareAxis,
+  stepAxis,
+  sum,
+  timeShapes,
+  upToNow,
+} from "../plots/axes.js";
+import { colourOf, evenlySpaced, layerAxis, layerBars, nameOf } from "../plots/by-layer.js";
 import { Chart } from "../plots/chart.js";
 
 const MOST_LINES = 12; // a deeper network shows evenly spaced layers over time
 const [TINY, HUGE] = [1e-6, 1e3];
-const SHARE_AXIS = { title: "share of units", range: [0, 1.04], tickformat: ".0%", dtick: 0.25 };
+const SHARE_AXIS = shareAxis("share of units");
 
 const gradientsNow = new Chart("Gradient norm by layer", gradientBars, "gradient-chart");
 const gradientsPast = new Chart("Gradient norms over time", gradientLines, "gradient-history-chart");
@@ -33,47 +44,31 @@ function update() {
   for (const chart of charts) chart.update();
 }
 
-/** The present readings, unless they are still those of a network of another shape. */
+/** Return the present readings, unless they are still those of a network of another shape. */
 const layersNow = () => (readings.data?.layers.length === state.outline.layers.length ? readings.data.layers : []);
 
 /** @param {(number | null)[]} y @param {string[]} text */
 function bars(y, text) {
-  const x = y.map((_, index) => index);
-  const labels =
-    y.length <= 4 && !y.includes(OVERFLOW)
-      ? { text, textposition: "outside", cliponaxis: false, constraintext: "none" }
-      : {};
-  const trace = {
-    type: "bar",
-    x,
-    y,
-    marker: { color: y.map((value, at) => (value === OVERFLOW ? colour("bad") : colourOf(at))) },
-    hovertext: text,
-    hoverinfo: "text",
-    ...labels,
-  };
-  return { traces: [trace], xaxis: layerAxis(y.length) };
+  const isLabelled = y.length <= 4 && !y.includes(OVERFLOW);
+  const labels = isLabelled && { text, textposition: "outside", cliponaxis: false, constraintext: "none" };
+  const marker = { color: y.map((value, at) => (value === OVERFLOW ? colour("bad") : colourOf(at))) };
+  return [{ ...layerBars(y), marker, hovertext: text, hoverinfo: "text", ...labels }];
 }
 
 /** @param {number} count @param {(layer: number) => {x: number[], y: (number | null)[]}} pointsOf @param {PlotAxis & {range: number[]}} yaxis
  * @param {Chart} chart @param {PlotStyle[]} [shapes] */
 function overTime(count, pointsOf, yaxis, chart, shapes = []) {
-  const lines = some(count, MOST_LINES).map((at) =>
+  const lines = evenlySpaced(count, MOST_LINES).map((at) =>
     line(pointsOf(at), nameOf(at), { color: colourOf(at), width: 1.5 }),
   );
-  const named = some(lines.length, lines.length <= 4 ? 4 : 2).map((at) => lines[at]);
+  const named = evenlySpaced(lines.length, lines.length <= 4 ? 4 : 2).map((at) => lines[at]);
   return {
     traces: [...lines, endLabels(named, yaxis, chart.plot.clientHeight - 42)],
-    layout: {
-      xaxis: { ...stepAxis(), nticks: 4 },
-      yaxis,
-      margin: { r: nameRoom() },
-      shapes: [...shapes, ...timeShapes()],
-    },
+    layout: { xaxis: stepAxis(4), yaxis, margin: { r: nameRoom() }, shapes: [...shapes, ...timeShapes()] },
   };
 }
 
-/** The margin in pixels that holds a layer's name at the end of its line. */
+/** Return the margin in pixels that holds a layer's name at the end of its line. */
 const nameRoom = () => 8 + 6 * Math.max(3, ...state.outline.layers.map(({ name }) => name.length));
 
 /** Both gradient charts share an axis that covers the whole run, so that it holds still. */
@@ -93,11 +88,8 @@ function gradientBars() {
   const norms = layersNow().map((layer) => layer.grad_norm);
   if (!norms.length) return null;
   setText(gradientsNow.note, gradientWords(norms));
-  const { traces, xaxis } = bars(
-    loggable(norms),
-    norms.map((norm) => short(norm, 2)),
-  );
-  return { traces, layout: { xaxis, ...gradientAxis() } };
+  const texts = norms.map((norm) => short(norm, 2));
+  return { traces: bars(loggable(norms), texts), layout: { xaxis: layerAxis(norms.length), ...gradientAxis() } };
 }
 
 /** @param {(number | null)[]} norms */
@@ -134,20 +126,16 @@ function stuckBars() {
   if (!layersNow().length) return null;
   const hidden = layersNow().slice(0, -1);
   const stuck = hidden.map((layer) => layer.dead + layer.saturated);
-  const [total, units] = [stuck, hidden.map((layer) => layer.units)].map((counts) =>
-    counts.reduce((a, b) => a + b, 0),
-  );
+  const [total, units] = [sum(stuck), sum(hidden.map((layer) => layer.units))];
   setText(stuckNow.heading, `${stuckName(state.outline.layers.slice(0, -1))} by layer`);
-  setText(
-    stuckNow.note,
-    units ? `${whole(total)} of ${counted(units, "unit")} (${percent(total / units)})` : "No hidden units",
-  );
+  const words = `${whole(total)} of ${counted(units, "unit")} (${percent(total / units)})`;
+  setText(stuckNow.note, units ? words : "No hidden units");
   const shares = stuck.map((count, at) => count / hidden[at].units);
-  const { traces, xaxis } = bars(
-    shares,
-    stuck.map((count, at) => `${count} of ${hidden[at].units}`),
-  );
-  return { traces, layout: { xaxis, yaxis: SHARE_AXIS, margin: { t: 16 } } };
+  const texts = stuck.map((count, at) => `${count} of ${hidden[at].units}`);
+  return {
+    traces: bars(shares, texts),
+    layout: { xaxis: layerAxis(hidden.length), yaxis: SHARE_AXIS, margin: { t: 16 } },
+  };
 }
 
 function measuredRows() {
@@ -170,13 +158,13 @@ function stuckLines() {
   /** @param {number} at */
   const pointsOf = (at) => {
     const { x, y } = upToNow(counts, at, readings.data?.step, now[at] && now[at].dead + now[at].saturated);
-    return broken({ x, y: y.map((count) => Number(count) / layers[at].units) }, spans);
+    return withGaps({ x, y: y.map((count) => Number(count) / layers[at].units) }, spans);
   };
   const { shapes, annotations } = spanMarks(spans, stuckPast.plot.clientWidth - 80, 1);
   const figure = overTime(layers.length - 1, pointsOf, SHARE_AXIS, stuckPast, shapes);
   return { ...figure, layout: { ...figure.layout, annotations, margin: { r: nameRoom(), t: 16 } } };
 }
 
-/** How units can be stuck in a stretch. @param {Stretch} stretch */
+/** Say how units can be stuck in a stretch. @param {Stretch} stretch */
 const stuckWord = ({ hidden }) =>
   [...new Set(hidden.map((layer) => layer.stuck).filter(Boolean))].sort().join(" or ") || "neither";

@@ -1,13 +1,13 @@
-/** The loss chart: training and validation, chance, the best step, the flags, and other runs. */
+/** This chart shows the training and validation loss, the chance level, the best step, the flags, and other runs. */
 
 import { setText, slot } from "../core/dom.js";
-import { short } from "../core/format.js";
+import { clipped, short } from "../core/format.js";
 import { paint } from "../core/painter.js";
 import { colour, css, rgb, runColour } from "../core/palette.js";
 import { activeRun, curve, hasValidation, on, state } from "../core/state.js";
 import { Watch } from "../core/watch.js";
-import { clipped, flagLabels, flagLines } from "../curves/flags.js";
-import { broken, spanAt, spanMarks, spansOf, whereAlike } from "../curves/stretches.js";
+import { flagLabels, flagLines } from "../curves/flags.js";
+import { spanAt, spanMarks, spansOf, whereAlike, withGaps } from "../curves/stretches.js";
 import {
   decades,
   endLabels,
@@ -31,15 +31,13 @@ const BAND_POINTS = 150;
 const chart = new Chart("Loss", figure, "loss-chart");
 slot("curves").append(chart.element);
 const readings = new Watch(chart.element, "readings", () => ({}), showReadings);
-on(["outline", "curves"], () => paint(update));
-
-const update = () => chart.update();
+on(["outline", "curves"], () => paint(chart.update));
 
 /** @param {Measurements} now */
 function showReadings({ train, validation }) {
   const rest = hasValidation() ? ` · validation ${short(validation.loss)}` : "";
   setText(chart.note, `train ${short(train.loss)}${rest}`);
-  update();
+  chart.update();
 }
 
 /** @param {string} name @param {number | null} [now] @param {number} [run] */
@@ -56,12 +54,12 @@ function figure() {
   const spans = lossSpans(activeRun());
   /** @param {"train" | "validation"} name */
   const ownLine = (name) =>
-    line(broken(points(`${name}_loss`, now?.[name].loss), spans), name, { color: colour(name), width: 2 });
+    line(withGaps(points(`${name}_loss`, now?.[name].loss), spans), name, { color: colour(name), width: 2 });
   const own = [ownLine("train"), ownLine("validation")].slice(0, hasValidation() ? 2 : 1);
   // Update n's batch loss is that of the weights after n − 1 updates.
   const { x, y } = points("batch_loss");
   const faint = { color: css(rgb(colour("train")), 0.2), width: 1 };
-  const batches = line(broken({ x: x.map((step) => step - 1), y }, spans), "batch", faint);
+  const batches = line(withGaps({ x: x.map((step) => step - 1), y }, spans), "batch", faint);
   const { from, to } = spanAt(spans, state.clock.step);
   const level = line({ x: [from, Math.min(to, lastStep())], y: [chance, chance] }, "chance", {
     color: colour("muted"),
@@ -70,8 +68,8 @@ function figure() {
   });
   const visible = runs.filter((run) => run.charted && run.id !== active);
   const seeds = visible.filter((run) => run.seed_of === active);
-  const rivals = visible.filter((run) => !seeds.includes(run));
-  const others = rivals.map((run) => otherLine(run, spans));
+  const compared = visible.filter((run) => !seeds.includes(run));
+  const others = compared.map((run) => otherLine(run, spans));
   const band = seeds.length ? seedBand([active, ...seeds.map((run) => run.id)], spans) : [];
 
   const yaxis = lossAxis(lossTitle(spans), own, [...others, ...band], chance || 1);
@@ -86,8 +84,8 @@ function figure() {
       xaxis: stepAxis(),
       yaxis,
       margin,
-      shapes: [...stretches.shapes, ...rivals.flatMap(flagLines), ...timeShapes()],
-      annotations: [...stretches.annotations, ...flagLabels(width, rivals)],
+      shapes: [...stretches.shapes, ...compared.flatMap(flagLines), ...timeShapes()],
+      annotations: [...stretches.annotations, ...flagLabels(width, compared)],
     },
   };
 }
@@ -107,7 +105,7 @@ function otherLine(run, spans) {
 const lossTitle = (spans) => (spans.length > 2 ? "several losses" : spans.map(({ name }) => name).join(", then "));
 
 /**
- * It covers the present weights' losses. An explosion from before a redraw, or in another run, may leave the chart.
+ * The axis covers the losses since the weights were last drawn. An earlier explosion, or another run's, may leave it.
  * @param {string} title @param {PlotLine[]} own @param {PlotLine[]} others @param {number} chance
  */
 function lossAxis(title, own, others, chance) {
@@ -116,10 +114,8 @@ function lossAxis(title, own, others, chance) {
   const present = own.map(({ x, y }) =>
     y.slice(drawn_at && x.findLastIndex((/** @type {number} */ at) => at <= drawn_at)),
   );
-  const [low, high] = extent(
-    [...own, ...others].map(({ y }) => y),
-    least,
-  );
+  const all = [...own, ...others].map(({ y }) => y);
+  const [low, high] = extent(all, least);
   return decades(title, [Math.max(low, chance * DEEPEST), Math.min(high, 30 * extent(present, least)[1])]);
 }
 
@@ -140,7 +136,7 @@ function bestMark(best) {
   };
 }
 
-/** The lowest, the highest and the median validation loss of several runs. One that has overflowed counts as the highest.
+/** Draw the lowest, highest and median validation loss of several runs. An overflow counts as the highest.
  * @param {number[]} ids @param {Span[]} spans */
 function seedBand(ids, spans) {
   const curves = ids.map((id) => curve("validation_loss", id));
@@ -155,7 +151,7 @@ function seedBand(ids, spans) {
   /** @param {number} rank @param {string} name @param {PlotStyle} style */
   const ranked = (rank, name, style) => {
     const y = sorted.map((values) => (values[Math.floor(rank)] + values[Math.ceil(rank)]) / 2);
-    return line(broken({ x, y: loggable(y) }, spans), name, style);
+    return line(withGaps({ x, y: loggable(y) }, spans), name, style);
   };
   const fillcolor = css(rgb(colour("validation")), 0.14);
   return [

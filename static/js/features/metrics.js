@@ -1,17 +1,17 @@
 /** The Metrics tab. */
 
 import { textBox } from "../controls/widgets.js";
-import { h, setText } from "../core/dom.js";
-import { readNumber, sentence, whole } from "../core/format.js";
+import { complaint } from "../core/connection.js";
+import { h, row, setText } from "../core/dom.js";
+import { readNumber, whole } from "../core/format.js";
 import { colour } from "../core/palette.js";
 import { on, pick, state } from "../core/state.js";
 import { addTab } from "../core/tabs.js";
 import { Watch } from "../core/watch.js";
-import { instead } from "../health/figures.js";
 import { fitFigure, precisionFigure, rocFigure } from "../metrics/charts.js";
 import { confusionPanel, showConfusion } from "../metrics/confusion.js";
-import { revealer, scoresPanel, showScores } from "../metrics/scores.js";
-import { Chart } from "../plots/chart.js";
+import { scoresPanel, showScores, testScoresButton } from "../metrics/scores.js";
+import { Chart, emptyFigure } from "../plots/chart.js";
 import { Measured } from "../results/measured.js";
 import { remembered } from "../results/remembered.js";
 
@@ -41,28 +41,14 @@ const roc = new Chart("ROC curve", () => curveFigure(rocFigure), "roc-chart");
 const precision = new Chart("Precision and recall", () => curveFigure(precisionFigure), "precision-chart");
 const fit = new Chart("Predicted against true", fitted, "fit-chart");
 fit.element.classList.add("fit");
-const panels = h(
-  "div",
-  { class: "panels" },
-  scoresPanel,
-  confusionPanel,
-  roc.element,
-  precision.element,
-  fit.element,
-);
+const charts = [roc, precision, fit];
+const panels = h("div", { class: "panels" }, scoresPanel, confusionPanel, ...charts.map((chart) => chart.element));
 const choices = () => ({
   threshold: state.picked.threshold,
   positive: state.outline.data.task === "multiclass" ? (rankedClass.value ?? 0) : 1,
 });
-const testScores = revealer(choices);
-const toolbar = h(
-  "div",
-  { class: "row" },
-  h("label", {}, "Score on ", split),
-  threshold,
-  ranked,
-  testScores.element,
-);
+const testScores = testScoresButton(choices);
+const toolbar = row(h("label", {}, "Score on ", split), threshold, ranked, testScores.element);
 addTab({ name: "metrics", label: "Metrics", order: 30 }).append(toolbar, panels);
 
 const fields = () => ({ split: /** @type {"train" | "validation"} */ (split.value), ...choices() });
@@ -86,14 +72,14 @@ function show(found) {
     setText(roc.note, found.ranking.auc === null ? "" : `AUC ${found.ranking.auc.toFixed(3)}`);
   }
   showScores("ranking" in found ? { ...found, auc: found.ranking.auc } : found);
-  for (const chart of [roc, precision, fit]) chart.update();
+  for (const chart of charts) chart.update();
 }
 
 /** @param {typeof rocFigure} figure */
 function curveFigure(figure) {
   const found = metrics.data;
   if (!found || !("ranking" in found)) return null;
-  if (found.ranking.auc === null) return instead("These rows lack a class,<br>so there is no curve");
+  if (found.ranking.auc === null) return emptyFigure("These rows lack a class,<br>so there is no curve");
   return figure(found, choices().positive, colour(split.value));
 }
 
@@ -107,8 +93,7 @@ function typeThreshold() {
     if (!(value > 0 && value < 1)) throw new RangeError("should be between 0 and 1");
     pick({ threshold: value });
   } catch (problem) {
-    if (!(problem instanceof RangeError)) throw problem;
-    setText(error, sentence(problem.message));
+    setText(error, complaint(problem));
     typed.ariaInvalid = "true";
   }
 }

@@ -1,4 +1,4 @@
-/** The ways in for a visitor's own data: a button, a drop, a paste, and a link that needs a file. */
+/** A visitor can give their own data by a button, a drop or a paste, or when a link needs a file. */
 
 import { ownData } from "../controls/data-sets.js";
 import { Refusal } from "../core/connection.js";

@@ -1,4 +1,4 @@
-/** What several panels show alike belongs to the run, or to the columns, that it was picked for. */
+/** A pick, such as the threshold, belongs to the run or to the columns that it was made for. */
 
 import { on, pick, state } from "../core/state.js";
 import { Measured, thisRun } from "../results/measured.js";

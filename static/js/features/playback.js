@@ -1,4 +1,4 @@
-/** Play, pause, step, reset, speed, the step counter, and their keys. */
+/** These controls play, pause, step and reset the run, set its speed, and count its steps. */
 
 import { send } from "../core/connection.js";
 import { button, h, icon, iconButton, needing, setText, slot } from "../core/dom.js";
@@ -32,19 +32,10 @@ const speed = h(
 );
 const [step, epoch] = [h("b", { "data-testid": "step" }, "0"), h("span", {}, "0")];
 
-slot("playback").append(
-  needing("recipe", reset),
-  ...[play, stepOnce, h("label", { for: "speed", class: "note" }, "Speed"), speed].map((each) =>
-    needing("steer", each),
-  ),
-  h(
-    "p",
-    { class: "counter" },
-    "step ",
-    step,
-    h("span", { class: "epoch", "data-needs": "recipe" }, " · epoch ", epoch),
-  ),
-);
+const steering = [play, stepOnce, h("label", { for: "speed", class: "note" }, "Speed"), speed];
+const epochs = needing("recipe", h("span", { class: "epoch" }, " · epoch ", epoch));
+const counter = h("p", { class: "counter" }, "step ", step, epochs);
+slot("playback").append(needing("recipe", reset), ...steering.map((each) => needing("steer", each)), counter);
 
 let shownSpeed = "";
 function show() {

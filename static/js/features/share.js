@@ -1,10 +1,12 @@
-/** Sharing the run as a link, and opening someone else's. */
+/** This dialog shares the run as a link, and opens someone else's link. */
 
 import { complaint } from "../core/connection.js";
 import { button, copyText, dialog, h, insert, setText, slot } from "../core/dom.js";
 import { whole } from "../core/format.js";
 import { openLink, presentLink } from "../core/resume.js";
 import { state } from "../core/state.js";
+
+const TOO_LARGE = "This recipe is too large for a link. Save it as a file under Export.";
 
 const link = h("input", { type: "text", readOnly: true, "aria-label": "Link to this run", style: "flex: 1" });
 const about = h("p", { class: "note" });
@@ -30,10 +32,7 @@ function share() {
   const ahead = applied < flags.length ? " The changes after that step are in it too, and show as flags." : "";
   link.value = url?.href ?? "";
   copy.disabled = !url;
-  setText(
-    about,
-    url ? words + ahead + own : "This recipe is too large for a link. Save it as a file under Export.",
-  );
+  setText(about, url ? words + ahead + own : TOO_LARGE);
   setText(copy, "Copy");
   setText(problem, "");
   sheet.showModal();

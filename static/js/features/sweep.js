@@ -1,8 +1,8 @@
-/** The Sweep tab: many runs from the present settings, and the range test. */
+/** The Sweep tab trains many runs from the present settings, and holds the range test. */
 
 import { boot } from "../core/boot.js";
 import { complaint, Refusal } from "../core/connection.js";
-import { button, h, panel, setText } from "../core/dom.js";
+import { button, h, panel, row, setText } from "../core/dom.js";
 import { on, state } from "../core/state.js";
 import { keptInTab } from "../core/storage.js";
 import { addTab } from "../core/tabs.js";
@@ -14,13 +14,7 @@ import { rangeTest } from "../sweep/range-test.js";
 const start = h("button", { class: "primary" }, "Run the sweep");
 const cancel = button("Cancel", () => job?.cancel(), { hidden: true });
 const problem = h("p", { class: "error", role: "alert" });
-const form = h(
-  "form",
-  { class: "stack", onsubmit: submit },
-  fields,
-  problem,
-  h("div", { class: "row" }, start, cancel, addButton),
-);
+const form = h("form", { class: "stack", onsubmit: submit }, fields, problem, row(start, cancel, addButton));
 addTab({ name: "sweep", label: "Sweep", order: 60 }).append(
   h("div", { class: "sweep" }, panel("Vary", form).element, boardPanel, rangeTest),
 );
@@ -37,14 +31,14 @@ function submit(event) {
   try {
     const asked = request();
     unfinished.set(asked);
-    goOn(asked);
+    runSweep(asked);
   } catch (error) {
     showProblem(error);
   }
 }
 
 /** @param {Jobs["sweep"]["fields"]} asked */
-async function goOn(asked) {
+async function runSweep(asked) {
   let under = asked.recipe ? sweep.last?.under : undefined;
 
   function begin() {
@@ -58,10 +52,8 @@ async function goOn(asked) {
   /** The last sweep's results stay until this one's first report. @param {SweepReport} report */
   function take(report) {
     const [before, isNew] = [known(), !asked.recipe];
-    sweep.record(
-      { ...report, cells: report.cells.map((cell, at) => ("words" in cell ? cell : (before[at] ?? cell))) },
-      under,
-    );
+    const cells = report.cells.map((cell, at) => ("words" in cell ? cell : (before[at] ?? cell)));
+    sweep.record({ ...report, cells }, under);
     if (isNew) unfinished.set(Object.assign(asked, { recipe: report.recipe }));
     showSweep(isNew);
   }
@@ -88,7 +80,7 @@ async function goOn(asked) {
 
 on(["outline", "room"], () => {
   const asked = state.outline && !job && !state.following && unfinished.get();
-  if (asked) goOn(asked);
+  if (asked) runSweep(asked);
 });
 
 /** The server names a setting by its key, and the form by its title. @param {unknown} error */

@@ -1,4 +1,4 @@
-/** The neuron life chart: which unit was stuck when, against the flags of the changes. */
+/** This chart shows when each unit was dead or saturated, beside the flags of the changes. */
 
 import { h, needing } from "../core/dom.js";
 import { colour } from "../core/palette.js";
@@ -8,8 +8,7 @@ import { flagLabels } from "../curves/flags.js";
 import { reviveButton } from "../network/revive.js";
 import { stepAxis, timeShapes } from "../plots/axes.js";
 import { layerAxis } from "../plots/by-layer.js";
-import { Chart } from "../plots/chart.js";
-import { instead } from "./figures.js";
+import { Chart, emptyFigure } from "../plots/chart.js";
 
 const MARGIN = { t: 20, r: 16 };
 
@@ -19,14 +18,9 @@ chart.note.classList.add("row");
 chart.note.append("A row for each unit, red while it was dead or saturated", revive);
 export const lifePanels = h("div", { class: "panels" }, chart.element);
 
-const lives = new Watch(
-  lifePanels,
-  "lives",
-  () => ({}),
-  () => chart.update(),
-);
+const lives = chart.watch("lives");
 new Watch(lifePanels, "readings", () => ({}), offerRevival);
-on(["outline", "curves"], () => chart.update());
+on(["outline", "curves"], chart.update);
 
 /** @param {Measurements} readings */
 function offerRevival({ layers }) {
@@ -34,7 +28,7 @@ function offerRevival({ layers }) {
 }
 
 function figure() {
-  if (!lives.data) return lives.data === null ? instead("No hidden layers") : null;
+  if (!lives.data) return lives.data === null ? emptyFigure("No hidden layers") : null;
   const [{ last, percent }, layers] = [lives.data, state.outline.layers.length - 1];
   const [rows, columns] = percent.shape;
   const z = Array.from({ length: rows }, (_, row) => percent.subarray(row * columns, (row + 1) * columns));

@@ -1,4 +1,4 @@
-/** The signal by depth: its spread against the initialiser's formula, and its histograms. */
+/** These charts show each layer's activations: their spread beside the initialiser's formula, and their histograms. */
 
 import { control } from "../controls/control.js";
 import { choiceLabel } from "../core/boot.js";
@@ -6,11 +6,10 @@ import { h, setText } from "../core/dom.js";
 import { short } from "../core/format.js";
 import { colour } from "../core/palette.js";
 import { can, state } from "../core/state.js";
-import { Watch } from "../core/watch.js";
 import { line, logAxis, loggable } from "../plots/axes.js";
 import { colourOf, layerAxis } from "../plots/by-layer.js";
-import { Chart } from "../plots/chart.js";
-import { instead, notDrawn, violins } from "./figures.js";
+import { Chart, emptyFigure } from "../plots/chart.js";
+import { notDrawn, violins } from "./histograms.js";
 
 const spread = new Chart("Spread by depth", spreadFigure, "spread-chart");
 const values = new Chart("Activations by layer", valuesFigure, "activations-chart");
@@ -20,19 +19,14 @@ spread.element.append(
 );
 export const signalPanels = h("div", { class: "panels" }, spread.element, values.element);
 
-const signal = new Watch(signalPanels, "activations", () => ({}), update);
-const predicted = new Watch(signalPanels, "predicted_spreads", () => (can("recipe") ? {} : null), update);
-
-function update() {
-  spread.update();
-  values.update();
-}
+const [signal, activations] = [spread.watch("activations"), values.watch("activations")];
+const predicted = spread.watch("predicted_spreads", () => (can("recipe") ? {} : null));
 
 function spreadFigure() {
   if (!signal.data) return null;
   const [measured, expected] = [[...signal.data.spreads], [...(predicted.data ?? [])]];
   setText(spread.note, measured.length ? spreadWords(measured) : "");
-  if (!measured.length) return instead("No hidden layers");
+  if (!measured.length) return emptyFigure("No hidden layers");
   const x = measured.map((_, at) => at);
   const init = can("recipe") && choiceLabel("model.init", state.outline.settings["model.init"]);
   const start = `predicted for a fresh ${init} draw`;
@@ -59,10 +53,10 @@ function spreadWords(spreads) {
 }
 
 function valuesFigure() {
-  const histograms = signal.data?.activations;
+  const histograms = activations.data?.activations;
   if (!histograms) return null;
   setText(values.note, notDrawn(histograms));
-  if (!histograms.zeros.length) return instead("No hidden layers");
+  if (!histograms.zeros.length) return emptyFigure("No hidden layers");
   const yaxis = { title: "activation", range: [histograms.low, histograms.high] };
   return { traces: violins(histograms), layout: { xaxis: layerAxis(histograms.zeros.length), yaxis } };
 }

@@ -1,40 +1,40 @@
-/** The activation and its slope, over the sums that a layer really gets; and how much of each layer is flat. */
+/** One chart draws the activation and its slope over a layer's sums. The other shows how saturated each layer is. */
 
 import { h, setText } from "../core/dom.js";
 import { percent } from "../core/format.js";
 import { colour, css, rgb } from "../core/palette.js";
 import { on, state } from "../core/state.js";
-import { Watch } from "../core/watch.js";
-import { line } from "../plots/axes.js";
-import { colourOf, layerAxis } from "../plots/by-layer.js";
-import { Chart } from "../plots/chart.js";
-import { instead, stepsOf } from "./figures.js";
+import { line, shareAxis } from "../plots/axes.js";
+import { colourOf, layerAxis, layerBars } from "../plots/by-layer.js";
+import { Chart, emptyFigure } from "../plots/chart.js";
+import { outlineOf } from "./histograms.js";
 
-const layer = h("select", { "aria-label": "Whose activation to draw", onchange: () => slopes.refresh() });
-const bend = new Chart("Activation and slope", bendFigure, "slope-chart");
+const layer = h("select", { "aria-label": "Whose activation to draw", onchange: refresh });
+const activation = new Chart("Activation and slope", activationFigure, "slope-chart");
 const flat = new Chart("Saturation by layer", flatFigure, "saturation-chart");
-bend.note.append(layer);
-export const slopePanels = h("div", { class: "panels" }, bend.element, flat.element);
+activation.note.append(layer);
+export const slopePanels = h("div", { class: "panels" }, activation.element, flat.element);
 
-const slopes = new Watch(slopePanels, "slopes", () => ({ layer: Math.max(layer.selectedIndex, 0) + 1 }), update);
-
-function update() {
-  bend.update();
-  flat.update();
-}
+const chosenLayer = () => ({ layer: Math.max(layer.selectedIndex, 0) + 1 });
+const [slopes, saturation] = [activation.watch("slopes", chosenLayer), flat.watch("slopes", chosenLayer)];
 
 on("outline", () => {
   const [hidden, chosen] = [state.outline.layers.slice(0, -1), Math.max(layer.selectedIndex, 0)];
   layer.replaceChildren(...hidden.map(({ activation }, at) => h("option", {}, `Layer ${at + 1}: ${activation}`)));
   layer.selectedIndex = Math.min(chosen, hidden.length - 1);
   layer.hidden = !hidden.length;
-  slopes.refresh();
+  refresh();
 });
 
-function bendFigure() {
-  if (!slopes.data) return slopes.data === null ? instead("No hidden layers") : null;
+function refresh() {
+  slopes.refresh();
+  saturation.refresh();
+}
+
+function activationFigure() {
+  if (!slopes.data) return slopes.data === null ? emptyFigure("No hidden layers") : null;
   const { sums, z, value, slope } = slopes.data;
-  const [steps, x] = [stepsOf(sums, 0), [...z]];
+  const [steps, x] = [outlineOf(sums, 0), [...z]];
   const got = { x: steps.map(([, sum]) => sum), y: steps.map(([share]) => share) };
   const fill = { fill: "tozeroy", fillcolor: css(rgb(colourOf(layer.selectedIndex)), 0.25), yaxis: "y2" };
   const zeros = sums.zeros[0] > 0.005 ? ` (${percent(sums.zeros[0])} are exactly 0)` : "";
@@ -52,7 +52,7 @@ function bendFigure() {
         zeroline: true,
         zerolinecolor: colour("line"),
       },
-      // The bend is what matters, so a ReLU may run off the top.
+      // The part near 0 is what matters, so a ReLU may run off the top.
       yaxis: { title: "value", range: [-1.2, 2.2] },
       yaxis2: { overlaying: "y", visible: false, range: [0, 1.05] },
       showlegend: true,
@@ -62,14 +62,9 @@ function bendFigure() {
 }
 
 function flatFigure() {
-  if (!slopes.data) return slopes.data === null ? instead("No hidden layers") : null;
+  if (!saturation.data) return saturation.data === null ? emptyFigure("No hidden layers") : null;
   const usual = state.outline.layers.some(({ stuck }) => stuck === "dead") ? "; about half is usual for ReLU" : "";
   setText(flat.note, `Slope under a tenth of its peak${usual}`);
-  const y = slopes.data.flat;
-  const x = y.map((_, at) => at);
-  const yaxis = { title: "share of sums", range: [0, 1.04], tickformat: ".0%", dtick: 0.25 };
-  return {
-    traces: [{ type: "bar", x, y, marker: { color: x.map(colourOf) }, hoverinfo: "y" }],
-    layout: { xaxis: layerAxis(y.length), yaxis },
-  };
+  const y = saturation.data.flat;
+  return { traces: [layerBars(y)], layout: { xaxis: layerAxis(y.length), yaxis: shareAxis("share of sums") } };
 }

@@ -1,14 +1,13 @@
-/** Gradients and the steps made of them: their sizes, the update ratio, and the rate in force. */
+/** These charts show the sizes of the gradients, the update ratio, and the learning rate in force. */
 
 import { h, setText } from "../core/dom.js";
 import { short } from "../core/format.js";
 import { colour } from "../core/palette.js";
 import { curve, on } from "../core/state.js";
-import { Watch } from "../core/watch.js";
-import { line, logAxis, loggable, stepAxis, timeShapes, upToNow } from "../plots/axes.js";
-import { colourOf, layerAxis } from "../plots/by-layer.js";
+import { levelLine, line, logAxis, stepAxis, timeShapes, upToNow } from "../plots/axes.js";
+import { layerAxis, layerBars } from "../plots/by-layer.js";
 import { Chart } from "../plots/chart.js";
-import { notDrawn, violins } from "./figures.js";
+import { notDrawn, violins } from "./histograms.js";
 
 const USUAL_RATIO = 1e-3;
 
@@ -17,19 +16,9 @@ const ratios = new Chart("Update ratio", ratiosFigure, "update-ratio-chart");
 const rate = new Chart("Effective rate", rateFigure, "rate-chart");
 export const updatePanels = h("div", { class: "panels" }, sizes.element, ratios.element, rate.element);
 
-const gradients = new Watch(
-  sizes.element,
-  "gradient_sizes",
-  () => ({}),
-  () => sizes.update(),
-);
-const readings = new Watch(updatePanels, "readings", () => ({}), update);
-on("curves", update);
-
-function update() {
-  ratios.update();
-  rate.update();
-}
+const gradients = sizes.watch("gradient_sizes");
+const [readings, rateReadings] = [ratios.watch("readings"), rate.watch("readings")];
+for (const chart of [ratios, rate]) on("curves", chart.update);
 
 function sizesFigure() {
   if (!gradients.data) return null;
@@ -45,16 +34,10 @@ function sizesFigure() {
 function ratiosFigure() {
   if (!readings.data) return null;
   const y = readings.data.layers.map((layer) => layer.update_ratio);
-  const x = y.map((_, at) => at);
   const [unbounded, still] = [null, 0].map((value) => y.filter((ratio) => ratio === value).length);
   const odd = unbounded ? `Not finite in ${unbounded}` : still && `Exactly 0 in ${still}`;
   setText(ratios.note, odd ? `${odd} of ${y.length} layers` : "The next step's change of the weights");
-  const trace = { type: "bar", x, y: loggable(y), marker: { color: x.map(colourOf) }, hoverinfo: "y" };
-  const guide = {
-    type: "line",
-    ...{ xref: "paper", x0: 0, x1: 1, y0: USUAL_RATIO, y1: USUAL_RATIO },
-    line: { color: colour("ink"), width: 1, dash: "dash" },
-  };
+  const guide = levelLine(USUAL_RATIO, colour("ink"), "dash");
   const label = {
     xref: "paper",
     x: 1,
@@ -65,19 +48,19 @@ function ratiosFigure() {
   };
   const yaxis = logAxis("‖change‖ / ‖weights‖", [...curve("update_ratio").columns, y], [1e-6, 1]);
   return {
-    traces: [trace],
+    traces: [layerBars(y)],
     layout: { xaxis: layerAxis(y.length), yaxis, shapes: [guide], annotations: [label], margin: { r: 38 } },
   };
 }
 
 function rateFigure() {
-  if (!readings.data) return null;
-  const points = upToNow(curve("rate"), 0, readings.data.step, readings.data.rate);
-  setText(rate.note, `${short(readings.data.rate)} now, after warm-up and decay`);
+  if (!rateReadings.data) return null;
+  const points = upToNow(curve("rate"), 0, rateReadings.data.step, rateReadings.data.rate);
+  setText(rate.note, `${short(rateReadings.data.rate)} now, after warm-up and decay`);
   const highest = points.y.reduce((/** @type {number} */ most, value) => Math.max(most, value ?? 0), 0);
   const yaxis = { title: "learning rate", range: [0, 1.08 * highest || 1] };
   return {
     traces: [line(points, "rate", { color: colour("accent"), width: 2 })],
-    layout: { xaxis: { ...stepAxis(), nticks: 4 }, yaxis, shapes: timeShapes(), margin: { r: 16 } },
+    layout: { xaxis: stepAxis(4), yaxis, shapes: timeShapes(), margin: { r: 16 } },
   };
 }

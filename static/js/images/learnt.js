@@ -1,4 +1,4 @@
-/** What the network looks for in an image, and what it finds in one. */
+/** These panels show the first layer's filters, and the feature maps of one image. */
 
 import { send } from "../core/connection.js";
 import { button, h, panel, setText } from "../core/dom.js";

@@ -1,4 +1,4 @@
-/** Validation images with the network's answers, the worst first. */
+/** These panels show validation images with the network's answers, the worst first. */
 
 import { h, panel, setText } from "../core/dom.js";
 import { percent, short, whole } from "../core/format.js";
@@ -8,17 +8,17 @@ import { childrenOf, paintTile } from "./tiles.js";
 
 // The order changes at every step, and nobody can read or press a picture that will not stay still.
 const HOLD_MS = 600;
-// The longer the class names, the wider the cards, and the fewer of them the stage holds.
-const NARROW = { name: "narrow", letters: 6, onStage: 12 };
-const MEDIUM = { name: "medium", letters: 11, onStage: 9 };
-const WIDE = { name: "wide", onStage: 4 };
+// The longer the class names, the wider the cards, and the fewer of them fit in the first panel.
+const NARROW = { name: "narrow", letters: 6, first: 12 };
+const MEDIUM = { name: "medium", letters: 11, first: 9 };
+const WIDE = { name: "wide", first: 4 };
 
 /**
  * @param {string} title
- * @param {boolean} isOnStage whether it shows the worst few, or the rest
+ * @param {boolean} isFirst whether it shows the worst few, or the rest
  * @param {(position: number) => void} choose
  */
-export function mistakesPanel(title, isOnStage, choose) {
+export function mistakesPanel(title, isFirst, choose) {
   const grid = h("div", { class: "mistakes" });
   const { element, note } = panel(title, grid);
   let heldUntil = 0;
@@ -43,7 +43,7 @@ export function mistakesPanel(title, isOnStage, choose) {
     heldUntil = performance.now() + HOLD_MS;
     const longest = Math.max(...state.outline.data.classes.map((name) => name.length));
     const form = [NARROW, MEDIUM].find(({ letters }) => longest <= letters) ?? WIDE;
-    const [from, to] = isOnStage ? [0, form.onStage] : [form.onStage, Infinity];
+    const [from, to] = isFirst ? [0, form.first] : [form.first, Infinity];
     grid.dataset.cards = form.name;
     const cards = childrenOf(grid, shown.positions.slice(from, to).length, card);
     for (const [place, each] of cards.entries()) showCard(each, shown, from + place);

@@ -1,10 +1,7 @@
-/** The ROC curve, the precision-recall curve, and predicted against true. */
+/** These functions draw the ROC curve, the precision-recall curve, and predicted against true values. */
 
 import { colour } from "../core/palette.js";
-import { line } from "../plots/axes.js";
-
-/** @param {string} title */
-const shareAxis = (title) => ({ title, range: [-0.03, 1.03], dtick: 0.25, tickformat: ".0%" });
+import { line, shareAxis, sum } from "../plots/axes.js";
 
 /** @param {number[]} x @param {number[]} y @param {string} name */
 const guide = (x, y, name) => ({
@@ -13,7 +10,13 @@ const guide = (x, y, name) => ({
   text: ["", name, ""],
   textposition: "bottom right",
 });
-const margin = { r: 16 };
+
+/** @param {string} across @param {string} upright */
+const shares = (across, upright) => ({
+  xaxis: shareAxis(across, [-0.03, 1.03]),
+  yaxis: shareAxis(upright, [-0.03, 1.03]),
+  margin: { r: 16 },
+});
 
 /** Mark the network's point on the curve at the present threshold. @param {number} x @param {number} y */
 const dot = (x, y) => ({
@@ -26,42 +29,36 @@ const dot = (x, y) => ({
   marker: { size: 9, color: colour("surface"), line: { color: colour("ink"), width: 2 } },
 });
 
-/** One class against the rest. @param {NumberArray} confusion @param {number} positive */
-export function tally(confusion, positive) {
-  const counts = { hits: 0, actual: 0, named: 0, all: 0 };
-  confusion.forEach((count, at) => {
-    const [is, called] = [Math.floor(at / confusion.shape[0]), at % confusion.shape[0]].map(
-      (of) => of === positive,
-    );
-    counts.hits += is && called ? count : 0;
-    counts.actual += is ? count : 0;
-    counts.named += called ? count : 0;
-    counts.all += count;
-  });
-  return counts;
+/** Count one class against the rest. The matrix has a row for each true class.
+ * @param {NumberArray} confusion @param {number} positive */
+function tally(confusion, positive) {
+  const [classes] = confusion.shape;
+  const row = confusion.subarray(positive * classes, (positive + 1) * classes);
+  const column = [...confusion].filter((_, at) => at % classes === positive);
+  return { hits: row[positive], actual: sum(row), predicted: sum(column), all: sum(confusion) };
 }
 
 /** @param {ClassMetrics} found @param {number} positive @param {string} color */
 export function rocFigure({ ranking, confusion }, positive, color) {
-  const { hits, actual, named, all } = tally(confusion, positive);
+  const { hits, actual, predicted, all } = tally(confusion, positive);
   const traces = [
     guide([0, 0.5, 1], [0, 0.5, 1], "chance"),
     line({ x: [...ranking.false_alarms], y: [...ranking.recall] }, "ROC", { color, width: 2 }),
-    dot((named - hits) / (all - actual), hits / actual),
+    dot((predicted - hits) / (all - actual), hits / actual),
   ];
-  return { traces, layout: { xaxis: shareAxis("false positive rate"), yaxis: shareAxis("recall"), margin } };
+  return { traces, layout: shares("false positive rate", "recall") };
 }
 
 /** @param {ClassMetrics} found @param {number} positive @param {string} color */
 export function precisionFigure({ ranking, confusion }, positive, color) {
-  const { hits, actual, named, all } = tally(confusion, positive);
+  const { hits, actual, predicted, all } = tally(confusion, positive);
   const traces = [
     { ...guide([0, 0.05, 1], Array(3).fill(actual / all), "chance"), textposition: "top right" },
     // The line is drawn as steps, since a straight one between two points would overstate the precision.
     line({ x: [...ranking.recall], y: [...ranking.precision] }, "curve", { color, width: 2, shape: "vh" }),
-    dot(hits / actual, hits / named),
+    dot(hits / actual, hits / predicted),
   ];
-  return { traces, layout: { xaxis: shareAxis("recall"), yaxis: shareAxis("precision"), margin } };
+  return { traces, layout: shares("recall", "precision") };
 }
 
 /** @param {RegressionMetrics} found @param {string} color */
@@ -71,14 +68,8 @@ export function fitFigure(found, color) {
   const room = (high - low) / 8 || 1;
   const range = [low - room, high + room];
   const diagonal = [range[0], low - room / 3, range[1]];
-  const points = {
-    type: "scatter",
-    mode: "markers",
-    x,
-    y,
-    marker: { color, size: 5, opacity: 0.6 },
-    hoverinfo: "x+y",
-  };
+  const marker = { color, size: 5, opacity: 0.6 };
+  const points = { type: "scatter", mode: "markers", x, y, marker, hoverinfo: "x+y" };
   const outside = y.some((value) => value < range[0] || value > range[1]);
   return {
     traces: [guide(diagonal, diagonal, "exact"), points],

@@ -1,16 +1,11 @@
 /** The confusion matrix, as a table. */
 
-import { h, panel, setText } from "../core/dom.js";
+import { h, panel, scrollBox, setText } from "../core/dom.js";
 import { whole } from "../core/format.js";
 import { state } from "../core/state.js";
 
 const table = h("table", { class: "confusion", "data-testid": "confusion" });
-const scrolling = h(
-  "div",
-  { class: "matrix", tabIndex: 0, role: "group", "aria-label": "Confusion matrix" },
-  table,
-);
-const { element, note } = panel("Confusion matrix", scrolling);
+const { element, note } = panel("Confusion matrix", scrollBox("Confusion matrix", table, "matrix"));
 export const confusionPanel = element;
 note.append("True ↓, predicted →");
 

@@ -27,12 +27,8 @@ const OF_VALUES = {
 
 const [nowHead, testHead] = [h("th", { scope: "col" }, "Now"), h("th", { scope: "col", hidden: true })];
 const body = h("tbody");
-const table = h(
-  "table",
-  { class: "scores", "data-testid": "scores" },
-  h("thead", {}, h("tr", {}, h("td"), nowHead, testHead)),
-  body,
-);
+const head = h("thead", {}, h("tr", {}, h("td"), nowHead, testHead));
+const table = h("table", { class: "scores", "data-testid": "scores" }, head, body);
 const { element, note } = panel("Scores", table);
 export const scoresPanel = element;
 
@@ -51,15 +47,15 @@ function written(key, value) {
   return key === "auc" ? value.toFixed(3) : names() === OF_CLASSES ? percent(value, 1) : short(value);
 }
 
-/** Looks are counted for each data set, whichever run made them: it is the person who overfits. */
+/** The looks at the test scores are counted for each data set and not each run, since it is the person who overfits. */
 function looksKey() {
   const { settings } = state.outline;
   return `test looks ${settings["data.digest"] ?? settings["data.name"]}`;
 }
 
-/** The button and the count beside it, with the function to call when `fields` have changed.
+/** Return the button with its count, and the function to call when `fields` have changed.
  * @param {() => Messages["reveal_test"]["fields"]} fields what the scores depend on, besides the network and its data */
-export function revealer(fields) {
+export function testScoresButton(fields) {
   /** @type {Measured<HeldOutScores>} */
   const test = new Measured(() => ({ ...thisRun(), changes: state.outline.applied, ...fields() }), "test scores");
   const count = h("span", { class: "note", role: "status", "data-testid": "test-looks" });
@@ -81,10 +77,8 @@ export function revealer(fields) {
     }
     reveal.disabled = !state.outline.data.rows.test;
     const advice = looks() > 1 ? ": choosing by them makes them optimistic" : "";
-    setText(
-      count,
-      reveal.disabled ? "No test rows" : looks() ? `Seen ${counted(looks(), "time")}${advice}` : "Not seen yet",
-    );
+    const seen = looks() ? `Seen ${counted(looks(), "time")}${advice}` : "Not seen yet";
+    setText(count, reveal.disabled ? "No test rows" : seen);
   }
   return { element: h("div", { class: "row reveal" }, count, reveal), show };
 }

@@ -1,12 +1,15 @@
-/** What charts over time share: steady axes, a line at each change, and labels at the ends of lines. */
+/** Charts over time share these parts: steady axes, a line at each change, and labels at the ends of lines. */
 
 import { colour } from "../core/palette.js";
 import { state } from "../core/state.js";
 
-/** Stands for a value that has overflowed. A chart draws it just past the top of its axis. */
+/** This stands for a value that has overflowed. A chart draws it just past the top of its axis. */
 export const OVERFLOW = Infinity;
 
-/** The last step on the time axis. It grows in jumps, so that curves hold still between them. */
+/** @param {Iterable<number>} values */
+export const sum = (values) => [...values].reduce((a, b) => a + b, 0);
+
+/** Return the last step on the time axis. It grows in jumps, so that curves hold still between them. */
 export function lastStep() {
   const { furthest, status, playing, speed } = state.clock;
   const slow = status === "diverged" || !playing || Number(speed) <= 5;
@@ -15,26 +18,22 @@ export function lastStep() {
   return unit * ([1, 1.5, 2, 3, 4, 5, 6, 8].find((multiple) => multiple * unit >= needed) ?? 10);
 }
 
-export function stepAxis() {
-  return {
-    title: "step",
-    range: [0, lastStep()],
-    showgrid: false,
-    showline: true,
-    exponentformat: "SI",
-    nticks: 7,
-  };
+/** @param {string} title */
+export const shareAxis = (title, range = [0, 1.04]) => ({ title, range, tickformat: ".0%", dtick: 0.25 });
+
+export function stepAxis(nticks = 7) {
+  return { title: "step", range: [0, lastStep()], showgrid: false, showline: true, exponentformat: "SI", nticks };
 }
 
 /**
- * A log axis over whole decades that always spans `least`, so that a flat line looks flat.
+ * Return a log axis over whole decades. It always spans `least`, so that a flat line looks flat.
  * @param {string} title @param {(number | null)[][]} series @param {[number, number]} least
  */
 export function logAxis(title, series, least) {
   return decades(title, extent(series, least));
 }
 
-/** The lowest and the highest value that a log axis can show, and at least `least`.
+/** Return the lowest and the highest value that a log axis can show. The range includes `least`.
  * @param {(number | null)[][]} series @param {number[]} least */
 export function extent(series, [low, high]) {
   for (const values of series) {
@@ -82,7 +81,12 @@ export const uprightLines = (steps, style) => ({
   line: style,
 });
 
-/** A line at each change, at an overflow, and at the present step when it is in the past. */
+/** Return a dashed line across the chart. @param {number} y @param {string} color @param {string} dash */
+export function levelLine(y, color, dash) {
+  return { type: "line", xref: "paper", x0: 0, x1: 1, y0: y, y1: y, line: { color, width: 1, dash } };
+}
+
+/** Return a line at each change, at an overflow, and at the present step when it is in the past. */
 export function timeShapes() {
   const { step, furthest, divergence } = state.clock;
   const flagged = [...new Set(state.outline.flags.map((flag) => flag.step))];
@@ -94,7 +98,7 @@ export function timeShapes() {
 }
 
 /**
- * Names at the ends of lines, as one trace, moved apart where they would overlap.
+ * Return the names at the ends of lines, as one trace. They are moved apart where they would overlap.
  * @param {(PlotLine & {meta?: {isCut: boolean}})[]} lines
  * @param {{range: number[], type?: string}} axis @param {number} height
  * @param {number} [reach] the length of a name, as a share of the time axis

@@ -54,11 +54,8 @@ export class Brush {
     const tools = drawable
       ? [h("span", { class: "note" }, "Draw"), ...marks, this.#toolButton(["Erase"], "Erase points", "erase")]
       : [...(classes.length ? [] : [h("span", { class: "note" }, predicted)]), ...marks];
-    const rings = h(
-      "span",
-      { class: "note", style: "margin: 0 0 0 auto" },
-      held_out && classes.length < 4 && "○ validation",
-    );
+    const hasRings = held_out && classes.length < 4;
+    const rings = h("span", { class: "note", style: "margin: 0 0 0 auto" }, hasRings && "○ validation");
     this.element.replaceChildren(...tools, rings);
     this.#choose(null);
   }
@@ -93,7 +90,7 @@ export class Brush {
     this.#trail.append(h("span", { style: `left: ${100 * at[0]}%; top: ${100 * (1 - at[1])}%; ${look}` }));
   }
 
-  /** A stroke is one change, so it is sent when the hand lifts. */
+  /** A stroke is one change, so it is sent when the pointer is lifted. */
   async #finish() {
     const [points, trail] = [this.#stroke.splice(0), this.#trail];
     const action = this.#tool === "erase" ? "erase" : "draw";

@@ -1,4 +1,4 @@
-/** What charts by layer share: each layer's colour and name, and the axis that they stand on. */
+/** Charts by layer share these parts: each layer's colour and name, its bar, and the axis of layers. */
 
 import { layerColour } from "../core/palette.js";
 import { state } from "../core/state.js";
@@ -10,11 +10,20 @@ export const colourOf = (index) => layerColour(index, state.outline.layers.lengt
 /** @param {number} index */
 export const nameOf = (index) => plain(state.outline.layers[index]?.name ?? "");
 
-/** Evenly spaced positions below `count`, with the first and the last. @param {number} count @param {number} most */
-export function some(count, most) {
+/** Return positions below `count`, with the first and the last. @param {number} count @param {number} most */
+export function evenlySpaced(count, most) {
   const length = Math.min(count, most);
   return Array.from({ length }, (_, at) => Math.round((at * (count - 1)) / Math.max(length - 1, 1)));
 }
+
+/** Return a bar for each layer. @param {(number | null)[]} y */
+export const layerBars = (y) => ({
+  type: "bar",
+  y,
+  marker: { color: y.map((_, at) => colourOf(at)) },
+  hoverinfo: "y",
+  x: [...y.keys()],
+});
 
 /** @param {number} count */
 export function layerAxis(count) {

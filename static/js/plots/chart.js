@@ -6,6 +6,7 @@ import { featuresLoaded } from "../core/features.js";
 import { paintInTurn } from "../core/painter.js";
 import { colour } from "../core/palette.js";
 import { on, state } from "../core/state.js";
+import { Watch } from "../core/watch.js";
 
 /** @typedef {{traces: PlotStyle[], layout?: PlotLayout}} Figure */
 
@@ -26,6 +27,16 @@ export const plotly = featuresLoaded
 /** Plotly reads labels as HTML. Pass users' text through this, and keep it out of `hovertemplate`.
  * @param {string} text */
 export const plain = (text) => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
+
+/** Return the figure for a chart that has nothing to draw. @param {string} text says why */
+export const emptyFigure = (text) => ({
+  traces: [],
+  layout: {
+    xaxis: { visible: false },
+    yaxis: { visible: false },
+    annotations: [{ text, showarrow: false, xref: "paper", yref: "paper" }],
+  },
+});
 
 export class Chart {
   #seen = false;
@@ -62,16 +73,23 @@ export class Chart {
     for (const end of ["pointerup", "pointercancel"]) addEventListener(end, () => this.#hold(false));
     // A swipe scrolls the page. Plotly would take it for a drag, so it hears only the click that follows a tap.
     this.plot.addEventListener("touchstart", (event) => event.stopPropagation(), { capture: true, passive: true });
-    on("theme", () => this.update());
+    on("theme", this.update);
     on("run", () => this.#setZoom({}));
     plotly.then(() => this.#request());
   }
 
+  /** Ask for a view while this chart is on screen, and redraw the chart whenever the view changes.
+   * @template {keyof Views} Name @param {Name} view @param {() => Views[Name]["fields"] | null} fields
+   * @returns {Watch<Name, Views[Name]["fields"]>} */
+  watch(view, fields = () => ({})) {
+    return new Watch(this.element, view, /** @type {() => never} */ (fields), this.update);
+  }
+
   /** Say that the figure has changed. */
-  update() {
+  update = () => {
     this.#stale = true;
     this.#request();
-  }
+  };
 
   #request() {
     if (Plotly && this.#stale && this.#seen && !this.#held) paintInTurn(this.#draw);
@@ -100,7 +118,12 @@ export class Chart {
         Object.assign(layout[axis], { range: this.#zoom[axis], autorange: false, dtick: undefined });
     }
     const first = !("on" in this.plot);
-    Plotly.react(this.plot, leaving(figure.traces, layout.yaxis), /** @type {PlotStyle} */ (layout), CONFIG);
+    Plotly.react(
+      this.plot,
+      withOverflowShown(figure.traces, layout.yaxis),
+      /** @type {PlotStyle} */ (layout),
+      CONFIG,
+    );
     const plot = /** @type {import("plotly.js").PlotlyHTMLElement} */ (/** @type {HTMLElement} */ (this.plot));
     if (first) plot.on("plotly_relayout", (change) => this.#zoomed(/** @type {Record<string, number>} */ (change)));
   };
@@ -118,7 +141,7 @@ export class Chart {
 
 /** Plotly leaves a silent gap for infinity. On a log axis, this makes the line leave the chart instead.
  * @param {PlotStyle[]} traces @param {Pick<PlotAxis, "type" | "range">} axis */
-function leaving(traces, { type, range }) {
+function withOverflowShown(traces, { type, range }) {
   if (type !== "log" || !range) return traces;
   const beyond = 10 ** (range[1] + (range[1] - range[0]) / 20);
   /** @param {number | null} value */

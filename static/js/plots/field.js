@@ -1,4 +1,4 @@
-/** Painting the server's picture of a network's output onto a canvas. */
+/** These functions paint the picture of a network's output onto a canvas. */
 
 import { classColour, colour, mix, pixel, rgb, signedColour, theme } from "../core/palette.js";
 
@@ -43,7 +43,7 @@ export function paintField(canvas, picture, { classes, threshold = 0.5, range = 
   canvas.getContext("2d")?.putImageData(image, 0, 0);
 }
 
-/** The picture's values, back in their own units. @param {Picture} picture */
+/** Return the picture's values in their own units. @param {Picture} picture */
 export function valuesOf({ levels, low, high }) {
   const values = new Float32Array(levels.length);
   for (let at = 0; at < values.length; at++) values[at] = low + (levels[at] * (high - low)) / 255;
@@ -53,7 +53,7 @@ export function valuesOf({ levels, low, high }) {
 /** @param {number} chance */
 const logit = (chance) => Math.min(Math.max(Math.log(chance / (1 - chance)), -99), 99);
 
-/** Each plane of the picture, interpolated to ZOOM times its side. @param {Picture} picture */
+/** Interpolate each plane of the picture to ZOOM times its side. @param {Picture} picture */
 function enlarge(picture) {
   const [{ side }, values] = [picture, valuesOf(picture)];
   const size = side * ZOOM;
@@ -82,14 +82,11 @@ const tables = new Map();
 function shadesOf(kind) {
   const key = `${theme()} ${kind}`;
   /** @param {number} shade */
-  const of = (shade) =>
-    kind === "signed"
-      ? signedColour(1.3 * STRENGTH * ((shade + 0.5) / SHADES - 1))
-      : mix(
-          rgb(colour("surface")),
-          rgb(classColour(kind)),
-          0.07 + (STRENGTH - 0.07) * Math.tanh((3 * shade) / SHADES),
-        );
+  function of(shade) {
+    if (kind === "signed") return signedColour(1.3 * STRENGTH * ((shade + 0.5) / SHADES - 1));
+    const strength = 0.07 + (STRENGTH - 0.07) * Math.tanh((3 * shade) / SHADES);
+    return mix(rgb(colour("surface")), rgb(classColour(kind)), strength);
+  }
   const table = tables.get(key) ?? Uint32Array.from({ length: 2 * SHADES }, (_, shade) => pixel(of(shade)));
   tables.set(key, table);
   return table;

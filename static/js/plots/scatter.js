@@ -1,4 +1,4 @@
-/** Drawing the data points, and the fitted curve of a network with one input. */
+/** These functions draw the data points, and the fitted curve of a network with one input. */
 
 import { sharpContext } from "../core/dom.js";
 import { classColour, colour, css, signedColour } from "../core/palette.js";
@@ -6,7 +6,7 @@ import { valuesOf } from "./field.js";
 
 const FULL_WIDTH = 280;
 
-/** The ranges of the plot. With one input the upright axis is the target, or the chance of a class.
+/** Return the ranges of the plot. With one input the upright axis is the target, or the chance of a class.
  * @param {DataPoints} points @param {number} classes @returns {[number, number][]} */
 export function plotRanges({ ranges, targets: [low, high] }, classes) {
   const room = 0.3 * (high - low) || 1.5;

@@ -1,4 +1,4 @@
-/** The panel with the last sweep. Under other settings than its own, it is folded away and says why. */
+/** This panel shows the last sweep. If the settings have changed since, it is folded away and says why. */
 
 import { boot } from "../core/boot.js";
 import { h, panel, setText } from "../core/dom.js";
@@ -8,7 +8,7 @@ import { Measured, theseSettings } from "../results/measured.js";
 import { failureMap, ranking } from "./results.js";
 import { written } from "./values.js";
 
-const INVITATION =
+const HINT =
   "Each cell is a new run from the present settings, coloured by its result and marked with how it failed. " +
   "Two settings make a map; any other sweep makes a ranking.";
 const MOST_NAMED = 3;
@@ -18,7 +18,7 @@ export const sweep = new Measured(theseSettings, "sweep");
 
 export const progress = h("progress", { "aria-label": "Runs trained", hidden: true });
 const board = h("div", { class: "sweep-board", tabIndex: 0, role: "region", "aria-label": "Sweep results" });
-board.append(h("p", { class: "note" }, INVITATION));
+board.append(h("p", { class: "note" }, HINT));
 const outdated = h("summary", { "data-testid": "sweep-outdated" });
 const fold = h("details", { hidden: true, ontoggle: showFold }, outdated);
 const { element, heading, note } = panel("Failure map", progress, fold, board);

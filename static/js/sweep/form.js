@@ -1,4 +1,4 @@
-/** What to sweep: settings with their values, and how many runs of each. */
+/** This form asks which settings to sweep, their values, and how many runs each one gets. */
 
 import { boot } from "../core/boot.js";
 import { button, CROSS, h, iconButton } from "../core/dom.js";
@@ -24,7 +24,7 @@ const UNSWEPT =
 /** @type {{key: HTMLSelectElement, values: HTMLInputElement, element: HTMLElement}[]} */
 let axes = [];
 const list = h("div", { class: "stack" });
-const add = button("Add a setting", () => addAxis().key.focus(), { class: "quiet" });
+export const addButton = button("Add a setting", () => addAxis().focus(), { class: "quiet" });
 const mode = h(
   "select",
   { id: "sweep-mode", onchange: showMode },
@@ -39,19 +39,8 @@ const field = (label, input) => h("div", {}, h("label", { for: input.id, class: 
 const drawsField = field("Draws", draws);
 const hint = h("p", { class: "note" }, "A span such as 0.001..1 is drawn from, too.");
 
-export const fields = [
-  list,
-  h(
-    "div",
-    { class: "sweep-counts" },
-    field("Search", mode),
-    drawsField,
-    field("Seeds", seeds),
-    field("Steps", steps),
-  ),
-  hint,
-];
-export const addButton = add;
+const countFields = [field("Search", mode), drawsField, field("Seeds", seeds), field("Steps", steps)];
+export const fields = [list, h("div", { class: "sweep-counts" }, countFields), hint];
 
 function showMode() {
   drawsField.hidden = hint.hidden = mode.value === "grid";
@@ -75,14 +64,14 @@ function addAxis(...typed) {
   const remove = iconButton("Stop varying this", CROSS, () => {
     element.remove();
     axes = axes.filter((axis) => axis.element !== element);
-    add.disabled = false;
-    add.focus();
+    addButton.disabled = false;
+    addButton.focus();
     store();
   });
   const element = list.appendChild(h("div", { class: "sweep-axis" }, key, remove, values));
-  add.disabled = axes.push({ key, values, element }) >= MOST_SETTINGS;
+  addButton.disabled = axes.push({ key, values, element }) >= MOST_SETTINGS;
   store();
-  return { key };
+  return key;
 }
 
 /** @param {string} key */
@@ -93,7 +82,7 @@ function valuesFor(key) {
   return labels.length && !Array.isArray(now) ? labels.join(", ") : written(key, now);
 }
 
-/** The fields of a sweep job. @returns {Jobs["sweep"]["fields"]} @throws {RangeError} */
+/** Return the fields of a sweep job. @returns {Jobs["sweep"]["fields"]} @throws {RangeError} */
 export function request() {
   /** @param {HTMLInputElement} input */
   const count = (input) => {

@@ -1,16 +1,16 @@
-/** The range test: the loss that each rate reaches from the present weights. */
+/** The range test shows the loss that each rate reaches from the present weights. */
 
 import { send } from "../core/connection.js";
 import { button, h, setText } from "../core/dom.js";
 import { short, whole } from "../core/format.js";
 import { colour } from "../core/palette.js";
 import { on, state } from "../core/state.js";
-import { logAxis, loggable } from "../plots/axes.js";
+import { levelLine, logAxis, loggable } from "../plots/axes.js";
 import { Chart } from "../plots/chart.js";
 import { Measured, theseSettings, thisRun } from "../results/measured.js";
 import { startMeasuring } from "../results/measuring.js";
 
-const INVITATION = "Takes a few steps at each of 24 rates, on a copy of the present weights, and suggests one.";
+const HINT = "Takes a few steps at each of 24 rates, on a copy of the present weights, and suggests one.";
 
 /** The test sets the rate itself, and never stops early. */
 const IRRELEVANT = /^train\.(lr|schedule|decay_steps|decay_factor|warmup|patience)$/;
@@ -41,7 +41,7 @@ async function run() {
 }
 
 /** Return the settings that turn off warm-up and decay, so that the run uses the rate as the test did. */
-function inTheWay() {
+function steadyRate() {
   const [{ settings }, { step, drawn_at }] = [state.outline, state.clock];
   return {
     ...(settings["train.schedule"] !== "constant" && { "train.schedule": "constant" }),
@@ -50,7 +50,7 @@ function inTheWay() {
 }
 
 function useRate() {
-  return send("set", { values: { "train.lr": measured.value?.suggested ?? undefined, ...inTheWay() } });
+  return send("set", { values: { "train.lr": measured.value?.suggested ?? undefined, ...steadyRate() } });
 }
 
 function show() {
@@ -59,10 +59,10 @@ function show() {
   use.hidden = !test?.suggested;
   if (!test) {
     const isOutdated = measured.last && !measured.changes.includes("run");
-    return setText(words, `${isOutdated ? "The run has changed since the last test. " : ""}${INVITATION}`);
+    return setText(words, `${isOutdated ? "The run has changed since the last test. " : ""}${HINT}`);
   }
   setText(use, `Use ${short(test.suggested)}`);
-  const steady = Object.keys(inTheWay()).length ? " Use keeps it steady, with no warm-up or decay." : "";
+  const steady = Object.keys(steadyRate()).length ? " Use keeps it steady, with no warm-up or decay." : "";
   const advice = test.suggested
     ? `The dot is the best with room to spare.${steady}`
     : "No rate lowers the loss from here.";
@@ -76,11 +76,8 @@ function figure() {
   const { rates, losses, suggested } = test;
   const before = test.start || 1;
   // A loss far above the present one may run off the top of the chart.
-  const yaxis = logAxis(
-    "training loss",
-    [losses.filter((loss) => loss !== null && loss < before)],
-    [before / 2, 3 * before],
-  );
+  const lower = losses.filter((loss) => loss !== null && loss < before);
+  const yaxis = logAxis("training loss", [lower], [before / 2, 3 * before]);
   const trace = {
     x: rates,
     y: loggable(losses),
@@ -90,13 +87,8 @@ function figure() {
     line: { color: colour("train"), width: 2 },
     marker: { size: rates.map((rate) => (rate === suggested ? 12 : 0)), color: colour("accent"), opacity: 1 },
   };
-  const now = {
-    type: "line",
-    xref: "paper",
-    ...{ x0: 0, x1: 1, y0: before, y1: before },
-    line: { color: colour("edge"), width: 1, dash: "3px,3px" },
-    label: { text: "before", textposition: "start", font: { size: 11 } },
-  };
+  const label = { text: "before", textposition: "start", font: { size: 11 } };
+  const now = { ...levelLine(before, colour("edge"), "3px,3px"), label };
   const xaxis = { title: "rate", type: "log", dtick: 2, minexponent: 2, showgrid: false, showline: true };
   return { traces: [trace], layout: { xaxis, yaxis, shapes: [now] } };
 }

@@ -1,8 +1,8 @@
-/** A sweep's results: a map for a grid of two settings, and a ranking for anything else. */
+/** A grid of two settings is shown as a map, and any other sweep as a ranking. */
 
 import { boot } from "../core/boot.js";
 import { send } from "../core/connection.js";
-import { button, h } from "../core/dom.js";
+import { button, cells, h } from "../core/dom.js";
 import { percent, short } from "../core/format.js";
 import { written } from "./values.js";
 
@@ -27,9 +27,9 @@ const open = ({ recipe }, { settings, seed = recipe.seed }) =>
   send("open_point", { recipe, values: settings, seed });
 
 /** @param {SweepReport} report */
-const variedKeys = ({ cells }) => /** @type {SettingKey[]} */ (Object.keys(cells[0].settings));
+const variedKeys = (report) => /** @type {SettingKey[]} */ (Object.keys(report.cells[0].settings));
 
-/** Lays out the empty map, and returns the function that fills it in. @param {SweepReport} first */
+/** Lay out the empty map, and return the function that fills it in. @param {SweepReport} first */
 export function failureMap(first) {
   let report = first;
   const [down, across] = variedKeys(first);
@@ -39,13 +39,9 @@ export function failureMap(first) {
   const width = first.columns ?? 1;
   /** @param {SettingKey} key @param {number} index @param {string} scope */
   const header = (key, index, scope) => h("th", { scope }, written(key, first.cells[index].settings[key]));
+  const boxes = buttons.map((cell) => h("td", {}, cell));
   const rows = Array.from({ length: first.cells.length / width }, (_, row) =>
-    h(
-      "tr",
-      {},
-      header(down, row * width, "row"),
-      buttons.slice(row * width, (row + 1) * width).map((cell) => h("td", {}, cell)),
-    ),
+    h("tr", {}, header(down, row * width, "row"), boxes.slice(row * width, (row + 1) * width)),
   );
   const columns = Array.from({ length: width }, (_, column) => header(across, column, "col"));
   const element = h(
@@ -80,22 +76,13 @@ function fill(target, { score = null, words = "", kind, message }, measure) {
   target.disabled = false;
 }
 
-/** Lays out a table with the best result first. Rows are made once, and move as results come in.
+/** Lay out a table with the best result first. Rows are made once, and move as results come in.
  * @param {SweepReport} first */
 export function ranking(first) {
   const keys = variedKeys(first);
   const titles = [...keys.map((key) => boot.settings[key].title), "Validation", "Finding"];
   const body = h("tbody");
-  const head = h(
-    "thead",
-    {},
-    h(
-      "tr",
-      {},
-      titles.map((title) => h("th", {}, title)),
-      h("td"),
-    ),
-  );
+  const head = h("thead", {}, h("tr", {}, ...titles.map((title) => h("th", {}, title)), h("td")));
   /** @type {{error: number, row: HTMLElement}[]} */
   const ranked = [];
   const listed = new Set();
@@ -105,18 +92,10 @@ export function ranking(first) {
     report.cells.forEach((cell, index) => {
       if (!("words" in cell) || listed.has(index)) return;
       listed.add(index);
-      const row = h(
-        "tr",
-        {},
-        keys.map((key) => h("td", {}, written(key, cell.settings[key]))),
-        h("td", {}, cell.words),
-        h("td", { title: cell.message ?? "" }, cell.failure ?? cell.message),
-        h(
-          "td",
-          {},
-          button("Open", () => open(report, cell), { class: "quiet" }),
-        ),
-      );
+      const values = keys.map((key) => written(key, cell.settings[key]));
+      const opener = button("Open", () => open(report, cell), { class: "quiet" });
+      const row = cells("td", [...values, cell.words, cell.failure ?? cell.message, opener]);
+      row.cells[keys.length + 1].title = cell.message ?? "";
       const error = cell.error ?? Infinity;
       const place = ranked.findLastIndex((other) => other.error <= error) + 1;
       body.insertBefore(row, ranked[place]?.row ?? null);

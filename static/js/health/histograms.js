@@ -1,4 +1,4 @@
-/** What the deeper Health panels share: charts by layer. */
+/** These functions draw a histogram for each layer. */
 
 import { percent } from "../core/format.js";
 import { css, rgb } from "../core/palette.js";
@@ -6,9 +6,9 @@ import { colourOf } from "../plots/by-layer.js";
 
 const MOST_TRACES = 8; // each trace costs Plotly time, so neighbouring layers share one
 
-/** A histogram as the corners of its steps, each a share of its peak and a value, between its empty ends.
+/** Return the corners of a histogram's outline, without its empty ends. Each is a share of the peak and a value.
  * @param {Histograms} histograms @param {number} layer */
-export function stepsOf({ low, high, shares }, layer) {
+export function outlineOf({ low, high, shares }, layer) {
   const bins = shares.shape[1];
   const own = [...shares.subarray(layer * bins, (layer + 1) * bins)];
   const [from, to, peak] = [own.findIndex(Boolean), own.findLastIndex(Boolean), Math.max(...own)];
@@ -17,7 +17,7 @@ export function stepsOf({ low, high, shares }, layer) {
     .flatMap((share, at) => [0, 1].map((end) => [share / peak, low + ((from + at + end) * (high - low)) / bins]));
 }
 
-/** Each layer's histogram, upright and mirrored. @param {Histograms} histograms */
+/** Draw each layer's histogram, upright and mirrored. @param {Histograms} histograms */
 export function violins(histograms, warp = (/** @type {number} */ value) => value) {
   const layers = histograms.zeros.length;
   const together = Math.ceil(layers / MOST_TRACES);
@@ -25,7 +25,7 @@ export function violins(histograms, warp = (/** @type {number} */ value) => valu
     /** @type {(number | null)[][]} */
     const [x, y] = [[], []];
     for (let layer = group * together; layer < Math.min((group + 1) * together, layers); layer++) {
-      const side = stepsOf(histograms, layer);
+      const side = outlineOf(histograms, layer);
       const outline = [...side, ...side.map(([share, value]) => [-share, value]).reverse()];
       x.push(...outline.map(([share]) => layer + 0.42 * share), null);
       y.push(...outline.map(([, value]) => warp(value)), null);
@@ -44,13 +44,3 @@ export function notDrawn({ shares, zeros }) {
   const missing = [words(zero, "are exactly 0"), words(1 - drawn - zero, "overflow")].filter(Boolean);
   return missing.length ? `Not drawn: ${missing.join(", ")}` : "";
 }
-
-/** A chart's figure for when there is nothing to draw. @param {string} text */
-export const instead = (text) => ({
-  traces: [],
-  layout: {
-    xaxis: { visible: false },
-    yaxis: { visible: false },
-    annotations: [{ text, showarrow: false, xref: "paper", yref: "paper" }],
-  },
-});
