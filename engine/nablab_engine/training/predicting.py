@@ -7,7 +7,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nablab_engine.arrays import Floats, chunks
-from nablab_engine.data.images.new_pictures import pictures_given, pictures_in
 from nablab_engine.data.tables.grid import content_of
 from nablab_engine.data.tables.new_rows import Note, read_rows, rows_in_file
 from nablab_engine.data.tables.writing import csv_text, prediction_columns
@@ -36,6 +35,8 @@ def predict(loop: TrainingLoop, given: Any, note: Note) -> Floats:
     """Return one prediction for each row or picture, or else raise an error."""
     source = loop.setup.dataset.source
     if source.is_images:
+        from nablab_engine.data.images.new_pictures import pictures_given  # the image readers are slow to import
+
         return predictions_for(loop, pictures_given(given, source))
     return predictions_for(loop, read_rows(given, loop.setup.dataset.schema, note))
 
@@ -46,6 +47,8 @@ def predict_file(loop: TrainingLoop, path: Path, name: str | None = None, **sett
     if is_file(path) and holds_save(path):
         raise InputError("this is a saved run, and not rows to predict on")
     if source.is_images:
+        from nablab_engine.data.images.new_pictures import pictures_in
+
         images, names, notes = pictures_in(path, source, name)
         added = prediction_columns(predictions_for(loop, images), source)
         return PredictedFile(csv_text([["picture", *names], *added]), len(images), 0, notes)
