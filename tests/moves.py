@@ -130,7 +130,7 @@ STEERING = {
     "fork": (2, comparing("button:text-is('Fork')")),
     "race": (1, race),
     "seeds": (1, comparing("button:text-is('Try 5 seeds')")),
-    "runs": (4, comparing(".run-card :is(button, [type=checkbox]), .shelved button")),
+    "runs": (4, comparing(".run-card :is(button, [type=checkbox]), [aria-label='Put away'] button")),
 }
 MOVES = STEERING | {
     "view": (1, pressing("[role=tab]")),

@@ -59,7 +59,7 @@ SCREEN = """async () => {
         playback: [...text("#playback .primary"), ...inputs(one("#playback"))],
         undo: one("[aria-label=Undo]").disabled,
         status: text("#status, #status-actions"),
-        runs: [...outline.runs, ...outline.shelf].map(({ id, name }) => `${id}: ${name}`),
+        runs: [...outline.runs, ...outline.archive].map(({ id, name }) => `${id}: ${name}`),
         active: outline.active,
         cards: inputs(one(".run-cards")),
         places: clock.places,

@@ -92,7 +92,7 @@ class Page:
     def __init__(self, visitor, workspace, views=FIRST_SCREEN, restore_point=None, **options):
         self.visitor, self.workspace, self._ids = visitor, workspace, itertools.count(1)
         self.outline = self.clock = self.room = None
-        self.logs, self.shelf, self.received = {}, [], 0
+        self.logs, self.archive, self.received = {}, [], 0
         self.views, self.answers, self.notices, self.frames = {}, {}, [], 0
         self.socket = connect(
             visitor.socket_url(workspace),
@@ -136,7 +136,7 @@ class Page:
         for part in sorted(parts_of(frame), key=lambda part: part["kind"] != "logs"):
             match part:
                 case {"kind": "logs"}:
-                    self.logs, self.shelf = self.logs | part["logs"], part.get("shelf", self.shelf)
+                    self.logs, self.archive = self.logs | part["logs"], part.get("archive", self.archive)
                 case {
                     "kind": "outline",
                     "runs": runs,
@@ -189,7 +189,7 @@ class Page:
             | {key: self.clock["places"][str(run["id"])][key] for key in ("step", "furthest")}
             for run in self.outline["runs"]
         ]
-        return {"runs": runs, "shelf": self.shelf, "active": self.outline["active"]} | {
+        return {"runs": runs, "shelf": self.archive, "active": self.outline["active"]} | {
             key: self.clock[key] for key in ("playing", "speed", "until")
         }
 

@@ -341,7 +341,7 @@ type Resources = {
 };
 
 type Parts = {
-  outline: Outline;
+  outline: SourceOutline | Outline;
   logs: Logs;
   clock: Clock;
   view: ViewData | ViewFailure;
@@ -777,7 +777,7 @@ type LinkData = {
 
 type Logs = {
   logs: Record<number, RunLog>;
-  shelf?: RestorableRun[];
+  archive?: RestorableRun[];
 };
 
 type LossAlongStep = {
@@ -1059,6 +1059,15 @@ type SoftmaxTable = {
   gradients: string[];
   rule: string;
   c: string;
+};
+
+type SourceOutline = {
+  abilities: ("steer" | "seek" | "try_steps" | "recipe")[];
+  active: number;
+  runs: RunOutline[];
+  applied: number;
+  layers: LayerInfo[];
+  parameters: number;
 };
 
 type SplitPoints = {

@@ -60,11 +60,11 @@ type SweepCell = PlannedCell & Partial<Cell>;
 
 type LoggedRun = RunOutline & RunLog;
 
-/** The outline, completed with the logs and the shelf, which are sent apart from it. */
+/** The outline, completed with the logs and the archive, which are sent apart from it. */
 interface FullOutline extends Outline {
   runs: LoggedRun[];
   flags: Flag[];
-  shelf: RestorableRun[];
+  archive: RestorableRun[];
 }
 
 // What a chart gives to Plotly. Only the keys that the page itself reads are spelled out.

@@ -19,7 +19,7 @@ class RunLog(TypedDict):
 
 class Logs(TypedDict):
     logs: dict[int, RunLog]
-    shelf: NotRequired[list[Annotated[dict[str, Any], "RestorableRun"]]]  # the archive, if it has changed
+    archive: NotRequired[list[Annotated[dict[str, Any], "RestorableRun"]]]  # only if it has changed
 
 
 class LogFeed:
@@ -39,8 +39,8 @@ class LogFeed:
         archived, self._archived = self._archived, list(workspace.archive)
         part = Logs(logs=logs)
         if whole or archived != self._archived:
-            part["shelf"] = list(workspace.archive.values())
-        return pack("logs", **part) if logs or "shelf" in part else b""
+            part["archive"] = list(workspace.archive.values())
+        return pack("logs", **part) if logs or "archive" in part else b""
 
 
 def log_of(open_run: OpenRun) -> RunLog:

@@ -24,7 +24,7 @@ class Exercise(BaseModel, frozen=True):
     fault: str | None = Field(default=None, max_length=40)  # what is wrong in a drill, once it is answered
 
 
-class Label(BaseModel):
+class RunInfo(BaseModel):
     """What the page knows about a run, apart from its training."""
 
     id: RunId
@@ -46,7 +46,7 @@ class RunPlace(TypedDict):
 
 @dataclass(eq=False)
 class OpenRun:
-    label: Label
+    info: RunInfo
     observed: Observed
     target_steps: list[int] = field(default_factory=list)  # the steps that it must reach, in this order
     unsaved_seconds: float = 0.0  # how long it would take to replay after a crash
@@ -55,7 +55,7 @@ class OpenRun:
 
     @property
     def id(self) -> int:
-        return self.label.id
+        return self.info.id
 
     @property
     def run(self) -> Run:
@@ -101,10 +101,10 @@ class OpenRun:
     @property
     def is_worked_on(self) -> bool:
         """Whether it was changed by hand, took long to train, or came from a file."""
-        return self.label.steered or self.stored or not self.is_replayable
+        return self.info.steered or self.stored or not self.is_replayable
 
     def identity(self) -> dict[str, Any]:
-        return vars(self.label) | {"link": self.link, "replayable": self.is_replayable}
+        return vars(self.info) | {"link": self.link, "replayable": self.is_replayable}
 
     def restorable(self) -> dict[str, Any]:
         """Return the fields of a `RestorableRun`."""

@@ -4,7 +4,7 @@ from typing import Literal, TypedDict, get_args
 
 from nablab.protocol.values import AllSettings, SomeSettings
 from nablab.workspace.measures import comparable
-from nablab.workspace.open_run import Label, OpenRun, RunPlace
+from nablab.workspace.open_run import OpenRun, RunInfo, RunPlace
 from nablab.workspace.pace import PaceSettings
 from nablab.workspace.workspace import Workspace
 from nablab_engine import Run
@@ -16,7 +16,7 @@ from nablab_engine.training.setup import Setup
 from nablab_engine.training.state import Divergence, Status
 
 
-class RunOutline(Label):
+class RunOutline(RunInfo):
     replayable: bool
     differences: SomeSettings  # its values for the settings in which the runs differ
     comparable: bool
@@ -93,7 +93,7 @@ def outline(workspace: Workspace) -> SourceOutline | Outline:
         "active": workspace.active.id,
         "runs": [
             RunOutline(
-                **vars(open_run.label),
+                **vars(open_run.info),
                 replayable=open_run.is_replayable,
                 differences={key: own[key] for key in differing},
                 comparable=comparable(open_run.observed, source),

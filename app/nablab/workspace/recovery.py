@@ -12,7 +12,7 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from nablab.workspace.open_run import Label, OpenRun
+from nablab.workspace.open_run import OpenRun, RunInfo
 from nablab.workspace.storage import MissingUpload, StoreFailure, discard
 from nablab.workspace.workspace import Workspace
 from nablab_engine import InputError, Recipe, Run, limits
@@ -27,7 +27,7 @@ RestorePoint = dict[str, Any]  # the fields of a `restore` command
 log = logging.getLogger("nablab")
 
 
-class RestorableRun(Label):
+class RestorableRun(RunInfo):
     link: str
     replayable: bool = True
     step: Step
@@ -101,7 +101,7 @@ class Saver:
                 log.warning("A run could not be stored: %s", error)
                 cost = "have to be replayed" if open_run.link else "be lost"
                 return (
-                    f"the server's disk may be full or read-only. {open_run.label.name} goes on, "
+                    f"the server's disk may be full or read-only. {open_run.info.name} goes on, "
                     f"but if the server stopped it would {cost}"
                 )
         finally:
@@ -123,9 +123,9 @@ def restore_runs(
             kind = MissingUpload if isinstance(error, MissingUpload) else kind
             continue
         if not (remembered.replayable or open_run.stored):
-            open_run.label.name = f"Replay of {remembered.name}"[:60]
+            open_run.info.name = f"Replay of {remembered.name}"[:60]
             problems.append(
-                f"The server has lost its copy of {remembered.name}. “{open_run.label.name}” is trained again from "
+                f"The server has lost its copy of {remembered.name}. “{open_run.info.name}” is trained again from "
                 "the recipe, so its weights and scores may differ. If you have the saved file, load it again."
             )
     return open_runs, kind(" ".join(problems)) if problems else None
@@ -137,7 +137,7 @@ def restore_run(workspace: Workspace, remembered: RestorableRun) -> OpenRun:
     stored = stored_run(workspace, remembered.id, recipe)
     if stored:
         stored.is_replayable = remembered.replayable
-    open_run = OpenRun(Label(**dict(remembered)), stored or workspace.new_run(recipe), stored=stored is not None)
+    open_run = OpenRun(RunInfo(**dict(remembered)), stored or workspace.new_run(recipe), stored=stored is not None)
     open_run.target_steps = [max(remembered.furthest, open_run.run.furthest), remembered.step]
     return open_run
 

@@ -69,7 +69,7 @@ class SharedRun:
 def share_run(workspace: Workspace, shared_upload: str | None) -> SharedRun:
     if is_withheld(upload_of(workspace.run), shared_upload):
         raise InputError(PRIVATE)
-    exercise = workspace.active.label.exercise
+    exercise = workspace.active.info.exercise
     drill = exercise if exercise and not exercise.lesson else None
     return SharedRun(workspace.snapshot(history=True), workspace.active.replay_seconds, drill)
 
@@ -81,7 +81,7 @@ def fork_shared_run(workspace: Workspace, shared: SharedRun) -> None:
         workspace.storage.keep_source(data, source)
     run = workspace.new_run(snapshot.recipe).resume(snapshot.state, snapshot.history)
     open_run = workspace.replace(run, "Fork of the teacher's run", compare=False)
-    open_run.unsaved_seconds, open_run.label.exercise = shared.replay_seconds, shared.drill
+    open_run.unsaved_seconds, open_run.info.exercise = shared.replay_seconds, shared.drill
     workspace.pace.playing = workspace.untouched = False
 
 

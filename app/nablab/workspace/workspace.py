@@ -8,7 +8,7 @@ from typing import Any
 
 from nablab.workspace.archive import Archive
 from nablab.workspace.measures import comparable
-from nablab.workspace.open_run import Label, OpenRun
+from nablab.workspace.open_run import OpenRun, RunInfo
 from nablab.workspace.pace import Pace
 from nablab.workspace.storage import Storage, discard
 from nablab_engine import Change, InputError, Recipe, Run, limits
@@ -31,7 +31,7 @@ class Workspace:
             start = load(start)
             if start.recipe.data.digest:
                 storage.keep_source(start.recipe.data, start.dataset.source)
-        self.active = OpenRun(Label(id=1, name="Run 1"), start or Run())
+        self.active = OpenRun(RunInfo(id=1, name="Run 1"), start or Run())
         self.open_runs = [self.active]
 
     @property
@@ -70,16 +70,16 @@ class Workspace:
         return [
             open_run
             for open_run in self.open_runs
-            if open_run is self.active or (open_run.label.shown and comparable(open_run.observed, self.observed))
+            if open_run is self.active or (open_run.info.shown and comparable(open_run.observed, self.observed))
         ]
 
     def seeds_of(self, leader: OpenRun) -> list[OpenRun]:
-        return [open_run for open_run in self.open_runs if open_run.label.seed_of == leader.id]
+        return [open_run for open_run in self.open_runs if open_run.info.seed_of == leader.id]
 
     @property
     def spare(self) -> list[OpenRun]:
         """List the runs that can be removed without loss. Those that were worked on come last."""
-        unwanted = [open_run for open_run in self.others if not open_run.label.wanted]
+        unwanted = [open_run for open_run in self.others if not open_run.info.wanted]
         spare = [open_run for open_run in unwanted if not open_run.is_worked_on or self.archive.can_take(open_run)]
         return sorted(spare, key=lambda open_run: open_run.is_worked_on)
 
@@ -90,13 +90,13 @@ class Workspace:
         for open_run in spare[:excess]:
             self.remove(open_run)
 
-    def add(self, run: Run, name: str | None = None, **label: Any) -> OpenRun:
+    def add(self, run: Run, name: str | None = None, **info: Any) -> OpenRun:
         """Put a run beside the one on screen."""
         # The page knows a run by its number, so that of a removed run is not used again.
         number = self._last_number = 1 + max(self._last_number, *self.run_ids)
         self.make_room(1)
-        open_run = OpenRun(Label(id=number, name=(name or f"Run {number}")[:60], **label), run)
-        open_run.label.exercise = self.active.label.exercise
+        open_run = OpenRun(RunInfo(id=number, name=(name or f"Run {number}")[:60], **info), run)
+        open_run.info.exercise = self.active.info.exercise
         # A fork takes as long to replay as its original, so it must be stored if the original is.
         open_run.unsaved_seconds = self.active.replay_seconds if run.furthest else 0
         self.open_runs.append(open_run)
@@ -107,26 +107,26 @@ class Workspace:
         old = self.active
         open_run = self.add(run, name, previous=old.id)
         if not compare:
-            open_run.label.exercise = None
+            open_run.info.exercise = None
         for other in self.open_runs:
-            stays = other is old or (other.label.wanted and not other.label.seed_of)
-            other.label.shown &= other is open_run or (compare and stays)
+            stays = other is old or (other.info.wanted and not other.info.seed_of)
+            other.info.shown &= other is open_run or (compare and stays)
         self.active, self.pace.until = open_run, None
         old.target_steps = [old.run.furthest]
-        if not (old.run.furthest or old.run.recipe.changes or old.label.wanted):
+        if not (old.run.furthest or old.run.recipe.changes or old.info.wanted):
             self.forget(old)
         return open_run
 
     def go_on_with(self, run: Run) -> OpenRun:
         """Put a fork of the run on screen in its place. Its runs from other seeds now belong to the fork."""
-        old, seeds = self.active, {seed.id: seed.label.shown for seed in self.seeds_of(self.active)}
+        old, seeds = self.active, {seed.id: seed.info.shown for seed in self.seeds_of(self.active)}
         open_run = self.replace(run)
-        open_run.label.steered = old.label.steered and bool(run.recipe.changes)
+        open_run.info.steered = old.info.steered and bool(run.recipe.changes)
         if seeds:
-            open_run.label.linked, old.label.linked = old.label.linked, False
+            open_run.info.linked, old.info.linked = old.info.linked, False
         for number, shown in seeds.items():
-            label = self.find(number).label
-            label.seed_of, label.shown = open_run.id, shown
+            info = self.find(number).info
+            info.seed_of, info.shown = open_run.id, shown
         self._keep_seeds_alike()
         return open_run
 
@@ -138,7 +138,7 @@ class Workspace:
             self._keep_seeds_alike()
         else:
             self.go_on_with(run)
-        self.active.label.steered, self.active.label.seed_of = True, None
+        self.active.info.steered, self.active.info.seed_of = True, None
 
     def remove(self, open_run: OpenRun) -> None:
         """Remove a run to make room. If it was worked on, it is archived."""
@@ -151,14 +151,14 @@ class Workspace:
     def forget(self, open_run: OpenRun) -> None:
         self._take_out(open_run)
         for other in self.open_runs:
-            if other.label.previous == open_run.id:
-                other.label.previous = open_run.label.previous  # so that Undo still reaches the earlier runs
+            if other.info.previous == open_run.id:
+                other.info.previous = open_run.info.previous  # so that Undo still reaches the earlier runs
         discard(self.run_file(open_run.id))
 
     def _take_out(self, open_run: OpenRun) -> None:
         self.open_runs.remove(open_run)
         for seed in self.seeds_of(open_run):
-            seed.label.seed_of = None
+            seed.info.seed_of = None
 
     def _run_to_change(self, change: Change) -> Run:
         """Return the run on screen. If it is rewound, or changes the same settings later, return a fork instead."""
@@ -176,7 +176,7 @@ class Workspace:
             try:
                 seed.observed = seed.run.with_changes(changes)
             except InputError:  # the change does not fit this seed's data
-                seed.label.seed_of = None
+                seed.info.seed_of = None
 
     def advance(self, seconds: float) -> None:
         """Spend about this long on the runs that are catching up. If none is, train the steps that are due."""
@@ -205,7 +205,7 @@ class Workspace:
 
     @property
     def linked_runs(self) -> list[OpenRun]:
-        return [open_run for open_run in self.others if open_run.label.linked and self.active.label.linked]
+        return [open_run for open_run in self.others if open_run.info.linked and self.active.info.linked]
 
     def lagging(self) -> list[OpenRun]:
         """List the linked runs that must still move to the step of the run on screen."""

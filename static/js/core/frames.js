@@ -33,19 +33,20 @@ export function* partsOf(frame) {
 /** The logs, by run. They are sent apart from the outline, and only when they change. @type {Record<number, RunLog>} */
 let logs = {};
 /** @type {RestorableRun[]} */
-let shelf = [];
+let archive = [];
 
 /** @param {Logs} part */
 export function takeLogs(part) {
   Object.assign(logs, part.logs);
-  shelf = part.shelf ?? shelf;
+  archive = part.archive ?? archive;
 }
 
-/** Store the outline, completed with the logs that came before it or in its frame. @param {Outline} part */
+/** Store the outline, completed with the logs that came before it or in its frame. @param {Parts["outline"]} part */
 export function takeOutline(part) {
   logs = Object.fromEntries(part.runs.map(({ id }) => [id, logs[id]]));
   const runs = part.runs.map((run) => ({ ...run, ...logs[run.id] }));
-  state.outline = { ...part, runs, shelf, flags: logs[part.active].flags };
+  // A source with no recipe sends only a SourceOutline. The code that reads the rest runs only if can("recipe").
+  state.outline = /** @type {FullOutline} */ ({ ...part, runs, archive, flags: logs[part.active].flags });
 }
 
 /** @param {CurveNews} part */

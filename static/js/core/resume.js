@@ -86,13 +86,13 @@ export function presentLink() {
 function remember() {
   if (!own) return;
   const { outline, clock } = own;
-  const runs = outline.runs.map(({ differences, comparable, charted, flags, stretches, ...label }) => {
-    const { step, furthest } = clock.places[label.id];
-    return { ...label, step, furthest };
+  const runs = outline.runs.map(({ differences, comparable, charted, flags, stretches, ...info }) => {
+    const { step, furthest } = clock.places[info.id];
+    return { ...info, step, furthest };
   });
   const { playing, speed, until } = clock;
-  const { shelf, active } = outline;
-  storedPoint.set({ origin: workspace, runs, shelf, active, playing, speed, until });
+  const { archive, active } = outline;
+  storedPoint.set({ origin: workspace, runs, shelf: archive, active, playing, speed, until });
   storedAt = performance.now();
 }
 

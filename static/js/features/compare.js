@@ -1,7 +1,7 @@
 /** The Compare tab shows the runs side by side, lists the settings that differ, and makes copies to compare. */
 
+import { archivePanel } from "../controls/archive.js";
 import { openRace } from "../controls/race.js";
-import { shelfPanel } from "../controls/shelf.js";
 import { boot, choiceLabel } from "../core/boot.js";
 import { send } from "../core/connection.js";
 import { button, CROSS, cells, h, headedRow, iconButton, row, scrollBox, setText, swatch } from "../core/dom.js";
@@ -31,7 +31,7 @@ const toolbar = row(
 const differencesBox = Object.assign(scrollBox("Settings that differ", differences, "panel scrolls"), {
   role: "region",
 });
-tab.append(toolbar, cardRow, shelfPanel, differencesBox);
+tab.append(toolbar, cardRow, archivePanel, differencesBox);
 
 class Card {
   /** @param {number} run */

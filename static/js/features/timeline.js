@@ -111,8 +111,8 @@ new ResizeObserver(([{ contentRect }]) => {
 }).observe(flags);
 
 on("outline", () => {
-  const { applied, runs, shelf } = state.outline;
-  undo.disabled = !applied && ![...runs, ...shelf].some((run) => run.id === activeRun().previous);
+  const { applied, runs, archive } = state.outline;
+  undo.disabled = !applied && ![...runs, ...archive].some((run) => run.id === activeRun().previous);
   paintCalmly(show);
 });
 on("clock", () => paintCalmly(show));

@@ -72,7 +72,7 @@ class CancelReplay(Command):
 
     def apply(self, workspace: Workspace) -> None:
         for open_run in workspace.lagging():
-            open_run.label.linked = False
+            open_run.info.linked = False
         for open_run in workspace.open_runs:
             open_run.target_steps = []
         workspace.pace.playing = False

@@ -15,15 +15,15 @@ from nablab_engine.recipe import REDRAWS, effect_of
 from nablab_engine.recipe.wording import describe, describe_values
 
 
-def add_linked(workspace: Workspace, runs: list[tuple[str, Run]], **label: Any) -> list[OpenRun]:
+def add_linked(workspace: Workspace, runs: list[tuple[str, Run]], **info: Any) -> list[OpenRun]:
     """Add runs that keep to the same step as the one on screen."""
     workspace.make_room(len(runs))
-    if not workspace.active.label.linked:
+    if not workspace.active.info.linked:
         for open_run in workspace.open_runs:
-            open_run.label.linked = open_run is workspace.active
+            open_run.info.linked = open_run is workspace.active
     for open_run in workspace.open_runs:
-        open_run.label.shown &= open_run.label.wanted or open_run is workspace.active
-    return [workspace.add(run, name, wanted=True, linked=True, **label) for name, run in runs]
+        open_run.info.shown &= open_run.info.wanted or open_run is workspace.active
+    return [workspace.add(run, name, wanted=True, linked=True, **info) for name, run in runs]
 
 
 class Fork(Command):
@@ -32,7 +32,7 @@ class Fork(Command):
     def apply(self, workspace: Workspace) -> None:
         original = workspace.active
         workspace.make_room(1)
-        original.label.wanted = True
+        original.info.wanted = True
         workspace.go_on_with(workspace.run.fork())
 
 
@@ -127,7 +127,7 @@ class Select(Command):
             del workspace.archive[self.run]
         workspace.active, workspace.pace.until = workspace.find(self.run), None
         for open_run in (workspace.active, *workspace.seeds_of(workspace.active)):
-            open_run.label.shown = True
+            open_run.info.shown = True
         if problem:  # it is back, but not with the weights that it had
             raise problem
 
@@ -140,11 +140,11 @@ class Relabel(Command):
     shown: bool | None = None
 
     def apply(self, workspace: Workspace) -> None:
-        label = workspace.find(self.run).label
+        info = workspace.find(self.run).info
         if self.name is not None:
-            label.name, label.wanted = self.name, True
+            info.name, info.wanted = self.name, True
         if self.shown is not None:
-            label.shown = self.shown
+            info.shown = self.shown
 
 
 class Remove(Command):

@@ -38,7 +38,7 @@ class OpenPoint(Command):
     def apply(self, workspace: Workspace) -> None:
         recipe = overridden(Recipe.check(self.recipe), self.values | {"seed": self.seed})
         name = describe_values({key: value for key, value in self.values.items() if key in SETTINGS})
-        exercise = workspace.active.label.exercise  # a sweep may find a drill's repair
+        exercise = workspace.active.info.exercise  # a sweep may find a drill's repair
         open_run = workspace.replace(workspace.new_run(recipe), name, compare=False)
-        open_run.target_steps, open_run.label.exercise = [recipe.steps], exercise
+        open_run.target_steps, open_run.info.exercise = [recipe.steps], exercise
         workspace.pace.playing = False

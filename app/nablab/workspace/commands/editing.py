@@ -71,14 +71,14 @@ class Undo(Command):
     """Go back to just before the last change, or to the run that this one replaced."""
 
     def apply(self, workspace: Workspace) -> None:
-        run, label = workspace.run, workspace.active.label
+        run, info = workspace.run, workspace.active.info
         if made := run.state.applied:
             last = run.recipe.changes[made - 1]
             planned = run.recipe.changes[made:] if run.step == run.furthest else ()  # a link may plan changes
             undone = run.with_changes(run.recipe.changes[: made - 1] + planned)
             workspace.go_on_with(undone).target_steps = [last.step]
-            workspace.active.label.previous = label.previous
-        elif label.previous and label.previous in workspace.run_ids:
-            Select(run=label.previous).apply(workspace)
+            workspace.active.info.previous = info.previous
+        elif info.previous and info.previous in workspace.run_ids:
+            Select(run=info.previous).apply(workspace)
         else:
             raise InputError("there is nothing to undo")

@@ -1,6 +1,6 @@
 """These commands play lessons and drills.
 
-A run's label says which scene or drill it belongs to. The page keeps the learner's place in a lesson, and sends
+A run's info says which scene or drill it belongs to. The page keeps the learner's place in a lesson, and sends
 what each command needs.
 """
 
@@ -99,7 +99,7 @@ class ReadScene(SceneCommand):
         if recipe := self.twin_recipe:
             twin = find_twin(workspace, recipe) or add_twin(workspace, workspace.new_run(recipe))
             if not twin.has_reached(last := max(run.step, scene.steps)):
-                twin.label.linked, twin.target_steps = False, [last]
+                twin.info.linked, twin.target_steps = False, [last]
                 return None
         values = self.earlier | lesson.read(scene, run, twin.run if twin else None)
         is_last = scene is lesson.scenes[-1]
@@ -120,7 +120,7 @@ class ReadScene(SceneCommand):
 
 def add_twin(workspace: Workspace, run: Run) -> OpenRun:
     (twin,) = add_linked(workspace, [(TWIN, run)])
-    twin.label.exercise = None  # the lesson's text is not about the twin
+    twin.info.exercise = None  # the lesson's text is not about the twin
     return twin
 
 
@@ -131,28 +131,28 @@ def find_twin(workspace: Workspace, recipe: Recipe) -> OpenRun | None:
 
 
 def twins(workspace: Workspace) -> list[OpenRun]:
-    return [open_run for open_run in workspace.others if open_run.label.name == TWIN]
+    return [open_run for open_run in workspace.others if open_run.info.name == TWIN]
 
 
 def open_exercise(workspace: Workspace, run: Run, name: str, exercise: Exercise) -> None:
     """Put an exercise's run on screen. Undo does not lead from it to the one before."""
     for twin in twins(workspace):
         workspace.remove(twin)
-    label = workspace.replace(run, name, compare=False).label
-    label.exercise, label.previous = exercise, None
+    info = workspace.replace(run, name, compare=False).info
+    info.exercise, info.previous = exercise, None
     remove_unanswered(workspace)
 
 
 def remove_unanswered(workspace: Workspace) -> None:
     """Remove the drills that were left unanswered, because the Compare tab would give their faults away."""
     for open_run in workspace.others:
-        exercise = open_run.label.exercise
+        exercise = open_run.info.exercise
         if exercise and not (exercise.lesson or exercise.fault):
             workspace.remove(open_run)
 
 
 def runs_of_drill(workspace: Workspace, number: int) -> list[OpenRun]:
-    exercises = ((open_run, open_run.label.exercise) for open_run in workspace.open_runs)
+    exercises = ((open_run, open_run.info.exercise) for open_run in workspace.open_runs)
     return [open_run for open_run, its in exercises if its and not its.lesson and its.number == number]
 
 
@@ -166,7 +166,7 @@ class OpenDrill(Command):
     def apply(self, workspace: Workspace) -> None:
         if self.answered and (runs := runs_of_drill(workspace, self.number)):
             for open_run in workspace.open_runs:
-                open_run.label.shown = False
+                open_run.info.shown = False
             Select(run=runs[-1].id).apply(workspace)
             workspace.pace.playing = False
             remove_unanswered(workspace)
@@ -186,7 +186,7 @@ class RevealDrill(Command):
 
     def apply(self, workspace: Workspace) -> None:
         for open_run in runs_of_drill(workspace, self.number):
-            open_run.label.exercise = Exercise(number=self.number, fault=drill_numbered(self.number).kind)
+            open_run.info.exercise = Exercise(number=self.number, fault=drill_numbered(self.number).kind)
 
 
 class LeaveExercise(Command):
@@ -196,4 +196,4 @@ class LeaveExercise(Command):
 
     def apply(self, workspace: Workspace) -> None:
         for open_run in workspace.open_runs:
-            open_run.label.exercise = None
+            open_run.info.exercise = None

@@ -77,7 +77,7 @@ def export(snapshot: Snapshot, path: Path, rows: bool) -> None:
 
 
 def shown_curves(workspace: Workspace) -> bytes:
-    return curves_csv((open_run.label.name, open_run.run) for open_run in workspace.charted)
+    return curves_csv((open_run.info.name, open_run.run) for open_run in workspace.charted)
 
 
 def loaded(storage: Storage, path: Path, most_bytes: int = limits.SAVE_BYTES) -> Run:

@@ -7,7 +7,7 @@ import { notify } from "../core/notices.js";
 import { on, state } from "../core/state.js";
 
 const list = h("div", { class: "row" });
-export const shelfPanel = h(
+export const archivePanel = h(
   "section",
   { class: "panel", "aria-label": "Put away", hidden: true },
   h(
@@ -23,7 +23,7 @@ export const shelfPanel = h(
 const item = ({ id, name, furthest }) =>
   h(
     "span",
-    { class: "shelved" },
+    { class: "row" },
     button(`${name}, step ${whole(furthest)}`, () => send("select", { run: id })),
     iconButton(`Remove run ${id}`, CROSS, () => send("remove", { run: id })),
   );
@@ -31,14 +31,14 @@ const item = ({ id, name, furthest }) =>
 /** @type {FullOutline | null} */
 let before = null;
 on("outline", () => {
-  const [{ shelf }, last] = [state.outline, before];
+  const [{ archive }, last] = [state.outline, before];
   before = state.following ? null : state.outline;
-  if (shelf === last?.shelf) return;
-  shelfPanel.hidden = !shelf.length;
-  list.replaceChildren(...shelf.map(item));
-  // Only the first shelved run is announced, since from then on nearly every new run shelves one.
+  if (archive === last?.archive) return;
+  archivePanel.hidden = !archive.length;
+  list.replaceChildren(...archive.map(item));
+  // Only the first archived run is announced, since from then on nearly every new run archives one.
   const fresh =
-    before && !last?.shelf.length ? shelf.filter(({ id }) => last?.runs.some((run) => run.id === id)) : [];
+    before && !last?.archive.length ? archive.filter(({ id }) => last?.runs.some((run) => run.id === id)) : [];
   const names = fresh.map(({ name }) => name).join(", ");
   if (names) notify(`Put away to make room: ${names}. Compare can bring it back.`);
 });
