@@ -341,7 +341,7 @@ type Resources = {
 };
 
 type Parts = {
-  outline: SourceOutline | Outline;
+  outline: Outline;
   logs: Logs;
   clock: Clock;
   view: ViewData | ViewFailure;
@@ -1059,15 +1059,6 @@ type SoftmaxTable = {
   gradients: string[];
   rule: string;
   c: string;
-};
-
-type SourceOutline = {
-  abilities: ("steer" | "seek" | "try_steps" | "recipe")[];
-  active: number;
-  runs: RunOutline[];
-  applied: number;
-  layers: LayerInfo[];
-  parameters: number;
 };
 
 type SplitPoints = {
