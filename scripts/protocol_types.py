@@ -16,7 +16,7 @@ from nablab.workspace.connection import Watch
 from nablab.workspace.files import FileOperation
 from nablab.workspace.jobs import Job
 from nablab.workspace.logs import Logs
-from nablab.workspace.outline import Clock, Outline
+from nablab.workspace.outline import Clock, Outline, SourceOutline
 from nablab.workspace.views import View
 from nablab_engine import Change
 from nablab_engine.recipe import SETTINGS
@@ -40,7 +40,7 @@ MAY_OVERFLOW = {
     *("RangeTest.start", "RangeTest.losses", "WeightRow.value", "WeightRow.gradient"),
 }
 PARTS = {
-    "outline": Outline,
+    "outline": SourceOutline | Outline,
     "logs": Logs,
     "clock": Clock,
     "view": parts.ViewData | parts.ViewFailure,
