@@ -25,6 +25,8 @@ from nablab_engine.export.spreadsheet import curves_csv
 from nablab_engine.files import File, writing
 from nablab_engine.links import portable
 from nablab_engine.randomness import Stream
+from nablab_engine.nn.heads import LEAST_CHANCE
+from nablab_engine.nn.losses import ClippedCrossEntropy
 from nablab_engine.training.run import Run
 
 MADE_UP_ROWS = 16
@@ -85,6 +87,9 @@ def render(name: str, run: Run, **values: object) -> str:
         "images": dataset.source.is_images,
         "on_plane": dataset.encoder.on_plane,
         "output": objective.head.label,
+        "gives_chances": objective.head.takes_logits(dataset.outputs),
+        "clips": isinstance(objective.loss, ClippedCrossEntropy),
+        "least_chance": LEAST_CHANCE,
         "classes": len(dataset.classes),
         "class_weights": None if objective.class_weights is None else objective.class_weights.tolist(),
         "target_centre": dataset.target_centre,

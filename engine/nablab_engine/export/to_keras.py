@@ -7,6 +7,7 @@ from typing import Any
 from nablab_engine.arrays import Floats
 from nablab_engine.export.lines import lines_of
 from nablab_engine.nn.architecture import Node, in_order
+from nablab_engine.nn.losses import ClippedCrossEntropy
 from nablab_engine.nn.source import Call, Line, counterpart, indented
 from nablab_engine.nn.spec import Export
 from nablab_engine.recipe import Settings, Train
@@ -20,6 +21,14 @@ SCALED = {
     "he_uniform": ("he_uniform", 2, "fan_in", "uniform"),
     "xavier_uniform": ("glorot_uniform", 1, "fan_avg", "uniform"),
 }
+HEADS = {
+    "linear": [],
+    "sigmoid": ["sigmoid"],
+    "softmax": ["softmax"],
+    "softmax twice": ["softmax", "softmax"],
+    "ReLU": ["relu"],
+    "tanh": ["tanh"],
+}
 LOSSES = {"mse": '"mse"', "half_mse": '"mse"', "mae": '"mae"', "huber": "keras.losses.Huber(delta=1.0)"}
 
 
@@ -27,12 +36,14 @@ def sources(run: Run) -> dict[str, Any]:
     """Return the parts of the script that depend on the settings."""
     objective, task = run.setup.objective, run.dataset.task
     entropy = '"binary_crossentropy"' if task == "binary" else '"categorical_crossentropy"'
+    if isinstance(objective.loss, ClippedCrossEntropy):
+        entropy = "clipped_crossentropy"
     compiling = Call(
         "model.compile",
         optimizer="optimizer",
         loss=counterpart(LOSSES | {"cross_entropy": entropy}, objective.loss_name, "Keras"),
         loss_weights=0.5 if objective.loss_name == "half_mse" else None,
-        metrics='["accuracy"]' if objective.head.label in ("sigmoid", "softmax") else None,
+        metrics='["accuracy"]' if run.dataset.classes and objective.head.label != "tanh" else None,
     )
     return {"model": "\n".join(model_of(run)), "compile": str(compiling), **optimiser_of(run.settings.train)}
 
@@ -79,8 +90,7 @@ def blocks_of(run: Run) -> list[list[Line]]:
         if any(inner.matrices for inner in in_order([node])):
             blocks.append([])
         blocks[-1] += lines_of(run, [node], write)
-    if (head := run.setup.objective.head.label) != "linear":
-        blocks[-1].append(Call("layers.Activation", f'"{head}"'))
+    blocks[-1] += [Call("layers.Activation", f'"{name}"') for name in HEADS[run.setup.objective.head.label]]
     return [merge_activations(block) for block in blocks]
 
 

@@ -5,6 +5,7 @@ from typing import Any
 from nablab_engine.arrays import Floats
 from nablab_engine.export.lines import lines_of
 from nablab_engine.nn.architecture import Node
+from nablab_engine.nn.losses import ClippedCrossEntropy
 from nablab_engine.nn.source import Call, counterpart, sequential
 from nablab_engine.nn.spec import Export
 from nablab_engine.recipe import Train
@@ -22,7 +23,14 @@ INITIALISERS = {
     "constant": "ones_(layer.weight)",
     "zeros": "zeros_(layer.weight)",
 }
-HEADS = {"linear": "z", "sigmoid": "z.sigmoid()", "softmax": "z.softmax(1)", "tanh": "z.tanh()"}
+HEADS = {
+    "linear": "z",
+    "sigmoid": "z.sigmoid()",
+    "softmax": "z.softmax(1)",
+    "softmax twice": "z.softmax(1).softmax(1)",
+    "ReLU": "z.relu()",
+    "tanh": "z.tanh()",
+}
 DISTANCES = {
     "mse": 'F.mse_loss(head(z), y, reduction="none").mean(1)',
     "half_mse": 'F.mse_loss(head(z), y, reduction="none").mean(1) / 2',
@@ -34,9 +42,6 @@ DISTANCES = {
 def sources(run: Run) -> dict[str, Any]:
     """Return the parts of the script that depend on the settings."""
     objective, train = run.setup.objective, run.settings.train
-    entropy = 'F.binary_cross_entropy_with_logits(z, y, reduction="none")[:, 0]'
-    if run.dataset.task == "multiclass":
-        entropy = 'F.cross_entropy(z, y, reduction="none")'
     shares = {
         "constant": "1",
         "step": f"{train.decay_factor} ** (step // {train.decay_steps})",
@@ -49,10 +54,18 @@ def sources(run: Run) -> dict[str, Any]:
         "weight_layers": sorted({call.function for node, call in written if node.matrices and call.arrays}),
         "initialise": counterpart(INITIALISERS, run.settings.model.init, "PyTorch"),
         "head": HEADS[objective.head.label],
-        "loss": counterpart(DISTANCES | {"cross_entropy": entropy}, objective.loss_name, "PyTorch"),
+        "loss": counterpart(DISTANCES | {"cross_entropy": cross_entropy_of(run)}, objective.loss_name, "PyTorch"),
         "optimizer": optimiser_of(train),
         "share": counterpart(shares, train.schedule, "PyTorch"),
     }
+
+
+def cross_entropy_of(run: Run) -> str:
+    is_clipped = isinstance(run.setup.objective.loss, ClippedCrossEntropy)
+    if run.dataset.outputs > 1:
+        return f'F.cross_entropy({"clipped(z).log()" if is_clipped else "z"}, y, reduction="none")'
+    start = "F.binary_cross_entropy(clipped(z)" if is_clipped else "F.binary_cross_entropy_with_logits(z"
+    return f'{start}, y, reduction="none")[:, 0]'
 
 
 def weights(run: Run) -> dict[str, Floats]:

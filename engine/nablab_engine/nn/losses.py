@@ -9,7 +9,7 @@ from typing import ClassVar
 import numpy as np
 
 from nablab_engine.arrays import Floats
-from nablab_engine.nn.heads import Head
+from nablab_engine.nn.heads import Head, clipped
 
 
 class Loss(ABC):
@@ -45,6 +45,25 @@ class CrossEntropy(Loss):
         return np.subtract(self.head.forward(z, out=out), y, out=out)
 
 
+class ClippedCrossEntropy(Loss):
+    """Cross-entropy on a head that does not give chances. Its p is clipped and scaled until it looks like them."""
+
+    label = CrossEntropy.label
+
+    def value(self, z: Floats, y: Floats) -> Floats:
+        chances = self.head.probabilities(self.head.forward(z, out=np.empty_like(z)))
+        return -np.log(add_rows(chances * y) if len(z) > 1 else np.where(y[0], chances[0], 1 - chances[0]))
+
+    def gradient(self, z: Floats, y: Floats, out: Floats) -> Floats:
+        p = self.head.forward(z, out=out)
+        return self.head.backward(z, p, self.gradient_at(p, y))
+
+    def gradient_at(self, p: Floats, y: Floats) -> Floats:
+        """∂L/∂p. It is 0 where p was clipped, so the worst mistakes give no push at all."""
+        q = clipped(p)
+        return (q == p) * (1 / add_rows(q) - y / q if len(p) > 1 else (1 - y) / (1 - q) - y / q)
+
+
 class Distance(Loss):
     """A penalty on the error p − y, averaged over the outputs."""
 
@@ -61,7 +80,7 @@ class Distance(Loss):
 
     def gradient(self, z: Floats, y: Floats, out: Floats) -> Floats:
         p = self.head.forward(z, out=out)
-        gradient = self.head.backward(p, self.slope(p - y))
+        gradient = self.head.backward(z, p, self.slope(p - y))
         return gradient if len(z) == 1 else gradient / len(z)
 
 
@@ -125,3 +144,8 @@ LOSSES: dict[str, type[Loss]] = {
     "mae": MAE,
     "huber": Huber,
 }
+
+
+def loss_for(name: str, head: Head, outputs: int) -> Loss:
+    is_clipped = name == "cross_entropy" and not head.takes_logits(outputs)
+    return ClippedCrossEntropy(head) if is_clipped else LOSSES[name](head)

@@ -72,15 +72,16 @@ def metrics(
         if not classes:
             return regression_metrics(rows.y, objective.predictions(z.astype(np.float64)), float(train.y.mean()))
         if classes == 2:
-            z = z.astype(np.float64)
+            logits = objective.head.logits(z.astype(np.float64))[0]
             # Different logits can round to the same chance, so the threshold is turned into a logit.
-            cut = objective.head.inverse(objective.head.targets(np.array([threshold]), 1))
-            named, scores = (z > cut)[0].astype(int), z[0] if positive else -z[0]
+            cut = np.log(threshold) - np.log(1 - threshold)
+            named, scores = (logits > cut).astype(int), logits if positive else -logits
         else:
             named, scores = np.empty(len(rows), int), np.empty(len(rows))
             for chunk in chunks(len(rows), classes):
                 part = z[:, chunk].astype(np.float64)
-                named[chunk], scores[chunk] = part.argmax(axis=0), objective.predictions(part)[:, positive]
+                named[chunk] = objective.head.logits(part).argmax(axis=0)
+                scores[chunk] = objective.predictions(part)[:, positive]
         y, commonest = rows.y.astype(int), int(np.bincount(train.y.astype(int)).argmax())
         confusion = np.bincount(y * classes + named, minlength=classes**2).reshape(classes, classes)
         return class_metrics(confusion, commonest, rank(y == positive, scores))

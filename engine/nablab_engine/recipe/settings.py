@@ -13,6 +13,7 @@ from nablab_engine.data.catalogue import DATA_SETS
 from nablab_engine.data.settings import DataSettings
 from nablab_engine.errors import InputError
 from nablab_engine.nn.activations import ACTIVATIONS, Activation
+from nablab_engine.nn.heads import OUTPUTS
 from nablab_engine.nn.initialisers import INITIALISERS
 from nablab_engine.nn.losses import LOSSES
 from nablab_engine.nn.optimisers import OPTIMISERS
@@ -52,8 +53,10 @@ class Model(Checked):
         "relu", "Activation", "The bend applied to each hidden unit's sum. Without one, the net is linear.")
     activations: dict[int, ActivationName] = setting(
         {}, "Activation by layer", "Overrides the activation in the numbered layers, counted from 1.")
-    output: Literal["auto", "tanh"] = setting(
-        "auto", "Output", "Sigmoid, softmax or linear by task; or tanh, with two classes as ±1.", RESTARTS)
+    output: Annotated[str, OneOf(["auto", *OUTPUTS])] = setting(
+        "auto", "Output",
+        "The last layer's activation. Auto is linear, sigmoid or softmax by task; tanh takes two classes as ±1.",
+        RESTARTS)
     init: Annotated[str, OneOf(INITIALISERS)] = setting(
         "he", "Initialisation", "How the starting weights are drawn.", REDRAWS)
     init_gain: float = setting(

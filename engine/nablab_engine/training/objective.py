@@ -5,8 +5,8 @@ import numpy as np
 from nablab_engine.arrays import CHUNK_VALUES, Floats, chunks
 from nablab_engine.data.dataset import Dataset
 from nablab_engine.errors import InputError
-from nablab_engine.nn.heads import HEADS
-from nablab_engine.nn.losses import LOSSES
+from nablab_engine.nn.heads import head_for
+from nablab_engine.nn.losses import loss_for
 from nablab_engine.recipe import Settings
 
 
@@ -14,16 +14,14 @@ class Objective:
     def __init__(self, settings: Settings, dataset: Dataset) -> None:
         self._dataset = dataset
         self._dtype = dataset.train.x.dtype
-        tanh = settings.model.output == "tanh"
-        if tanh and dataset.task != "binary":
-            raise InputError(f"model.output: tanh needs two classes; this task is {dataset.task}")
-        self.head = HEADS["tanh" if tanh else dataset.task]
+        self.head = head_for(settings.model.output, dataset.task)
 
-        usual = "half_mse" if tanh else "cross_entropy" if dataset.classes else "mse"
+        usual = "half_mse" if settings.model.output == "tanh" else "cross_entropy" if dataset.classes else "mse"
         self.loss_name = usual if settings.train.loss == "auto" else settings.train.loss
         if self.loss_name == "cross_entropy" and usual != "cross_entropy":
-            raise InputError(f"train.loss: cross_entropy needs probabilities; this output is {self.head.label}")
-        self.loss = LOSSES[self.loss_name](self.head)
+            instead = f"this output is {self.head.label}" if dataset.classes else "this task has no classes"
+            raise InputError(f"train.loss: cross_entropy needs probabilities; {instead}")
+        self.loss = loss_for(self.loss_name, self.head, dataset.outputs)
         self.class_weights = class_weights(settings, dataset)
 
     def targets(self, y: Floats) -> Floats:
@@ -46,7 +44,9 @@ class Objective:
         """Return a row for each example: the value, the chance of class 1, or the chance of each class."""
         if z.size > CHUNK_VALUES:
             return np.concatenate([self.predictions(z[:, chunk]) for chunk in chunks(z.shape[1], len(z))])
-        p = self.head.probabilities(self.head.forward(z, np.empty_like(z)))
+        p = self.head.forward(z, np.empty_like(z))
+        if self._dataset.classes:
+            p = self.head.probabilities(p)
         if (centre := self._dataset.target_centre) or self._dataset.target_spread != 1:
             # float32 would round away a small spread round a large centre.
             p = p.astype(np.float64) * self._dataset.target_spread + centre
@@ -58,7 +58,8 @@ class Objective:
             return None
         right = 0
         for chunk in chunks(len(y), len(z)):
-            chosen = z[:, chunk].argmax(axis=0) if len(z) > 1 else z[0, chunk] > 0
+            logits = self.head.logits(z[:, chunk])
+            chosen = logits.argmax(axis=0) if len(z) > 1 else logits[0] > 0
             right += int(np.count_nonzero(chosen == y[chunk]))
         return right / len(y)
 

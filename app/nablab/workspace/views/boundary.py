@@ -76,8 +76,8 @@ class Boundary(View):
             return run.setup.objective.predictions(z)[None]
         if not np.isfinite(z).all():
             return z
-        logits = z - z.max(axis=0) if len(z) > 1 else 2 * z if run.settings.model.output == "tanh" else z
-        return logits.clip(-SURE, SURE)
+        logits = run.setup.objective.head.logits(z)
+        return (logits - logits.max(axis=0) if len(z) > 1 else logits).clip(-SURE, SURE)
 
     def _neuron(self, run: Run, grid: Floats, layer: int, unit: int) -> Floats:
         hidden = run.setup.architecture.layers[:-1]

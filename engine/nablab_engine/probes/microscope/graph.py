@@ -5,11 +5,13 @@ from itertools import count
 
 import numpy as np
 
+from nablab_engine.arrays import Floats
 from nablab_engine.data.features import indexed
 from nablab_engine.nn.activations import Activation
 from nablab_engine.nn.dense import Dense
+from nablab_engine.nn.heads import LEAST_CHANCE, Head, SoftmaxHead, SoftmaxTwiceHead, clipped, softmax
 from nablab_engine.nn.layer import Tensor
-from nablab_engine.nn.losses import Distance
+from nablab_engine.nn.losses import ClippedCrossEntropy, Distance
 from nablab_engine.nn.network import Stage
 from nablab_engine.nn.norms import Norm
 from nablab_engine.probes.microscope.example import Example, Weight
@@ -130,6 +132,8 @@ class Graph:
         """Add the head and the loss. Cross-entropy's gradient goes straight to the logits, as in training."""
         example, loss = self._example, self._example.setup.objective.loss
         classes, weighted = len(example.targets), "" if example.importance == 1 else "c × "
+        z = example.network.output.value
+        self._p = loss.head.forward(z, np.empty_like(z))
         predictions = outputs if loss.head.label == "linear" else self._add_head(outputs)
         y = {k: indexed("y", k) if classes > 1 else "y" for k in outputs}
         self.given |= {name: example.targets.item(k) for k, name in y.items()}
@@ -137,6 +141,13 @@ class Graph:
         end = Wire("L", example.loss, 1, loss.label, sources=[wire.name for wire in predictions.values()])
         self.columns.append([end])
 
+        if isinstance(loss, ClippedCrossEntropy):
+            end.rule, end.given = clipped_rule(predictions, self._p, int(example.label))
+            end.rule = weighted + end.rule
+            slopes = example.importance * loss.gradient_at(self._p, example.targets)
+            for k, p in predictions.items():
+                self._link_prediction(outputs, k, p, end, slopes.item(k), f"∂L/∂{p.name}")
+            return
         if not isinstance(loss, Distance):
             right = predictions[int(example.label)].name if classes > 1 else "p" if example.label else "1 − p"
             end.rule = f"{weighted}−ln({right})"
@@ -153,27 +164,29 @@ class Graph:
         end.rule = weighted + (f"({penalties}) / {classes}" if classes > 1 else penalties)
         for k, p in predictions.items():
             local = example.importance * float(loss.slope(np.array(p.value - self.given[y[k]]))) / classes
-            p.feeds(end, local, weighted + slope.format(errors[k]) + f" / {classes}" * (classes > 1))
-            if p is not outputs[k]:
-                p.gradient = local
-                self._link_head(outputs, k, p)
+            rule = weighted + slope.format(errors[k]) + f" / {classes}" * (classes > 1)
+            self._link_prediction(outputs, k, p, end, local, rule)
 
     def _add_head(self, outputs: dict[int, Wire]) -> dict[int, Wire]:
         head, z = self._example.setup.objective.head, self._example.network.output.value
-        self._p = head.forward(z, np.empty_like(z))
-        names = [wire.name for wire in outputs.values()]
-        total = " + ".join([f"exp({name})" for name in names] + ["others"] * (len(names) < len(z)))
-        predictions, given = {}, {"others": np.exp(np.delete(z, list(outputs))).sum().item()}
+        names, predictions = [wire.name for wire in outputs.values()], {}
         for k, output in outputs.items():
-            rule = f"exp({output.name}) / ({total})" if len(z) > 1 else f"{head.label}(o)"
-            name = "p" + output.name[1:]
-            predictions[k] = Wire(name, self._p.item(k), None, head.label, rule, names, given=given)
+            rule, given = head_rule(head, output.name, outputs, z)
+            predictions[k] = Wire(
+                "p" + output.name[1:], self._p.item(k), None, head.label, rule, names, given=given
+            )
         self.columns.append(list(predictions.values()))
         return predictions
 
-    def _link_head(self, outputs: dict[int, Wire], k: int, p: Wire) -> None:
-        """Connect a probability to every logit, since under softmax it depends on them all."""
-        slopes = self._example.setup.objective.head.backward(self._p, np.eye(len(self._p))[:, [k]])
+    def _link_prediction(
+        self, outputs: dict[int, Wire], k: int, p: Wire, end: Wire, slope: float, rule: str
+    ) -> None:
+        """Connect a prediction to the loss, and to every logit, since under softmax it depends on them all."""
+        p.feeds(end, slope, rule)
+        if p is outputs[k]:
+            return
+        p.gradient, head = slope, self._example.setup.objective.head
+        slopes = head.backward(self._example.network.output.value, self._p, np.eye(len(self._p))[:, [k]])
         for j, output in outputs.items():
             output.feeds(p, slopes.item(j), f"∂{p.name}/∂{output.name}")
             output.elsewhere = "the other classes" if len(outputs) < len(self._p) else ""
@@ -185,13 +198,36 @@ class Graph:
         return sorted(sorted(range(len(z)), key=lambda k: (k not in wanted, -z[k]))[:OUTPUTS_SHOWN])
 
     def _output(self, unit: int) -> str:
-        task = self._example.setup.dataset.task
-        return "ŷ" if task == "regression" else "o" if task == "binary" else indexed("o", unit)
+        dataset, head = self._example.setup.dataset, self._example.setup.objective.head
+        if dataset.outputs > 1:
+            return indexed("o", unit)
+        return "ŷ" if head.label == "linear" and not dataset.classes else "o"
 
     def _weight(self, name: str, weight: Weight) -> Wire:
         example, slot = self._example, self._stages[weight.layer - 1].block.slot
         at = weight.input - 1, weight.unit - 1
         return Wire(name, slot.of(example.weights).item(at), slot.of(example.gradient).item(at), weight=weight)
+
+
+def head_rule(head: Head, name: str, outputs: dict[int, Wire], z: Floats) -> tuple[str, dict[str, float]]:
+    """Return the formula for the prediction of one output, and the numbers in it that have no wire."""
+    if isinstance(head, SoftmaxTwiceHead):
+        sums = {"sum₁": np.exp(z).sum().item(), "sum₂": np.exp(softmax(z, np.empty_like(z))).sum().item()}
+        return f"exp(exp({name}) / sum₁) / sum₂", sums
+    if not isinstance(head, SoftmaxHead):
+        return f"{head.label}({name})", {}
+    total = " + ".join([f"exp({wire.name})" for wire in outputs.values()] + ["others"] * (len(outputs) < len(z)))
+    return f"exp({name}) / ({total})", {"others": np.exp(np.delete(z, list(outputs))).sum().item()}
+
+
+def clipped_rule(predictions: dict[int, Wire], p: Floats, label: int) -> tuple[str, dict[str, float]]:
+    """Return the formula of cross-entropy on clipped predictions, and the numbers in it that have no wire."""
+    terms = {k: f"clip({wire.name}, ε, 1 − ε)" for k, wire in predictions.items()}
+    given = {"ε": LEAST_CHANCE, "others": np.delete(clipped(p), list(terms)).sum().item()}
+    if len(p) == 1:
+        return f"−ln({terms[0]})" if label else f"−ln(1 − {terms[0]})", given
+    total = " + ".join([*terms.values(), *["others"] * (len(terms) < len(p))])
+    return f"−ln({terms[label]} / ({total}))", given
 
 
 def read(name: str, tensor: Tensor, at: int, node: str = "", rule: str = "", *sources: str) -> Wire:

@@ -28,9 +28,9 @@ def fewest_digits(are_enough: Callable[[int], bool], least: int) -> int:
 
 
 def softmax_table(example: Example) -> SoftmaxTable | None:
-    """Return the logits, the probabilities and the logits' gradients. A single output has no such table."""
+    """Return the logits, the probabilities and the logits' gradients. Only softmax has such a table."""
     output, objective = example.network.output, example.setup.objective
-    if len(output.value) < 2:
+    if len(output.value) < 2 or objective.head.label != "softmax":
         return None
 
     def softmax(logits: list[float]) -> list[float]:
