@@ -341,7 +341,7 @@ type Resources = {
 };
 
 type Parts = {
-  outline: Outline;
+  outline: SourceOutline | Outline;
   logs: Logs;
   clock: Clock;
   view: ViewData | ViewFailure;
@@ -399,7 +399,7 @@ type Settings = {
   "model.global_pool": "none" | "max" | "average";
   "model.activation": string;
   "model.activations": Record<number, string>;
-  "model.output": "auto" | "tanh";
+  "model.output": string;
   "model.init": string;
   "model.init_gain": number;
   "model.bias": number;
@@ -1059,6 +1059,15 @@ type SoftmaxTable = {
   gradients: string[];
   rule: string;
   c: string;
+};
+
+type SourceOutline = {
+  abilities: ("steer" | "seek" | "try_steps" | "recipe")[];
+  active: number;
+  runs: RunOutline[];
+  applied: number;
+  layers: LayerInfo[];
+  parameters: number;
 };
 
 type SplitPoints = {
