@@ -1,6 +1,7 @@
 /** Where each setting stands in the side panel, and when it applies. Its words and range come from the server. */
 
 import { boot } from "../core/boot.js";
+import { can, state } from "../core/state.js";
 import { dataSets } from "./data-sets.js";
 import { frozenLayers, layerActivations } from "./per-layer.js";
 
@@ -158,3 +159,13 @@ export const GROUPS = [
     ],
   },
 ];
+
+/** Whether a setting has a control that applies to the run on screen. @param {string} key */
+export function applies(key) {
+  /** @param {{when?: When}} part */
+  const holds = ({ when }) => !when || when(state.outline);
+  return (
+    can("recipe") &&
+    GROUPS.filter(holds).some(({ controls }) => controls.some((spec) => spec.key === key && holds(spec)))
+  );
+}
