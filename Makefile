@@ -2,19 +2,25 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PYTEST := -m pytest -n 2 --dist loadfile
+# The tests start hundreds of processes, and each would compile the source again.
+unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run test test-lowest test-newest lint bench screenshot peers browser
+.PHONY: run test test-long test-lowest test-newest lint bench screenshot peers browser
 
 run: .venv/.with-app
 	$(BIN)/nablab $(ARGS)
 
 # In the folders' own order the engine's short files come last, so both workers finish together.
 test: .venv/.with-test browser
-	$(BIN)/python $(PYTEST) --no-loadscope-reorder $(ARGS)
+	$(BIN)/python $(PYTEST) --no-loadscope-reorder -m "not long" $(ARGS)
+
+# The few that take long: the ways to install, the walk through every lesson, and the random walk.
+test-long: .venv/.with-test browser
+	$(BIN)/python $(PYTEST) -m long $(ARGS)
 
 # The engine and the server, on the lowest bound of each dependency, or on the newest Python (which needs micromamba).
 test-lowest test-newest: test-%: .envs/%/.ready
-	.envs/$*/bin/python $(PYTEST) $(or $(ARGS),tests/engine tests/app)
+	.envs/$*/bin/python $(PYTEST) -m "not long" $(or $(ARGS),tests/engine tests/app)
 
 # Needs Node.js too.
 lint: .venv/.with-test .venv/.with-lint node_modules

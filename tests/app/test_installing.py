@@ -64,6 +64,7 @@ def check_page(visitor):
     assert (tab.step, tab.outline["data"]["target"]) == (5, "kind")
 
 
+@pytest.mark.long
 def test_the_dockerfiles_steps_give_a_server_that_needs_its_token(context, tmp_path):
     build = instruction("RUN")[0].replace("/wheels", str(tmp_path / "wheels")).split()
     run(sys.executable, "-m", *build, cwd=context)
@@ -80,6 +81,7 @@ def test_the_dockerfiles_steps_give_a_server_that_needs_its_token(context, tmp_p
             check_page(visitor)
 
 
+@pytest.mark.long
 def test_a_git_url_installs_the_page_the_lessons_and_the_data(context, tmp_path):
     clone = shutil.copytree(context, tmp_path / "clone")
     identity = ["-c", "user.name=test", "-c", "user.email=test@example.com"]
@@ -103,6 +105,7 @@ def readme_commands(language):
     return next(block for block in blocks if "pip install" in block).splitlines()
 
 
+@pytest.mark.long
 def test_the_readmes_commands_work_with_only_python3_and_a_pip_that_keeps_out_of_the_system(context, tmp_path):
     clone = shutil.copytree(context, tmp_path / "clone")
     (programs := tmp_path / "bin").mkdir()

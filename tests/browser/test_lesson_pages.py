@@ -13,6 +13,7 @@ from nablab_engine.doctor.findings import KINDS
 from tests.guides import guide, reach, revealed, start
 
 
+@pytest.mark.long
 @pytest.mark.timeout(900)
 def test_every_lesson_can_be_walked_to_its_end(tab):
     start(tab, "one-step")
@@ -31,7 +32,7 @@ def test_every_lesson_can_be_walked_to_its_end(tab):
     tab.page.reload()
     tab.ready()
     tab.button("Lessons").click()
-    expect(tab.page.get_by_role("dialog", name="Lessons")).to_contain_text("25 of 25 finished")
+    expect(tab.page.get_by_role("dialog", name="Lessons")).to_contain_text(f"{len(FILES)} of {len(FILES)} finished")
     assert tab.serious_findings() == []
 
 

@@ -1,9 +1,12 @@
 """A short random walk. `python -m tests.walk` runs long ones."""
 
+import pytest
+
 from tests.moves import MOVES
 from tests.walk import Walk
 
 
+@pytest.mark.long
 def test_the_screen_outlasts_each_kind_of_disturbance_and_a_link_opens_it(browser):
     with Walk(browser, seed=1) as walk:
         walk.round(9, "drop", is_midway=True)
