@@ -24,9 +24,9 @@ from nablab_engine.export.reader import reader_sources
 from nablab_engine.export.spreadsheet import curves_csv
 from nablab_engine.files import File, writing
 from nablab_engine.links import portable
-from nablab_engine.randomness import Stream
 from nablab_engine.nn.heads import LEAST_CHANCE
 from nablab_engine.nn.losses import ClippedCrossEntropy
+from nablab_engine.randomness import Stream
 from nablab_engine.training.run import Run
 
 MADE_UP_ROWS = 16

@@ -43,7 +43,7 @@ class Head:
         return False
 
     def probabilities(self, p: Floats) -> Floats:
-        """Return p as the chance of class 1, or of each class. Other values are clipped and scaled to be chances."""
+        """Return p as the chance of class 1, or of each class. Other values are clipped and scaled to fit."""
         if self.takes_logits(len(p)):
             return p
         chances = clipped(p)
