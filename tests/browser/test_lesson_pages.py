@@ -7,8 +7,7 @@ from nablab.lessons.checking import play
 from nablab.lessons.claims import filled
 from nablab.lessons.drills import SHOWN_STEPS, drill_numbered
 from nablab.lessons.glossary import glossary
-from nablab.lessons.library import FILES, lesson_named
-from nablab.web.routes.lessons import course
+from nablab.lessons.library import FILES, course, lesson_named
 from nablab_engine.doctor.findings import KINDS
 from tests.guides import guide, reach, revealed, start
 
@@ -17,7 +16,7 @@ from tests.guides import guide, reach, revealed, start
 @pytest.mark.timeout(900)
 def test_every_lesson_can_be_walked_to_its_end(tab):
     start(tab, "one-step")
-    for name in course():
+    for name in course({}):
         lesson = lesson_named(name)
         tab.button(lesson.choices[lesson.correct - 1]).click()
         for position in range(len(lesson.scenes)):

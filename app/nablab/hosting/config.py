@@ -1,11 +1,13 @@
 """The server's settings. Each is a flag of `nablab serve`, or an environment variable such as NABLAB_PORT."""
 
 import ipaddress
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from platformdirs import user_state_path
 
+from nablab.lessons.lesson import Lesson
 from nablab_engine import limits
 
 DEFAULT_PORT = 8000
@@ -37,6 +39,8 @@ class Config:
     quota: Quota | None = None  # a server for one person has no quota
     upload_bytes: int = limits.IMAGE_BYTES
     idle_seconds: int = 600
+    lessons: Mapping[str, Lesson] = field(default_factory=dict)  # a teacher's own, by name
+    embed_origins: tuple[str, ...] = ()  # the pages of these origins may show nablab in a frame
 
     @property
     def share_bytes(self) -> int:

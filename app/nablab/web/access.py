@@ -18,12 +18,11 @@ from nablab.web.keys import Keys, same
 VISITOR_COOKIE, TEACHER_COOKIE, STUDENT_COOKIE = "nablab_visitor", "nablab_teacher", "nablab_student"
 IN_A_ROOM = re.compile(r"/room/([a-z0-9]{10,40})(/.*)?", re.DOTALL)
 YEAR = 365 * 24 * 3600
-HEADERS = {
-    "Content-Security-Policy": "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data: blob:; "
-    "frame-ancestors 'none'; base-uri 'none'; form-action 'self'",
-    "X-Content-Type-Options": "nosniff",
-    "Referrer-Policy": "same-origin",
-}
+POLICY = (
+    "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data: blob:; "
+    "frame-ancestors {}; base-uri 'none'; form-action 'self'"
+)
+HEADERS = {"X-Content-Type-Options": "nosniff", "Referrer-Policy": "same-origin"}
 log = logging.getLogger("nablab")
 
 
@@ -32,6 +31,8 @@ class Access:
 
     def __init__(self, app: ASGIApp, config: Config) -> None:
         self.app, self.config = app, config
+        policy = POLICY.format(" ".join(config.embed_origins) or "'none'")
+        self._headers = HEADERS | {"Content-Security-Policy": policy}
         self._keys = Keys(config.token) if config.token else None
         self._names = {name.lower() for name in config.allowed_hosts}
         if config.url:
@@ -54,7 +55,7 @@ class Access:
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
                 headers = MutableHeaders(scope=message)
-                headers.update(HEADERS)
+                headers.update(self._headers)
                 if state.visitor != known and message["status"] < 400:
                     headers.append("Set-Cookie", self._cookie(connection, VISITOR_COOKIE, state.visitor))
             await send(message)

@@ -1,5 +1,16 @@
 /** Values that the browser keeps, as JSON. */
 
+/** Whether this page is a figure in another page. */
+export const isEmbedded = new URLSearchParams(location.search).has("embed");
+
+// The frames of one page share their storage, and a browser may deny it to them. So each has its own, in memory.
+for (const name of isEmbedded ? ["localStorage", "sessionStorage"] : []) {
+  const values = new Map();
+  const getItem = (/** @type {string} */ key) => values.get(key) ?? null;
+  const value = { getItem, setItem: values.set.bind(values), removeItem: values.delete.bind(values) };
+  Object.defineProperty(window, name, { value });
+}
+
 /** @template T @param {Storage} storage @param {string} key @param {T} blank */
 export function kept(storage, key, blank) {
   return {

@@ -3,6 +3,7 @@
 import argparse
 import logging
 import os
+import re
 import signal
 import socket
 import sys
@@ -19,12 +20,14 @@ from nablab.cli.terminal import add_recipe_arguments, run_from
 from nablab.hosting.config import DEFAULT_PORT, LARGEST_MESSAGE, MB, SHARED_UPLOAD_BYTES, Config, Quota, is_loopback
 from nablab.hosting.store import Store
 from nablab.hosting.workers import Workers
+from nablab.lessons.library import published_lessons
 from nablab.web.addresses import own_link, students_link
 from nablab.web.keys import Keys
 from nablab.web.listening import listen
 from nablab_engine import InputError
 
 SHORTEST_TOKEN = 16  # students hold a hash of it, so a short one could be guessed offline
+ORIGIN = re.compile(r"https?://[a-z0-9-]+(\.[a-z0-9-]+)*(:[0-9]{1,5})?")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -43,6 +46,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     option("url", "the address that visitors use, if they come through a proxy", type=web_address)
     option("token", "the teacher's token, instead of one kept in the store")
     option("access", "open lets students in without a token", "token", type=access, metavar="{token,open}")
+    option("lessons", "a folder of your own lesson files, to publish", type=Path, metavar="DIR")
+    option("embed-origin", "the origins whose pages may embed nablab, with commas between", "", type=origins)
     option("store", "the folder for uploads, long runs and the secret", Config().store, type=Path)
     number(
         "upload-mb", f"the largest upload; {Config.upload_bytes // MB}, or {SHARED_UPLOAD_BYTES // MB} in a class"
@@ -75,6 +80,17 @@ def web_address(text: str) -> str:
     return f"{parts.scheme}://{parts.netloc}{parts.path.rstrip('/')}/"
 
 
+def origins(text: str) -> tuple[str, ...]:
+    """These go into a header, so nothing but a scheme, a host and a port is accepted."""
+    listed = tuple(each.strip().lower().removesuffix("/") for each in text.split(",") if each.strip())
+    for origin in listed:
+        if not ORIGIN.fullmatch(origin):
+            raise argparse.ArgumentTypeError(
+                f"should be like https://example.org, with no path; got {origin!r:.80}"
+            )
+    return listed
+
+
 def config_from(arguments: argparse.Namespace) -> Config:
     store, is_open = Store(arguments.store), arguments.access == "open"
     is_shared = bool(arguments.token or arguments.url or is_open) or not is_loopback(arguments.host)
@@ -92,6 +108,8 @@ def config_from(arguments: argparse.Namespace) -> Config:
         quota=quota if is_shared else None,
         upload_bytes=arguments.upload_mb * MB if arguments.upload_mb else usual_upload,
         idle_seconds=arguments.idle_seconds,
+        lessons=published_lessons(arguments.lessons),
+        embed_origins=arguments.embed_origin,
     )
 
 
@@ -138,6 +156,8 @@ def serve(config: Config, workers: Workers, listener: socket.socket, open_browse
     allow_many_sockets()
     port = listener.getsockname()[1]
     announce(config, port)
+    for name in config.lessons:
+        print(f"Published a lesson: add ?lesson={name} to the page's address", flush=True)
     if open_browser:
         threading.Thread(target=webbrowser.open, args=(own_link(config, port),), daemon=True).start()
     uvicorn.Server(settings).run([listener])

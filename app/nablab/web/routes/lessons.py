@@ -1,14 +1,14 @@
 """The course, the drills' faults and the glossary."""
 
 from dataclasses import dataclass
-from functools import cache
 
 from fastapi import APIRouter
 
 from nablab.lessons.drills import FAULTS
 from nablab.lessons.glossary import Term, glossary
-from nablab.lessons.library import FILES, lesson_named
+from nablab.lessons.library import course
 from nablab.protocol.values import LessonFields
+from nablab.web.server import TheServer
 from nablab_engine.doctor.findings import KINDS
 
 router = APIRouter()
@@ -22,12 +22,8 @@ class FaultHelp:
 
 
 @router.get("/lessons")
-@cache
-def course() -> dict[str, LessonFields]:
-    """The lessons by name, grouped by topic."""
-    topics = [lesson_named(name).topic for name in FILES]
-    names = sorted(FILES, key=lambda name: topics.index(lesson_named(name).topic))
-    return {name: lesson_named(name).portable() for name in names}
+def lessons(server: TheServer) -> dict[str, LessonFields]:
+    return course(server.config.lessons)
 
 
 @router.get("/faults")
