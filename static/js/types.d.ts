@@ -52,7 +52,7 @@ interface Events extends Pick<Parts, "view" | "room"> {
 type EventName =
   | keyof Events
   | keyof Parts
-  | ("run" | "picked" | "theme" | "connection" | "held" | "guide" | "exercise" | "gallery");
+  | ("run" | "picked" | "theme" | "connection" | "held" | "guide" | "exercise" | "gallery" | "panels");
 type EventDetail<Name> = Name extends keyof Events ? Events[Name] : unknown;
 
 /** A cell has only its settings until all of its seeds are trained. */
@@ -66,6 +66,9 @@ interface FullOutline extends Outline {
   flags: Flag[];
   archive: RestorableRun[];
 }
+
+/** A table for a CSV file. An empty cell is null or undefined, and a number that is not finite has overflowed. */
+type Rows = (string | number | null | undefined)[][];
 
 // What a chart gives to Plotly. Only the keys that the page itself reads are spelled out.
 type PlotStyle = Record<string, unknown>;

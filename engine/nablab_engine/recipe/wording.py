@@ -22,6 +22,7 @@ TABLES: dict[str, Mapping[str, Any]] = {
 # For each setting that is a choice from a table: the label of each name.
 CHOICES = {key: {name: entry.label for name, entry in table.items()} for key, table in TABLES.items()}
 CHOICES["data.features"] = {name: label for name, (label, _) in FEATURES.items()}
+CHOICES["model.output"] = {"softmax_twice": "Softmax twice", "relu": "ReLU"}
 CHOICES["data.pixels"] = {"unit": "0 to 1", "centred": "−1 to 1", "raw": "0 to 255"}
 CHOICES["data.filter"] = {"sobel_x": "Sobel x", "sobel_y": "Sobel y", "sobel": "Sobel magnitude"}
 

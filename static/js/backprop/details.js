@@ -1,9 +1,10 @@
 /** The panels under the graph show the softmax, the finite differences and the update's arithmetic. */
 
 import { send } from "../core/connection.js";
-import { button, h, panel, setText } from "../core/dom.js";
+import { button, h, setText } from "../core/dom.js";
 import { counted, short, whole } from "../core/format.js";
 import { state } from "../core/state.js";
+import { panel } from "../panels/registry.js";
 import { remembered } from "../results/remembered.js";
 import { followed, shown, whyNoNumbers } from "./working.js";
 
@@ -16,7 +17,7 @@ const row = ([heading, ...cells]) =>
 export function softmaxPanel() {
   const table = h("table", { "data-testid": "softmax" });
   const frame = h("div", { class: "scrolls", tabIndex: 0, role: "group", "aria-label": "Logits by class" }, table);
-  const { element, note } = panel("From logits to probabilities", frame);
+  const { element, note } = panel("softmax", "From logits to probabilities", frame);
   element.hidden = true;
 
   /** @param {Trace} trace */
@@ -50,7 +51,7 @@ export function nudgePanel(onchange) {
   const table = h("table", { class: "nudge", "data-testid": "nudge" });
   const control = h("div", { class: "row" }, h("label", { for: size.id }, "Nudge by"), size);
   const hint = h("p", { class: "note" }, "The last row is backprop's. A smaller nudge comes closer to it.");
-  const { element, heading } = panel("Nudge a weight", control, table, hint);
+  const { element, heading } = panel("nudge", "Nudge a weight", control, table, hint);
 
   /** @param {Trace} trace */
   function show(trace) {
@@ -65,7 +66,13 @@ export function updatePanel() {
   const table = h("table", { class: "arithmetic", "data-testid": "update" });
   const origin = h("p", { class: "note" });
   const take = button("Take this step", () => send("step_once"));
-  const { element, heading, note } = panel("The update", origin, table, h("div", { class: "row" }, take));
+  const { element, heading, note } = panel(
+    "next_update",
+    "The update",
+    origin,
+    table,
+    h("div", { class: "row" }, take),
+  );
 
   /** @param {Trace} trace */
   function show(trace) {

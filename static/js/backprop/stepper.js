@@ -1,8 +1,9 @@
 /** The graph's panel, which goes through its numbers one at a time. */
 
 import { send } from "../core/connection.js";
-import { button, h, panel, setText } from "../core/dom.js";
+import { button, h, setText } from "../core/dom.js";
 import { state } from "../core/state.js";
+import { panel } from "../panels/registry.js";
 import { drawGraph } from "./graph.js";
 import { arrivingGradient, followed, idea, whyNoNumbers, wiresOf, working } from "./working.js";
 
@@ -28,7 +29,7 @@ export function stepper(follow) {
   const explanation = h("div", { class: "telling" }, sum, reason);
   const canvas = h("div", { class: "graph scrolls", tabIndex: 0, role: "img", "aria-label": "Computation graph" });
   const controls = h("div", { class: "row" }, phases, h("span", { class: "spacer" }), count, back, next);
-  const { element, note } = panel("Computation graph", controls, explanation, canvas);
+  const { element, note } = panel("graph", "Computation graph", controls, explanation, canvas);
   note.append("Values are above the edges, and ", arrivingGradient("gradients"), " below. Click any of them.");
 
   // The drawing is replaced while the run plays, so a press may never become a click.

@@ -6,7 +6,7 @@ import { colour } from "../core/palette.js";
 import { Watch } from "../core/watch.js";
 import { Chart } from "../plots/chart.js";
 
-export const valleyChart = new Chart("Loss along the step", figure, "valley-chart");
+export const valleyChart = new Chart("valley", "Loss along the step", figure);
 const valley = new Watch(valleyChart.element, "step_valley", () => ({}), update);
 
 /** @param {LossAlongStep} data */

@@ -14,17 +14,18 @@ let asked = "";
 /** @template {keyof Views} Name @template {Views[Name]["fields"]} Fields */
 export class Watch {
   key = "";
-  #seen = false;
+  /** Those of its elements that are on screen. @type {Set<Element>} */
+  #seen = new Set();
 
   /**
-   * @param {Element} element
+   * @param {Element | Element[]} elements are the panels that show it
    * @param {Name} view
    * @param {() => Exactly<Fields, Views[Name]["fields"]> | null} fields is called again after each new outline or
    *   pick. It returns null while the view is not wanted.
    * @param {(data: Views[Name]["result"]) => void} draw called in an animation frame with new data, and when the theme changes
    * @param {(message: string) => void} [refused] called if the server cannot compute it
    */
-  constructor(element, view, fields, draw, refused = () => {}) {
+  constructor(elements, view, fields, draw, refused = () => {}) {
     this.view = view;
     this.fields = fields;
     this.redraw = () => paint(show);
@@ -34,10 +35,13 @@ export class Watch {
       else if (part) draw(/** @type {Views[Name]["result"]} */ (part.data));
     };
     watches.add(this);
-    this.unobserve = whenSeen(element, (seen) => {
-      this.#seen = seen;
-      this.refresh();
-    });
+    this.unobservers = [elements].flat().map((element) =>
+      whenSeen(element, (seen) => {
+        if (seen) this.#seen.add(element);
+        else this.#seen.delete(element);
+        this.refresh();
+      }),
+    );
   }
 
   get data() {
@@ -51,7 +55,7 @@ export class Watch {
 
   /** Call this when what `fields` gives has changed. */
   refresh() {
-    const fields = this.#seen && state.outline ? this.fields() : null;
+    const fields = this.#seen.size && state.outline ? this.fields() : null;
     const key = fields ? JSON.stringify([this.view, fields]) : "";
     if (key !== this.key) this.redraw();
     this.key = key;
@@ -59,7 +63,7 @@ export class Watch {
   }
 
   stop() {
-    this.unobserve();
+    for (const unobserve of this.unobservers) unobserve();
     watches.delete(this);
     ask();
   }

@@ -14,9 +14,9 @@ let moments = [];
 const [story, reading] = [h("p", { role: "status" }), h("output", { for: "slow-motion" })];
 const slider = h("input", { type: "range", id: "slow-motion", min: 0, oninput: showMoment });
 const charts = [
-  new Chart("Size of each layer's sums", () => figure("sums", "root mean square")),
-  new Chart("Gradient norms", () => figure("grad_norms", "norm")),
-  new Chart("Weight norms", () => figure("weight_norms", "norm")),
+  new Chart("last_sums", "Size of each layer's sums", () => figure("sums", "root mean square")),
+  new Chart("last_gradients", "Gradient norms", () => figure("grad_norms", "norm")),
+  new Chart("last_weights", "Weight norms", () => figure("weight_norms", "norm")),
 ];
 const replay = h(
   "div",

@@ -42,7 +42,10 @@ const details = h("div", { class: "panels" }, nudge.element, update.element, val
 tab.append(toolbar, graph.element, softmax.element, details);
 
 const fields = () => ({ ...(chosen.value ?? START), nudge: nudge.size() });
-const watch = new Watch(tab, "microscope", fields, show, (message) => setText(remarks, sentence(message)));
+const panels = [graph, softmax, nudge, update].map(({ element }) => element);
+const watch = new Watch([tab, ...panels], "microscope", fields, show, (message) =>
+  setText(remarks, sentence(message)),
+);
 
 on("run", graph.showEverything);
 

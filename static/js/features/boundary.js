@@ -1,9 +1,10 @@
 /** The large picture: the decision boundary, the fitted surface, or one neuron's output. */
 
-import { button, h, panel, setText, slot } from "../core/dom.js";
+import { button, h, setText, slot } from "../core/dom.js";
 import { date, sentence, short, whole } from "../core/format.js";
 import { can, on, pick, state } from "../core/state.js";
 import { Watch } from "../core/watch.js";
+import { panel } from "../panels/registry.js";
 import { Brush } from "../plots/brush.js";
 import { paintField } from "../plots/field.js";
 import { drawCurves, drawPoints, plotRanges } from "../plots/scatter.js";
@@ -17,7 +18,7 @@ const columns = ["Across", "Up"].map((name) => h("select", { "aria-label": name,
 const slice = h("div", { class: "slice note", hidden: true }, "Slice", columns);
 const brush = new Brush(pictures);
 const plane = h("div", { class: "plane" }, upright, pictures, across);
-const { element, heading, note } = panel("Decision boundary", slice, plane, brush.element);
+const { element, heading, note } = panel("boundary", "Decision boundary", slice, plane, brush.element);
 const back = button("Show the output", () => pick({ neuron: null }), { class: "unzoom", hidden: true });
 pictures.append(back);
 slot("picture").append(element);

@@ -11,6 +11,7 @@ import { on, state } from "../core/state.js";
 import { addTab } from "../core/tabs.js";
 import { Watch } from "../core/watch.js";
 import { READING } from "../data/upload.js";
+import { panel } from "../panels/registry.js";
 import { paintField } from "../plots/field.js";
 
 const SEEDS = 5;
@@ -28,10 +29,13 @@ const toolbar = row(
   button(`Try ${SEEDS} seeds`, () => send("seeds", { count: SEEDS }), { title: "How much of this is luck?" }),
   h("span", { class: "note" }, hint),
 );
-const differencesBox = Object.assign(scrollBox("Settings that differ", differences, "panel scrolls"), {
-  role: "region",
-});
-tab.append(toolbar, cardRow, archivePanel, differencesBox);
+const differencesPanel = panel(
+  "differences",
+  "Settings that differ",
+  scrollBox("Settings that differ", differences, "scrolls"),
+);
+const runsPanel = panel("runs", "Runs", cardRow);
+tab.append(toolbar, runsPanel.element, archivePanel, differencesPanel.element);
 
 class Card {
   /** @param {number} run */

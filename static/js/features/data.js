@@ -1,6 +1,6 @@
 /** The Data tab shows what the rows look like, before any network has seen them. */
 
-import { button, h, panel, scrollBox, setText } from "../core/dom.js";
+import { button, h, scrollBox, setText } from "../core/dom.js";
 import { counted, whole } from "../core/format.js";
 import { on, state } from "../core/state.js";
 import { addTab } from "../core/tabs.js";
@@ -10,6 +10,7 @@ import { balanceTable, columnsTable, correlationFigure, strongestPair } from "..
 import { predictor } from "../data/predict.js";
 import { noteList, picker, TASKS } from "../data/preview.js";
 import { reviewUpload } from "../data/upload.js";
+import { panel } from "../panels/registry.js";
 import { Chart } from "../plots/chart.js";
 
 const tab = addTab({ name: "data", label: "Data", order: 50 });
@@ -18,17 +19,18 @@ const shipped = h("span", { class: "row" });
 const review = button("Change how it is read…", reviewUpload);
 const columnsBox = scrollBox("Columns", h("div"));
 const balanceBox = scrollBox("Rows of each class", h("div"));
-const columns = panel("Columns", columnsBox);
-const balance = panel("Class balance", balanceBox);
+const columns = panel("columns", "Columns", columnsBox);
+const balance = panel("balance", "Class balance", balanceBox);
 const remarks = h("div");
-const correlations = new Chart("Correlations", figure, "correlation-chart");
+const correlations = new Chart("correlations", "Correlations", figure, "correlation-chart");
+const panels = [columns.element, correlations.element, balance.element];
 tab.append(
   h("div", { class: "row data-bar" }, headline, shipped, review, predictor),
-  h("div", { class: "data-panels" }, columns.element, correlations.element, balance.element),
+  h("div", { class: "data-panels" }, panels),
   remarks,
 );
 
-const watch = new Watch(tab, "data_summary", () => ({}), draw);
+const watch = new Watch([tab, ...panels], "data_summary", () => ({}), draw);
 
 function figure() {
   return watch.data?.correlations ? correlationFigure(watch.data.correlations) : null;

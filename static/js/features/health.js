@@ -21,11 +21,13 @@ const buttons = Object.entries(PARTS).map(([label, part]) => {
     part.hidden = !unfolded.get();
     own.ariaExpanded = String(!part.hidden);
   };
+  part.id = label.toLowerCase().replaceAll(" ", "-");
   const own = button(label, () => {
     unfolded.set(!unfolded.get());
     show();
     if (!part.hidden) part.scrollIntoView({ block: "nearest" });
   });
+  own.setAttribute("aria-controls", part.id);
   show();
   return part.dataset.needs ? needing("recipe", own) : own;
 });

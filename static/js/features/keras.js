@@ -1,13 +1,14 @@
 /** The Keras code for the present settings, with the lines that the last change touched marked. */
 
-import { button, copyText, h, panel, setText } from "../core/dom.js";
+import { button, copyText, h, setText } from "../core/dom.js";
 import { sentence } from "../core/format.js";
 import { addTab } from "../core/tabs.js";
 import { Watch } from "../core/watch.js";
+import { panel } from "../panels/registry.js";
 
 const listings = [h("pre", { class: "code" }), h("pre", { class: "code" })];
 const both = h("div", { class: "listings" }, listings);
-const { element, note } = panel("The same network in Keras", both);
+const { element, note } = panel("keras", "The same network in Keras", both);
 const copy = button("Copy the code", copyCode);
 note.append(h("span", { class: "row" }, "It follows the controls. Export adds the trained weights.", copy));
 addTab({ name: "keras", label: "Keras", order: 70 }).append(element);

@@ -26,18 +26,18 @@ const MOST_LINES = 12; // a deeper network shows evenly spaced layers over time
 const [TINY, HUGE] = [1e-6, 1e3];
 const SHARE_AXIS = shareAxis("share of units");
 
-const gradientsNow = new Chart("Gradient norm by layer", gradientBars, "gradient-chart");
-const gradientsPast = new Chart("Gradient norms over time", gradientLines, "gradient-history-chart");
-const stuckNow = new Chart("Dead ReLUs by layer", stuckBars, "dead-chart");
-const stuckPast = new Chart("Dead ReLUs over time", stuckLines, "dead-history-chart");
+const gradientsNow = new Chart("gradients", "Gradient norm by layer", gradientBars, "gradient-chart");
+const gradientsPast = new Chart("gradient_history", "Gradient norms over time", gradientLines);
+const stuckNow = new Chart("dead", "Dead ReLUs by layer", stuckBars);
+const stuckPast = new Chart("dead_history", "Dead ReLUs over time", stuckLines);
 const charts = [gradientsNow, gradientsPast, stuckNow, stuckPast];
 
 /** Other features add their own panels after these. */
 export const healthTab = addTab({ name: "health", label: "Health", order: 10 });
-const row = h("div", { id: "layer-charts", class: "panels" }, ...charts.map((chart) => chart.element));
-insert(healthTab, row, 0);
+const elements = charts.map((chart) => chart.element);
+insert(healthTab, h("div", { id: "layer-charts", class: "panels" }, elements), 0);
 
-const readings = new Watch(row, "readings", () => ({}), update);
+const readings = new Watch(elements, "readings", () => ({}), update);
 on(["outline", "curves"], update);
 
 function update() {

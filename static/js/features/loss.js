@@ -28,7 +28,7 @@ const MARGIN = { t: 20, r: 76 };
 const DEEPEST = 1e-6; // of the chance loss; lower than this is simply solved
 const BAND_POINTS = 150;
 
-const chart = new Chart("Loss", figure, "loss-chart");
+const chart = new Chart("loss", "Loss", figure);
 slot("curves").append(chart.element);
 const readings = new Watch(chart.element, "readings", () => ({}), showReadings);
 on(["outline", "curves"], () => paint(chart.update));

@@ -37,19 +37,19 @@ const typed = textBox({ id: "threshold", size: 5, onchange: typeThreshold });
 const error = h("span", { class: "error", role: "alert" });
 const threshold = h("span", { class: "row" }, h("label", { for: typed.id }, "Threshold"), slider, typed, error);
 
-const roc = new Chart("ROC curve", () => curveFigure(rocFigure), "roc-chart");
-const precision = new Chart("Precision and recall", () => curveFigure(precisionFigure), "precision-chart");
-const fit = new Chart("Predicted against true", fitted, "fit-chart");
+const roc = new Chart("roc", "ROC curve", () => curveFigure(rocFigure));
+const precision = new Chart("precision", "Precision and recall", () => curveFigure(precisionFigure));
+const fit = new Chart("fit", "Predicted against true", fitted);
 fit.element.classList.add("fit");
 const charts = [roc, precision, fit];
-const panels = h("div", { class: "panels" }, scoresPanel, confusionPanel, ...charts.map((chart) => chart.element));
+const panels = [scoresPanel, confusionPanel, ...charts.map((chart) => chart.element)];
 const choices = () => ({
   threshold: state.picked.threshold,
   positive: state.outline.data.task === "multiclass" ? (rankedClass.value ?? 0) : 1,
 });
 const testScores = testScoresButton(choices);
 const toolbar = row(h("label", {}, "Score on ", split), threshold, ranked, testScores.element);
-addTab({ name: "metrics", label: "Metrics", order: 30 }).append(toolbar, panels);
+addTab({ name: "metrics", label: "Metrics", order: 30 }).append(toolbar, h("div", { class: "panels" }, panels));
 
 const fields = () => ({ split: /** @type {"train" | "validation"} */ (split.value), ...choices() });
 const metrics = new Watch(panels, "metrics", fields, show);

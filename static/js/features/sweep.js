@@ -2,10 +2,11 @@
 
 import { boot } from "../core/boot.js";
 import { complaint, Refusal } from "../core/connection.js";
-import { button, h, panel, row, setText } from "../core/dom.js";
+import { button, h, row, setText } from "../core/dom.js";
 import { on, state } from "../core/state.js";
 import { keptInTab } from "../core/storage.js";
 import { addTab } from "../core/tabs.js";
+import { panel } from "../panels/registry.js";
 import { startMeasuring } from "../results/measuring.js";
 import { boardPanel, progress, showSweep, sweep } from "../sweep/board.js";
 import { addButton, fields, request } from "../sweep/form.js";
@@ -16,7 +17,7 @@ const cancel = button("Cancel", () => job?.cancel(), { hidden: true });
 const problem = h("p", { class: "error", role: "alert" });
 const form = h("form", { class: "stack", onsubmit: submit }, fields, problem, row(start, cancel, addButton));
 addTab({ name: "sweep", label: "Sweep", order: 60 }).append(
-  h("div", { class: "sweep" }, panel("Vary", form).element, boardPanel, rangeTest),
+  h("div", { class: "sweep" }, panel("sweep_form", "Vary", form).element, boardPanel, rangeTest),
 );
 
 /** The running sweep's fields are kept, so that it goes on after a reload. Its first report adds its recipe. */

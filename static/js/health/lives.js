@@ -12,14 +12,14 @@ import { Chart, emptyFigure } from "../plots/chart.js";
 
 const MARGIN = { t: 20, r: 16 };
 
-const chart = new Chart("Each unit's life", figure, "life-chart");
+const chart = new Chart("life", "Each unit's life", figure);
 const revive = needing("recipe", reviveButton());
 chart.note.classList.add("row");
 chart.note.append("A row for each unit, red while it was dead or saturated", revive);
 export const lifePanels = h("div", { class: "panels" }, chart.element);
 
 const lives = chart.watch("lives");
-new Watch(lifePanels, "readings", () => ({}), offerRevival);
+new Watch(chart.element, "readings", () => ({}), offerRevival);
 on(["outline", "curves"], chart.update);
 
 /** @param {Measurements} readings */

@@ -11,8 +11,8 @@ import { colourOf, layerAxis } from "../plots/by-layer.js";
 import { Chart, emptyFigure } from "../plots/chart.js";
 import { notDrawn, violins } from "./histograms.js";
 
-const spread = new Chart("Spread by depth", spreadFigure, "spread-chart");
-const values = new Chart("Activations by layer", valuesFigure, "activations-chart");
+const spread = new Chart("spread", "Spread by depth", spreadFigure);
+const values = new Chart("activations", "Activations by layer", valuesFigure);
 const dial = control({ key: "model.init_gain", label: "Dial", slider: [0.1, 10] });
 spread.element.append(
   h("div", { class: "row", "data-needs": "recipe" }, dial, h("span", { class: "note" }, "Redraws with this gain")),

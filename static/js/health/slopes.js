@@ -10,8 +10,8 @@ import { Chart, emptyFigure } from "../plots/chart.js";
 import { outlineOf } from "./histograms.js";
 
 const layer = h("select", { "aria-label": "Whose activation to draw", onchange: refresh });
-const activation = new Chart("Activation and slope", activationFigure, "slope-chart");
-const flat = new Chart("Saturation by layer", flatFigure, "saturation-chart");
+const activation = new Chart("slope", "Activation and slope", activationFigure);
+const flat = new Chart("saturation", "Saturation by layer", flatFigure);
 activation.note.append(layer);
 export const slopePanels = h("div", { class: "panels" }, activation.element, flat.element);
 

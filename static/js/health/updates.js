@@ -11,9 +11,9 @@ import { notDrawn, violins } from "./histograms.js";
 
 const USUAL_RATIO = 1e-3;
 
-const sizes = new Chart("Gradients by layer", sizesFigure, "gradient-sizes-chart");
-const ratios = new Chart("Update ratio", ratiosFigure, "update-ratio-chart");
-const rate = new Chart("Effective rate", rateFigure, "rate-chart");
+const sizes = new Chart("gradient_sizes", "Gradients by layer", sizesFigure);
+const ratios = new Chart("updates", "Update ratio", ratiosFigure, "update-ratio-chart");
+const rate = new Chart("rate", "Effective rate", rateFigure);
 export const updatePanels = h("div", { class: "panels" }, sizes.element, ratios.element, rate.element);
 
 const gradients = sizes.watch("gradient_sizes");

@@ -1,10 +1,11 @@
 /** These panels show the first layer's filters, and the feature maps of one image. */
 
 import { send } from "../core/connection.js";
-import { button, h, panel, setText } from "../core/dom.js";
+import { button, h, setText } from "../core/dom.js";
 import { counted, whole } from "../core/format.js";
 import { on, state } from "../core/state.js";
 import { Watch } from "../core/watch.js";
+import { panel } from "../panels/registry.js";
 import { childrenOf, keyOf, paintSheet, paintTile, tiles } from "./tiles.js";
 
 const FIRST_CONVOLUTIONS = [8, 16];
@@ -16,7 +17,7 @@ function howMany({ levels }, units, noun) {
 
 const weights = tiles("The first layer's weights");
 const [meaning, key] = [h("p", { class: "note" }), h("p", { class: "legend" })];
-const filters = panel("Learnt filters", meaning, weights, key);
+const filters = panel("filters", "Learnt filters", meaning, weights, key);
 filters.element.id = "filters";
 
 new Watch(filters.element, "filters", () => ({}), showFilters);
@@ -41,7 +42,7 @@ const invitation = h(
   h("p", {}, "A convolution slides small filters over the image. Each leaves a map of where it found its pattern."),
   button("Add two convolutions", () => send("set", { values: { "model.conv": FIRST_CONVOLUTIONS } })),
 );
-const maps = panel("Feature maps", chooser, layers, invitation);
+const maps = panel("feature_maps", "Feature maps", chooser, layers, invitation);
 maps.element.id = "feature-maps";
 
 const watch = new Watch(chooser, "feature_maps", wanted, showMaps);

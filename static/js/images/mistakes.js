@@ -1,9 +1,10 @@
 /** These panels show validation images with the network's answers, the worst first. */
 
-import { h, panel, setText } from "../core/dom.js";
+import { h, setText } from "../core/dom.js";
 import { percent, short, whole } from "../core/format.js";
 import { state } from "../core/state.js";
 import { Watch } from "../core/watch.js";
+import { panel } from "../panels/registry.js";
 import { childrenOf, paintTile } from "./tiles.js";
 
 // The order changes at every step, and nobody can read or press a picture that will not stay still.
@@ -20,7 +21,7 @@ const WIDE = { name: "wide", first: 4 };
  */
 export function mistakesPanel(title, isFirst, choose) {
   const grid = h("div", { class: "mistakes" });
-  const { element, note } = panel(title, grid);
+  const { element, note } = panel(isFirst ? "mistakes" : "more_mistakes", title, grid);
   let heldUntil = 0;
   let timer = 0;
 

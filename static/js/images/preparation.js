@@ -1,9 +1,10 @@
 /** A few training images before and after their preparation and augmentation. */
 
-import { button, h, panel, setText } from "../core/dom.js";
+import { button, h, setText } from "../core/dom.js";
 import { short } from "../core/format.js";
 import { Watch } from "../core/watch.js";
 import { revealControl } from "../features/controls.js";
+import { panel } from "../panels/registry.js";
 import { keyOf, paintSheet, tiles } from "./tiles.js";
 
 const STAGES = { original: "As they came", prepared: "As the network gets them", augmented: "With augmentation" };
@@ -20,6 +21,7 @@ const more = button("Other images", () => {
 const change = button("Settings", () => revealControl("data.filter"), { "aria-label": "Image settings" });
 const key = h("p", { class: "legend" });
 export const preparation = panel(
+  "preparation",
   "Before and after",
   ...rows.map(({ figure }) => figure),
   h("div", { class: "row" }, key, change, more),

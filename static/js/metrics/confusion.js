@@ -1,11 +1,12 @@
 /** The confusion matrix, as a table. */
 
-import { h, panel, scrollBox, setText } from "../core/dom.js";
+import { h, scrollBox, setText } from "../core/dom.js";
 import { whole } from "../core/format.js";
 import { state } from "../core/state.js";
+import { panel } from "../panels/registry.js";
 
 const table = h("table", { class: "confusion", "data-testid": "confusion" });
-const { element, note } = panel("Confusion matrix", scrollBox("Confusion matrix", table, "matrix"));
+const { element, note } = panel("confusion", "Confusion matrix", scrollBox("Confusion matrix", table, "matrix"));
 export const confusionPanel = element;
 note.append("True ↓, predicted →");
 

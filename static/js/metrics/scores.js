@@ -1,9 +1,10 @@
 /** The table of scores, and the test split, which is shown only on request. */
 
 import { send } from "../core/connection.js";
-import { button, h, panel, setText } from "../core/dom.js";
+import { button, h, setText } from "../core/dom.js";
 import { counted, percent, short, whole } from "../core/format.js";
 import { on, state } from "../core/state.js";
+import { panel } from "../panels/registry.js";
 import { Measured, thisRun } from "../results/measured.js";
 
 /** Each score's name and meaning. @type {Record<string, string[]>} */
@@ -29,7 +30,7 @@ const [nowHead, testHead] = [h("th", { scope: "col" }, "Now"), h("th", { scope: 
 const body = h("tbody");
 const head = h("thead", {}, h("tr", {}, h("td"), nowHead, testHead));
 const table = h("table", { class: "scores", "data-testid": "scores" }, head, body);
-const { element, note } = panel("Scores", table);
+const { element, note } = panel("scores", "Scores", table);
 export const scoresPanel = element;
 
 const names = () => (state.outline.data.task === "regression" ? OF_VALUES : OF_CLASSES);

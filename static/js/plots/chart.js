@@ -1,12 +1,13 @@
 /** A Plotly chart that is redrawn only when it is on screen, has changed, and the frame has time. */
 
 import { boot } from "../core/boot.js";
-import { button, h, panel, whenSeen } from "../core/dom.js";
+import { button, h, whenSeen } from "../core/dom.js";
 import { featuresLoaded } from "../core/features.js";
 import { paintInTurn } from "../core/painter.js";
 import { colour } from "../core/palette.js";
 import { on, state } from "../core/state.js";
 import { Watch } from "../core/watch.js";
+import { Panel } from "../panels/registry.js";
 
 /** @typedef {{traces: PlotStyle[], layout?: PlotLayout}} Figure */
 
@@ -38,7 +39,7 @@ export const emptyFigure = (text) => ({
   },
 });
 
-export class Chart {
+export class Chart extends Panel {
   #seen = false;
   #stale = true;
   #held = false;
@@ -47,18 +48,15 @@ export class Chart {
   #zoom = {};
 
   /**
-   * @param {string} title
+   * @param {string} name @param {string} title
    * @param {() => Figure | null} figure called at drawing time. Axis titles may be plain strings.
-   * @param {string} [testId]
    */
-  constructor(title, figure, testId) {
+  constructor(name, title, figure, testId = `${name.replaceAll("_", "-")}-chart`) {
+    super(name, title);
     this.figure = figure;
     this.plot = h("div", { class: "chart", role: "img", "aria-label": `Chart: ${title}`, "data-testid": testId });
     this.unzoom = button("Zoom out", () => this.#setZoom({}), { class: "unzoom", hidden: true });
-    const { element, heading, note } = panel(title, this.plot, this.unzoom);
-    this.element = element;
-    this.heading = heading;
-    this.note = note;
+    this.element.append(this.plot, this.unzoom);
 
     whenSeen(this.plot, (seen) => {
       this.#seen = seen;

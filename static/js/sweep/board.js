@@ -1,9 +1,10 @@
 /** This panel shows the last sweep. If the settings have changed since, it is folded away and says why. */
 
 import { boot } from "../core/boot.js";
-import { h, panel, setText } from "../core/dom.js";
+import { h, setText } from "../core/dom.js";
 import { counted, whole } from "../core/format.js";
 import { isConcealed, on, state } from "../core/state.js";
+import { panel } from "../panels/registry.js";
 import { Measured, theseSettings } from "../results/measured.js";
 import { failureMap, ranking } from "./results.js";
 import { written } from "./values.js";
@@ -21,7 +22,7 @@ const board = h("div", { class: "sweep-board", tabIndex: 0, role: "region", "ari
 board.append(h("p", { class: "note" }, HINT));
 const outdated = h("summary", { "data-testid": "sweep-outdated" });
 const fold = h("details", { hidden: true, ontoggle: showFold }, outdated);
-const { element, heading, note } = panel("Failure map", progress, fold, board);
+const { element, heading, note } = panel("sweep", "Failure map", progress, fold, board);
 export const boardPanel = element;
 
 /** @type {{element: HTMLElement, update: (report: SweepReport) => void} | undefined} */

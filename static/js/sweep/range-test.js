@@ -20,7 +20,7 @@ const measured = new Measured(
   () => ({ ...thisRun(), ...theseSettings(IRRELEVANT), weights: state.clock.drawn_at }),
   "range test",
 );
-const chart = new Chart("Range test", figure, "range-chart");
+const chart = new Chart("range_test", "Range test", figure, "range-chart");
 const words = h("p", { class: "note", role: "status" });
 const start = button("Test rates", run);
 const use = button("", useRate, { class: "primary" });

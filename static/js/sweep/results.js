@@ -20,6 +20,10 @@ const MARKS = {
   underfitting: "underfits",
   overfitting: "overfits",
   imbalance: "rare class",
+  output_mismatch: "wrong output",
+  not_updating: "no update",
+  target_scale: "unscaled y",
+  too_few_steps: "too short",
 };
 
 /** @param {SweepReport} report @param {SweepCell} cell */
