@@ -1,9 +1,11 @@
 """The pace says how many steps are due, so that a run trains at a speed that a person can watch."""
 
 import time
-from typing import Annotated, Literal, TypedDict
+from typing import Annotated, Any, Literal, NotRequired, TypedDict
 
 from pydantic import Field
+
+from nablab.workspace.stopping import Stop
 
 Speed = Annotated[float, Field(ge=0.1, le=1e6)] | Literal["max"]
 NORMAL_SPEED = 60.0
@@ -15,17 +17,20 @@ class PaceSettings(TypedDict):
     playing: bool
     speed: Speed
     until: int | None
+    stop: NotRequired[Annotated[dict[str, Any] | None, "Stop | null"]]
 
 
 class Pace:
     def __init__(self) -> None:
         self.playing = True
         self.speed: Speed = NORMAL_SPEED
-        self.until: int | None = None  # the step at which to pause
+        self.until: int | None = None  # a lesson's step at which to pause, once
+        self.stop: Stop | None = None  # the user's, which stays
         self._counted_until = time.monotonic()
 
     def settings(self) -> PaceSettings:
-        return {"playing": self.playing, "speed": self.speed, "until": self.until}
+        settings = PaceSettings(playing=self.playing, speed=self.speed, until=self.until)
+        return settings | {"stop": dict(self.stop)} if self.stop else settings
 
     def due(self) -> int | None:
         """Returns the steps that have fallen due since the last call. At full speed there is no limit."""

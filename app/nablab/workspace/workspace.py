@@ -184,11 +184,7 @@ class Workspace:
         if "steer" not in self.observed.abilities:
             pace.rest()  # the source trains by itself
         elif self.is_playing and not self.active.target_steps and not self.lagging():
-            due = pace.due()
-            target = min(pace.until or limits.STEPS, limits.STEPS if due is None else self.observed.step + due)
-            self.active.move_towards(max(target, self.observed.step), seconds / (1 + len(self.linked_runs)))
-            if self.observed.step >= (pace.until or limits.STEPS) or self.observed.status == "stopped_early":
-                pace.playing, pace.until = False, None
+            self._play(seconds / (1 + len(self.linked_runs)))
         elif not self.is_playing or self.active.target_steps:
             pace.rest()
 
@@ -198,6 +194,16 @@ class Workspace:
                 targets.pop(0)
         for open_run in self.lagging():
             open_run.move_towards(self.run.step, max(deadline - time.perf_counter(), seconds / MOST_RUNS))
+
+    def _play(self, seconds: float) -> None:
+        """Train the steps that are due, and pause at the end. A run that is at its stop already goes on past it."""
+        pace, source = self.pace, self.observed
+        end, due = pace.until or limits.STEPS, pace.due()
+        stop = pace.stop if pace.stop and not (pace.until or pace.stop.is_reached(source)) else None
+        target = min(end, end if due is None else source.step + due, stop.next_target(source) if stop else end)
+        self.active.move_towards(max(target, source.step), seconds)
+        if source.step >= end or source.status == "stopped_early" or (stop and stop.is_reached(source)):
+            pace.playing, pace.until = False, None
 
     @property
     def is_playing(self) -> bool:

@@ -1,6 +1,7 @@
-"""Settings and changes in a few words, for the flags on the curves."""
+"""These functions put settings and changes into a few words, for the flags on the curves and the runs' titles."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from nablab_engine.data.catalogue import DATA_SETS
@@ -27,6 +28,12 @@ CHOICES["data.pixels"] = {"unit": "0 to 1", "centred": "−1 to 1", "raw": "0 to
 CHOICES["data.filter"] = {"sobel_x": "Sobel x", "sobel_y": "Sobel y", "sobel": "Sobel magnitude"}
 
 SHORT_TITLES = {"train.lr": "rate", "train.batch_size": "batch", "train.clip_norm": "clip"}
+PHRASES = {
+    ("model.norm", "none"): "no norm",
+    ("model.norm", "batch"): "batch norm",
+    ("model.norm", "layer"): "layer norm",
+}
+LONGEST_LIST = 4
 ACTIONS = {
     "redraw": "redrawn weights",
     "revive": "revived units",
@@ -49,8 +56,24 @@ def describe_value(key: str, value: Any) -> str:
     if key in TABLES and value in CHOICES[key]:
         return CHOICES[key][value]
     title = SHORT_TITLES.get(key) or str(SETTINGS[key].title)
+    if isinstance(value, str):
+        return PHRASES.get((key, value)) or f"{title} {CHOICES.get(key, {}).get(value, value)}"
     if isinstance(value, bool):
         return f"{title} {'on' if value else 'off'}"
     if isinstance(value, int | float):
-        return f"{title} {value:g}"
-    return f"{title} {value}" if isinstance(value, str) else title
+        return f"{title} {number(value)}"
+    if isinstance(value, tuple | list) and all(isinstance(each, int | float) for each in value):
+        return f"{title} {numbers(value)}"
+    return title if value else f"{title} none"
+
+
+def number(value: float) -> str:
+    """Write a number as the page does: 1e-5, and not 1e-05."""
+    return str(value) if isinstance(value, int) else re.sub(r"e\+?(-?)0*", r"e\1", f"{value:g}")
+
+
+def numbers(values: Sequence[float]) -> str:
+    if len(values) > 2 and len(set(values)) == 1:
+        return f"{len(values)} × {number(values[0])}"
+    shown = ", ".join(map(number, values[:LONGEST_LIST])) + ", …" * (len(values) > LONGEST_LIST)
+    return f"[{shown}]" if values else "none"

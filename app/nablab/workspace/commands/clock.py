@@ -3,6 +3,7 @@
 from nablab.workspace.commands import Command
 from nablab.workspace.pace import Speed
 from nablab.workspace.recovery import Step
+from nablab.workspace.stopping import Stop
 from nablab.workspace.workspace import Workspace
 from nablab_engine.probes.observed import require
 
@@ -33,6 +34,17 @@ class SetSpeed(Command):
     def apply(self, workspace: Workspace) -> None:
         workspace.pace.speed = self.speed
         workspace.pace.rest()
+
+
+class StopAt(Command):
+    """Set the stop, or with none remove it. A run that is past it goes back to it."""
+
+    stop: Stop | None
+
+    def apply(self, workspace: Workspace) -> None:
+        workspace.pace.stop = self.stop
+        if self.stop and self.stop.is_reached(workspace.run):
+            Seek(step=self.stop.next_target(workspace.run)).apply(workspace)
 
 
 class StepOnce(Command):
