@@ -21,6 +21,10 @@ type Messages = {
     fields: { speed: number | "max" };
     result: null;
   };
+  stop_at: {
+    fields: { stop: Stop | null };
+    result: null;
+  };
   step_once: {
     fields: { back?: boolean };
     result: null;
@@ -215,6 +219,10 @@ type Views = {
   diagnosis: {
     fields: { run?: number | null };
     result: Finding[];
+  };
+  epochs: {
+    fields: { run?: number | null };
+    result: EpochMarks;
   };
   activations: {
     fields: { run?: number | null };
@@ -502,6 +510,7 @@ type Clock = {
   playing: boolean;
   speed: number | "max";
   until: number | null;
+  stop?: Stop | null;
   step: number;
   epoch: number;
   furthest: number;
@@ -610,6 +619,11 @@ type Divergence = {
   step: number;
   layer: number;
   quantity: "activations" | "loss" | "gradient" | "weights";
+};
+
+type EpochMarks = {
+  steps: number[];
+  epochs: number[];
 };
 
 type Equation = {
@@ -1073,6 +1087,11 @@ type SourceOutline = {
 type SplitPoints = {
   at: NumberArray;
   y: NumberArray;
+};
+
+type Stop = {
+  unit: "step" | "epoch";
+  count: number;
 };
 
 type Stretch = {
