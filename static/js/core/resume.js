@@ -90,9 +90,9 @@ function remember() {
     const { step, furthest } = clock.places[info.id];
     return { ...info, step, furthest };
   });
-  const { playing, speed, until } = clock;
+  const { playing, speed, until, stop } = clock;
   const { archive, active } = outline;
-  storedPoint.set({ origin: workspace, runs, shelf: archive, active, playing, speed, until });
+  storedPoint.set({ origin: workspace, runs, shelf: archive, active, playing, speed, until, stop });
   storedAt = performance.now();
 }
 

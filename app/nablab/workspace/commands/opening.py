@@ -13,6 +13,7 @@ from nablab.workspace.commands import Command
 from nablab.workspace.open_run import Name, RunId
 from nablab.workspace.pace import Speed
 from nablab.workspace.recovery import RestorableRun, Step, restore_runs
+from nablab.workspace.stopping import Stop
 from nablab.workspace.workspace import MOST_RUNS, Workspace
 from nablab_engine.opening import read_any_link
 
@@ -55,8 +56,8 @@ class OpenSetUp(Command):
     lesson: str
 
     def apply(self, workspace: Workspace) -> None:
-        recipe = lesson_named(self.lesson).broken
-        Open(recipe=dict(recipe), name=self.lesson.replace("-", " ").capitalize()).apply(workspace)
+        lesson = lesson_named(self.lesson)
+        Open(recipe=dict(lesson.broken), name=lesson.about[:60] or None).apply(workspace)
 
 
 class OpenWorkedStep(Command):
@@ -81,6 +82,7 @@ class Restore(Command):
     playing: bool
     speed: Speed
     until: Step | None = None
+    stop: Stop | None = None
 
     def apply(self, workspace: Workspace) -> None:
         if not workspace.untouched:
@@ -92,7 +94,7 @@ class Restore(Command):
             workspace.open_runs = list(open_runs.values())
             workspace.active = open_runs.get(self.active, workspace.open_runs[-1])
             pace = workspace.pace
-            pace.playing, pace.speed, pace.until = self.playing, self.speed, self.until
+            pace.playing, pace.speed, pace.until, pace.stop = self.playing, self.speed, self.until, self.stop
         if problem:
             raise problem
 
