@@ -118,7 +118,7 @@ type Messages = {
     result: null;
   };
   restore: {
-    fields: { runs: RestorableRun[]; shelf?: RestorableRun[]; origin?: string | null; active: number; playing: boolean; speed: number | "max"; until?: number | null };
+    fields: { runs: RestorableRun[]; shelf?: RestorableRun[]; origin?: string | null; active: number; playing: boolean; speed: number | "max"; until?: number | null; stop?: Stop | null };
     result: null;
   };
   reveal_test: {
