@@ -13,7 +13,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from numpy.typing import NDArray
 
 from nablab_engine.data.dataset import Dataset
-from nablab_engine.data.images import pictures, preparation
+from nablab_engine.data.images import decoding, pictures, preparation
 from nablab_engine.data.images.encoding import ImageEncoder
 from nablab_engine.data.tables.dates import SECONDS
 from nablab_engine.data.tables.numbers import LARGEST
@@ -58,8 +58,8 @@ def export_model(run: Run, file: File, rows: bool = False) -> None:
         "curves.csv": curves_csv([("run", run)]),
     }
     if dataset.source.is_images:
-        members["preparation.py"] = Path(preparation.__file__).read_bytes()
-        members["pictures.py"] = Path(pictures.__file__).read_bytes()
+        for path in (Path(str(module.__file__)) for module in (preparation, pictures, decoding)):
+            members[path.name] = path.read_bytes().replace(b"from nablab_engine.data.images.", b"from ")
     else:
         members |= reader_sources()
     if with_data:
