@@ -7,6 +7,8 @@ HIDDEN_LAYERS = 64
 UNITS = 1024
 CONV_BLOCKS = 4
 FILTERS = 128
+BLOCKS = 12
+HEADS = 16
 PARAMETERS = 5_000_000
 # One layer's part of a step cannot be interrupted, so a step's arithmetic and buffers are capped.
 STEP_MULTIPLICATIONS = 10_000_000_000
@@ -18,6 +20,8 @@ CHANGES_AT_ONE_STEP = (64, 1_000)
 SAMPLES = 100_000
 POINTS = 2_000
 CLASSES = 100
+SEQUENCE_LENGTH = 256
+SEQUENCE_SYMBOLS = 4_000_000  # rows × length, with any padding
 SWEEP_RUNS = 1_000  # in one sweep, seeds included
 
 RECIPE_BYTES = 2_000_000
@@ -30,6 +34,7 @@ TABLE_VALUES = 250_000_000  # rows × inputs, after one-hot encoding
 CATEGORIES = 100  # the commonest of a column get an input each
 WORKBOOK_BYTES = 500_000_000  # unpacked
 WORKBOOK_CELLS = 20_000_000
+TEXT_CHARACTERS = 2_000_000
 IMAGE_BYTES = 1_000_000_000
 IMAGE_SIDE = 256
 READ_SECONDS = 120  # for an upload

@@ -15,6 +15,7 @@ from nablab_engine.recipe.layer_specs import architecture_of
 
 FAN_IN, FAN_OUT = 300, 500
 VARIANCES = {
+    "pytorch": 1 / (3 * FAN_IN),
     "he": 2 / FAN_IN,
     "he_uniform": 2 / FAN_IN,
     "xavier": 2 / (FAN_IN + FAN_OUT),

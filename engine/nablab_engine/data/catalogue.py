@@ -2,12 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 from nablab_engine.data import generators as shapes
 from nablab_engine.data import playground_shapes as playground
 from nablab_engine.data.generators import Generated
 from nablab_engine.data.images.shipped import digits, fashion
+from nablab_engine.data.sequences.tasks import TASKS
+from nablab_engine.data.sequences.text import names
 from nablab_engine.data.settings import DataSettings
 from nablab_engine.data.source import Source
 from nablab_engine.data.tables.shipped import penguins, wine
@@ -22,6 +24,7 @@ class DataSetInfo:
     samples: int | None = None  # its own default for data.samples
 
 
+SEQUENCES: Any = "sequences"
 DATA_SETS: dict[str, DataSetInfo] = {
     "spiral": DataSetInfo("Spiral", "plane", Generated(shapes.spiral, classes=None)),
     "circles": DataSetInfo("Circles", "plane", Generated(shapes.circles)),
@@ -37,6 +40,8 @@ DATA_SETS: dict[str, DataSetInfo] = {
     "penguins": DataSetInfo("Penguins", "table", penguins),
     "digits": DataSetInfo("Digits", "images", digits),
     "fashion": DataSetInfo("Fashion", "images", fashion),
+    **{name: DataSetInfo(name.title(), SEQUENCES, task, False, samples=10_000) for name, task in TASKS.items()},
+    "names": DataSetInfo("Names", SEQUENCES, names, False),
     "points": DataSetInfo("Given points", "plane", shapes.given_points, listed=False),
     "users": DataSetInfo("Users", "plane", Generated(shapes.users, copies=5), listed=False),
     "playground_circle": DataSetInfo("Playground's circle", "plane", Generated(playground.circle), listed=False),

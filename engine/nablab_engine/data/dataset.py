@@ -9,13 +9,14 @@ from weakref import WeakValueDictionary
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from nablab_engine.arrays import Floats, Integers
+from nablab_engine.arrays import Floats, Integers, chunks
 from nablab_engine.data.encoded import Encode, encoded
 from nablab_engine.data.encoding import Encoder
 from nablab_engine.data.images.augmentation import augmented, noisy, shifted
 from nablab_engine.data.images.encoding import AUGMENTATION, ImageEncoder, refuse_image_settings
+from nablab_engine.data.sequences.encoding import SequenceEncoder
 from nablab_engine.data.settings import DataSettings
-from nablab_engine.data.source import TEST, TRAIN, VALIDATION, Source
+from nablab_engine.data.source import PADDING, TEST, TRAIN, VALIDATION, Source
 from nablab_engine.data.splitting import assign_splits, lacking_classes
 from nablab_engine.data.tables.new_cells import Schema
 from nablab_engine.data.tables.schema import schema_of
@@ -32,11 +33,23 @@ class Split:
     """Some examples, one to a row."""
 
     x: Floats  # flat inputs, as the network takes them; for many images an `Encoded`, so only take rows of it
-    y: Floats  # a class's position, or a value in the target's own units
+    targets: Floats  # a class's position, or a value in the target's own units; a sequence may have a row of them
     rows: Integers  # where each stands in the source
 
     def __len__(self) -> int:
         return len(self.rows)
+
+    @cached_property
+    def y(self) -> Floats:
+        """The targets end to end and without padding, so there is one for each prediction."""
+        return self.targets if self.targets.ndim == 1 else self.targets[self.targets != PADDING]
+
+    def take(self, positions: Integers) -> "Split":
+        """Copy some rows. Images are encoded a chunk at a time."""
+        x = np.empty((len(positions), self.x[:1].shape[1]), self.x.dtype)
+        for chunk in chunks(*x.shape):
+            x[chunk] = self.x[positions[chunk]]
+        return Split(x, self.targets[positions], self.rows[positions])
 
 
 class Inputs:
@@ -49,7 +62,8 @@ class Inputs:
         self.rows = [np.flatnonzero(splits == split) for split in (TRAIN, VALIDATION, TEST)]
         if not len(self.rows[TRAIN]):
             raise InputError("no rows are left to train on")
-        self.encoder = (ImageEncoder if source.is_images else Encoder).fit(source, self.rows[TRAIN], data)
+        kind = ImageEncoder if source.is_images else SequenceEncoder if source.is_sequences else Encoder
+        self.encoder = kind.fit(source, self.rows[TRAIN], data)
         self.x = [self.encoded(rows, self.encoder.encode) for rows in self.rows]
 
     def encoded(self, rows: Integers, encode: Encode) -> Floats:
@@ -131,6 +145,12 @@ class Dataset:
             raise InputError("this data set is not made of images")
         return self.encoder
 
+    @property
+    def sequence_encoder(self) -> SequenceEncoder:
+        if not isinstance(self.encoder, SequenceEncoder):
+            raise InputError("this data set is not made of sequences")
+        return self.encoder
+
     def as_in_validation(self, images: NDArray[Any]) -> Floats:
         """Frame and shift a source's images in the same way as the validation images."""
         return shifted(self.image_encoder.preparation.frame(images), 0, self._data.validation_shift)
@@ -139,10 +159,14 @@ class Dataset:
 def corrupt_targets(source: Source, train: Integers, data: DataSettings, seed: int) -> Floats:
     """Add the label noise or outliers that the settings ask for to the training targets."""
     targets = source.targets.astype(np.float64)
-    chance, pick = Stream(seed, "spoil").at().random((len(targets), 2)).T
+    if not (data.label_noise or data.outliers):
+        return targets
+    chance, pick = np.moveaxis(Stream(seed, "spoil").at().random((*targets.shape, 2)), -1, 0)
+    is_trained = np.zeros(targets.shape, bool)
+    is_trained[train] = True
     if classes := len(source.classes):
-        wrong = train[chance[train] < data.label_noise]
+        wrong = is_trained & (chance < data.label_noise) & (targets != PADDING)
         targets[wrong] = (targets[wrong] + 1 + np.floor(pick[wrong] * (classes - 1))) % classes
     else:
-        targets[train[chance[train] < data.outliers]] += OUTLIER_OFFSET
+        targets[is_trained & (chance < data.outliers)] += OUTLIER_OFFSET
     return targets

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from nablab_engine.data.catalogue import DATA_SETS
+from nablab_engine.data.sequences.text import read_text, text_source
 from nablab_engine.data.settings import DataSettings
 from nablab_engine.data.source import Source
 from nablab_engine.data.tables.shipped import CHOICES
@@ -22,9 +23,9 @@ if TYPE_CHECKING:
     from nablab_engine.data.tables.table import Table
 
 Given = TypeVar("Given", bound=DataSettings)
-GivenData = Source | tuple[ArrayLike, ArrayLike]
+GivenData = Source | tuple[ArrayLike, ArrayLike] | str | list[str]  # text needs data.task = "text"
 # The data settings that decide how a file is read. The others apply to the source that it gives.
-READING = {*CHOICES, "header", "separator", "decimal", "day_first", "encoding", "sheet"}
+READING = {*CHOICES, "header", "separator", "decimal", "day_first", "encoding", "sheet", "length", "lines"}
 
 
 def source_for(data: DataSettings, seed: int, given: GivenData | None) -> Source:
@@ -32,7 +33,7 @@ def source_for(data: DataSettings, seed: int, given: GivenData | None) -> Source
     if given is None:
         return load_source(data, seed)
     if not isinstance(given, Source):
-        return checked(source_of_arrays(given, data), data)
+        return checked((source_of_text if data.task == "text" else source_of_arrays)(given, data), data)
     if (key := read_otherwise(given, data)) and not data.file:
         raise InputError(f"data.{key}: to change it, the data must be read again: give the file or the arrays")
     return load_source(data, seed) if key else given
@@ -46,13 +47,13 @@ def load_source(data: DataSettings, seed: int) -> Source:
     if data.digest:
         raise InputError("this run was made on your own data: give the same file as data.file")
     source = DATA_SETS[data.name].make(data, seed)
-    if data.task not in (None, source.task):
+    if data.task not in (None, source.task, source.resolved.get("task")):
         raise InputError(f"data.task: {data.name} is a {source.task} task; got {data.task}")
     return checked(source, data)
 
 
 def read_file(path: Path, data: DataSettings) -> "Table":
-    """A user's table or images, and an account of how they were understood."""
+    """A user's table, images or text, and an account of how they were understood."""
     from nablab_engine.data.images.pixel_tables import pixel_source
     from nablab_engine.data.images.reading import is_image_file, read_images
     from nablab_engine.data.tables.grid import content_of, read_grid
@@ -62,7 +63,11 @@ def read_file(path: Path, data: DataSettings) -> "Table":
         raise InputError("this is not an ordinary file")
     if holds_save(path):
         raise InputError("this is a saved run, and not data to train on")
-    if is_image_file(path):
+    if data.task == "text":
+        text, encoding = read_text(path, data.encoding)
+        source = text_source(text, data)
+        table = Table(replace(source, resolved=source.resolved | {"encoding": encoding}))
+    elif is_image_file(path):
         table = Table(read_images(path, data.task, data.rules, data.target))
     else:
         with path.open("rb") as file:
@@ -75,7 +80,16 @@ def read_file(path: Path, data: DataSettings) -> "Table":
     return replace(table, source=checked(source, data))
 
 
-def source_of_arrays(given: tuple[ArrayLike, ArrayLike], data: DataSettings) -> Source:
+def source_of_text(given: Any, data: DataSettings) -> Source:
+    """A list of strings is taken as lines."""
+    if isinstance(given, list) and all(isinstance(line, str) for line in given):
+        given, data = "\n".join(given), data.model_copy(update={"lines": data.lines is not False})
+    if not isinstance(given, str):
+        raise InputError(f"data.task: text should be a string or a list of strings; got {type(given).__name__}")
+    return replace(text_source(given, data), digest=hashlib.sha256(given.encode()).hexdigest())
+
+
+def source_of_arrays(given: Any, data: DataSettings) -> Source:
     from nablab_engine.data.images.arrays import images_source
     from nablab_engine.data.images.labels import flat_labels
     from nablab_engine.data.tables.arrays import table_source
@@ -104,10 +118,15 @@ def checked(source: Source, data: DataSettings) -> Source:
     """Refuse settings that this source would silently ignore."""
     if data.digest not in (None, source.digest):
         raise InputError("this is not the data that the run was made on; to use it anyway, leave data.digest out")
-    unused = ["target", "time", "group"] if source.is_images else ["target", "time"] if source.generated else []
+    has_no_columns = source.is_images or source.is_sequences
+    unused = ["target", "time", "group"] if has_no_columns else ["target", "time"] if source.generated else []
     for key in unused:
         if getattr(data, key) not in (None, source.target):
             raise InputError(f"data.{key}: only a table has columns to choose from")
+    if data.length and not source.is_sequences:
+        raise InputError("data.length: applies only to sequences, such as recall, or a file with data.task = text")
+    if data.lines is not None and "lines" not in source.resolved:
+        raise InputError("data.lines: applies only to text, such as names, or a file with data.task = text")
     return source
 
 
@@ -128,4 +147,5 @@ def resolve(data: Given, source: Source) -> Given:
     """The settings with every guess filled in, so that a later guess cannot alter a link or a save."""
     standardize = not source.is_images if data.standardize is None else data.standardize
     own = {"task": source.task, **source.resolved} if source.digest else {}
+    own |= {"length": source.inputs.shape[1]} if source.is_sequences else {}
     return data.check({**dict(data), **own, "standardize": standardize, "digest": source.digest})

@@ -33,7 +33,7 @@ class DataSettings(Checked):
     target: int | str | None = setting(
         None, "Target", "The column to predict: its name, or its position from 0.", RESTARTS)
     task: Task | None = setting(
-        None, "Task", "Guessed from the target unless given.", RESTARTS)
+        None, "Task", "Guessed from the target unless given. With text, a file is read as characters.", RESTARTS)
     split: tuple[Share, Share, Share] = setting(
         (0.8, 0.1, 0.1), "Split", "Shares of rows for training, validation and test.", RESTARTS)
     group: int | str | None = setting(
@@ -54,7 +54,8 @@ class DataSettings(Checked):
 
     # Generated data
     samples: int = setting(
-        1000, "Samples", "How many points to generate. For fraud the default is 10,000.", ge=4, le=limits.SAMPLES)
+        1000, "Samples", "How many examples to generate. For fraud and sequences the default is 10,000.",
+        ge=4, le=limits.SAMPLES)
     noise: float = setting(
         0.1, "Noise", "How far the points scatter from their shape.", ge=0, le=10)
     classes: int = setting(
@@ -72,6 +73,14 @@ class DataSettings(Checked):
     erased: tuple[Triple, ...] = setting(
         (), "Erased discs", "Generated points within each (x₁, x₂, radius) are left out.",
         max_length=limits.POINTS)
+
+    # Sequences
+    length: int | None = setting(
+        None, "Length", "The most symbols in a sequence. Each data set has a default of its own.", RESTARTS,
+        ge=2, le=limits.SEQUENCE_LENGTH)
+    lines: bool | None = setting(
+        None, "By lines", "Whether each line of a text is a sequence, or the text runs on. Guessed unless given.",
+        RESTARTS)
 
     # Tables
     header: bool | None = setting(

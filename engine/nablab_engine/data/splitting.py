@@ -52,8 +52,10 @@ def assign_splits(source: Source, shares: Sequence[float], seed: int, rules: int
 
     yield_point()
     random = Stream(seed, "split").at()
-    labels = source.targets.astype(int) if source.classes else np.zeros(len(group), int)
-    may_repeat = rules > 1 and source.groups is None and not source.is_images and len(sizes) > 1
+    is_table = not (source.is_images or source.is_sequences)
+    has_labels = source.classes and source.targets.ndim == 1
+    labels = source.targets.astype(int) if has_labels else np.zeros(len(group), int)
+    may_repeat = rules > 1 and source.groups is None and is_table and len(sizes) > 1
     if may_repeat and has_few_patterns(source, group, sizes):
         splits, group = split_patterns(group, labels, shares, random), np.arange(len(group))
     else:
@@ -74,7 +76,9 @@ def assign_splits(source: Source, shares: Sequence[float], seed: int, rules: int
 def lacking_classes(source: Source, splits: Integers) -> list[str]:
     """Write a sentence for each split that has rows and lacks some class."""
     notes = []
-    for split, name in enumerate(("training", "validation", "test") if source.classes else ()):
+    for split, name in enumerate(
+        ("training", "validation", "test") if source.classes and source.targets.ndim == 1 else ()
+    ):
         counts = np.bincount(source.targets[splits == split].astype(int), minlength=len(source.classes))
         if counts.any() and (absent := list(compress(source.classes, counts == 0))):
             result = "the network cannot learn" if split == TRAIN else "its scores say nothing about"

@@ -17,8 +17,10 @@ INPUT_ARRAYS = 3  # the batch as it comes, its copy in the network, and that cop
 class Node:
     """One spec, with the slots of its arrays by name."""
 
-    def __init__(self, spec: Spec, branches: list[list["Node"]], weights_at: int, statistics_at: int) -> None:
-        self.spec, self.branches = spec, branches
+    def __init__(
+        self, spec: Spec, branches: list[list["Node"]], positions: int, weights_at: int, statistics_at: int
+    ) -> None:
+        self.spec, self.branches, self.positions = spec, branches, positions  # its output's columns for an example
         self.parameters, self.span = end_to_end(spec.parameters, weights_at)
         self.statistics, self.statistics_span = end_to_end(spec.statistics, statistics_at)
         self.matrices = [slot for slot in self.parameters.values() if slot.array.start is None]
@@ -31,12 +33,13 @@ class Block:
         self.nodes, self.first, self.spec = nodes, nodes[0], nodes[0].spec
         self.shape, matrix, span = self.spec.output_shape, self.first.matrices[0].array, self.first.span
         self.units, self.fan_in, self.fan_out = self.shape[0], matrix.shape[0], matrix.shape[1] * matrix.uses
-        self.activation = next((node.spec.kind for node in nodes if type(node.spec) is ActivationSpec), Linear)
+        kinds = [node.spec.kind for node in nodes if type(node.spec) is ActivationSpec]
+        self.activation, self.has_activation = kinds[0] if kinds else Linear, bool(kinds)
         self.slots = [slot for node in nodes for slot in node.parameters.values()]
         self.parameters = sum(slot.size for slot in self.slots)
         size = span.stop - span.start
         # This is the first node's parameters as one matrix, with a row for each input and a last row of biases.
-        self.slot = Slot(span.start, size, Array((size // self.units, self.units)))
+        self.slot = Slot(span.start, size, Array((size // matrix.shape[1], matrix.shape[1])))
 
     def weights(self, flat: Floats) -> Floats:
         return self.first.matrices[0].of(flat)
@@ -51,15 +54,17 @@ class Architecture:
     def __init__(self, specs: Sequence[Spec]) -> None:
         self.specs, self.input_shape = specs, specs[0].input_shape
         self.parameters = self.statistics = 0  # the lengths of the flat vectors
+        self.positions = 1  # how many columns the output has for each example
         self.chain = [self._place(spec) for spec in specs]
         self.nodes = list(in_order(self.chain))
         starts = [index for index, node in enumerate(self.nodes) if node.matrices]
         self.layers = [Block(self.nodes[start:stop]) for start, stop in pairwise([*starts, len(self.nodes)])]
 
         # These two measure one example's forward pass: its arithmetic, and its inputs and weighted sums.
-        self.multiplications = sum(node.spec.cost.multiplications for node in self.nodes)
-        self.values = prod(self.input_shape) + sum(prod(layer.shape) for layer in self.layers)
-        self.floats_per_example = floats_per_example([node.spec for node in self.nodes])
+        self.multiplications = sum(node.spec.cost.multiplications * node.positions for node in self.nodes)
+        self.values = prod(self.input_shape) + sum(prod(b.shape) * b.first.positions for b in self.layers)
+        self.values += sum(node.spec.cost.inner_values * node.positions for node in self.nodes)
+        self.floats_per_example = floats_per_example(self.nodes)
         self.is_random = any(node.spec.is_random for node in self.nodes)
 
     def weight_mask(self) -> Booleans:
@@ -69,7 +74,8 @@ class Architecture:
 
     def _place(self, spec: Spec) -> Node:
         branches = [[self._place(inner) for inner in branch] for branch in spec.branches]
-        node = Node(spec, branches, self.parameters, self.statistics)
+        self.positions = spec.positions or self.positions
+        node = Node(spec, branches, self.positions, self.parameters, self.statistics)
         self.parameters, self.statistics = node.span.stop, node.statistics_span.stop
         return node
 
@@ -91,12 +97,12 @@ def in_order(chain: Sequence[Node]) -> Iterator[Node]:
         yield node
 
 
-def floats_per_example(specs: Sequence[Spec]) -> int:
+def floats_per_example(nodes: Sequence[Node]) -> int:
     """Count what a network in training holds for each example. Only one layer at a time has temporaries."""
-    kept: float = INPUT_ARRAYS * prod(specs[0].input_shape)
-    temporary: float = LOSS_ARRAYS * prod(specs[-1].output_shape)
-    for index, spec in enumerate(specs):
-        cost = spec.cost
-        kept += 2 * prod(spec.output_shape) + cost.kept + (cost.kept_for_input_grad if index else 0)
-        temporary = max(temporary, cost.temporary)
+    kept: float = INPUT_ARRAYS * prod(nodes[0].spec.input_shape)
+    temporary: float = LOSS_ARRAYS * prod(nodes[-1].spec.output_shape) * nodes[-1].positions
+    for index, node in enumerate(nodes):
+        cost, size = node.spec.cost, prod(node.spec.output_shape)
+        kept += (2 * size + cost.kept + (cost.kept_for_input_grad if index else 0)) * node.positions
+        temporary = max(temporary, cost.temporary * node.positions)
     return int(kept + temporary)

@@ -36,9 +36,9 @@ class Dense(Layer):
 
 
 class DenseSpec(Spec):
-    def __init__(self, input_shape: Shape, units: int, bias: float = 0) -> None:
+    def __init__(self, input_shape: Shape, units: int, bias: float = 0, role: str = "") -> None:
         super().__init__(input_shape, (units,))
-        self.inputs, self.units = prod(input_shape), units
+        self.inputs, self.units, self.role = prod(input_shape), units, role
         self.parameters = {"weights": Array((self.inputs, units)), "bias": Array((units,), bias)}
         self.cost = LayerCost(multiplications=(self.inputs + 1) * units)
         # Transposing a wide batch takes a fifth of a step, and this layer can read it as it comes.

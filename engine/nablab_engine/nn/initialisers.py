@@ -37,10 +37,14 @@ class Initialiser:
     pattern: Callable[[np.random.Generator, Shape], Floats]
     # The mean square of a weight, from fan-in, fan-out and units. The last two differ in a convolution.
     variance: Callable[[int, int, int], float]
+    is_pytorch: bool = False  # PyTorch draws the biases too, and has its own rule for some kinds of layer
 
     def draw(self, rng: np.random.Generator, shape: Shape, fan_out: int) -> Floats:
         """Weights of shape (fan-in, units)."""
         return self.pattern(rng, shape) * sqrt(self.variance(shape[0], fan_out, shape[1]))
+
+    def draw_biases(self, rng: np.random.Generator, fan_in: int, units: int) -> Floats:
+        return rng.uniform(-1, 1, units) / sqrt(fan_in)
 
 
 INITIALISERS = {
@@ -49,6 +53,7 @@ INITIALISERS = {
     "lecun": Initialiser("LeCun", normal, lambda fan_in, fan_out, units: 1 / fan_in),
     "he_uniform": Initialiser("He uniform", uniform, lambda fan_in, fan_out, units: 2 / fan_in),
     "xavier_uniform": Initialiser("Xavier uniform", uniform, lambda fan_in, fan_out, units: 2 / (fan_in + fan_out)),
+    "pytorch": Initialiser("As in PyTorch", uniform, lambda fan_in, fan_out, units: 1 / (3 * fan_in), True),
     "orthogonal": Initialiser("Orthogonal", orthogonal, lambda fan_in, fan_out, units: 1 / max(fan_in, units)),
     "normal": Initialiser("Normal (0, 1)", normal, lambda fan_in, fan_out, units: 1),
     "uniform": Initialiser("Uniform ±1", uniform, lambda fan_in, fan_out, units: 1 / 3),

@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import DTypeLike
 
-from nablab_engine.arrays import Floats
+from nablab_engine.arrays import Booleans, Floats
 from nablab_engine.errors import InputError
 
 Shape = tuple[int, ...]  # of one example: (units,), or (channels, height, width) for an image
@@ -19,10 +19,12 @@ class Tensor:
     """The values between two layers, and the loss's gradient with respect to them.
 
     Both arrays have a row for each feature, in the order of `shape`, and a column for each example.
-    They are made once, and every step writes over them.
+    A sequence has a column for each of its positions, so a layer that treats every column alike needs
+    to know nothing of sequences. The arrays are made once, and every step writes over them.
     """
 
     needs_grad = True
+    real: Booleans | None = None  # for sequences, it is (examples, positions), and false where there is padding
 
     def __init__(self, shape: Shape, batch: int, dtype: DTypeLike, order: Order = "C") -> None:
         self.shape = shape
@@ -42,6 +44,14 @@ class Tensor:
         self.reader_grads.append(reader.grad)
         return reader
 
+    def by_position(self, array: Floats) -> Floats:
+        """View a sequence's values or gradients by (feature, example, position)."""
+        assert self.real is not None
+        return array.reshape(-1, *self.real.shape)
+
+    def without_padding(self, array: Floats) -> Floats:
+        return array if self.real is None or self.real.all() else array.compress(self.real.ravel(), axis=1)
+
     def add_gradients(self) -> None:
         """A value that has several readers affects the loss through each, so its gradient is the sum of theirs."""
         for grad in self.reader_grads[1:]:
@@ -51,9 +61,11 @@ class Tensor:
 class Layer(ABC):
     """A function from tensor x to tensor y, with buffers for one size of batch."""
 
-    def __init__(self, x: Tensor, output_shape: Shape | None = None) -> None:
+    def __init__(self, x: Tensor, output_shape: Shape | None = None, columns: int | None = None) -> None:
+        """Unless `columns` is given, y has the same examples and positions as x."""
         self.x = x.read()
-        self.y = Tensor(output_shape or x.shape, x.value.shape[1], x.value.dtype)
+        self.y = Tensor(output_shape or x.shape, columns or x.value.shape[1], x.value.dtype)
+        self.y.real = None if columns else x.real
 
     @abstractmethod
     def forward(self) -> None:

@@ -7,6 +7,8 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 
 from nablab_engine.arrays import Floats
+from nablab_engine.errors import InputError
+from nablab_engine.nn.initialisers import Initialiser
 from nablab_engine.nn.layer import Layer, Order, Shape, Tensor
 from nablab_engine.nn.source import Call, Line
 
@@ -33,13 +35,14 @@ class Slot(NamedTuple):
 
 
 class LayerCost(NamedTuple):
-    """What a layer needs for each example. Memory is in floats, and leaves out y and its gradient."""
+    """What a layer needs for each column of its output. Memory is in floats, and leaves out y and its gradient."""
 
     multiplications: int = 0  # by weights, in the forward pass
     kept: float = 0
     kept_for_input_grad: float = 0  # a network's first layer does not need these
     temporary: float = 0
     temporary_for_batch: int = 0  # this is needed once, however many examples there are
+    inner_values: int = 0  # what it computes on the way to y, such as gates; the limits on a step count these
 
 
 class Variable(NamedTuple):
@@ -89,6 +92,9 @@ class Spec(ABC):
 
     is_random: ClassVar[bool] = False  # whether it draws random numbers in training
     makes_maps: ClassVar[bool] = False  # whether each of its units gives a feature map, and not one number
+    role = ""  # what the page calls it, after its number
+    nonlinearity = ""  # the label of any that is built into it
+    positions: int | None = None  # the columns that it gives for each example, if its input has another number
     parameters: Mapping[str, Array] = {}  # what it learns
     statistics: Mapping[str, Array] = {}  # what it remembers between steps without learning it
     branches: Sequence[Sequence["Spec"]] = ()  # chains that read its input too, and whose outputs it combines
@@ -103,8 +109,19 @@ class Spec(ABC):
     def build(self, x: Tensor, context: Context) -> Layer | None:
         """Make the layer that reads x. Return None if x should go on unchanged."""
 
-    @abstractmethod
-    def keras(self, export: Export) -> list[Line]: ...
+    def draw(self, initialiser: Initialiser, random: np.random.Generator) -> dict[str, Floats]:
+        """Draw its weight matrices, and anything that the initialiser adds to its biases."""
+        drawn = {}
+        for name, (shape, start, uses) in self.parameters.items():
+            if start is None:
+                fan_in, units = shape
+                drawn[name] = initialiser.draw(random, (fan_in, units), units * uses)
+        if initialiser.is_pytorch and "bias" in self.parameters:
+            drawn["bias"] = initialiser.draw_biases(random, fan_in, units)
+        return drawn
 
-    @abstractmethod
-    def torch(self, export: Export) -> list[Call]: ...
+    def keras(self, export: Export) -> list[Line]:
+        raise InputError(f"a {type(self).__name__} cannot be exported to Keras")
+
+    def torch(self, export: Export) -> list[Call]:
+        raise InputError(f"a {type(self).__name__} cannot be exported to PyTorch")

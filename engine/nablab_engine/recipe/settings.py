@@ -9,7 +9,7 @@ from pydantic import Field, field_validator, model_validator
 from pydantic.fields import FieldInfo
 
 from nablab_engine import limits
-from nablab_engine.data.catalogue import DATA_SETS
+from nablab_engine.data.catalogue import DATA_SETS, SEQUENCES
 from nablab_engine.data.settings import DataSettings
 from nablab_engine.errors import InputError
 from nablab_engine.nn.activations import ACTIVATIONS, Activation
@@ -17,6 +17,7 @@ from nablab_engine.nn.heads import OUTPUTS
 from nablab_engine.nn.initialisers import INITIALISERS
 from nablab_engine.nn.losses import LOSSES
 from nablab_engine.nn.optimisers import OPTIMISERS
+from nablab_engine.nn.recurrent import RECURRENT
 from nablab_engine.nn.schedules import SCHEDULES
 from nablab_engine.recipe.changes import Change, naming_the_change
 from nablab_engine.schema import Checked, Effect, OneOf, setting, unknown
@@ -35,6 +36,11 @@ class Data(DataSettings):
 
     name: Annotated[str, OneOf(DATA_SETS)] = setting(
         "spiral", "Data set", "A generated or shipped data set.", RESTARTS)
+
+    @property
+    def is_sequences(self) -> bool:
+        is_named = not (self.file or self.digest)
+        return self.task == "text" or (is_named and DATA_SETS[self.name].kind == SEQUENCES)
 
 
 class Model(Checked):
@@ -75,6 +81,32 @@ class Model(Checked):
         0.0, "Residual", "x + residual × F(x) between layers of equal width. 0 is off.", ge=0, le=10)
     dropout: float = setting(
         0.0, "Dropout", "The share of hidden outputs that each training step drops.", ge=0, le=0.95)
+
+    # Sequences
+    embedding: Units = setting(
+        32, "Embedding", "How many numbers stand for each symbol. Transformer blocks have this width.", RESTARTS)
+    recurrent: Annotated[str, OneOf(["none", *RECURRENT])] = setting(
+        "none", "Recurrent", "Makes the hidden layers recurrent, so that each carries a state along the sequence.",
+        RESTARTS)
+    forget_bias: float = setting(
+        1.0, "Forget bias", "Added to the starting bias of an LSTM's forget gate or a GRU's update gate.", REDRAWS,
+        ge=-1e6, le=1e6)
+    blocks: int = setting(
+        0, "Transformer blocks", "Each is attention and a feed-forward layer. They come before any hidden layers.",
+        RESTARTS, ge=0, le=limits.BLOCKS)
+    heads: int = setting(
+        2, "Heads", "How many attention maps each block has. They share out the embedding's width.", RESTARTS,
+        ge=1, le=limits.HEADS)
+    positions: bool = setting(
+        True, "Positions", "Adds a learned vector for each position, so that attention can tell the order.",
+        RESTARTS)
+    causal: bool | None = setting(
+        None, "Causal mask", "Hides later positions from attention. On by default to predict the next symbol.")
+    padding_mask: bool = setting(
+        True, "Padding mask", "Hides padding from attention, and reads a label at the last real position.")
+    norm_first: bool = setting(
+        True, "Norm first", "Puts a block's layer norms before its two parts, and not after each residual sum.",
+        RESTARTS)
 
     def activation_of(self, layer: int) -> type[Activation]:
         """The activation of a hidden layer, counted from 1."""
@@ -233,6 +265,21 @@ SECTIONS: dict[str, type[Checked]] = {"data": Data, "model": Model, "train": Tra
 SETTINGS: dict[str, FieldInfo] = {"seed": Settings.model_fields["seed"]} | {
     f"{section}.{name}": field for section, model in SECTIONS.items() for name, field in model.model_fields.items()
 }
+# These mean something only for sequences.
+OF_SEQUENCES = {
+    "data": {"length", "lines"},
+    "model": {
+        "embedding",
+        "recurrent",
+        "forget_bias",
+        "blocks",
+        "heads",
+        "positions",
+        "causal",
+        "padding_mask",
+        "norm_first",
+    },
+}
 
 
 def effect_of(key: str) -> Effect:
@@ -248,5 +295,5 @@ def check_live(change: Change) -> None:
     for key in change.set:
         if effect_of(key) is RESTARTS:
             raise InputError(f"{key} starts a new run, so it cannot change on the way")
-    if change.set.get("data.standardize", True) is None:
-        raise InputError("data.standardize: a change should say true or false")
+        if key in ("data.standardize", "model.causal") and change.set[key] is None:
+            raise InputError(f"{key}: a change should say true or false")

@@ -15,7 +15,7 @@ from nablab_engine.training.weights import draw_weights, fresh_moments, fresh_st
 # After a change to one of these, old validation losses no longer compare with new ones.
 CHANGES_THE_LOSS = ("data.", "train.loss", "train.class_weights", "train.balance_classes")
 # After a change to one of these, the best weights no longer compute what they did.
-CHANGES_THE_OUTPUTS = ("model.activation", "model.residual")
+CHANGES_THE_OUTPUTS = ("model.activation", "model.residual", "model.causal", "model.padding_mask")
 
 
 def check_change(setup: Setup, change: Change) -> None:
@@ -103,7 +103,9 @@ def position_of_weight(setup: Setup, change: Change) -> int:
     if change.layer > len(layers):
         raise InputError(f"there is no layer {change.layer}; the network has {len(layers)}")
     layer = layers[change.layer - 1]
-    if change.unit > layer.units or (change.input or 0) > layer.fan_in:
-        raise InputError(f"layer {change.layer} has {layer.units} units with {layer.fan_in} inputs each")
-    row = change.input - 1 if change.input else layer.fan_in
-    return layer.slot.start + row * layer.units + change.unit - 1
+    rows, units = layer.slot.array.shape
+    if change.unit > units or (change.input or 0) > layer.fan_in:
+        raise InputError(f"layer {change.layer} has {units} units with {layer.fan_in} inputs each")
+    if (row := change.input - 1 if change.input else layer.fan_in) == rows:
+        raise InputError(f"layer {change.layer} has no biases")
+    return layer.slot.start + row * units + change.unit - 1

@@ -28,6 +28,7 @@ from nablab_engine.training.setup import check_size, largest_batch
 
 SCRATCH_BYTES = 30_000_000  # for the chunks of an array, and for the doctor's baseline
 ROW_BYTES = 40  # a row's target, its place in its split and its place in an epoch
+SYMBOL_BYTES = 32  # a position in a sequence: its symbol, and its target in the source and twice in its split
 SPLITTING_BYTES = 160  # for each row, while the rows are being generated, split or scored
 # These count vectors as long as the weights.
 TOOL_VECTORS = 12  # the two trainers' gradients, steps and masks, and the evaluator's
@@ -79,7 +80,7 @@ def cost_of(settings_log: Sequence[Settings], source: Source, dtype: DTypeLike) 
     first, itemsize = settings_log[0], np.dtype(dtype).itemsize
     shape, outputs = input_shape(source, first.data), len(source.classes) if source.task == "multiclass" else 1
     model = largest_model([settings.model for settings in settings_log])
-    architecture, inputs = architecture_of(model, shape, outputs), prod(shape)
+    architecture, inputs = architecture_of(model, shape, outputs, source.sequences), prod(shape)
     if not source.categories:
         check_size(architecture, batch=1)
     rows = max(rows_of(settings.data, source) for settings in settings_log)
@@ -89,9 +90,11 @@ def cost_of(settings_log: Sequence[Settings], source: Source, dtype: DTypeLike) 
     kept_rows = min(sum(size for size in sizes if may_be_kept(size, inputs, source)), rows)
     sample = min(train, SAMPLE_ROWS)
     shifted = validation if any(settings.data.validation_shift for settings in settings_log) else 0
-    picture = 0 if source.is_images else affordable_side(architecture) ** 2 + SMALL_PICTURES
+    picture = 0 if source.is_images or source.is_sequences else affordable_side(architecture) ** 2 + SMALL_PICTURES
     encoding = kept_rows * inputs * itemsize
     dataset = (sample * (train > SAMPLE_ROWS) + shifted + picture) * inputs * itemsize + rows * ROW_BYTES
+    if source.is_sequences:
+        dataset += rows * inputs * SYMBOL_BYTES
     # A run holds the data that it started with and the present data, and a further change builds a third.
     copies = [dataset + encoding * encodes_anew for encodes_anew in data_changes(settings_log, source)]
     second, third = [*sorted(copies, reverse=True), 0, 0][:2]
@@ -100,7 +103,11 @@ def cost_of(settings_log: Sequence[Settings], source: Source, dtype: DTypeLike) 
     vector = (architecture.parameters + architecture.statistics) * itemsize
     states = state_bytes(settings_log, vector)
     history = curves.CAPACITY * (200 + sum(20 + layer.units // 8 for layer in architecture.layers))
-    scoring = rows * SPLITTING_BYTES + max(validation, test) * outputs * 4 * itemsize
+    predictions = architecture.positions * max(validation, test, sample)
+    scoring = (
+        rows * (SPLITTING_BYTES + SYMBOL_BYTES * (architecture.positions - 1))
+        + predictions * outputs * 4 * itemsize
+    )
     return Cost(
         inputs_key=(source.digest, first.data.model_dump_json(exclude=AFTER_ENCODING), first.seed, itemsize),
         input_bytes=encoding,
@@ -128,6 +135,8 @@ def input_shape(source: Source, data: Data) -> tuple[int, ...]:
     """For a table this is an upper bound, since a category that no training row has gets no input."""
     if source.is_images:
         return prepared_shape(source, Preparation(**{name: getattr(data, name) for name in PREPARATION}))
+    if source.is_sequences:
+        return source.inputs.shape[1:]
     if source.generated and len(source.columns) == 2:
         return (len(data.features),)
     return (sum(min(len(source.categories.get(name, [name])), limits.CATEGORIES) for name in source.columns),)

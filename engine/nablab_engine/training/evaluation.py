@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from math import prod
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from nablab_engine.arrays import Booleans, Floats, chunks
 from nablab_engine.data.dataset import Dataset, Split
+from nablab_engine.data.source import PADDING
 from nablab_engine.nn.buffers import Networks, evaluation_rows
 from nablab_engine.nn.network import Network, Stage, Vectors
 from nablab_engine.randomness import Stream
@@ -56,10 +56,7 @@ class Evaluator:
             return train
         if dataset not in SAMPLES:
             rows = Stream(self.setup.settings.seed, "sample").at().choice(len(train), SAMPLE_ROWS, replace=False)
-            x = np.empty((SAMPLE_ROWS, prod(dataset.encoder.shape)), self.setup.dtype)
-            for chunk in chunks(*x.shape):
-                x[chunk] = train.x[rows[chunk]]
-            SAMPLES[dataset] = Split(x, train.y[rows], train.rows[rows])
+            SAMPLES[dataset] = train.take(rows)
         return SAMPLES[dataset]
 
     def passes(self, x: Floats) -> Iterator[Network]:
@@ -86,12 +83,19 @@ class Evaluator:
         return network
 
     def outputs(self, x: Floats) -> Floats:
-        """The output layer's sums, a column for each example."""
-        parts = [network.output.value.copy() for network in self.passes(x)]
+        """Return the output layer's sums, with a column for each example, or for each of its real positions."""
+        parts = [outputs_of(network) for network in self.passes(x)]
         return np.concatenate(parts or [np.empty((self.setup.dataset.outputs, 0))], axis=1)
 
     def predict(self, x: Floats) -> Floats:
         return self.setup.objective.predictions(self.outputs(x))
+
+    def by_position(self, x: Floats) -> Floats:
+        """Predict for sequences, by (example, position, class). With one label there is one position."""
+        positions, classes = self.setup.architecture.positions, self.setup.dataset.outputs
+        chances = np.full((len(x), positions, classes), np.nan, self.setup.dtype)
+        chances[x != PADDING if positions > 1 else (slice(None), 0)] = self.predict(x)
+        return chances
 
     def score(self, split: Split) -> Score:
         return self._score(self.outputs(split.x), split.y)
@@ -100,9 +104,9 @@ class Evaluator:
         """Find the losses and the stuck units, in one pass over the sample and one over the validation set."""
         outputs, shares = [], []
         for network in self.passes(self.sample.x):
-            outputs.append(network.output.value.copy())
+            outputs.append(outputs_of(network))
             hidden = network.stages[:-1]
-            shares.append([responsive(stage) for stage in hidden])
+            shares.append([responsive(stage, network.input.value.shape[1]) for stage in hidden])
         dead, saturated = [], []
         for stage, parts in zip(hidden, zip(*shares, strict=True), strict=True):
             total, kind = sum(parts[1:], start=parts[0]), stage.block.activation
@@ -117,12 +121,16 @@ class Evaluator:
         return Score(float(objective.losses(z, y).sum()) / len(y), objective.accuracy(z, y))
 
 
-def responsive(stage: Stage) -> Floats:
+def outputs_of(network: Network) -> Floats:
+    return network.output.without_padding(network.output.value).copy()
+
+
+def responsive(stage: Stage, examples: int) -> Floats:
     """Count the examples on which each unit is off its activation's flat part. For ReLU, the count stops at 1."""
     if not (activation := stage.activation):
         return np.ones(stage.block.units)
-    z = activation.z.reshape(activation.x.shape[0], -1)
+    z = activation.x.without_padding(activation.z).reshape(activation.x.shape[0], -1)
     if activation.saturates_beyond is None:
         return 1.0 - (z.max(axis=1) <= 0)
-    pixels = z.shape[1] // activation.z.shape[1]
-    return np.count_nonzero(np.abs(z) <= activation.saturates_beyond, axis=1) / pixels
+    places = z.shape[1] / examples  # each example has this many pixels or positions
+    return np.count_nonzero(np.abs(z) <= activation.saturates_beyond, axis=1) / places

@@ -13,7 +13,14 @@ from nablab_engine.recipe import Settings
 from nablab_engine.training.arithmetic import steady_arithmetic
 from nablab_engine.training.evaluation import Evaluation, Evaluator
 from nablab_engine.training.loop import TrainingLoop
-from nablab_engine.training.measurements import LayerInfo, LayerSignals, Measurements, describe_layers, measure
+from nablab_engine.training.measurements import (
+    LayerInfo,
+    LayerSignals,
+    Measurements,
+    describe_layers,
+    measure,
+    signals_of,
+)
 from nablab_engine.training.next_step import NextStep
 from nablab_engine.training.predicting import PredictedFile, predict, predict_file
 from nablab_engine.training.setup import Setup
@@ -96,8 +103,7 @@ class Inspectable:
     @steady_arithmetic()
     def signals(self) -> list[LayerSignals]:
         """The values in each hidden layer, for a fixed sample of training rows."""
-        stages = self.evaluator.training_pass().stages
-        return [LayerSignals(s.x.value, s.activation.a, s.y.value) for s in stages if s.activation]
+        return [signals_of(stage) for stage in self.evaluator.training_pass().stages[:-1]]
 
     def gradients(self) -> list[Floats]:
         """The gradient of each layer's weights, on the batch that the next step will take."""

@@ -51,7 +51,9 @@ class TrainingLoop:
             self._gradient_schedule.steps_until_due(age),
             self._evaluation_schedule.steps_until_due(age),
             self.trainer.batches.left_in_epoch(state) if self.setup.settings.train.patience else most,
-            1 + MOST_OUTPUTS // (self.setup.batch_size * self.setup.dataset.outputs),
+            1
+            + MOST_OUTPUTS
+            // (self.setup.batch_size * self.setup.architecture.positions * self.setup.dataset.outputs),
         )
         losses = self.trainer.finite_steps(count)
         if state.step % ROUND == 0 and not state.divergence:

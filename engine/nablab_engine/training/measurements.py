@@ -7,6 +7,8 @@ import numpy as np
 
 from nablab_engine.arrays import Floats
 from nablab_engine.nn.activations import Activation
+from nablab_engine.nn.architecture import Block
+from nablab_engine.nn.network import Stage
 from nablab_engine.training.evaluation import Score
 from nablab_engine.training.loop import TrainingLoop
 from nablab_engine.training.setup import Setup
@@ -62,11 +64,22 @@ class Measurements:
 
 def describe_layers(setup: Setup) -> list[LayerInfo]:
     *hidden, last = setup.architecture.layers
-    layers = [
-        LayerInfo(str(n), b.units, b.parameters, b.activation.label, stuck_as(b.activation), b.spec.makes_maps)
-        for n, b in enumerate(hidden, 1)
-    ]
+    layers = [describe_hidden(number, block) for number, block in enumerate(hidden, 1)]
     return [*layers, LayerInfo("out", last.units, last.parameters, setup.objective.head.label, None)]
+
+
+def describe_hidden(number: int, block: Block) -> LayerInfo:
+    built_in = "".join(node.spec.nonlinearity for node in block.nodes)
+    name, activation = f"{number} {block.spec.role}".strip(), built_in or block.activation.label
+    return LayerInfo(
+        name, block.units, block.parameters, activation, stuck_as(block.activation), block.spec.makes_maps
+    )
+
+
+def signals_of(stage: Stage) -> LayerSignals:
+    """A layer with no activation function of its own reports its outputs as its activations."""
+    tensors = stage.x, stage.activation.y if stage.activation else stage.sums, stage.y
+    return LayerSignals(*(tensor.without_padding(tensor.value) for tensor in tensors))
 
 
 def stuck_as(activation: type[Activation]) -> Stuck | None:

@@ -1,5 +1,6 @@
 """A network's predictions for rows or pictures that it has never seen."""
 
+from math import prod
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -81,7 +82,7 @@ def predictions_for(loop: TrainingLoop, rows: NDArray[Any]) -> Floats:
             f"the run diverged at step {failure.step:,}, so it predicts nothing: go back to before that"
         )
     encoder = loop.setup.dataset.encoder
-    parts = [rows[chunk] for chunk in chunks(len(rows), len(encoder.centre))] or [rows]
+    parts = [rows[chunk] for chunk in chunks(len(rows), prod(encoder.shape))] or [rows]
     predictions = np.concatenate([loop.evaluator.predict(encoder.encode(part)) for part in parts])
     if not np.isfinite(predictions).all():
         row = np.argwhere(~np.isfinite(predictions))[0, 0] + 1

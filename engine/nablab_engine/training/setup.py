@@ -39,7 +39,7 @@ class Setup:
     def build(cls, settings: Settings, source: Source, dtype: DTypeLike) -> Self:
         """Prepare the data and lay out the network, or say why the settings do not fit together."""
         dataset = dataset_of(settings, source, dtype)
-        architecture = architecture_of(settings.model, dataset.encoder.shape, dataset.outputs)
+        architecture = architecture_of(settings.model, dataset.encoder.shape, dataset.outputs, source.sequences)
         return cls(settings, dataset, architecture, Objective(settings, dataset))
 
     def changed(self, settings: Settings) -> Self:
@@ -76,6 +76,9 @@ class Setup:
         for key, (numbers, count) in numbered.items():
             if missing := [number for number in numbers if not 1 <= number <= count]:
                 raise InputError(f"{key}: there is no layer {missing[0]} among the {count} that it can name")
+        if plain := [number for number in model.activations if not layers[number - 1].has_activation]:
+            role = layers[plain[0] - 1].spec.role
+            raise InputError(f"model.activations: layer {plain[0]} ({role}) has no activation to choose")
         if model.weights is not None:
             shapes = [layer.slot.array.shape for layer in layers]
             if [(len(rows), *{len(row) for row in rows}) for rows in model.weights] != shapes:

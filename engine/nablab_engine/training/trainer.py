@@ -3,6 +3,7 @@
 import numpy as np
 
 from nablab_engine.arrays import Floats
+from nablab_engine.data.source import PADDING
 from nablab_engine.nn.buffers import Networks
 from nablab_engine.nn.network import Network, Vectors
 from nablab_engine.randomness import Stream
@@ -28,7 +29,7 @@ class Trainer:
         self._last_size = 0
 
     def step(self, network: Network, x: Floats, y: Floats, shares: Floats) -> Floats:
-        """Learn from one batch. `shares` says how much each example counts, which is usually 1 / batch size."""
+        """Learn from one batch. `shares` says how much each column counts, which is usually 1 / batch size."""
         z, z_grad = network.forward(x), network.output.grad  # predict
         np.multiply(self._loss.gradient(z, y, out=z_grad), shares, out=z_grad)  # ∂L/∂z
         network.backward()  # ∂L/∂w, by the chain rule
@@ -44,24 +45,29 @@ class Trainer:
         """Cut the next rows into batches, take a step on each, and return each batch's loss."""
         state, dataset, objective = self.state, self.setup.dataset, self.setup.objective
         rows, sizes = self.batches.take(state, count)
-        y = dataset.train.y[rows]
+        y, positions = dataset.train.targets[rows].ravel(), self.setup.architecture.positions
+        # A sequence may have a target at each position. Its padding has none, and counts for nothing.
+        is_real = y != PADDING if positions > 1 else np.ones(len(y), bool)
+        widths = np.multiply(sizes, positions)
+        starts = np.cumsum(widths) - widths
+        counts = np.add.reduceat(is_real, starts, dtype=int)
         targets = objective.targets(y)
-        shares = (objective.importance(y) / np.repeat(sizes, sizes)).astype(targets.dtype)[None]
+        shares = (objective.importance(y) * is_real / np.repeat(counts, widths)).astype(targets.dtype)[None]
         outputs = np.empty_like(targets)
 
         start, is_random = 0, self.setup.architecture.is_random
         for size in sizes:
             batch = slice(start, start := start + size)
+            columns = batch if positions == 1 else slice(batch.start * positions, start * positions)
             network = None  # a large network must be freed before one of another size is built
             network = self._networks[size]
             if is_random:
                 self._random.at(state.step)
             x = dataset.batch(rows[batch], state.step)
-            outputs[:, batch] = self.step(network, x, targets[:, batch], shares[:, batch])
+            outputs[:, columns] = self.step(network, x, targets[:, columns], shares[:, columns])
 
         # Learning needs only the loss's gradient, so its value can wait and be found for all steps at once.
-        ends = np.cumsum(sizes)
-        losses = np.add.reduceat(objective.losses(outputs, y), ends - sizes) / sizes
+        losses = np.add.reduceat(objective.losses(outputs, y) * is_real, starts) / counts
         assert network
         self._last_size = size
         self._networks.keep(size, network)  # another run may have pushed it out at a yield point

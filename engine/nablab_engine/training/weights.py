@@ -25,11 +25,9 @@ def draw_weights(setup: Setup, purpose: str, draw: int) -> Floats:
         if model.weights and (purpose, draw) == ("weights", 0):
             layer.slot.of(flat)[...] = model.weights[index]
             continue
-        random = stream.at(draw * 256 + index)
-        for slot in layer.first.matrices:
-            fan_in, units = slot.array.shape
-            drawn = INITIALISERS[model.init].draw(random, (fan_in, units), units * slot.array.uses)
-            slot.of(flat)[...] = model.init_gain * drawn
+        for name, drawn in layer.spec.draw(INITIALISERS[model.init], stream.at(draw * 256 + index)).items():
+            slot = layer.first.parameters[name]
+            slot.of(flat)[...] = model.init_gain * drawn if slot.array.start is None else slot.array.start + drawn
     return flat
 
 

@@ -1,0 +1,1 @@
+"""Sequences of symbols: generated tasks, the shipped names, and a user's text."""

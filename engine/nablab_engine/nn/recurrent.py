@@ -1,0 +1,221 @@
+"""Recurrent layers, which carry a state h from each position to the next.
+
+The backward pass goes through the positions in reverse. That is backpropagation through time.
+"""
+
+from abc import abstractmethod
+from math import sqrt
+from typing import ClassVar
+
+import numpy as np
+
+from nablab_engine.arrays import Floats
+from nablab_engine.nn.activations import sigmoid
+from nablab_engine.nn.initialisers import Initialiser
+from nablab_engine.nn.layer import Layer, Shape, Tensor
+from nablab_engine.nn.spec import Array, Context, LayerCost, Spec, Variable
+
+
+class Recurrent(Layer):
+    """Each gate starts from the sum z = Wᵀxₜ + Uᵀhₜ₋₁ + b. The first state is zero, and y is every state.
+
+    The layer's own arrays have time as their first axis, so that each position's numbers lie together.
+    """
+
+    label: ClassVar[str]
+    gate_names: ClassVar[tuple[str, ...]]  # in the order of the weights' columns
+    keeps: ClassVar[str | None] = None  # the gate that says how much of the past is kept
+    arrays: ClassVar[int]  # how many arrays of the size of h it holds for each position
+
+    def __init__(self, x: Tensor, units: int, parameters: Variable) -> None:
+        super().__init__(x, (units,))
+        inputs, batch, length = x.by_position(x.value).shape
+        self.Wb, self.Wb_grad = (array.reshape(inputs + units + 1, -1) for array in parameters)
+        self.W, self.U, self.one = self.Wb[:inputs], self.Wb[inputs:-1], self.constant(1)
+        # xₜ, hₜ₋₁ and a row of ones lie one under another, so that z is one product.
+        self.stacked = np.zeros((length + 1, len(self.Wb), batch), x.value.dtype)
+        self.stacked[:, -1] = 1
+        self.inputs, self.earlier_states = self.stacked[:-1, :inputs], self.stacked[:-1, inputs:-1]
+        self.states = self.stacked[1:, inputs:-1]
+        self.gates, self.z_grads = np.empty((2, length, len(self.gate_names), units, batch), x.value.dtype)
+        self.all_state_grads = np.zeros((length + 1, units, batch), x.value.dtype)
+        self.earlier_state_grads, self.state_grads = self.all_state_grads[:-1], self.all_state_grads[1:]
+
+    @abstractmethod
+    def through_time(self) -> None:
+        """Compute the gates and the states, from the first position to the last."""
+
+    @abstractmethod
+    def back_through_time(self) -> None:
+        """Compute ∂L/∂z at each position, and add what it passes back to the earlier state's gradient."""
+
+    def forward(self) -> None:
+        self.inputs[...] = self.x.by_position(self.x.value).transpose(2, 0, 1)
+        self.through_time()
+        self.y.by_position(self.y.value)[...] = self.states.transpose(1, 2, 0)
+
+    def backward(self) -> None:
+        self.all_state_grads[0] = 0
+        self.state_grads[...] = self.y.by_position(self.y.grad).transpose(2, 0, 1)
+        self.back_through_time()
+        # Every position uses the same weights, so their gradient is a sum over positions as well as examples.
+        z_grad = side_by_side(self.z_grads)
+        side_by_side(self.stacked[:-1]).dot(z_grad.T, out=self.Wb_grad)  # ∂L/∂W = Σ xₜ (∂L/∂zₜ)ᵀ; U and b alike
+        x_grad = self.W.dot(z_grad).reshape(len(self.W), len(self.states), -1)  # ∂L/∂xₜ = W ∂L/∂zₜ
+        self.x.by_position(self.x.grad)[...] = x_grad.mT
+
+
+def joined(gates: Floats) -> Floats:
+    """View each position's gates as one matrix, with a column for each example."""
+    return gates.reshape(len(gates), -1, gates.shape[-1])
+
+
+def side_by_side(by_time: Floats) -> Floats:
+    """Copy the matrices of all positions into one, with a column for each position and example."""
+    return joined(by_time).swapaxes(0, 1).reshape(-1, len(by_time) * by_time.shape[-1])
+
+
+class RNN(Recurrent):
+    """hₜ = tanh z (Elman, 1990). Each step back multiplies the gradient by U and by a slope of at most 1."""
+
+    label = "RNN"
+    gate_names = ("candidate",)
+    arrays = 4
+
+    def through_time(self) -> None:
+        Wb_T = self.Wb.T
+        for stacked, h in zip(self.stacked, self.states, strict=False):
+            np.tanh(Wb_T.dot(stacked, out=h), out=h)  # h = tanh(Wᵀx + Uᵀhₜ₋₁ + b)
+        self.gates[:, 0] = self.states
+
+    def back_through_time(self) -> None:
+        z_grads = np.subtract(self.one, np.square(self.states), out=self.z_grads[:, 0])  # the slope is 1 − h²
+        for z_grad, h_grad, earlier_grad in backwards(z_grads, self.state_grads, self.earlier_state_grads):
+            z_grad *= h_grad  # ∂L/∂z = ∂L/∂h × slope
+            earlier_grad += self.U.dot(z_grad)  # ∂L/∂hₜ₋₁ gains U ∂L/∂z
+
+
+class GRU(Recurrent):
+    """The update gate u keeps part of the old state (Cho and others, 2014). As in PyTorch, r acts after U."""
+
+    label = "GRU"
+    gate_names = ("reset", "update", "candidate")
+    keeps = "update"
+    arrays = 14
+
+    def __init__(self, x: Tensor, units: int, parameters: Variable) -> None:
+        super().__init__(x, units, parameters)
+        self.from_state, self.from_state_grads = np.empty((2, *self.gates.shape), x.value.dtype)  # Uᵀhₜ₋₁
+
+    def through_time(self) -> None:
+        np.add(self.W.T @ self.inputs, self.Wb[-1, :, None], out=joined(self.gates))  # Wᵀx + b, at all positions
+        U_T, products = self.U.T, joined(self.from_state)
+        for t, (gates, from_state) in enumerate(zip(self.gates, self.from_state, strict=True)):
+            r, u, n, both, earlier = gates[0], gates[1], gates[2], gates[:2], self.earlier_states[t]
+            U_T.dot(earlier, out=products[t])
+            both += from_state[:2]
+            sigmoid(both, self.one, out=both)  # r, u = σ(Wᵀx + Uᵀhₜ₋₁ + b)
+            np.tanh(n + r * from_state[2], out=n)  # n = tanh(Wᵀx + b + r × Uᵀhₜ₋₁)
+            np.add(n, u * (earlier - n), out=self.states[t])  # h = u hₜ₋₁ + (1 − u) n
+
+    def back_through_time(self) -> None:
+        (r, u, n), slopes = self.gates.swapaxes(0, 1), self.z_grads.swapaxes(0, 1)
+        # These are ∂h/∂z for each gate. They need no gradient, so they are found for all positions at once.
+        slopes[2] = (1 - u) * (1 - n * n)
+        slopes[1] = (self.earlier_states - n) * u * (1 - u)
+        slopes[0] = slopes[2] * self.from_state[:, 2] * r * (1 - r)
+        self.from_state_grads[...] = self.z_grads
+        self.from_state_grads[:, 2] *= r
+        grads = self.from_state_grads
+        for grad, as_one, keep, h_grad, earlier_grad in backwards(
+            grads, joined(grads), u, self.state_grads, self.earlier_state_grads
+        ):
+            grad *= h_grad
+            earlier_grad += keep * h_grad + self.U.dot(as_one)  # ∂L/∂hₜ₋₁ gains u ∂L/∂h + U ∂L/∂(Uᵀhₜ₋₁)
+        self.z_grads *= self.state_grads[:, None]  # ∂L/∂z = ∂L/∂h × ∂h/∂z
+
+    def backward(self) -> None:
+        super().backward()
+        # The reset gate stands between the candidate and its part of U.
+        U_grad = side_by_side(self.earlier_states).dot(side_by_side(self.from_state_grads[:, 2]).T)
+        self.Wb_grad[len(self.W) : -1, -len(self.U) :] = U_grad
+
+
+class LSTM(Recurrent):
+    """A cell c runs beside h (Hochreiter and Schmidhuber, 1997), with a forget gate f (Gers and others, 2000).
+
+    The cell's gradient is multiplied only by f on each step back, so it lasts while f is near 1.
+    """
+
+    label = "LSTM"
+    gate_names = ("input", "forget", "output", "candidate")
+    keeps = "forget"
+    arrays = 12
+
+    def __init__(self, x: Tensor, units: int, parameters: Variable) -> None:
+        super().__init__(x, units, parameters)
+        cells, self.squashed = np.zeros_like(self.all_state_grads), np.empty_like(self.state_grads)
+        self.earlier_cells, self.cells = cells[:-1], cells[1:]
+
+    def through_time(self) -> None:
+        Wb_T, sums = self.Wb.T, joined(self.gates)
+        for t, gates in enumerate(self.gates):
+            i, f, o, g, three = gates[0], gates[1], gates[2], gates[3], gates[:3]
+            Wb_T.dot(self.stacked[t], out=sums[t])
+            sigmoid(three, self.one, out=three)  # i, f, o = σ(z)
+            np.tanh(g, out=g)  # g = tanh z
+            c = np.add(f * self.earlier_cells[t], i * g, out=self.cells[t])  # c = f cₜ₋₁ + i g
+            np.multiply(o, np.tanh(c, out=self.squashed[t]), out=self.states[t])  # h = o tanh c
+
+    def back_through_time(self) -> None:
+        (i, f, o, g), slopes = self.gates.swapaxes(0, 1), self.z_grads.swapaxes(0, 1)
+        # These are ∂c/∂z, or ∂h/∂z for the output gate. They need no gradient, so they are found all at once.
+        slopes[0] = g * i * (1 - i)
+        slopes[1] = self.earlier_cells * f * (1 - f)
+        slopes[2] = self.squashed * o * (1 - o)
+        slopes[3] = i * (1 - g * g)
+        through_output = o * (1 - self.squashed * self.squashed)  # ∂h/∂c
+        c_grad, z_grads = np.zeros_like(self.cells[0]), joined(self.z_grads)
+        for t in reversed(range(len(f))):
+            z_grad, h_grad = self.z_grads[t], self.state_grads[t]
+            c_grad += h_grad * through_output[t]
+            z_grad[:2] *= c_grad
+            z_grad[2] *= h_grad
+            z_grad[3] *= c_grad
+            self.earlier_state_grads[t] += self.U.dot(z_grads[t])  # ∂L/∂hₜ₋₁ gains U ∂L/∂z
+            c_grad *= f[t]  # ∂L/∂cₜ₋₁ = f ∂L/∂c
+
+
+def backwards(*by_time: Floats) -> "zip[tuple[Floats, ...]]":
+    return zip(*(array[::-1] for array in by_time), strict=True)
+
+
+class RecurrentSpec(Spec):
+    nonlinearity = "Tanh"
+
+    def __init__(self, input_shape: Shape, name: str, units: int, bias: float, forget_bias: float) -> None:
+        super().__init__(input_shape, (units,))
+        self.name, self.kind, self.role = name, RECURRENT[name], RECURRENT[name].label
+        (self.inputs,), self.units, self.forget_bias = input_shape, units, forget_bias
+        rows, sums = self.inputs + units, len(self.kind.gate_names) * units
+        self.parameters = {"weights": Array((rows, sums)), "bias": Array((sums,), bias)}  # W above U, and b
+        # The arrays of states have one more position than the sequence, which has at least two.
+        kept, temporary = self.kind.arrays * units + 2 * rows, sums + rows + self.inputs + 3 * units
+        self.cost = LayerCost((rows + 1) * sums, kept, temporary=temporary, inner_values=sums)
+
+    def build(self, x: Tensor, context: Context) -> Layer:
+        return self.kind(x, self.units, context.all_parameters)
+
+    def draw(self, initialiser: Initialiser, random: np.random.Generator) -> dict[str, Floats]:
+        """Each gate's W and U are drawn as dense layers of their own. PyTorch scales them all by the units."""
+        units, gates = self.units, self.kind.gate_names
+        bias = np.repeat([self.forget_bias * (gate == self.kind.keeps) for gate in gates], units)
+        if initialiser.is_pytorch:
+            weights = random.uniform(-1, 1, self.parameters["weights"].shape) / sqrt(units)
+            bias += sum(initialiser.draw_biases(random, units, len(bias)) for _ in "WU")  # it has a bias for each
+            return {"weights": weights, "bias": bias}
+        parts = [[initialiser.draw(random, (rows, units), units) for _ in gates] for rows in (self.inputs, units)]
+        return {"weights": np.block(parts), "bias": bias}
+
+
+RECURRENT: dict[str, type[Recurrent]] = {"rnn": RNN, "gru": GRU, "lstm": LSTM}
