@@ -365,7 +365,7 @@ type Settings = {
   "data.file": string | null;
   "data.digest": string | null;
   "data.target": number | string | null;
-  "data.task": "binary" | "multiclass" | "regression" | null;
+  "data.task": "binary" | "multiclass" | "regression" | "text" | null;
   "data.split": [number, number, number];
   "data.group": number | string | null;
   "data.time": number | string | null;
@@ -382,6 +382,8 @@ type Settings = {
   "data.features": string[];
   "data.points": number[][];
   "data.erased": ([number, number, number])[];
+  "data.length": number | null;
+  "data.lines": boolean | null;
   "data.header": boolean | null;
   "data.separator": string | null;
   "data.decimal": "." | "," | null;
@@ -417,6 +419,15 @@ type Settings = {
   "model.input_norm": boolean;
   "model.residual": number;
   "model.dropout": number;
+  "model.embedding": number;
+  "model.recurrent": string;
+  "model.forget_bias": number;
+  "model.blocks": number;
+  "model.heads": number;
+  "model.positions": boolean;
+  "model.causal": boolean | null;
+  "model.padding_mask": boolean;
+  "model.norm_first": boolean;
   "train.loss": string;
   "train.optimizer": string;
   "train.lr": number;
@@ -558,7 +569,7 @@ type CurveRows = {
 type DataOutline = {
   kind: "plane" | "table" | "images";
   drawable: boolean;
-  task: "binary" | "multiclass" | "regression";
+  task: "binary" | "multiclass" | "regression" | "text";
   classes: string[];
   columns: string[];
   target: string;
@@ -586,7 +597,7 @@ type DataSetChoice = {
 
 type DataSummary = {
   rows: number;
-  task: "binary" | "multiclass" | "regression";
+  task: "binary" | "multiclass" | "regression" | "text";
   target: string;
   classes: string[];
   splits: Record<string, number>;
@@ -1163,7 +1174,7 @@ type UpdateWorking = {
 
 type UploadReport = {
   rows: number;
-  task: "binary" | "multiclass" | "regression";
+  task: "binary" | "multiclass" | "regression" | "text";
   target: string;
   classes: Record<string, number> | null;
   columns: FileColumn[];
