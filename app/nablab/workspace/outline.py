@@ -6,6 +6,7 @@ from nablab.protocol.values import AllSettings, SomeSettings
 from nablab.workspace.measures import comparable
 from nablab.workspace.open_run import OpenRun, RunInfo, RunPlace
 from nablab.workspace.pace import PaceSettings
+from nablab.workspace.titles import titles
 from nablab.workspace.workspace import Workspace
 from nablab_engine import Run
 from nablab_engine.data.source import Task
@@ -17,6 +18,7 @@ from nablab_engine.training.state import Divergence, Status
 
 
 class RunOutline(RunInfo):
+    title: str  # its name, or else what sets it apart
     replayable: bool
     differences: SomeSettings  # its values for the settings in which the runs differ
     comparable: bool
@@ -86,7 +88,7 @@ def outline(workspace: Workspace) -> SourceOutline | Outline:
     """It is sent again as each change is applied, so it leaves the change logs to `logs.py`."""
     source, charted, layers = workspace.observed, workspace.charted, list(workspace.observed.layers)
     settings = {open_run: settings_of(open_run) for open_run in workspace.open_runs}
-    shown = settings[workspace.active]
+    shown, known_as = settings[workspace.active], titles(workspace)
     differing = [key for key in shown if any(other[key] != shown[key] for other in settings.values())]
     common: SourceOutline = {
         "abilities": [ability for ability in get_args(Ability) if ability in source.abilities],
@@ -94,6 +96,7 @@ def outline(workspace: Workspace) -> SourceOutline | Outline:
         "runs": [
             RunOutline(
                 **vars(open_run.info),
+                title=known_as[open_run.id],
                 replayable=open_run.is_replayable,
                 differences={key: own[key] for key in differing},
                 comparable=comparable(open_run.observed, source),
