@@ -968,6 +968,7 @@ type RunOutline = {
   seed_of: number | null;
   previous: number | null;
   exercise: Exercise | null;
+  title: string;
   replayable: boolean;
   differences: Partial<Settings>;
   comparable: boolean;
