@@ -266,20 +266,9 @@ SETTINGS: dict[str, FieldInfo] = {"seed": Settings.model_fields["seed"]} | {
     f"{section}.{name}": field for section, model in SECTIONS.items() for name, field in model.model_fields.items()
 }
 # These mean something only for sequences.
-OF_SEQUENCES = {
-    "data": {"length", "lines"},
-    "model": {
-        "embedding",
-        "recurrent",
-        "forget_bias",
-        "blocks",
-        "heads",
-        "positions",
-        "causal",
-        "padding_mask",
-        "norm_first",
-    },
-}
+OF_ATTENTION = ("model.blocks", "model.heads", "model.positions", "model.causal", "model.norm_first")
+OF_RECURRENCE = ("model.recurrent", "model.forget_bias")
+OF_SEQUENCES = ("data.length", "data.lines", "model.embedding", "model.padding_mask", *OF_RECURRENCE, *OF_ATTENTION)
 
 
 def effect_of(key: str) -> Effect:
