@@ -11,6 +11,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
 
 from nablab_engine import InputError, Run
+from nablab_engine.data.images import decoding, preparation
 from nablab_engine.data.images import pictures as standalone
 from nablab_engine.data.images.new_pictures import pictures_in
 from nablab_engine.data.images.pictures import Converter
@@ -114,7 +115,9 @@ def test_files_of_arrays_and_of_pixel_columns(tmp_path):
 
 
 def test_the_converter_needs_only_numpy_and_pillow():
-    nodes = list(ast.walk(ast.parse(Path(standalone.__file__).read_text())))
+    carried = (decoding, preparation, standalone)
+    nodes = [node for module in carried for node in ast.walk(ast.parse(Path(module.__file__).read_text()))]
     modules = [node.module for node in nodes if isinstance(node, ast.ImportFrom)]
     modules += [alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names]
-    assert {module.split(".")[0] for module in modules} - sys.stdlib_module_names == {"numpy", "PIL"}
+    outside = set(modules) - {module.__name__ for module in carried}
+    assert {module.split(".")[0] for module in outside} - sys.stdlib_module_names == {"numpy", "PIL"}

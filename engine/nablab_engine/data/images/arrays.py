@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from nablab_engine import limits
-from nablab_engine.arrays import Integers, chunks
+from nablab_engine.arrays import Booleans, Integers, chunks
 from nablab_engine.data.images.labels import flat_labels, targets_of
 from nablab_engine.data.images.preparation import Images
 from nablab_engine.data.source import TRAIN, VALIDATION, Source, Task, task_for
@@ -82,10 +82,12 @@ def source_of(
     notes: Sequence[str] = (),
     names: Sequence[str] = (),
     pixel_range: tuple[float, float] | None = None,
+    by_position: bool = False,
 ) -> Source:
     """Join the parts, which are keyed by split, into one source.
 
     `names` are what whole-number labels stand for. With a `pixel_range`, the images have already been made bytes.
+    With `by_position`, the split follows the images' order, so it is the same however their files are decoded.
     """
     splits = sorted(parts)
     images = [parts[split].images for split in splits]
@@ -106,6 +108,8 @@ def source_of(
         notes=list(notes),
         resolved={"task": task_for(len(classes))},
     )
+    if by_position:
+        source = replace(source, groups=first_copies(source.inputs))
     if (black, white) not in USUAL_RANGES:
         source = noted(source, f"Pixels run from {black:g} to {white:g}, which were read as black and white.")
     if len(splits) == 1 or TRAIN not in splits:
@@ -133,21 +137,23 @@ def as_bytes(images: Sequence[Images], black: float, white: float) -> Images:
     return whole
 
 
+def first_copies(images: Images) -> Integers:
+    """Find for each image the position of the first one that is identical to it."""
+    _, first, same = np.unique(row_hashes(images), return_index=True, return_inverse=True)
+    return first[same]
+
+
 def with_own_splits(source: Source, splits: Integers) -> Source:
     """Use the file's splits, unless an image is in two of them. That would leak training data into the scores."""
-    _, first, same = np.unique(row_hashes(source.inputs), return_index=True, return_inverse=True)
-    firsts = splits[first][same]  # the split that each image is first seen in
+    firsts = splits[first_copies(source.inputs)]  # the split that each image is first seen in
     if (repeated := firsts != splits).any():
         pairs, counts = np.unique([splits[repeated], firsts[repeated]], axis=1, return_counts=True)
         overlaps = ", ".join(
             f"{count:,} in {SPLIT_NAMES[later]} and {SPLIT_NAMES[earlier]}"
             for (later, earlier), count in zip(pairs.T, counts, strict=True)
         )
-        file_names = list(compress(source.file_names, ~repeated))
         return noted(
-            replace(
-                source, inputs=source.inputs[~repeated], targets=source.targets[~repeated], file_names=file_names
-            ),
+            replace(rows_of(source, ~repeated), file_names=list(compress(source.file_names, ~repeated))),
             f"The file's own splits overlap (the same images: {overlaps}), so they are not used. "
             f"Its {(~repeated).sum():,} images, without those repeats, are split afresh.",
         )
@@ -155,10 +161,14 @@ def with_own_splits(source: Source, splits: Integers) -> Source:
     if VALIDATION not in splits:
         # The training images come first, so they are a view.
         count = np.count_nonzero(splits == TRAIN)
-        training = replace(source, inputs=source.inputs[:count], targets=source.targets[:count])
-        splits[:count] = assign_splits(training, HOLD_OUT_SHARES, seed=0)
+        splits[:count] = assign_splits(rows_of(source, slice(count)), HOLD_OUT_SHARES, seed=0)
         note += " It has none for validation, so a tenth of its training images serve."
     return noted(replace(source, splits=splits), note)
+
+
+def rows_of(source: Source, rows: slice | Booleans) -> Source:
+    groups = None if source.groups is None else source.groups[rows]
+    return replace(source, inputs=source.inputs[rows], targets=source.targets[rows], groups=groups)
 
 
 def noted(source: Source, note: str) -> Source:

@@ -103,7 +103,9 @@ def read_hdf5(source: IO[bytes]) -> Arrays:
     try:
         import h5py
     except ModuleNotFoundError:
-        raise InputError("HDF5 files need h5py: run `pip install h5py`, or save the arrays as .npz") from None
+        raise InputError(
+            "HDF5 files need the installed nablab, with h5py (`pip install h5py`); or save the arrays as .npz"
+        ) from None
 
     with h5py.File(source, "r") as file:
         links: dict[str, object] = {}

@@ -17,8 +17,18 @@ from numpy.typing import NDArray
 Result = TypeVar("Result")
 Pixels = NDArray[np.uint8]  # (height, width, channels); a second or a fourth channel is alpha
 
-FORMATS = ("PNG", "JPEG", "WEBP", "BMP", "GIF", "TIFF", "PPM", "AVIF")
-JPEG_START = b"\xff\xd8\xff"
+# A file of each format starts like this.
+STARTS = {
+    "PNG": rb"\x89PNG",
+    "JPEG": rb"\xff\xd8\xff",
+    "WEBP": rb"RIFF....WEBP",
+    "BMP": rb"BM.{13}\0\0\0",
+    "GIF": rb"GIF8[79]a",
+    "TIFF": rb"II[*+]\0|MM\0[*+]",
+    "PPM": rb"P[1-6f]\s+(#|\d+\s+\d+\s)",
+    "AVIF": rb"....ftypavi[fs]",
+}
+FORMATS = tuple(STARTS)
 HEIC_START = re.compile(rb"....ftyp(hei[cxms]|hev[cx]|mif1|msf1)", re.DOTALL)
 HEIC, TOO_LARGE = "in HEIC format, which cannot be read (export it as JPEG)", "too large to read safely"
 MOST_JPEG_PIXELS = 400_000_000
@@ -45,6 +55,10 @@ class Decoder(Protocol):
         self, contents: Iterable[bytes], read: Callable[[Picture], Result], formats: Sequence[str]
     ) -> Iterator[Result | ValueError]:
         """Apply `read` to each file's picture. The message of an error completes "The file is ..."."""
+
+
+def format_of(content: bytes) -> str | None:
+    return next((name for name, start in STARTS.items() if re.match(start, content, re.DOTALL)), None)
 
 
 def damage_of(content: bytes) -> ValueError:
@@ -76,7 +90,7 @@ def opened(content: bytes, formats: Sequence[str]) -> Any:
     """Open a picture without decoding it yet."""
     from PIL import Image, JpegImagePlugin
 
-    if not content.startswith(JPEG_START):
+    if format_of(content) != "JPEG":
         return Image.open(io.BytesIO(content), formats=list(formats))
     # `Image.open` refuses the largest photographs, though a draft of one takes little memory.
     image = JpegImagePlugin.JpegImageFile(io.BytesIO(content))

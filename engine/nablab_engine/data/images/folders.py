@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple, Self, TypeVar
+from typing import Any, Self
 from zipfile import ZipFile, ZipInfo
 
 import numpy as np
@@ -12,41 +12,23 @@ from numpy.typing import NDArray
 from nablab_engine import limits, zips
 from nablab_engine.data.images import first_rules
 from nablab_engine.data.images.arrays import Part, pixel_range_of, source_of
+from nablab_engine.data.images.decoding import DECODER, FORMATS, HEIC, Header, Picture, Result
 from nablab_engine.data.images.label_tables import TABLE_SUFFIXES, label_table
 from nablab_engine.data.images.labels import numbers_or_names
 from nablab_engine.data.images.layouts import Layout, layout_of
 from nablab_engine.data.images.packing import check_size
-from nablab_engine.data.images.pictures import (
-    FORMATS,
-    HEIC,
-    SUFFIXES,
-    Converter,
-    deep_values,
-    is_colour,
-    is_deep,
-    opened,
-)
+from nablab_engine.data.images.pictures import SUFFIXES, Converter
 from nablab_engine.data.images.preparation import Images
 from nablab_engine.data.source import Source, Task
 from nablab_engine.errors import InputError
 
-Result = TypeVar("Result")
-
 # Pictures larger than the first size are photographs, and shrink to the second so that training stays quick.
 LARGEST_KEPT, PHOTO_SIDE = 128, 64
 MOST_PIXELS = 20_000_000_000  # They are decoded one picture at a time, so this bounds time and not memory.
-TURNED = (5, 6, 7, 8)  # the EXIF orientations that swap width and height
 NO_LABELS = (
     "the pictures have no labels, or all the same one: put each in a folder for its class (cats/1.png), "
     "start its name with its class (cat.1.png), or add a table of file names and labels"
 )
-
-
-class Header(NamedTuple):
-    size: tuple[int, int]  # width and height, the right way up
-    is_colour: bool
-    is_deep: bool
-    decoded: int  # how many pixels reading it will unpack
 
 
 class Pictures:
@@ -63,21 +45,19 @@ class Pictures:
         zips.check_members([files[name] for name in names], limits.IMAGE_BYTES)
         return cls(lambda name: zips.read_member(archive, files[name]), formats)
 
-    def each(self, names: Sequence[str], read: Callable[[Any], Result]) -> Iterator[tuple[str, Result]]:
+    def each(self, names: Sequence[str], read: Callable[[Picture], Result]) -> Iterator[tuple[str, Result]]:
         """Apply a function to each picture that can be read."""
-        for name in names:
-            content = self._content_of(name)
-            try:
-                with opened(content, self._formats) as image:
-                    result = read(image)
-            except ValueError as error:
-                self.problems[name] = str(error)
+        for name, result in zip(
+            names, DECODER.get()(map(self._content_of, names), read, self._formats), strict=True
+        ):
+            if isinstance(result, ValueError):
+                self.problems[name] = str(result)
             else:
                 yield name, result
 
     def headers(self, names: Sequence[str]) -> dict[str, Header]:
         """Read each picture's size and mode, and check the total size before any picture is decoded."""
-        headers = dict(self.each(names, header_of))
+        headers = dict(self.each(names, lambda picture: picture.header()))
         if (total := sum(header.decoded for header in headers.values())) > MOST_PIXELS:
             raise InputError(
                 f"the pictures have {total / 1e6:,.0f} megapixels; the limit is {MOST_PIXELS / 1e6:,.0f}"
@@ -89,7 +69,7 @@ class Pictures:
         """Decode the pictures. Return those that could be read to the end, and their names."""
         check_size(len(names) * int(np.prod(converter.shape)))
         images, kept = np.empty((len(names), *converter.shape), np.uint8), list[str]()
-        for name, image in self.each(names, converter.from_image):
+        for name, image in self.each(names, converter.from_picture):
             images[len(kept)] = image
             kept.append(name)
         self.check_some_are_read(len(kept))
@@ -128,19 +108,12 @@ def read_folders(archive: ZipFile, task: Task | None, rules: int, target: str | 
     is_read = {*names, *(name for name in files if layout.table and name.lower().endswith(TABLE_SUFFIXES))}
     reasons = {name: "not named as a picture" for name in files if name not in is_read}
     reasons |= {name: "unlabelled" for name in names if name not in layout.labels} | pictures.problems
-    source = source_of(parts_of(images, kept, layout), task, notes + left_out(reasons), pixel_range=pixel_range)
+    parts = parts_of(images, kept, layout)
+    source = source_of(parts, task, notes + left_out(reasons), pixel_range=pixel_range, by_position=rules > 2)
     if not layout.table:
         return source
     # The guess is not filled in, since naming a column also chooses which of several tables are read.
     return replace(source, target=layout.table.column, resolved=source.resolved | {"target": target})
-
-
-def header_of(image: Any) -> Header:
-    width, height = image.info.get("full_size", image.size)
-    # Asking a PNG for its EXIF data would decode all of it.
-    is_turned = "exif" in image.info and image.getexif().get(0x0112) in TURNED
-    size = (height, width) if is_turned else (width, height)
-    return Header(size, is_colour(image), is_deep(image), image.width * image.height)
 
 
 def common_size(sizes: list[tuple[int, int]]) -> tuple[int, int]:
@@ -149,8 +122,8 @@ def common_size(sizes: list[tuple[int, int]]) -> tuple[int, int]:
     return max(round(width * scale), 1), max(round(height * scale), 1)
 
 
-def extremes_of(image: Any) -> NDArray[Any]:
-    values = deep_values(image)
+def extremes_of(picture: Picture) -> NDArray[Any]:
+    values = picture.values(deep=True)
     return np.array([np.nanmin(values), np.nanmax(values)])
 
 

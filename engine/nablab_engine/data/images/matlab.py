@@ -25,7 +25,10 @@ class Variable(NamedTuple):
 
 
 def read_mat(file: IO[bytes]) -> dict[str, NDArray[Any]]:
-    from scipy.io import loadmat
+    try:
+        from scipy.io import loadmat
+    except ModuleNotFoundError:
+        raise InputError(".mat files need the installed nablab; or save the arrays as .npz") from None
 
     variables = list(variables_in(file))
     plain = [variable.name for variable in variables if variable.name and variable.size is not None]

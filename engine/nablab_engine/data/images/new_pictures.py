@@ -11,10 +11,11 @@ import numpy as np
 
 from nablab_engine import zips
 from nablab_engine.data.images.containers import NPY
+from nablab_engine.data.images.decoding import HEIC_START, format_of
 from nablab_engine.data.images.folders import Pictures, left_out
 from nablab_engine.data.images.naming import IMAGE_WORDS, likeliest, listed
 from nablab_engine.data.images.packing import check_size, start_of, unpacked
-from nablab_engine.data.images.pictures import HEIC_START, SUFFIXES, Converter, files_in, opened, pixel_columns
+from nablab_engine.data.images.pictures import SUFFIXES, Converter, files_in, pixel_columns
 from nablab_engine.data.images.pixel_tables import values_of
 from nablab_engine.data.images.preparation import Images
 from nablab_engine.data.images.reading import archive_of, arrays_in, holds_pictures, is_image_file
@@ -53,8 +54,9 @@ def pictures_in(path: Path, source: Source, name: str | None = None) -> NewPictu
         start = start_of(whole)
         if not (is_image_file(path) or start.startswith(NPY)) or HEIC_START.match(start):
             content = content_of(whole)
-            if is_picture(content, name or path.name):
-                return all_of(Pictures(lambda _: content), [name or path.name], source)
+            name = name or path.name
+            if format_of(content) or HEIC_START.match(content) or name.lower().endswith(SUFFIXES):
+                return all_of(Pictures(lambda _: content), [name], source)
             return in_table(content, source)
     with unpacked(path) as file:
         archive = archive_of(file)
@@ -74,14 +76,6 @@ def converted(given: object, source: Source) -> Images:
         return converter_of(source).convert(given)
     except (ValueError, OSError) as error:
         raise InputError(str(error)) from None
-
-
-def is_picture(content: bytes, name: str) -> bool:
-    try:
-        with opened(content):
-            return True
-    except ValueError:
-        return name.lower().endswith(SUFFIXES) or bool(HEIC_START.match(content))
 
 
 def all_of(pictures: Pictures, names: Sequence[str], source: Source) -> NewPictures:

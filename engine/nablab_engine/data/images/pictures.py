@@ -1,17 +1,13 @@
 """Converting pictures of any size, mode and format into images like those that a network was trained on.
 
-Training and predicting both convert pictures with this file. It needs only NumPy and Pillow, so that an exported
-model can carry a copy of it, and it raises ValueError for whatever it cannot use. Pillow is slow to
-import, so each function that needs it imports it.
+Training and predicting both convert pictures with this file, and an exported model carries a copy of it. So it
+raises ValueError for whatever it cannot use.
 """
 
-import io
 import os
 import re
-import warnings
 import zipfile
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass
 from math import prod
 from pathlib import Path
@@ -20,16 +16,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-FORMATS = ("PNG", "JPEG", "WEBP", "BMP", "GIF", "TIFF", "PPM", "AVIF")
+from nablab_engine.data.images.decoding import FORMATS, Picture, PillowPicture, Pixels, with_pillow
+from nablab_engine.data.images.preparation import resized_bytes
+
 SUFFIXES = (
     *(".png", ".jpg", ".jpeg", ".jpe", ".jfif", ".webp", ".bmp", ".gif", ".tif", ".tiff", ".avif"),
     *(".pbm", ".pgm", ".ppm", ".pnm", ".heic", ".heif"),
 )
-JPEG_START = b"\xff\xd8\xff"
-HEIC_START = re.compile(rb"....ftyp(hei[cxms]|hev[cx]|mif1|msf1)", re.DOTALL)
-HEIC = "in HEIC format, which cannot be read (export it as JPEG)"
-MOST_JPEG_PIXELS = 400_000_000
-DRAFT_SIDE = 256  # a JPEG is decoded at a half, a quarter or an eighth of its size, but no smaller than this
+LUMA = np.array([19595, 38470, 7471], np.uint32)  # how bright red, green and blue look, out of 65,536
 PIXEL_NAME = re.compile(r"(?:pixels?|pix|px|pxl)[ _.-]?(\d+)(?:[ _x,](\d+))?|(\d+)x(\d+)", re.IGNORECASE)
 
 
@@ -48,53 +42,49 @@ class Converter:
             raise ValueError(f"these pictures would be all black, since {self._usual_range}")
         return result
 
-    def from_image(self, image: Any) -> NDArray[np.uint8]:
+    def from_picture(self, picture: Picture) -> NDArray[np.uint8]:
         """Convert a picture as a viewer would show it, and stretch it to the right size."""
-        from PIL import Image, ImageOps
-
-        black, white = self.pixel_range
-        if is_deep(image) and (white > 255 or image.mode == "F"):
-            return self._resized(Image.fromarray(as_bytes(self._levels(deep_values(image)))))
-        image = ImageOps.exif_transpose(image)
-        if image.mode.startswith("I"):  # Pillow would clip 16 bits at 255
-            image = Image.fromarray((np.asarray(image).clip(0, 65535) // 257).astype(np.uint8))
-        pixels = self._resized(image)
-        # Pictures that fill only the bottom of a byte, such as masks of 0 and 1, were brightened for training.
-        is_dim = black >= 0 and white < 255 and self._is_in_range(pixels)
-        return as_bytes(self._levels(pixels)) if is_dim else pixels
+        values = picture.values(deep=self.pixel_range[1] > 255)
+        return (
+            self._from_bytes(values) if values.dtype == np.uint8 else self._resized(as_bytes(self._levels(values)))
+        )
 
     def from_array(self, values: NDArray[Any]) -> NDArray[Any]:
         """Convert (height, width, channels) pixels, which are in the training range or are ordinary bytes."""
         has_shape = (values.shape[2], *values.shape[:2]) == tuple(self.shape)
         is_in_range = self._is_in_range(values)
         if values.dtype == np.uint8 and not (has_shape and is_in_range and self.pixel_range[1] <= 255):
-            return self.from_image(image_of(values))
+            return self._from_bytes(values)
         if not is_in_range:
             raise ValueError(f"a picture runs from {values.min():g} to {values.max():g}, but {self._usual_range}")
         levels = self._levels(values)
-        return levels.transpose(2, 0, 1) if has_shape else self._resized(image_of(as_bytes(levels)))
+        return levels.transpose(2, 0, 1) if has_shape else self._resized(as_bytes(levels))
 
     def _convert_one(self, picture: Any) -> NDArray[Any]:
         if isinstance(picture, np.ndarray):
             return self.from_array(picture)
         if is_pillow(picture):
-            return self.from_image(picture)
-        try:
-            with opened(picture.read_bytes()) as image:
-                return self.from_image(image)
-        except ValueError as error:
-            raise ValueError(f"{picture} is {error}") from None
+            return self.from_picture(PillowPicture(picture))
+        [image] = with_pillow([picture.read_bytes()], self.from_picture, FORMATS)
+        if isinstance(image, ValueError):
+            raise ValueError(f"{picture} is {image}")
+        return image
 
-    def _resized(self, image: Any) -> NDArray[np.uint8]:
-        from PIL import Image
+    def _from_bytes(self, pixels: Pixels) -> NDArray[np.uint8]:
+        (black, white), image = self.pixel_range, self._resized(pixels)
+        # Pictures that fill only the bottom of a byte, such as masks of 0 and 1, were brightened for training.
+        is_dim = black >= 0 and white < 255 and self._is_in_range(image)
+        return as_bytes(self._levels(image)) if is_dim else image
 
+    def _resized(self, pixels: Pixels) -> NDArray[np.uint8]:
+        """Each step rounds as Pillow's does, so that a file gives the pixels that it always gave."""
         channels, height, width = self.shape
-        # Screenshots have an alpha channel that hides nothing.
-        is_solid = image.mode == "RGBA" and image.getchannel("A").getextrema() == (255, 255)
-        if image.has_transparency_data and not is_solid:
-            image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
-        image = image.convert("RGB" if channels == 3 else "L").resize((width, height), Image.Resampling.BILINEAR)
-        return np.atleast_3d(np.asarray(image)).transpose(2, 0, 1)
+        image = pixels.transpose(2, 0, 1)
+        if len(image) in (2, 4):
+            image = on_white(image[:-1], image[-1])
+        if len(image) > channels:
+            image = ((np.einsum("c,chw->hw", LUMA, image) + 2**15) >> 16).astype(np.uint8)[None]
+        return np.broadcast_to(resized_bytes(image, height, width), (channels, height, width))
 
     def _levels(self, values: NDArray[Any]) -> NDArray[Any]:
         black, white = self.pixel_range
@@ -111,67 +101,18 @@ class Converter:
         return "the network was trained on pixels from {:g} to {:g}".format(*self.pixel_range)
 
 
-@contextmanager
-def opened(content: bytes, formats: Sequence[str] = FORMATS) -> Iterator[Any]:
-    """Open a picture without decoding it yet. A ValueError's message completes "The file is ..."."""
-    from PIL import Image
-
-    try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # Pillow warns of large pictures and of odd EXIF data
-            file = io.BytesIO(content)
-            yield opened_jpeg(file) if content.startswith(JPEG_START) else Image.open(file, formats=list(formats))
-    except (Image.DecompressionBombError, MemoryError):
-        raise ValueError("too large to read safely") from None
-    except Exception:  # on a damaged picture, Pillow raises errors of a dozen kinds
-        raise ValueError(HEIC if HEIC_START.match(content) else "damaged") from None
-
-
-def opened_jpeg(file: io.BytesIO) -> Any:
-    """`Image.open` refuses the largest photographs, though a draft of one takes little memory."""
-    from PIL import Image, JpegImagePlugin
-
-    image = JpegImagePlugin.JpegImageFile(file)
-    if prod(image.size) > MOST_JPEG_PIXELS:
-        raise Image.DecompressionBombError
-    image.info["full_size"] = image.size
-    image.draft(None, (DRAFT_SIDE, DRAFT_SIDE))
-    return image
+def on_white(image: NDArray[np.uint8], alpha: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    if alpha.min() == 255:  # Screenshots have an alpha channel that hides nothing.
+        return image
+    return 255 - (((255 - image) * alpha.astype(np.uint16) + 127) // 255).astype(np.uint8)
 
 
 def is_pillow(given: object) -> bool:
     return hasattr(given, "getbands")
 
 
-def is_colour(image: Any) -> bool:
-    return image.mode[0] not in "1LIF" or image.mode == "LAB"
-
-
-def is_deep(image: Any) -> bool:
-    """Check whether a picture has more than 8 bits a channel."""
-    return image.mode[0] in "IF" or (image.format == "PNG" and [tile[3] for tile in image.tile] == ["RGB;16B"])
-
-
-def deep_values(image: Any) -> NDArray[Any]:
-    """Read the values of a picture of more than 8 bits, and turn it the right way up."""
-    from PIL import Image, ImageOps
-
-    if image.mode != "RGB":
-        return np.asarray(ImageOps.exif_transpose(image))
-    # Of each colour's two bytes Pillow keeps only the first, so it is told to read them in both orders.
-    high, low = Image.open(image.fp), Image.open(image.fp)
-    low.tile = [low.tile[0]._replace(args="RGB;16L")]
-    return np.asarray(ImageOps.exif_transpose(high), np.uint16) * 256 + np.asarray(ImageOps.exif_transpose(low))
-
-
 def as_bytes(levels: NDArray[Any]) -> NDArray[np.uint8]:
     return np.rint(np.nan_to_num(levels).clip(0, 255)).astype(np.uint8)
-
-
-def image_of(pixels: NDArray[np.uint8]) -> Any:
-    from PIL import Image
-
-    return Image.fromarray(pixels[..., 0] if pixels.shape[2] == 1 else pixels)
 
 
 def pictures_of(given: Any, shape: Sequence[int]) -> Iterator[Any]:

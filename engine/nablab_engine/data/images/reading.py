@@ -11,11 +11,12 @@ from nablab_engine import zips
 from nablab_engine.data.images import containers
 from nablab_engine.data.images.arrays import Part, source_of
 from nablab_engine.data.images.containers import HDF5, IDX, MATLAB, MATLAB_AS_HDF5, Arrays, is_array_name
+from nablab_engine.data.images.decoding import HEIC, HEIC_START
 from nablab_engine.data.images.folders import read_folders
 from nablab_engine.data.images.label_tables import TABLE_SUFFIXES, labels_in_order, tables_in
 from nablab_engine.data.images.naming import class_names_in, parts_in
 from nablab_engine.data.images.packing import is_tar, start_of, unpacked, with_inner_zips
-from nablab_engine.data.images.pictures import HEIC, HEIC_START, SUFFIXES
+from nablab_engine.data.images.pictures import SUFFIXES
 from nablab_engine.data.source import Source, Task
 from nablab_engine.data.tables.packed import SPREADSHEET_PARTS
 from nablab_engine.errors import InputError
@@ -42,7 +43,7 @@ def is_image_file(path: Path) -> bool:
     return has_pictures or any(map(is_array_name, names)) or has_inner_zips(names)
 
 
-def read_images(path: Path, task: Task | None = None, rules: int = 2, target: str | int | None = None) -> Source:
+def read_images(path: Path, task: Task | None = None, rules: int = 3, target: str | int | None = None) -> Source:
     """The arguments are data settings. `target` names the column of labels, if the labels are in a table."""
     with unpacked(path) as file:
         start, archive = start_of(file), archive_of(file)

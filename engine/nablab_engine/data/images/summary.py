@@ -1,12 +1,14 @@
 """What a user sees of an image set before training on it."""
 
 import base64
-import io
+import struct
+import zlib
 from typing import TypedDict
 
 import numpy as np
 
 from nablab_engine.data.images.arrays import SPLIT_NAMES
+from nablab_engine.data.images.decoding import Pixels
 from nablab_engine.data.source import Source
 
 COLUMNS, ROWS, GAP = 10, 3, 2
@@ -29,16 +31,23 @@ def summarise(source: Source) -> ImageSummary:
 
 def contact_sheet(source: Source) -> str:
     """Lay out a few images of each class in one PNG, and return it as a data: URL."""
-    from PIL import Image
-
     _, _, height, width = source.inputs.shape
     kinds = [np.flatnonzero(source.targets == kind) for kind in range(len(source.classes))]
     kinds = kinds or [np.arange(len(source.targets))]
     rows = [kind[turn] for turn in range(ROWS * COLUMNS) for kind in kinds if turn < len(kind)][: ROWS * COLUMNS]
     across, down = width + GAP, height + GAP
-    sheet = Image.new("RGBA", (COLUMNS * across - GAP, -(-len(rows) // COLUMNS) * down - GAP))
+    sheet = np.zeros((-(-len(rows) // COLUMNS), down, COLUMNS, across, 4), np.uint8)
     for place, row in enumerate(rows):
-        pixels = np.broadcast_to(source.inputs[row], (3, height, width)).transpose(1, 2, 0)
-        sheet.paste(Image.fromarray(pixels), (place % COLUMNS * across, place // COLUMNS * down))
-    sheet.save(png := io.BytesIO(), "PNG")
-    return f"data:image/png;base64,{base64.b64encode(png.getvalue()).decode()}"
+        tile = sheet[place // COLUMNS, :height, place % COLUMNS, :width]
+        tile[..., :3], tile[..., 3] = source.inputs[row].transpose(1, 2, 0), 255
+    content = png_of(sheet.reshape(-1, COLUMNS * across, 4)[:-GAP, :-GAP])
+    return f"data:image/png;base64,{base64.b64encode(content).decode()}"
+
+
+def png_of(pixels: Pixels) -> bytes:
+    """Encode RGBA pixels as a PNG file. A browser has no Pillow to do it."""
+    height, width, _ = pixels.shape
+    lines = b"".join(b"\0" + line.tobytes() for line in pixels)  # the 0 says that the line is not filtered
+    chunks = b"IHDR" + struct.pack(">IIBB3x", width, height, 8, 6), b"IDAT" + zlib.compress(lines), b"IEND"
+    framed = (struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", zlib.crc32(chunk)) for chunk in chunks)
+    return b"\x89PNG\r\n\x1a\n" + b"".join(framed)

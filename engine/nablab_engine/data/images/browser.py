@@ -1,0 +1,122 @@
+"""Decoding picture files in a browser, which has no Pillow.
+
+A browser decodes asynchronously, and the readers are ordinary functions. So a reader is stopped when it first needs
+some pictures, and is run again once they are decoded. This time it gets them, and goes on.
+"""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import count
+from typing import Any
+
+import numpy as np
+
+from nablab_engine.data.images.decoding import (
+    DECODER,
+    DRAFT_SIDE,
+    Header,
+    Picture,
+    Pixels,
+    Result,
+    damage_of,
+    format_of,
+)
+from nablab_engine.errors import InputError
+
+# This is the function in static/js/images/decode.js.
+Decode = Callable[[bytes, int], Awaitable[Any]]
+
+AT_ONCE = 8
+KEPT_BYTES = 200_000_000  # each picture is needed twice, for its size and for its pixels, so the first are kept
+PNG_DEPTH = slice(24, 25)
+
+
+@dataclass(frozen=True)
+class BrowserPicture:
+    size: tuple[int, int]
+    pixels: Pixels
+
+    def header(self) -> Header:
+        return Header(self.size, self.pixels.shape[2] > 2, False, self.pixels[..., 0].size)
+
+    def values(self, deep: bool) -> Pixels:
+        return self.pixels
+
+
+@dataclass
+class NotDecoded(BaseException):
+    """This stops a reader. It is no `Exception`, since a reader would report that as a damaged file."""
+
+    contents: list[bytes]
+    read: Callable[[Picture], Any]
+    formats: Sequence[str]
+
+
+class BrowserDecoder:
+    """A reader asks for the same pictures in the same order each time, so its nth request gets the nth answer."""
+
+    def __init__(self, decode: Decode) -> None:
+        self._decode = decode
+        self._answers: list[list[Any]] = []
+        self._kept: dict[bytes, BrowserPicture] = {}
+        self._kept_bytes = 0
+        self.requests = count()
+
+    def __call__(
+        self, contents: Iterable[bytes], read: Callable[[Picture], Result], formats: Sequence[str]
+    ) -> Iterator[Result | ValueError]:
+        if (number := next(self.requests)) < len(self._answers):
+            return iter(self._answers[number])
+        raise NotDecoded(list(contents), read, formats)
+
+    async def answer(self, request: NotDecoded) -> None:
+        for content in request.contents:
+            refuse_if_unreadable(content, request.formats)
+        answers = []
+        for start in range(0, len(request.contents), AT_ONCE):
+            batch = request.contents[start : start + AT_ONCE]
+            answers += await asyncio.gather(*(self._read(content, request) for content in batch))
+        self._answers.append(answers)
+
+    async def _read(self, content: bytes, request: NotDecoded) -> Any:
+        if not (picture := self._kept.get(content)):
+            kind = format_of(content)
+            decoded = kind in request.formats and await self._decode(content, DRAFT_SIDE if kind == "JPEG" else 0)
+            if not decoded:
+                return damage_of(content)
+            picture = picture_of(decoded)
+            if self._kept_bytes < KEPT_BYTES:
+                self._kept[content] = picture
+                self._kept_bytes += picture.pixels.nbytes
+        return request.read(picture)
+
+
+async def with_decoder(decode: Decode, function: Callable[..., Result], *arguments: Any) -> Result:
+    """Call a function that may read picture files, and let the browser decode them."""
+    decoder = BrowserDecoder(decode)
+    while True:
+        token, decoder.requests = DECODER.set(decoder), count()
+        try:
+            return function(*arguments)
+        except NotDecoded as request:
+            await decoder.answer(request)
+        finally:
+            DECODER.reset(token)
+
+
+def refuse_if_unreadable(content: bytes, formats: Sequence[str]) -> None:
+    """Leaving such a picture out, or reading only 8 of its bits, would silently give other data."""
+    kind = format_of(content)
+    if kind in formats and (kind in ("TIFF", "PPM") or (kind == "PNG" and content[PNG_DEPTH] == b"\x10")):
+        raise InputError("TIFF, PGM, PPM and 16-bit PNG pictures need the installed nablab")
+
+
+def picture_of(decoded: Any) -> BrowserPicture:
+    """A browser gives every picture as RGBA. The channels that say nothing are dropped."""
+    if decoded.pixels is None:
+        raise InputError(f"a picture of {decoded.width:,}×{decoded.height:,} pixels needs the installed nablab")
+    rgba = np.frombuffer(decoded.pixels.to_bytes(), np.uint8).reshape(-1, decoded.columns, 4)
+    is_colour = (rgba[..., 0] != rgba[..., 1]).any() or (rgba[..., 0] != rgba[..., 2]).any()
+    channels = [0, *[1, 2] * bool(is_colour), *[3] * bool(rgba[..., 3].min() < 255)]
+    return BrowserPicture((decoded.width, decoded.height), rgba[..., channels])
