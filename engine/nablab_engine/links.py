@@ -10,6 +10,7 @@ from nablab_engine import limits
 from nablab_engine.errors import InputError
 from nablab_engine.recipe import Recipe
 from nablab_engine.recipe.migrations import migrated
+from nablab_engine.recipe.settings import OF_SEQUENCES, SETTINGS
 
 VERSION = 2
 # zlib's preset dictionary, which makes a link a tenth as long. Every link depends on its exact bytes.
@@ -19,8 +20,12 @@ FROM_URL_SAFE = str.maketrans("-_", "+/")
 
 
 def portable(recipe: Recipe) -> dict[str, object]:
-    """The recipe as plain JSON values, with every setting spelled out and no path."""
+    """The recipe as plain JSON values, with no path. Every setting that applies to its data is spelled out."""
     values = recipe.model_dump(mode="json", exclude={"changes": True, "data": {"file"}})
+    for key in () if recipe.data.is_sequences else OF_SEQUENCES:
+        if recipe.get(key) == SETTINGS[key].default:
+            section, name = key.split(".")
+            del values[section][name]
     changes = [change.model_dump(mode="json", exclude_defaults=True) for change in recipe.changes]
     return values | {"changes": changes}
 
