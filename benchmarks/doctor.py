@@ -1,95 +1,119 @@
-"""How often the doctor is right, on generated faults. It takes about a quarter of an hour on one core.
-
-Each case is three runs on the same data for the same steps: an ordinary recipe, that recipe with a
-fault planted in it, and a well-set one. What is planted decides nothing: a run is faulty if it ends
-more than five points of accuracy (or a quarter of the RMSE) behind the better of the other two.
-"""
+"""How often the doctor names a setting that was spoilt at random, beside controls that diagnose nothing."""
 
 import argparse
-from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable
+from dataclasses import dataclass
 
-from tqdm import tqdm
+from benchmarks.doctor_cases import Case, case_for, keys_of, outcome
+from nablab_engine import Run
+from nablab_engine.doctor import Outcome, symptoms, try_fixes
+from nablab_engine.doctor.results import Result
+from nablab_engine.doctor.suspects import other_rates, reversals, usual_settings
 
-from benchmarks.doctor_cases import POOLS, Case, Values, case
-from nablab_engine import Recipe, Run
-from nablab_engine.doctor import Outcome, diagnose, try_fixes
-
-WATCH_EVERY = 10
-NONE_PLANTED, ALL = "none planted", "**all runs**"
-Tally = Counter[str]
+FAULTY, HEALTHY = 1, 0.4  # in the measure's margins behind the ordinary run: five points, and two
 
 
-def start(values: Values) -> Run:
-    return Run(Recipe().updated(values))
+@dataclass(frozen=True)
+class Row:
+    case: Case
+    health: str
+    has_symptom: bool
+    kind: str | None
+    named: tuple[str, ...]
+    fix: Result | None
+    is_repaired: bool
+    guessed: str | None  # the control's answer: the change if there is one, or else the most unusual setting
+    reset: tuple[bool, int]  # whether putting every setting back repairs it, and how many settings that alters
+
+    @property
+    def is_named(self) -> bool:
+        return self.case.key in self.named
 
 
-def ever_alarmed(run: Run) -> bool:
-    """Train to the end, asking the doctor all the way."""
-    alarms = [bool(diagnose(run.seek(step))) for step in range(0, run.recipe.steps + 1, WATCH_EVERY)]
-    return any(alarms)
+def health_of(run: Run, ordinary: Outcome) -> str:
+    """A value that alters the validation rows makes another task. That is a fault only if it is near guessing."""
+    spoilt = Outcome.of(run)
+    gap = spoilt.behind(ordinary)
+    is_near_guessing = spoilt.error > (ordinary.error + spoilt.measure.chance(run.dataset.validation.y)) / 2
+    if gap > FAULTY and (spoilt.rows == ordinary.rows or is_near_guessing):
+        return "faulty"
+    return "healthy" if gap <= HEALTHY else "borderline"
 
 
-def treat(run: Run, causes: Iterable[str], well_set: Outcome, fixing: bool) -> Tally:
-    kinds = [finding.kind for finding in diagnose(run)]
-    fixes = try_fixes(run, run.recipe.steps).fixes if fixing else []
-    return Counter(
-        faulty=1,
-        noticed=bool(kinds),
-        named=any(cause in kinds[:2] for cause in causes),
-        first=any(cause in kinds[:1] for cause in causes),
-        repaired=bool(fixes) and fixes[0].outcome.matches(well_set),
+def examined(case: Case) -> Row:
+    run, ordinary = Run(case.spoilt).finish(), outcome(case.ordinary)
+    search = try_fixes(run, run.recipe.steps)
+    first, fix = next(iter(search.findings), None), next(iter(search.fixes), None)
+    named = next((finding.settings for finding in search.findings if finding.settings), ())
+
+    usual = usual_settings(run)
+    unusual = max([*reversals(run, usual, None), *other_rates(run, usual, None)], key=lambda cure: cure.suspicion)
+    back = {key: usual.get(key) for key, value in run.settings.flat().items() if value != usual.get(key)}
+    back = {key: value for key, value in back.items() if key != "data.split" or case.key == key}
+    reset = outcome(run.restarted(back).recipe)
+    return Row(
+        case,
+        health_of(run, ordinary),
+        bool(symptoms(run)),
+        first.kind if first else None,
+        named,
+        fix,
+        bool(fix and fix.outcome.matches(ordinary)),
+        case.key if case.is_change else next(iter(unusual.set)),
+        (reset.matches(ordinary), len(back)),
     )
 
 
-def score(one: Case, tallies: dict[str, Tally], fixing: bool) -> None:
-    ordinary, planted = start(one.ordinary), start(one.planted).finish()
-    alarmed = ever_alarmed(ordinary)
-    well_set = min(Outcome.of(ordinary), Outcome.of(start(one.well_set).finish()), key=lambda found: found.error)
-    if Outcome.of(ordinary).matches(well_set):
-        tallies[NONE_PLANTED].update(healthy=1, alarmed=alarmed)
-    else:
-        tallies[NONE_PLANTED].update(treat(ordinary, (), well_set, fixing))
-    if Outcome.of(planted).matches(well_set):
-        tallies[one.fault].update(healthy=1, alarmed=ever_alarmed(start(one.planted)))
-    else:
-        tallies[one.fault].update(treat(planted, one.causes, well_set, fixing))
+def report(rows: list[Row]) -> None:
+    faulty, healthy = ([row for row in rows if row.health == health] for health in ("faulty", "healthy"))
+    others = [row for row in rows if row.health == "borderline"]
+
+    def share(among: list[Row], holds: Callable[[Row], object]) -> str:
+        count = sum(bool(holds(row)) for row in among)
+        return f"{count / max(len(among), 1):.1%} ({count})"
+
+    print(
+        f"{len(faulty)} faulty runs from {len({row.case.key for row in faulty})} settings, {len(healthy)} healthy"
+    )
+    print("\n| | The doctor | No diagnosis |\n|---|--:|--:|")
+    for name, among, doctor, control in [
+        ("The setting is named first", faulty, lambda r: r.is_named, lambda r: r.guessed == r.case.key),
+        ("Another is named", faulty, lambda r: r.named and not r.is_named, lambda r: r.guessed != r.case.key),
+        ("The first fix repairs it", faulty, lambda r: r.is_repaired, lambda r: r.reset[0]),
+        ("… with at most two settings", faulty, lambda r: r.is_repaired and r.fix.size <= 2, is_small_reset),
+        ("A faulty run shows a symptom", faulty, lambda r: r.has_symptom, None),
+        ("A healthy run gets a finding", healthy, lambda r: r.kind, None),
+        ("A healthy run shows a symptom", healthy, lambda r: r.has_symptom, None),
+        (f"One of {len(others)} borderline runs gets a finding", others, lambda r: r.kind, None),
+    ]:
+        print(f"| {name} | {share(among, doctor)} | {share(among, control) if control else ''} |")
 
 
-def row(name: str, tally: Tally) -> str:
-    def share(key: str, of: str) -> str:
-        unknown = name in (NONE_PLANTED, ALL) and key in ("named", "first")
-        return "–" if unknown or not tally[of] else f"{tally[key] / tally[of]:.1%}"
+def is_small_reset(row: Row) -> bool:
+    return row.reset[0] and row.reset[1] <= 2
 
-    shares = [share(key, "faulty") for key in ("noticed", "named", "first", "repaired")]
-    cells = [name, tally["faulty"], *shares, tally["healthy"], share("alarmed", "healthy")]
-    return f"| {' | '.join(map(str, cells))} |"
+
+def is_miss(row: Row) -> bool:
+    if row.health == "faulty":
+        return not row.is_named or not row.is_repaired
+    return row.health == "healthy" and bool(row.kind)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--pool", choices=POOLS, default="scoring")
-    parser.add_argument("--cases", type=int, default=455)
-    parser.add_argument(
-        "--no-fixes", action="store_true", help="skip the search for fixes, which takes the longest"
-    )
-    arguments = parser.parse_args()
-    tallies: dict[str, Tally] = defaultdict(Counter)
-    for number in tqdm(range(arguments.cases), unit=" cases", leave=False, disable=None):
-        score(case(POOLS[arguments.pool], number), tallies, not arguments.no_fixes)
-
-    print_table(tallies)
-
-
-def print_table(tallies: dict[str, Tally]) -> None:
-    unplanted = tallies.pop(NONE_PLANTED)
-    planted = sum(tallies.values(), Counter())
-    print("| Planted | Faulty | Noticed | Cause in first two | Cause first | Repaired | Healthy | Ever alarmed |")
-    print("|---|--:|--:|--:|--:|--:|--:|--:|")
-    for name, tally in (
-        tallies | {"**all planted**": planted, NONE_PLANTED: unplanted, ALL: planted + unplanted}
-    ).items():
-        print(row(name, tally))
+    parser.add_argument("--half", choices=["held-out", "built-with"], default="held-out")
+    parser.add_argument("--draws", type=int, default=16, help="values drawn for each setting")
+    parser.add_argument("--seed", type=int, default=100)
+    parser.add_argument("--misses", action="store_true", help="print each run that the doctor gets wrong")
+    arguments, rows = parser.parse_args(), []
+    for number in range(arguments.draws):
+        for key in keys_of(arguments.half == "held-out"):
+            if case := case_for(key, arguments.seed, number):
+                rows.append(row := examined(case))
+                if arguments.misses and is_miss(row):
+                    fix = row.fix and (row.fix.trial.set, row.fix.outcome.words)
+                    print(number, key, case.value, case.is_change, row.health, row.kind, row.named, fix, flush=True)
+    report(rows)
 
 
 if __name__ == "__main__":

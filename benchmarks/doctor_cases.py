@@ -1,195 +1,131 @@
-"""Generated runs for the doctor's benchmark: ordinary recipes, and faults to plant in them.
+"""Faults that nobody designed: one setting of an ordinary recipe gets a random legal value.
 
-The two pools share no seed, width, depth, rate or strength of fault.
+The values come from the settings' own schema, so a new setting joins the benchmark by itself.
 """
 
-import random
 from dataclasses import dataclass
+from functools import cache
+from hashlib import sha256
+from math import exp, log
+from random import Random
 from typing import Any
 
-Values = dict[str, Any]
+from pydantic import TypeAdapter
+
+from nablab_engine import InputError, Recipe, Run
+from nablab_engine.doctor import Outcome
+from nablab_engine.doctor.suspects import OF_THE_TASK
+from nablab_engine.nn.optimisers import OPTIMISERS
+from nablab_engine.recipe import RESTARTS, SECTIONS, SETTINGS, effect_of
+
+STEPS, STEPS_AFTER_A_CHANGE = 1000, 500
+DATA = ["spiral", "circles", "moons", "xor", "blobs", "sine", "penguins", "digits"]
+WELL_SET = {"model.hidden": [48, 48], "train.lr": 0.005, "train.schedule": "cosine", "train.decay_steps": STEPS}
+ORDINARY_RECIPES = 32
+SMALLEST, LARGEST, LONGEST = 1e-6, 1e4, 6  # these bound a number or a list that the schema leaves very free
+MOST_MULTIPLICATIONS = 3e6  # in a step; a dearer run is drawn again
 
 
-@dataclass(frozen=True)
-class Pool:
-    first_seed: int
-    data_sets: tuple[str, ...]
-    noises: tuple[float, ...]
-    widths: tuple[int, ...]
-    depths: tuple[int, ...]
-    deep: tuple[int, ...]
-    rate_factors: tuple[float, ...]
-    batches: tuple[int, ...]
-    steps: tuple[int, ...]
-    strengths: tuple[float, ...]  # from mild at 0 to flagrant at 1
+def is_held_out(key: str) -> bool:
+    return sha256(key.encode()).digest()[0] % 2 == 1
 
 
-SHARED = ("spiral", "circles", "moons", "gauss", "sine", "wine", "digits")
-POOLS = {
-    "tuning": Pool(
-        0, SHARED, (0.1, 0.15), (16, 32), (2, 4), (8, 12), (0.5, 1), (32, 64), (1000, 2000), (0, 0.5, 1)
-    ),
-    "scoring": Pool(
-        2_000_000,
-        (*SHARED, "xor", "blobs", "penguins"),
-        (0.05, 0.12, 0.2),
-        (12, 24, 40),
-        (1, 3, 5),
-        (9, 11, 14),
-        (0.4, 0.7, 1.3),
-        (16, 24, 48),
-        (800, 1500),
-        (0.1, 0.35, 0.65, 0.9),
-    ),
-}
-RATES = {
-    "sgd": 0.1,
-    "momentum": 0.02,
-    "nesterov": 0.02,
-    "adagrad": 0.1,
-    "rmsprop": 0.003,
-    "adam": 0.007,
-    "adamw": 0.007,
-}
-RECTIFIERS = ("relu", "relu", "leaky_relu", "elu", "gelu", "silu")
-REAL, REGRESSION = ("wine", "digits", "penguins"), ("wine", "sine")
+def keys_of(held_out: bool) -> list[str]:
+    """A setting that names another task has no outcome to compare, so it is in neither half."""
+    return [key for key in SETTINGS if key not in OF_THE_TASK and is_held_out(key) == held_out]
+
+
+@cache
+def outcome_of(recipe_text: str) -> Outcome:
+    return Outcome.of(Run(Recipe.model_validate_json(recipe_text)).finish())
+
+
+def outcome(recipe: Recipe) -> Outcome:
+    return outcome_of(recipe.model_dump_json())
+
+
+@cache
+def ordinary(seed: int, number: int) -> Recipe:
+    """Draw recipes as a user might write them, until one does as well as a well-set run on its data."""
+    random = Random(f"ordinary {seed} {number}")
+    data = {"data.name": DATA[number % len(DATA)], "seed": random.randrange(1000), "steps": STEPS}
+    data["data.split"] = random.choice([[0.8, 0.1, 0.1], [0.6, 0.3, 0.1]])
+    extras = [{"train.l2": 1e-4}, {"model.dropout": 0.05}, {"model.norm": "layer"}, {"train.clip_norm": 5}]
+    extras += [{"train.schedule": "cosine", "train.decay_steps": 1500}, {"train.warmup": 50}, {}, {}]
+    while True:
+        optimiser = random.choice(list(OPTIMISERS))
+        recipe = Recipe().updated(data | random.choice(extras) | {
+            "model.hidden": random.choice([[16, 16], [32, 32], [48], [48, 24], [16, 16, 16], [24] * 4]),
+            "model.activation": random.choice(["relu", "relu", "tanh", "leaky_relu", "gelu", "elu"]),
+            "model.init": random.choice(["he", "he", "xavier", "lecun"]),
+            "train.optimizer": optimiser,
+            "train.lr": OPTIMISERS[optimiser].usual_rate * random.choice([0.5, 1, 1]),
+            "train.batch_size": random.choice([16, 32, 64]),
+        })  # fmt: skip
+        if outcome(recipe).behind(outcome(Recipe().updated(data | WELL_SET))) <= 0.5:
+            return recipe
+
+
+@cache
+def schema_of(key: str) -> dict[str, Any]:
+    section, name = key.split(".")
+    return TypeAdapter(SECTIONS[section]).json_schema()["properties"][name]
+
+
+def random_value(schema: dict[str, Any], random: Random) -> Any:
+    if "anyOf" in schema:
+        return random_value(random.choice([one for one in schema["anyOf"] if one.get("type") != "null"]), random)
+    if "enum" in schema:
+        return random.choice(schema["enum"])
+    match schema["type"]:
+        case "boolean":
+            return random.random() < 0.5
+        case "object":
+            return {random.randint(1, 3): random_value(schema["additionalProperties"], random)}
+        case "array" if "prefixItems" in schema:
+            parts = [random_value(item, random) for item in schema["prefixItems"]]
+            are_shares = schema["prefixItems"][0].get("maximum") == 1
+            return [part / sum(parts) for part in parts] if are_shares else parts
+        case "array":
+            length = random.randint(schema.get("minItems", 0), min(schema.get("maxItems", LONGEST), LONGEST))
+            return [random_value(schema["items"], random) for _ in range(length)]
+    return random_number(schema, random)
+
+
+def random_number(schema: dict[str, Any], random: Random) -> float:
+    """Numbers are even in the logarithm. A share is as often near its upper limit as near 0."""
+    low, high = schema.get("minimum", -LARGEST), schema.get("maximum", schema.get("exclusiveMaximum", LARGEST))
+    is_whole = schema["type"] == "integer"
+    if high <= 1 and low == 0:
+        odds = 10 ** random.uniform(-3, 3)
+        return round(high * odds / (1 + odds), 4)
+    size = exp(random.uniform(log(max(low, 1 if is_whole else SMALLEST)), log(min(high, LARGEST))))
+    return round(size) if is_whole else float(f"{size:.2g}") * random.choice([1, -1] if low < 0 else [1])
 
 
 @dataclass(frozen=True)
 class Case:
-    fault: str
-    causes: tuple[str, ...]  # the findings that count as naming it
-    ordinary: Values
-    planted: Values
-    well_set: Values
+    key: str
+    value: Any
+    is_change: bool  # whether the value is set on the trained run, and not at the start
+    ordinary: Recipe
+    spoilt: Recipe
 
 
-class Maker:
-    """Draws one ordinary recipe. Each fault's method says what it overrides there."""
-
-    def __init__(self, pool: Pool, number: int) -> None:
-        self.pool, self.pick = pool, random.Random(pool.first_seed + number).choice
-        pick = self.pick
-        self.name, self.width, self.optimiser = pick(pool.data_sets), pick(pool.widths), pick(list(RATES))
-        self.strength, self.steps = pick(pool.strengths), pick(pool.steps)
-        activation = pick([*RECTIFIERS, "tanh", "tanh", "sigmoid"])
-        self.rate = RATES[self.optimiser] * pick(pool.rate_factors) * (0.3 if self.name in REGRESSION else 1)
-        self.data = {"seed": pool.first_seed + number, "steps": self.steps, "data.name": self.name}
-        self.data |= {"data.noise": pick(pool.noises), "data.split": pick([(0.8, 0.1, 0.1), (0.6, 0.3, 0.1)])}
-        self.network = {
-            "model.hidden": [self.width] * min(pick(pool.depths), 2 if activation == "sigmoid" else 9),
-            "model.activation": activation,
-            "model.init": pick(["he", "he_uniform"] if activation in RECTIFIERS else ["xavier", "lecun"]),
-            "train.optimizer": self.optimiser,
-            "train.lr": self.rate,
-            "train.batch_size": pick(pool.batches),
-        }
-        extras = [{"model.norm": "batch"}, {"model.norm": "layer"}, {"model.dropout": 0.1}, {"train.l2": 1e-4}]
-        self.extra = pick([*extras, {"train.schedule": "cosine"}, {"train.warmup": 100}, {}, {}, {}, {}])
-
-    def between(self, mild: float, flagrant: float) -> float:
-        return mild * (flagrant / mild) ** self.strength
-
-    def use_data(self, names: tuple[str, ...], **settings: Any) -> None:
-        name = self.pick([name for name in names if name in self.pool.data_sets])
-        self.rate *= (0.3 if name in REGRESSION else 1) / (0.3 if self.name in REGRESSION else 1)
-        self.name, self.network["train.lr"] = name, self.rate
-        self.data |= {"data.name": name} | {f"data.{key}": value for key, value in settings.items()}
-
-    def rectified(self) -> Values:
-        return {"model.activation": self.pick(RECTIFIERS), "model.init": "he"}
-
-    def high_rate(self) -> Values:
-        return {"train.lr": self.rate * self.between(30, 1000)}
-
-    def rate_spike(self) -> Values:
-        at, high = self.steps // 4, self.rate * self.between(100, 1000)
-        return {
-            "changes": [{"step": at, "set": {"train.lr": high}}, {"step": at + 50, "set": {"train.lr": self.rate}}]
-        }
-
-    def low_rate(self) -> Values:
-        return {"train.lr": self.rate / self.between(30, 10_000)}
-
-    def large_start(self) -> Values:
-        if self.pick([True, False]):
-            return self.rectified() | {"model.init_gain": self.between(8, 100)}
-        deep = [self.width] * self.pick(self.pool.deep)
-        return self.rectified() | {"model.hidden": deep, "model.init_gain": self.between(2, 4)}
-
-    def fading(self) -> Values:
-        deep = {"model.hidden": [self.width] * self.pick(self.pool.deep)}
-        if self.pick([True, False]):
-            return deep | {"model.activation": "sigmoid", "model.init": "xavier"}
-        return deep | {"model.init_gain": self.between(0.3, 0.01)}
-
-    def negative_biases(self) -> Values:
-        return {"model.activation": "relu", "model.init": "he", "model.bias": -self.between(3, 20)}
-
-    def saturation(self) -> Values:
-        large = self.pick([{"model.init_gain": self.between(15, 200)}, {"model.bias": self.between(6, 20)}])
-        return {"model.activation": self.pick(["tanh", "sigmoid"]), "model.init": "xavier"} | large
-
-    def clones(self) -> Values:
-        constant = {"model.init": "constant", "model.init_gain": self.between(0.02, 0.3)}
-        return self.pick([{"model.init": "zeros"}, constant])
-
-    def raw_inputs(self) -> Values:
-        if self.name == "digits":
-            return {"data.pixels": "raw"}
-        return {"data.standardize": False, "data.input_scale": self.between(50, 5000) ** self.pick([1, 1, -1])}
-
-    def heavy_penalty(self) -> Values:
-        strengths = {"train.l2": (0.05, 3), "train.l1": (0.02, 1), "train.weight_decay": (0.5, 5)}
-        key, ends = self.pick([*strengths.items(), ("model.dropout", (0.8, 0.95))])
-        return {key: self.between(*ends)}
-
-    def too_simple(self) -> Values:
-        self.use_data(("spiral", "circles", "sine", "digits", "xor"))
-        tiny = {"model.hidden": [round(self.between(3, 1))]}
-        return self.pick([tiny, tiny, {"model.hidden": []}, {"model.activation": "linear"}])
-
-    def memorising(self) -> Values:
-        few = round(self.between(150, 50)) / 1000
-        noise = {"label_noise": self.pick([0.1, 0.2])}
-        self.use_data(("gauss", "moons", "wine", "digits", "blobs"), split=(few, 0.4, 0.6 - few), **noise)
-        return self.rectified() | {
-            "model.hidden": [2 * self.width] * 2,
-            "train.optimizer": "adam",
-            "train.lr": 0.01,
-        }
-
-    def rare_class(self) -> Values:
-        self.use_data(("gauss",), samples=3000, split=(0.5, 0.4, 0.1), imbalance=1 - self.between(0.1, 0.02))
-        self.data["data.name"] = self.pick(["gauss", "fraud"])
-        self.data["data.imbalance"] *= self.data["data.name"] == "gauss"
-        self.data["train.balance_classes"] = True
-        return {"train.balance_classes": False}
-
-
-FAULTS = {
-    Maker.high_rate: ("lr_too_high",),
-    Maker.rate_spike: ("lr_too_high",),
-    Maker.low_rate: ("lr_too_low",),
-    Maker.large_start: ("exploding",),
-    Maker.fading: ("vanishing",),
-    Maker.negative_biases: ("dead_units",),
-    Maker.saturation: ("saturated",),
-    Maker.clones: ("symmetry",),
-    Maker.raw_inputs: ("input_scale",),
-    Maker.heavy_penalty: ("over_regularized",),
-    Maker.too_simple: ("underfitting",),
-    Maker.memorising: ("overfitting",),
-    Maker.rare_class: ("imbalance",),
-}
-
-
-def case(pool: Pool, number: int) -> Case:
-    maker = Maker(pool, number)
-    plant = list(FAULTS)[number % len(FAULTS)]
-    fault = plant(maker)
-    ordinary = maker.data | maker.network
-    well_set = maker.data | {"model.hidden": [48, 48], "train.lr": 0.01, "train.schedule": "cosine"}
-    penalty = 0.01 if plant is Maker.memorising else 0.003 if maker.name in ("gauss", "wine") else 0
-    well_set |= {"train.decay_steps": maker.steps, "train.l2": penalty}
-    return Case(plant.__name__.replace("_", " "), FAULTS[plant], ordinary | maker.extra, ordinary | fault, well_set)
+def case_for(key: str, seed: int, number: int) -> Case | None:
+    """Return None if no value that was drawn is legal for any recipe that was drawn."""
+    random = Random(f"{key} {seed} {number}")
+    for _ in range(60):
+        base, value = ordinary(seed, random.randrange(ORDINARY_RECIPES)), random_value(schema_of(key), random)
+        is_change = effect_of(key) is not RESTARTS and random.random() < 0.4
+        base = base.updated({"steps": STEPS + STEPS_AFTER_A_CHANGE * is_change})
+        try:
+            run = Run(
+                base.updated({"changes": [{"step": STEPS, "set": {key: value}}]} if is_change else {key: value})
+            )
+        except InputError:
+            continue
+        is_new = run.settings_log[-1].get(key) != Run(base).settings.get(key)
+        if is_new and run.cost.step_multiplications <= MOST_MULTIPLICATIONS:
+            return Case(key, value, is_change, base, run.recipe)
+    return None

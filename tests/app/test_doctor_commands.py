@@ -31,13 +31,18 @@ def nablab(capsys):
 
 
 @pytest.mark.parametrize(
-    ("words", "cause"),
-    [(["own/recipe.toml"], "input_scale"), (["sine.toml", "--set", "train.lr=5"], "lr_too_high")],
+    ("words", "cause", "key"),
+    [
+        (["own/recipe.toml"], "input_scale", "data.standardize"),
+        (["sine.toml", "--set", "train.lr=5"], "lr_too_high", "train.lr"),
+    ],
 )
-def test_train_accepts_each_fix_and_repeats_its_result(nablab, folder, words, cause):
+def test_train_accepts_each_fix_and_repeats_its_result(nablab, folder, words, cause, key):
     result = nablab("doctor", *words, "--json")
     assert result["findings"][0]["kind"] == cause
     assert {"kind", "step", "message"} <= set(result["findings"][0])
+    assert result["findings"][0]["settings"] == [key]
+    assert key in result["fixes"][0]["set"]
     assert result["fixes"]
     for fix in result["fixes"]:
         (folder / "fix.json").write_text(json.dumps(fix["recipe"]))
@@ -50,7 +55,8 @@ def test_the_doctor_in_words(nablab):
     assert all(
         part in broken for part in ("Diverged at step", "largest gradient norm", "Lower the rate", "recipe=2.")
     )
-    assert nablab("doctor", "sine.toml").startswith("Nothing is wrong by step 200.")
+    healthy = nablab("doctor", "sine.toml", "--set", "train.optimizer=adam", "train.lr=0.01", "steps=1000")
+    assert healthy.startswith("Nothing is wrong by step 1,000.")
 
 
 def test_a_sweep_gives_what_train_gives(nablab):

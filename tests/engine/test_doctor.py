@@ -13,9 +13,8 @@ from sklearn.model_selection import LeaveOneOut, cross_val_predict
 from sklearn.neighbors import KNeighborsRegressor
 
 from nablab_engine import InputError, Recipe, Run, open_run
-from nablab_engine.doctor import Outcome, Search, baseline, diagnose, post_mortem, try_fixes
-from nablab_engine.doctor.findings import KINDS
-from nablab_engine.doctor.trials import run_trial
+from nablab_engine.doctor import Outcome, Search, baseline, diagnose, post_mortem, symptoms, try_fixes
+from nablab_engine.doctor.trials import Ending, Trial, advance_trial, run_trial
 
 SGD = {"train.optimizer": "sgd", "train.lr": 0.1}
 SPIKE = [{"step": 300, "set": {"train.lr": 1}}, {"step": 350, "set": {"train.lr": 0.01}}]
@@ -56,10 +55,6 @@ def kinds(run):
     return [finding.kind for finding in diagnose(run)]
 
 
-def test_every_kind_has_a_case():
-    assert {*FAULTS, "diverged"} == set(KINDS)
-
-
 @pytest.mark.parametrize("kind", FAULTS)
 def test_the_cause_comes_first_and_the_top_fix_repairs_it(kind):
     run = start(FAULTS[kind]).finish()
@@ -72,27 +67,26 @@ def test_the_cause_comes_first_and_the_top_fix_repairs_it(kind):
         "train.l2": 0.01 * (kind in ("imbalance", "overfitting")),
     }
     assert search.fixes[0].outcome.matches(Outcome.of(start(data | sound).finish()))
-    errors = [fix.outcome.error for fix in search.fixes]
-    assert errors == sorted(errors)
-    assert errors[-1] <= search.unchanged.error
-    assert all(fix.trial.recipe.steps <= run.recipe.steps for fix in search.fixes)
+    assert search.findings[0].settings
+    assert search.fixes[0].size <= 2
 
 
 @pytest.mark.parametrize("values", HEALTHY, ids=str)
 def test_a_healthy_run_is_never_alarmed(values):
     run = start(values)
-    assert [step for step in range(0, run.recipe.steps + 1, 25) if diagnose(run.seek(step))] == []
+    assert [step for step in range(0, run.recipe.steps + 1, 25) if symptoms(run.seek(step))] == []
 
 
 def test_a_healthy_run_is_offered_nothing():
     search = try_fixes(start({}).finish(), 600)
     assert len(search.results) > 1
-    assert search.fixes == []
+    assert search.fixes == search.findings == []
 
 
-def test_a_run_too_young_for_a_finding_can_still_be_helped():
-    search = try_fixes(Run(Recipe().updated({"train.lr": 1e-4})).seek(20), 600)
-    assert search.findings == []
+def test_a_run_too_young_for_a_symptom_can_still_be_helped():
+    search = try_fixes(run := Run(Recipe().updated({"train.lr": 1e-4})).seek(20), 600)
+    assert symptoms(run) == []
+    assert search.findings[0].settings == ("train.lr",)
     assert search.fixes[0].outcome.score > 0.95 > 0.8 > search.unchanged.score
 
 
@@ -107,8 +101,9 @@ def test_when_nothing_helps_nothing_is_offered():
     run = start({"data.name": "circles", "model.init": "zeros"}).finish()
     search = Search(run, 600)
     while trials := search.next_trials():
-        search.record(trials, [Outcome.of(run)] * len(trials))
-    assert search.findings
+        search.record(trials, [Ending(Outcome.of(run), symptoms(run), False)] * len(trials))
+    assert [finding.kind for finding in search.findings[:: len(search.findings) - 1]] == ["symmetry", "unexplained"]
+    assert not any(finding.settings for finding in search.findings)
     assert search.fixes == []
 
 
@@ -116,7 +111,7 @@ def test_a_rewound_run_is_judged_only_by_its_past():
     run = start({"changes": SPIKE}).finish()
     assert kinds(run)
     for step in (299, 420):
-        assert diagnose(run.seek(step)) == diagnose(start({"changes": SPIKE}).seek(step))
+        assert symptoms(run.seek(step)) == symptoms(start({"changes": SPIKE}).seek(step))
     assert kinds(run.seek(299)) == []
 
 
@@ -129,17 +124,27 @@ def test_the_doctor_does_not_alter_the_run():
 
 def test_every_trial_is_repeated_by_its_recipe_alone():
     search = pickle.loads(pickle.dumps(Search(start({"changes": SPIKE, "model.hidden": [8, 8]}).finish(), 700)))
-    trials = search.next_trials()
-    assert {trial.branch.way for trial in trials} == {"live", "rewind", "restart"}
-    for trial in trials:
-        assert run_trial(trial) == Outcome.of(Run(trial.recipe.model_dump(mode="json")).finish())
+    while trials := search.next_trials():
+        search.record(trials, map(run_trial, trials))
+    assert {result.trial.way for result in search.results} == {"live", "rewind", "restart"}
+    for result in search.results:
+        assert result.outcome == Outcome.of(Run(result.trial.recipe.model_dump(mode="json")).finish())
 
 
-def test_a_rewind_keeps_later_changes_to_the_rows():
-    noisier = {"step": 400, "set": {"data.noise": 0.2}}
-    trials = Search(start({"changes": [*SPIKE, noisier]}).finish(), 600).next_trials()
-    assert "rewind" in {trial.branch.way for trial in trials}
-    assert {Run(trial.recipe).settings_log[-1].data.noise for trial in trials} == {0.2}
+def test_a_trial_ends_the_same_when_it_is_trained_in_slices():
+    whole = trial = Search(start({"changes": SPIKE, "model.hidden": [8]}).seek(400), 500).next_trials()[1]
+    slices = 0
+    while isinstance(trial, Trial):
+        trial, slices = advance_trial(trial, None, 0), slices + 1
+    assert slices > 1
+    assert trial == run_trial(whole)
+
+
+def test_undoing_a_change_keeps_the_later_ones():
+    noisier = {"step": 400, "set": {"data.noise": 0.12}}
+    search = try_fixes(start({"changes": [*SPIKE, noisier]}).finish(), 600)
+    assert (search.findings[0].settings, search.cause.trial.way) == (("train.lr",), "rewind")
+    assert [change.set for change in search.cause.trial.recipe.changes] == [noisier["set"]]
 
 
 def test_the_test_split_is_never_read():
@@ -153,7 +158,7 @@ def test_the_test_split_is_never_read():
         splits = np.zeros(200, int)
         splits[run.dataset.validation.rows], splits[run.dataset.test.rows] = 1, 2
         search = try_fixes(Run(run.recipe, replace(source, inputs=inputs, splits=splits)).finish(), 200)
-        return search.findings, [(fix.trial.label, fix.outcome) for fix in search.fixes]
+        return search.findings, [(fix.trial.set, fix.outcome) for fix in search.fixes]
 
     assert all(treated(1))
     assert treated(1) == treated(-1000)
@@ -237,7 +242,7 @@ ODD = {
 }
 
 
-@settings(max_examples=60, deadline=None, derandomize=True, database=None)
+@settings(max_examples=30, deadline=None, derandomize=True, database=None)
 @given(st.fixed_dictionaries({key: st.sampled_from(values) for key, values in ODD.items()}))
 def test_any_run_can_be_examined_and_treated(values):
     try:

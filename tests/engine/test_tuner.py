@@ -36,11 +36,8 @@ def test_a_grid_trains_every_combination_on_every_seed():
     good, zeros, wild, _ = sweep.results(map(train_one, sweep.recipes))
     alone = [Outcome.of(Run(BASE.updated({"train.lr": 0.05, "seed": seed})).finish()).score for seed in (0, 1)]
     assert good.settings == {"train.lr": 0.05, "model.init_gain": 1}
-    assert (good.score, good.spread, good.kinds) == (
-        pytest.approx(np.mean(alone)),
-        pytest.approx(np.std(alone)),
-        [],
-    )
+    assert (good.score, good.spread) == pytest.approx((np.mean(alone), np.std(alone)))
+    assert good.kinds == [("too_few_steps", 2)]
     assert zeros.kinds == [("symmetry", 2)]
     assert (wild.score, wild.words, wild.kinds) == (None, "overflow in 2 of 2", [("lr_too_high", 2)])
 

@@ -1,9 +1,9 @@
-"""The doctor says why training fails, and it tests each fix by training with it."""
+"""The doctor says what it sees in a training, finds the cause by experiment, and tests each fix."""
 
-from nablab_engine.doctor.diagnosis import diagnose
+from nablab_engine.doctor.diagnosis import symptoms
 from nablab_engine.doctor.findings import Finding
 from nablab_engine.doctor.measure import Measure, Outcome
 from nablab_engine.doctor.postmortem import post_mortem
-from nablab_engine.doctor.search import Search, try_fixes
+from nablab_engine.doctor.search import Search, diagnose, try_fixes
 
-__all__ = ["Finding", "Measure", "Outcome", "Search", "diagnose", "post_mortem", "try_fixes"]
+__all__ = ["Finding", "Measure", "Outcome", "Search", "diagnose", "post_mortem", "symptoms", "try_fixes"]

@@ -1,87 +1,79 @@
-"""The diagnosis applies the rules to a source, and lists its findings with the likeliest cause first."""
+"""This module applies the rules to a source. It lists what is seen, and trains nothing."""
 
-from collections.abc import Callable
-from dataclasses import replace
+from collections.abc import Callable, Mapping
+from typing import TypeVar
 
-from nablab_engine.doctor.evidence import RunExamination
 from nablab_engine.doctor.examination import Examination
-from nablab_engine.doctor.findings import Chart, Finding, Kind
+from nablab_engine.doctor.findings import Finding, Kind
 from nablab_engine.doctor.postmortem import overflow_in_words
-from nablab_engine.doctor.rules import Match, Rank, fit, learning_rate, set_up, symptoms
-from nablab_engine.figures import figure
+from nablab_engine.doctor.rules import Rank, Seen, curves, data, layers
+from nablab_engine.doctor.run_examination import RunExamination
 from nablab_engine.probes.observed import Observed, as_run
 from nablab_engine.training.arithmetic import steady_arithmetic
 
-# Each kind has a chart, a rule for any source, and a rule that is tried first if the source has a recipe.
-Rules = dict[Kind, tuple[Chart, Callable[[Examination], Match] | None, Callable[[RunExamination], Match] | None]]
-# When two rules give the same rank, the one that is listed first is the likelier cause.
-FOR_ANY_RUN: Rules = {
-    "imbalance": ("boundary", None, fit.imbalance),
-    "overfitting": ("loss", symptoms.overfitting, fit.generalises_badly),
+Examined = TypeVar("Examined", bound=Examination)
+Rules = Mapping[Kind, Callable[[Examined], Seen | None]]
+
+# Of two symptoms with the same rank, the one that is listed first comes first.
+OF_ANY_SOURCE: Rules[Examination] = {
+    "symmetry": layers.symmetry,
+    "input_scale": layers.input_scale,
+    "saturated": layers.saturated,
+    "exploding": layers.exploding,
+    "dead_units": layers.dead_units,
+    "vanishing": layers.vanishing,
+    "not_updating": layers.not_updating,
+    "overfitting": curves.overfitting,
+    "lr_too_high": curves.unstable_loss,
+    "lr_too_low": layers.tiny_steps,
 }
-FOR_A_FAILING_RUN: Rules = {
-    "symmetry": ("gradient", symptoms.symmetry, set_up.zero_weights),
-    "input_scale": ("gradient", None, set_up.input_scale),
-    "over_regularized": ("loss", None, set_up.over_regularized),
-    "saturated": ("dead", symptoms.saturated, set_up.saturated_output),
-    "exploding": ("gradient", symptoms.exploding, None),
-    "dead_units": ("dead", symptoms.dead_units, None),
-    "vanishing": ("gradient", symptoms.vanishing, None),
-    "lr_too_high": ("loss", symptoms.unstable_loss, learning_rate.lr_too_high),
-    "lr_too_low": ("loss", symptoms.tiny_steps, learning_rate.lr_too_low),
-    "underfitting": ("loss", None, fit.underfitting),
+WITH_THE_DATA: Rules[RunExamination] = {
+    "output_mismatch": data.output_mismatch,
+    "target_scale": data.target_scale,
+    "over_regularized": data.overshooting_penalty,
+    "symmetry": data.zero_weights,
+    "saturated": data.saturated_output,
+    "imbalance": data.imbalance,
+    "overfitting": data.overfitting,
+    "too_few_steps": data.too_few_steps,
+    "underfitting": data.underfitting,
 }
+# These faults can hide behind a training loss that falls well.
+AT_ANY_TIME = {"output_mismatch", "imbalance", "overfitting"}
+
+
+def symptoms(source: Observed) -> list[Finding]:
+    """Say what is seen at the present step. A training that is healthy, or too young to judge, has no symptoms.
+
+    A source may have `findings` of its own, and those come first.
+    """
+    examination = RunExamination(as_run(source)) if "recipe" in source.abilities else Examination(source)
+    own: list[Finding] = list(getattr(source, "findings", ()))
+    found = own + [seen for seen in symptoms_in(examination) if all(seen.kind != other.kind for other in own)]
+    return with_overflow(found, source)
+
+
+def with_overflow(findings: list[Finding], source: Observed) -> list[Finding]:
+    """Something else always causes an overflow, so it comes second."""
+    if not (overflow := source.divergence) or any(finding.kind == "diverged" for finding in findings):
+        return findings
+    return [*findings[:1], Finding("diverged", overflow.step, overflow_in_words(overflow)), *findings[1:]]
 
 
 @steady_arithmetic()
-def diagnose(run: Observed) -> list[Finding]:
-    """Say what is wrong at the present step. A run that is healthy, or too young to judge, has no findings."""
-    findings = causes(RunExamination(as_run(run)) if "recipe" in run.abilities else Examination(run))
-    if overflow := run.divergence:
-        # Something else always causes an overflow, so it comes second.
-        findings.insert(1, Finding("diverged", overflow.step, overflow_in_words(overflow), "loss"))
-    return findings
+def symptoms_in(e: Examination) -> list[Finding]:
+    seen = applied(WITH_THE_DATA, e) if isinstance(e, RunExamination) else {}
+    seen |= {kind: found for kind, found in applied(OF_ANY_SOURCE, e).items() if kind not in seen}
+    ranked = sorted(seen.items(), key=lambda pair: pair[1].rank)
+    return [Finding(kind, e.step, found.message, found.chart, where=found.where) for kind, found in ranked]
 
 
-def causes(e: Examination) -> list[Finding]:
-    ranked = matches(FOR_ANY_RUN, e)
-    if e.is_failing:
-        ranked += matches(FOR_A_FAILING_RUN, e)
-    elif e.is_struggling:
-        ranked += [(rank, found) for rank, found in matches(FOR_A_FAILING_RUN, e) if rank is Rank.CERTAIN]
-    findings = worth_saying(sorted(ranked, key=lambda pair: pair[0]))
-    if isinstance(e, RunExamination) and [finding.kind for finding in findings[:2]] == [
-        "lr_too_high",
-        "dead_units",
-    ]:
-        findings[0] = after_a_spike(findings[0], e)
-    return findings
-
-
-def after_a_spike(finding: Finding, e: RunExamination) -> Finding:
-    """If the rate has been lowered again, reword the finding so that it points at the units that died."""
-    highest, rate, (at_first, dead) = e.curve("rate")[1].max(), e.settings.train.lr, e.stuck
-    if not (3 * rate < highest and rate <= 3 * e.optimiser.usual_rate and dead.max() > at_first.max()):
-        return finding
-    layer = int(dead.argmax())
-    message = (
-        f"The learning rate was too high at {figure(highest)}, and {dead[layer]:.0%} of layer {layer + 1}'s "
-        f"units are still dead at {figure(rate)}: redraw the weights, or go back to before the damage."
-    )
-    return replace(finding, message=message, chart="dead")
-
-
-def matches(rules: Rules, e: Examination) -> list[tuple[Rank, Finding]]:
-    found = []
-    for kind, (chart, for_any, with_recipe) in rules.items():
-        match = with_recipe(e) if with_recipe and isinstance(e, RunExamination) else None
-        if match := match or (for_any and for_any(e)):
-            found.append((match[0], Finding(kind, e.step, match[1], chart)))
-    return found
-
-
-def worth_saying(ranked: list[tuple[Rank, Finding]]) -> list[Finding]:
-    """Drop the merely possible causes if one is certain. Keep only the likelier finding about the rate."""
-    findings = [found for rank, found in ranked if rank is not Rank.POSSIBLE or ranked[0][0] is not Rank.CERTAIN]
-    on_rate = [found for found in findings if found.kind in ("lr_too_high", "lr_too_low")]
-    return [found for found in findings if found not in on_rate[1:]]
+def applied(rules: Rules[Examined], e: Examined) -> dict[Kind, Seen]:
+    """Most rules are not even asked unless the results are poor, since many odd networks learn perfectly well."""
+    asked = rules.keys() if e.is_failing or e.is_struggling else rules.keys() & AT_ANY_TIME
+    found = {kind: rule(e) for kind, rule in rules.items() if kind in asked}
+    return {
+        kind: seen
+        for kind, seen in found.items()
+        if seen and (kind in AT_ANY_TIME or e.is_failing or seen.rank is Rank.FROM_THE_START)
+    }

@@ -4,28 +4,43 @@ It judges by results, and not by thresholds on gradients or dead units, because 
 gradients learn perfectly well. It compares each loss with the chance loss, which has the same units.
 """
 
+from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
 
 from nablab_engine.doctor.trends import Trends
+from nablab_engine.probes.observed import Observed
 
 # These count the steps since the start or the last change.
 FEWEST_STEPS = 50  # before this, only an overflow or a gradient of exactly 0 is reported
 SETTLING_STEPS = 200  # from here a flat or bouncing loss means something
-SHORTEST_ALLOWANCE, LONGEST_ALLOWANCE = 500, 4000  # a slow run is given its planned steps, within these limits
+USUAL_ALLOWANCE, LONGEST_ALLOWANCE = 500, 4000  # a slow run is given its planned steps before it is judged
 
 
 class Examination(Trends):
-    """It reads only an `Observed`. For a source with a recipe, `RunExamination` knows these facts better."""
+    """It reads only an `Observed`, which may also give its `planned_steps` and its `chance` loss."""
 
-    planned_steps, drawn_at = SHORTEST_ALLOWANCE, 0
+    drawn_at, target_size = 0, 1.0
+    input_names: Sequence[str] = ()
     is_linear = is_narrow = has_frozen_layers = False
+
+    def __init__(self, source: Observed, comparable_from: int = 0) -> None:
+        super().__init__(source, comparable_from)
+        self.planned_steps: int = getattr(source, "planned_steps", USUAL_ALLOWANCE)
 
     @cached_property
     def chance(self) -> float:
         """The loss of a guess that ignores the inputs. An untrained network is about as good."""
-        return float(self.first("train_loss"))
+        return float(getattr(self._source, "chance", None) or self.first("train_loss"))
+
+    @property
+    def is_improving(self) -> bool:
+        return self.progress > 0.1
+
+    @property
+    def has_fitted(self) -> bool:
+        return not self.diverged and self.age >= 2 * FEWEST_STEPS and self.loss <= 0.7 * self.chance
 
     @cached_property
     def is_failing(self) -> bool:
@@ -36,7 +51,7 @@ class Examination(Trends):
             return False
         return self.is_bouncing or ((self.had_time or self.has_relapsed or self.is_stalled) and self.is_behind)
 
-    @property
+    @cached_property
     def is_struggling(self) -> bool:
         """Whether it is behind and is not catching up quickly. This is milder than failing."""
         return self.is_under_way and (self.progress < 0.3 or self.age >= self.planned_steps) and self.is_behind
@@ -47,7 +62,7 @@ class Examination(Trends):
 
     @property
     def steps_allowed(self) -> int:
-        return min(max(self.planned_steps, SHORTEST_ALLOWANCE), LONGEST_ALLOWANCE)
+        return min(max(self.planned_steps, FEWEST_STEPS), LONGEST_ALLOWANCE)
 
     @property
     def is_under_way(self) -> bool:
@@ -102,4 +117,4 @@ class Examination(Trends):
         learned_nothing = self.loss > 0.97 * self.chance
         if self.age >= self.planned_steps:
             return learned_nothing or self.is_narrow
-        return learned_nothing and self.stuck[1].max(initial=0) > 0.7
+        return learned_nothing and bool((self.stuck("dead")[1] + self.stuck("saturated")[1] > 0.7).any())

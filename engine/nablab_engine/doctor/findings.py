@@ -4,20 +4,11 @@ from dataclasses import dataclass
 from typing import Literal
 
 Kind = Literal[
-    "diverged",
-    "exploding",
-    "vanishing",
-    "dead_units",
-    "saturated",
-    "symmetry",
-    "lr_too_high",
-    "lr_too_low",
-    "input_scale",
-    "over_regularized",
-    "underfitting",
-    "overfitting",
-    "imbalance",
-]
+    "diverged", "exploding", "vanishing", "dead_units", "saturated", "symmetry", "lr_too_high", "lr_too_low",
+    "input_scale", "over_regularized", "underfitting", "overfitting", "imbalance", "output_mismatch",
+    "shape_mismatch", "stale_gradients", "not_updating", "wrong_mode", "bad_values", "unshuffled", "target_scale",
+    "too_few_steps", "unstable", "unexplained",
+]  # fmt: skip
 KINDS: dict[Kind, str] = {
     "diverged": "Overflow",
     "exploding": "Exploding signal",
@@ -32,6 +23,17 @@ KINDS: dict[Kind, str] = {
     "underfitting": "Underfitting",
     "overfitting": "Overfitting",
     "imbalance": "Unbalanced classes",
+    "output_mismatch": "Wrong output layer",
+    "shape_mismatch": "Mismatched shapes",
+    "stale_gradients": "Gradients never cleared",
+    "not_updating": "Weights not updating",
+    "wrong_mode": "Wrong training or evaluation mode",
+    "bad_values": "Bad inputs or targets",
+    "unshuffled": "Unshuffled batches",
+    "target_scale": "Unscaled targets",
+    "too_few_steps": "Too few steps",
+    "unstable": "Unstable training",
+    "unexplained": "No cause found",
 }
 Chart = Literal["loss", "gradient", "dead", "boundary"]
 
@@ -40,5 +42,7 @@ Chart = Literal["loss", "gradient", "dead", "boundary"]
 class Finding:
     kind: Kind
     step: int
-    message: str  # one sentence, with the evidence
-    chart: Chart
+    message: str  # with the evidence
+    chart: Chart = "loss"
+    settings: tuple[str, ...] = ()  # the recipe's keys that a trial has shown to be at fault
+    where: str | None = None  # the name of a layer, or a line of a script

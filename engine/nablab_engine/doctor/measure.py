@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from math import inf, isfinite, sqrt
 from typing import Any, Literal, Self
+from zlib import crc32
 
 import numpy as np
 
@@ -15,6 +16,8 @@ from nablab_engine.training.run import Run
 UNBALANCED = 1.5  # classes are unbalanced if the commonest has this many times the rows of the rarest
 # A run counts as equal to another if it is within five points of accuracy, or a quarter of the RMSE.
 ACCURACY_MARGIN, RMSE_MARGIN = 0.05, 0.25
+NEGLIGIBLE = 0.05  # a difference in RMSE must also be this share of the targets' spread
+CHECKED_ROWS = 16
 
 
 @dataclass(frozen=True)
@@ -22,11 +25,12 @@ class Measure:
     """A score is the number that people quote. An error is a score turned round, so that lower is better."""
 
     name: Literal["accuracy", "balanced accuracy", "RMSE"]
+    least_margin: float = ACCURACY_MARGIN
 
     @classmethod
     def of(cls, dataset: Dataset) -> Self:
         if not dataset.classes:
-            return cls("RMSE")
+            return cls("RMSE", max(NEGLIGIBLE * float(dataset.validation.y.std()), 1e-12))
         counts = np.unique_counts(dataset.train.y).counts
         return cls("balanced accuracy" if counts.max() > UNBALANCED * counts.min() else "accuracy")
 
@@ -44,14 +48,6 @@ class Measure:
         totals = np.bincount(y.astype(int), self.importance(y))
         return float(1 - totals.max() / totals.sum())
 
-    def brier(self, predictions: Floats, y: Floats) -> float:
-        """The Brier score is the squared error of the chances. It separates classifiers of equal accuracy."""
-        if self.name == "RMSE":
-            return 0.0
-        chances = by_class(predictions)
-        misses = np.square(chances - (y[:, None] == np.arange(chances.shape[1]))).sum(axis=1) / 2
-        return float(np.average(misses, weights=self.importance(y)))
-
     def importance(self, y: Floats) -> Floats:
         """Return each example's weight. In balanced accuracy, every class has the same total weight."""
         if self.name != "balanced accuracy":
@@ -65,14 +61,14 @@ class Measure:
         """Return how far an error is behind another, in units of the margin above."""
         if not isfinite(reference):
             return -inf if isfinite(error) else 0.0
-        return (error - reference) / (
-            max(RMSE_MARGIN * reference, 1e-12) if self.name == "RMSE" else ACCURACY_MARGIN
-        )
+        return (error - reference) / max(RMSE_MARGIN * reference * (self.name == "RMSE"), self.least_margin)
 
-    def standard_error(self, error: float, y: Floats) -> float:
-        """Return the uncertainty of an error that was measured on these examples."""
+    def examples(self, y: Floats) -> float:
+        """Return how many examples of equal weight would measure an error as exactly as these do."""
         weights = self.importance(y)
-        examples = weights.sum() ** 2 / np.square(weights).sum()
+        return float(weights.sum() ** 2 / np.square(weights).sum())
+
+    def standard_error(self, error: float, examples: float) -> float:
         return sqrt((error**2 / 2 if self.name == "RMSE" else error * (1 - error)) / examples)
 
     def words(self, error: float) -> str:
@@ -89,7 +85,8 @@ class Outcome:
     validation: Score
     measure: Measure
     error: float
-    brier: float
+    examples: float
+    rows: int  # a checksum that tells one set of validation rows from another
 
     @classmethod
     @steady_arithmetic()
@@ -97,8 +94,8 @@ class Outcome:
         evaluator, split, measure = run.evaluator, run.dataset.validation, Measure.of(run.dataset)
         predictions = evaluator.predict(split.x)
         error = inf if run.status == "diverged" else measure.error(predictions, split.y)
-        brier = measure.brier(predictions, split.y) if isfinite(error) else inf
-        return cls(run.step, evaluator.score(split), measure, error, brier)
+        rows = crc32(split.y.tobytes() + run.dataset.source.inputs[split.rows[:CHECKED_ROWS]].tobytes())
+        return cls(run.step, evaluator.score(split), measure, error, measure.examples(split.y), rows)
 
     @property
     def score(self) -> float | None:
@@ -113,6 +110,11 @@ class Outcome:
 
     def behind(self, other: "Outcome") -> float:
         return self.measure.shortfall(self.error, other.error)
+
+    def uncertainty(self, other: "Outcome") -> float:
+        """Return the standard error of a result halfway between these two. An overflow is no matter of luck."""
+        error = (self.error + other.error) / 2
+        return self.measure.standard_error(error, min(self.examples, other.examples)) if isfinite(error) else 0.0
 
     def matches(self, well_set: "Outcome") -> bool:
         """Whether this run counts as repaired, beside a well-set run on the same data."""

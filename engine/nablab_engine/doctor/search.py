@@ -1,174 +1,201 @@
-"""The search for fixes tries single cures first, and then combinations if no single cure is enough."""
+"""The search finds a cause by experiment: it reverses each suspect in turn, and trains the run again."""
 
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 
-from nablab_engine.doctor.cures import Cure, Cures
-from nablab_engine.doctor.diagnosis import diagnose
-from nablab_engine.doctor.evidence import RunExamination
+from nablab_engine import limits
+from nablab_engine.doctor import suspects
+from nablab_engine.doctor.budget import affordable_steps
+from nablab_engine.doctor.diagnosis import symptoms
 from nablab_engine.doctor.findings import Finding, Kind
-from nablab_engine.doctor.lookahead import affordable_steps
 from nablab_engine.doctor.measure import Measure, Outcome
-from nablab_engine.doctor.trials import Branch, Trial, fresh_recipe, own_data, rewinds, run_trial
-from nablab_engine.training.arithmetic import steady_arithmetic
+from nablab_engine.doctor.results import SMALL_FIX, Result, Results
+from nablab_engine.doctor.run_examination import RunExamination
+from nablab_engine.doctor.suspects import Cure
+from nablab_engine.doctor.trials import Ending, Planner, Trial, own_data, run_trial
+from nablab_engine.doctor.verdict import findings_of
+from nablab_engine.errors import InputError
+from nablab_engine.probes.observed import Observed, as_run
 from nablab_engine.training.run import Run
 
-ROUNDS = 3
-MOST_OFFERED = 5
-# These are in the units of `Measure.shortfall`: 1 is five points of accuracy, or a quarter of the RMSE.
-CLOSE, LEAST_GAIN, LEAST_GAIN_IF_HEALTHY = 0.3, 0.39, 1.01
-
-
-@dataclass(frozen=True)
-class Result:
-    trial: Trial
-    outcome: Outcome
-    finding: int  # the position of the finding that it treats
-
-    @property
-    def order(self) -> tuple[float, int, int, bool, float]:
-        """The lowest error wins. A tie goes to fewer cures, then a likelier cause, then keeping the weights."""
-        starts_anew = self.trial.branch.way == "restart"
-        return self.outcome.error, len(self.trial.cures), self.finding, starts_anew, self.outcome.brier
+Rounds = Iterator[list[Trial | None]]
+MOST_TRIALS = 40
+AT_ONCE = 2  # suspects in a round; the search stops after the round in which one proves to be the cause
+PAIRS = 6
+# With no last step given, a trial takes as many steps as fit in this many multiplications, within limits.
+FOR_FIXES, FOR_THE_CAUSE = 3e10, 3e9
+FEWEST_STEPS, MOST_STEPS = 100, 2000
 
 
 class Search:
     """Train the trials that `next_trials` gives, in any process, and `record` them, until it gives no more.
 
-    Given `last_step`, every trial ends there. Otherwise each trial gets the same number of steps.
+    Given `last_step`, every trial ends there. Without `for_fixes`, the search stops when it has the cause.
     """
 
-    def __init__(self, run: Run, last_step: int | None = None) -> None:
-        self.findings: list[Finding] = diagnose(run)
-        self.results: list[Result] = []
-        self._kinds = [finding.kind for finding in self.findings] or suspected_kinds(run)
-        self._chance = Measure.of(run.dataset).chance(run.dataset.validation.y)
-        self._cures = Cures(run.setup)
-        self._can_go_on = run.status != "diverged"
-        self._round, self._tried = 0, set[object]()
+    def __init__(self, run: Run, last_step: int | None = None, for_fixes: bool = True) -> None:
+        self._symptoms, self._step, self._for_fixes = symptoms(run), run.step, for_fixes
+        self._results = Results(bool(self._symptoms), Measure.of(run.dataset).chance(run.dataset.validation.y))
+        self._settings, self._tried = run.settings, set[str]()
+        self._rounds: Rounds | None = None  # it is made later, because a generator cannot be sent to a process
+        self.cause: Result | None = None
 
-        steps = affordable_steps(run, 3e10, least=100, most=2000)
+        kinds: list[Kind] = [seen.kind for seen in self._symptoms if seen.kind != "diverged"]
+        first, usual = next(iter(kinds), None), suspects.usual_settings(run)
+        examination = RunExamination(run)
+        undoings = suspects.undoings(run, examination.lowest[0])
+        reversals, self._rates = suspects.reversals(run, usual, first), suspects.other_rates(run, usual, first)
+        longer = [] if last_step is None else suspects.more_steps(run, max(last_step, run.step), first)
+        self._remedies, self._actions = suspects.remedies(run, kinds), suspects.actions(kinds)
+        everything = [*undoings, *reversals, *self._rates, *longer, *self._remedies]
+        self._suspects = sorted(everything, key=lambda cure: -cure.suspicion)
+        self._overhaul = suspects.overhaul(run, usual, reversals) + longer
 
-        def end(start: int) -> int:
-            return start + steps if last_step is None else last_step
-
-        made = run.recipe.changes[: run.state.applied]
-        self._live = Branch("live", run.recipe.updated({"steps": end(run.step), "changes": made}), run.state.copy())
-        self._restart = Branch("restart", fresh_recipe(run.settings, end(0)), label="start again" if made else "")
-        self._rewinds = rewinds(run, end) if self._kinds else []
+        steps = affordable_steps(run, FOR_FIXES if for_fixes else FOR_THE_CAUSE, FEWEST_STEPS, MOST_STEPS)
+        steps, end = (steps, limits.STEPS) if last_step is None else (limits.STEPS, max(last_step, run.step))
+        # A change that has spoilt a trained run is at fault even if the run would recover, so it is judged now.
+        if undoings and examination.had_learned and examination.age <= steps and not for_fixes:
+            end = run.step
+        # Nobody has asked for a search that is only for the cause, so it must be needed and it must be cheap.
+        is_cheap = last_step is not None or steps * run.step_multiplications <= FOR_FIXES
+        self._is_wanted = for_fixes or (bool(self._symptoms) and is_cheap)
+        self._planner = Planner(run, undoings, steps, end)
 
     def next_trials(self) -> list[Trial]:
-        self._round += 1
-        if self._round == 1:
-            trials = self._singles() + self._overhauls()
-        elif self._round <= ROUNDS and self._kinds and not self._one_is_enough():
-            trials = self._combinations()
-        else:
-            return []
-        fresh = {trial.identity: trial for trial in trials if trial.identity not in self._tried}
-        self._tried |= set(fresh)
-        return list(fresh.values())
+        self._rounds = self._rounds or (self._plan() if self._is_wanted else iter(()))
+        for trials in self._rounds:
+            fresh: dict[str, Trial] = {}
+            for trial in filter(None, trials):
+                if trial.identity not in self._tried and len(self._tried) < MOST_TRIALS:
+                    fresh[trial.identity] = trial
+                    self._tried.add(trial.identity)
+            if fresh:
+                return list(fresh.values())
+        return []
 
-    def record(self, trials: Sequence[Trial], outcomes: Iterable[Outcome | None]) -> None:
-        trained = zip(trials, outcomes, strict=True)
-        self.results += [Result(trial, outcome, self._treated_by(trial)) for trial, outcome in trained if outcome]
+    def record(self, trials: Sequence[Trial], endings: Iterable[Ending | None]) -> None:
+        trained = list(zip(trials, endings, strict=True))
+        if not self.results and not trained[0][1]:
+            raise InputError("there is no room to train a copy of this run")
+        self.results.extend(Result(trial, end.outcome, end.symptoms, end.is_sound) for trial, end in trained if end)
 
-    def _treated_by(self, trial: Trial) -> int:
-        treats = [any(cure in trial.cures for cure in self._cures.of([kind])) for kind in self._kinds]
-        return [*treats, True].index(True)
+    @property
+    def results(self) -> list[Result]:
+        return self._results.all
+
+    @property
+    def expected_trials(self) -> int:
+        """About how many trials it takes to try every suspect."""
+        return min(len(self._suspects) + AT_ONCE, MOST_TRIALS)
 
     @property
     def unchanged(self) -> Outcome:
-        """How the run does if nothing is changed."""
-        return self.results[0].outcome
+        """How the run ends if nothing is changed."""
+        return self._results.unchanged.outcome
+
+    @property
+    def findings(self) -> list[Finding]:
+        """The cause, if one was shown, and then the symptoms."""
+        if not self.results:
+            return self._symptoms
+        return findings_of(self._step, self._settings, self._symptoms, self._results, self.cause)
 
     @property
     def fixes(self) -> list[Result]:
-        """The trials that helped, best first. A trial is left out if a simpler one does as well."""
-        helped = [result for result in self.results if self._helped(result.outcome)]
-        needed = [result for result in helped if not any(makes_needless(other, result) for other in helped)]
-        needed = [result for result in needed if self._goes_halfway(result.outcome)]
-        return sorted(needed, key=lambda result: result.order)[:MOST_OFFERED]
+        return self._results.fixes(self.cause)
 
-    def _helped(self, outcome: Outcome) -> bool:
-        # One of many trials is always ahead by luck, so a run with no findings must be beaten clearly.
-        gain = self.unchanged.behind(outcome)
-        if not self.findings:
-            return gain >= LEAST_GAIN_IF_HEALTHY and self.unchanged.error > 0
-        return gain >= LEAST_GAIN or (gain >= 0 and outcome.brier < 0.85 * self.unchanged.brier - 0.005)
+    def _plan(self) -> Rounds:
+        planner, results = self._planner, self._results
+        # These controls show how the run ends as it is, from a new start, and with every setting as usual.
+        yield [planner.live(), planner.restart(), planner.restart(*self._overhaul)]
+        if not self._for_fixes and results.unchanged.is_sound and not any(map(results.helped, self.results)):
+            return
+        for at in range(0, len(self._suspects), AT_ONCE):
+            yield [self._trial(cure) for cure in self._suspects[at : at + AT_ONCE]]
+            if (cause := results.cause()) and cause.size == 1 and cause.is_sound and results.cures(cause):
+                break
+        is_faulty = results.unchanged.symptoms or any(map(results.helped, self.results))
+        if is_faulty and not ((cause := results.cause()) and cause.size <= 1):
+            yield from self._combinations()
+        self.cause = results.cause()
+        if self._for_fixes and is_faulty:
+            yield from self._other_fixes()
 
-    def _goes_halfway(self, outcome: Outcome) -> bool:
-        """Whether a trial gains at least half as much as the best trial, or ends close to it.
+    def _trial(self, *cures: Cure) -> Trial | None:
+        if cures[0].undoes:
+            return self._planner.rewind(cures[0])
+        return (self._planner.live if self._results.restarts_prove_nothing else self._planner.restart)(*cures)
 
-        If the unchanged run is worse than guessing, gains count from guessing. Otherwise any result would pass.
-        """
-        worst, best = min(self.unchanged.error, self._chance), min(result.outcome.error for result in self.results)
-        return outcome.error <= (worst + best) / 2 or outcome.measure.shortfall(outcome.error, best) <= 1
+    def _result(self, trial: Trial | None) -> Result | None:
+        return next((result for result in self.results if trial and result.trial.identity == trial.identity), None)
 
-    def _singles(self) -> list[Trial]:
-        cures = self._cures.of(self._kinds[:3]) if self._kinds else self._cures.refinements()
-        trials = [self._live.trial(), *(branch.trial() for branch in self._rewinds)]
-        trials += [self._restart.trial()] if self._live.recipe.changes else []
-        for cure in cures:
-            is_live = self._can_go_on and self._live.allows(cure)
-            trials += [self._live.trial(cure)] if is_live else []
-            # A cure that redraws the weights is a new start already.
-            if self._restart.allows(cure) and not (is_live and cure.redraws):
-                trials.append(self._restart.trial(cure))
-        for branch in self._rewinds:
-            trials += [branch.trial(cure) for cure in cures[:2] if branch.allows(cure)]
-        return trials
+    def _combinations(self) -> Rounds:
+        """Try the best single cure with each other one. If no pair works, shorten the overhaul cure by cure."""
+        singles = [r for r in self.results if len(r.trial.cures) == 1 and r.trial.way != "rewind"]
+        if best := min(singles, key=lambda result: result.outcome.error, default=None):
+            yield self._pairs_with(best.trial.cures[0])
+        if (cause := self._results.cause()) and cause.size <= SMALL_FIX and self._results.cures(cause):
+            return
+        needed = sorted(self._overhaul, key=lambda cure: cure.suspicion)
+        if not ((whole := self._result(self._planner.restart(*needed))) and self._results.cures(whole)):
+            return
+        for cure in list(needed):
+            yield [trial := self._planner.restart(*(other for other in needed if other is not cure))]
+            if (result := self._result(trial)) and self._results.cures(result):
+                needed.remove(cure)
 
-    def _overhauls(self) -> list[Trial]:
-        overhauls = self._cures.overhauls(self._kinds) if self._kinds else []
-        return [self._restart.trial(*cures) for cures in overhauls if cures]
+    def _pairs_with(self, cure: Cure) -> list[Trial | None]:
+        others = [other for other in self._suspects if not other.undoes and other.set.keys() != cure.set.keys()]
+        return [self._trial(cure, other) for other in others[:PAIRS]]
 
-    def _one_is_enough(self) -> bool:
-        best = min(self.results, key=lambda result: result.order).outcome
-        simple = (result.outcome for result in self.results if len(result.trial.cures) < self._round)
-        return self._helped(best) and any(outcome.behind(best) <= CLOSE for outcome in simple)
-
-    def _combinations(self) -> list[Trial]:
-        """Add one cure to the best short list of cures, and take one away from the best long list."""
-        restarts = sorted((r for r in self.results if r.trial.branch.way == "restart"), key=lambda r: r.order)
-        lists = [result.trial.cures for result in restarts]
-        short = next((cures for cures in lists if len(cures) < self._round), ())
-        long = next((cures for cures in lists if len(cures) > self._round), ())
-        extras = self._cures.useful([*long, *self._cures.of(self._kinds), *self._cures.refinements()])
-        grown = [(*short, cure) for cure in extras if not cure.action and not clashes(cure, short)]
-        pruned = [tuple(cure for cure in long if cure is not left_out) for left_out in long]
-        return [self._restart.trial(*cures) for cures in grown[:8] + pruned]
-
-
-@steady_arithmetic()
-def suspected_kinds(run: Run) -> list[Kind]:
-    """Return the faults to try cures for, if a run is behind but is too young to have findings."""
-    return ["lr_too_low", "underfitting"] if RunExamination(run).is_behind else []
-
-
-def clashes(cure: Cure, others: Sequence[Cure]) -> bool:
-    made = {key: value for other in others for key, value in other.set.items()}
-    return cure in others or any(made.get(key, value) != value for key, value in cure.set.items())
+    def _other_fixes(self) -> Rounds:
+        """Try the cause's cure from the present weights and at other strengths, and then the common remedies."""
+        planner, cause = self._planner, self.cause
+        trials = [*map(planner.live, self._actions), *map(self._trial, self._remedies)]
+        if not cause:
+            yield trials
+            return
+        cures = [replace(cure, undoes=()) for cure in cause.trial.cures]
+        trials.append(planner.live(*cures) if cause.trial.set else None)
+        if cause.size == 1 and not cause.trial.cures[0].undoes:
+            trials += [self._trial(other) for other in strengths(cures[0])]
+        if cause.reshapes:  # something else may work and keep the user's network
+            trials += map(self._trial, self._suspects)
+        yield trials
+        first = self.fixes[0]
+        if len(first.trial.cures) == 1 and first.trial.way != "rewind" and not first.is_sound:
+            yield self._pairs_with(first.trial.cures[0])
 
 
-def makes_needless(simpler: Result, result: Result) -> bool:
-    """Whether a trial does as well as another with fewer cures, or with the same cure at another strength."""
-    ours, theirs = simpler.trial, result.trial
-    if len(ours.cures) < len(theirs.cures):
-        is_alternative = len(theirs.cures) == 1 and ours.branch.way != theirs.branch.way
-        return not is_alternative and simpler.outcome.behind(result.outcome) <= CLOSE
-    return ours.touches == theirs.touches and simpler.order < result.order
+def strengths(cure: Cure) -> list[Cure]:
+    """The usual rate and number of steps suit few runs exactly, so values near them are tried too."""
+    ((key, value),) = cure.set.items()
+    if key == "steps":
+        return [replace(cure, set={key: min(2 * value, limits.STEPS)})]
+    near = [suspects.rounded(value / 3), suspects.rounded(value * 3)] if key == "train.lr" else []
+    return [replace(cure, set={key: other}) for other in near]
 
 
 def try_fixes(
     run: Run,
     last_step: int | None = None,
-    train_all: Callable[[list[Trial]], Iterable[Outcome | None]] | None = None,
+    train_all: Callable[[list[Trial]], Iterable[Ending | None]] | None = None,
 ) -> Search:
     """Do the whole search. `train_all` maps `run_trial` over a round's trials, by default in this process."""
-    search = Search(run, last_step)
-    here = partial(map, partial(run_trial, data=own_data(run)))
+    return finish(Search(run, last_step), train_all or partial(map, partial(run_trial, data=own_data(run))))
+
+
+def diagnose(source: Observed) -> list[Finding]:
+    """Say what is wrong, with the cause first. If a source with a recipe has symptoms, this trains some trials."""
+    if not (seen := symptoms(source)) or "recipe" not in source.abilities:
+        return seen
+    run = as_run(source)
+    search = Search(run, run.recipe.steps, for_fixes=False)
+    return finish(search, partial(map, partial(run_trial, data=own_data(run)))).findings
+
+
+def finish(search: Search, train_all: Callable[[list[Trial]], Iterable[Ending | None]]) -> Search:
     while trials := search.next_trials():
-        search.record(trials, (train_all or here)(trials))
+        search.record(trials, train_all(trials))
     return search

@@ -7,17 +7,17 @@ import numpy as np
 
 from nablab_engine.arrays import Floats, Integers
 from nablab_engine.probes.observed import Observed
-from nablab_engine.training.measurements import LayerReading, LayerSignals
+from nablab_engine.training.measurements import LayerReading, LayerSignals, Stuck
 
 RECENT_ROWS = 24
 
 
 class Trends:
-    def __init__(self, source: Observed, changed_at: int = 0, comparable_from: int = 0) -> None:
+    def __init__(self, source: Observed, comparable_from: int = 0) -> None:
         """Losses from before the step `comparable_from` measure something else, so they are ignored."""
         self._source, self._comparable_from = source, comparable_from
         self.step, self.status, self.layers = source.step, source.status, source.layers
-        self.age = source.step - changed_at  # the number of steps since the start or the last change
+        self.age: int = source.step - getattr(source, "changed_at", 0)  # steps since the start or the last change
         self.diverged = source.status == "diverged"
 
     def curve(self, name: str, first: float = 0) -> tuple[Integers, Floats]:
@@ -46,15 +46,27 @@ class Trends:
         return self._source.signals()
 
     @cached_property
-    def stuck(self) -> tuple[Floats, Floats]:
-        """The share of each hidden layer's units that were dead or saturated at the start, and that are now."""
-        now = np.array([(layer.dead + layer.saturated) / layer.units for layer in self.readings[:-1]])
-        return self.first("stuck") / np.array([layer.units for layer in self.layers[:-1]]), now
+    def inputs(self) -> Floats:
+        """What the first layer is given, with a row for each input and a column for each example."""
+        x = self.signals[0].inputs if self.signals else np.empty((0, 1))
+        return x.reshape(-1, x.shape[-1])
+
+    def stuck(self, way: Stuck) -> tuple[Floats, Floats]:
+        """Return the share of each hidden layer's units that were stuck in this way at the start, and are now."""
+        hidden = self.layers[:-1]
+        shares = np.array([(layer.stuck == way) / layer.units for layer in hidden])
+        now = [layer.dead + layer.saturated for layer in self.readings[: len(hidden)]]
+        return self.first("stuck") * shares, np.nan_to_num(now * shares)
 
     @cached_property
     def loss(self) -> float:
         """The median of the recent training losses."""
         return float(np.median(self.recent("train_loss")))
+
+    @cached_property
+    def validation_loss(self) -> float:
+        """The lower quartile of the recent validation losses."""
+        return float(np.quantile(self.recent("validation_loss"), 0.25))
 
     @cached_property
     def lowest(self) -> tuple[int, float]:

@@ -1,105 +1,149 @@
 """A trial trains a run with some cures. It is plain data, so that any process can take it."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from math import inf
 from typing import Any, Literal
 
 from nablab_engine.data.source import Source
-from nablab_engine.doctor.cures import Cure
-from nablab_engine.doctor.evidence import RunExamination
+from nablab_engine.doctor.diagnosis import symptoms_in
+from nablab_engine.doctor.findings import Finding
 from nablab_engine.doctor.measure import Outcome
+from nablab_engine.doctor.run_examination import RunExamination
+from nablab_engine.doctor.suspects import Cure
 from nablab_engine.errors import InputError
-from nablab_engine.recipe import RESTARTS, Recipe, Settings, effect_of
+from nablab_engine.recipe import Recipe, Settings
 from nablab_engine.recipe.changes import Change
+from nablab_engine.recipe.overrides import overridden
+from nablab_engine.training.arithmetic import steady_arithmetic
+from nablab_engine.training.history import History
 from nablab_engine.training.run import Run
 from nablab_engine.training.state import State
 
 Way = Literal["live", "rewind", "restart"]
-SCALING = ("data.standardize", "data.scaling", "data.pixels")
 
 
 @dataclass(frozen=True)
-class Branch:
-    """A point from which trials start. Its recipe has the step at which they end."""
+class Past:
+    """All that a run needs, beside its recipe, to go on from some step."""
 
-    way: Way
-    recipe: Recipe
-    state: State | None = None  # None if the trials start again from step 0
-    label: str = ""
+    state: State
+    history: History
 
-    @property
-    def step(self) -> int:
-        return self.state.step if self.state else 0
-
-    def allows(self, cure: Cure) -> bool:
-        if not self.state:
-            return not cure.action
-        has_room = self.recipe.steps > self.step or cure.action == "restore_best"
-        return has_room and all(effect_of(key) is not RESTARTS for key in cure.set)
-
-    def trial(self, *cures: Cure) -> "Trial":
-        values: dict[str, Any] = {key: value for cure in cures for key, value in cure.set.items()}
-        if not self.state:
-            return Trial(self, cures, self.recipe.updated(values))
-        made = [Change(step=self.step, set=values)] if values else []
-        made += [Change(step=self.step, action=cure.action) for cure in cures if cure.action]
-        stops = any(cure.action == "restore_best" for cure in cures)
-        done, to_come = self.recipe.changes[: self.state.applied], self.recipe.changes[self.state.applied :]
-        ending = {"changes": (*done, *made, *to_come), "steps": self.step if stops else self.recipe.steps}
-        return Trial(self, cures, self.recipe.updated(ending))
+    @classmethod
+    def of(cls, run: Run) -> "Past":
+        return cls(run.state.copy(), run.history.until(run.step))
 
 
 @dataclass(frozen=True)
 class Trial:
-    branch: Branch
+    way: Way
+    step: int  # the step from which it sets out
     cures: tuple[Cure, ...]
     recipe: Recipe  # training this from step 0 gives the same bits as the trial
+    past: Past | None = None
 
     @property
-    def identity(self) -> object:
-        """This is equal for trials that have the same cures in any order."""
-        return self.branch.way, self.branch.step, frozenset(cure.label for cure in self.cures)
+    def set(self) -> dict[str, Any]:
+        """The settings that it alters."""
+        return {key: value for cure in self.cures for key, value in cure.set.items()}
 
     @property
-    def touches(self) -> object:
-        """This is equal for trials that have the same cures at any strength."""
-        return self.branch.way, [(list(cure.set), cure.action) for cure in self.cures]
+    def blames(self) -> dict[str, Any]:
+        return {key: value for cure in self.cures for key, value in cure.was.items()}
 
     @property
-    def label(self) -> str:
-        *rest, last = [*filter(None, [self.branch.label]), *(cure.label for cure in self.cures)] or ["no change"]
-        text = f"{', '.join(rest)} and {last}" if rest else last
-        return text[0].upper() + text[1:]
+    def identity(self) -> str:
+        """This is equal for trials that do the same, with their cures in any order."""
+        return self.recipe.model_dump_json() + (self.way if self.cures else "")
 
 
-def rewinds(run: Run, end: Callable[[int], int]) -> list[Branch]:
-    """Make a branch that undoes the last change, and one that undoes every change since about the best step."""
-    evidence = RunExamination(run)
-    suspects = [change.step for change in evidence.changes if not alters_rows(change)]
-    near_the_trouble = [step for step in suspects if step >= 0.75 * evidence.lowest[0]]
-    branches = []
-    for step in sorted({*near_the_trouble[:1], *suspects[-1:]}):
-        kept = [change for change in evidence.changes if change.step < step or alters_rows(change)]
-        past = run.with_changes(kept).seek(step)
-        undone = f"changes from step {step:,} on" if step < suspects[-1] else f"change at step {step:,}"
-        recipe = past.recipe.updated({"steps": max([end(step), *(change.step for change in kept)])})
-        branches.append(Branch("rewind", recipe, past.state.copy(), f"undo the {undone}"))
-    return branches
+@dataclass(frozen=True)
+class Ending:
+    outcome: Outcome
+    symptoms: list[Finding]
+    is_sound: bool  # it trained long enough to be judged, and it has no symptom
 
 
-def alters_rows(change: Change) -> bool:
-    """Such a change is never undone, since trials must be judged on the rows that the run has now."""
-    keys = (key for key in change.set if key not in SCALING)
-    return change.action in ("draw", "erase") or any(key.startswith("data.") for key in keys)
+class Planner:
+    """It makes the trials of one run. Any whose settings are not allowed is None.
+
+    Each trial takes `steps` steps from where it sets out, or ends at `last_step` if that comes first.
+    """
+
+    def __init__(self, run: Run, undoings: Sequence[Cure], steps: int, last_step: int) -> None:
+        self._steps, self._last_step = steps, last_step
+        self._recipe = run.recipe.updated({"changes": run.recipe.changes[: run.state.applied]})
+        self._settings, self._now = run.settings, Past.of(run)
+        self._changes = changes = self._recipe.changes
+        # These are the run's states just before the changes that may be undone.
+        firsts = {cure.undoes[0][0] for cure in undoings}
+        self._before = {at: Past.of(run.with_changes(changes[:at]).seek(changes[at].step)) for at in firsts}
+
+    def live(self, *cures: Cure) -> Trial | None:
+        step = self._now.state.step
+        values = {key: value for cure in cures for key, value in cure.set.items()}
+        end = step if any(cure.action == "restore_best" for cure in cures) else values.pop("steps", self._end(step))
+        made = [Change(step=step, set=values)] if values else []
+        made += [Change(step=step, action=cure.action) for cure in cures if cure.action]
+        if values and end == step:
+            return None
+        return self._trial(
+            "live", cures, self._recipe, {"changes": (*self._changes, *made), "steps": end}, self._now
+        )
+
+    def restart(self, *cures: Cure) -> Trial | None:
+        values = {key: value for cure in cures for key, value in cure.set.items()}
+        return self._trial("restart", cures, fresh_recipe(self._settings, self._end(0)), values)
+
+    def rewind(self, cure: Cure) -> Trial | None:
+        first = cure.undoes[0][0]
+        step, kept = self._changes[first].step, list(self._changes[:first])
+        # A later change that would fall after the trial's end is brought forward, so that the trial has it too.
+        end = self._end(step)
+        latest = end if end >= self._changes[-1].step else (step + end) // 2
+        for at, change in list(enumerate(self._changes))[first:]:
+            values = {key: value for key, value in change.set.items() if (at, key) not in cure.undoes}
+            if values or (change.action and (at, change.action) not in cure.undoes):
+                kept.append(change.model_copy(update={"set": values, "step": min(change.step, latest)}))
+        return self._trial("rewind", (cure,), self._recipe, {"changes": kept, "steps": end}, self._before[first])
+
+    def _end(self, start: int) -> int:
+        return min(start + self._steps, self._last_step)
+
+    @staticmethod
+    def _trial(
+        way: Way, cures: tuple[Cure, ...], recipe: Recipe, values: dict[str, Any], past: Past | None = None
+    ) -> Trial | None:
+        try:
+            return Trial(way, past.state.step if past else 0, cures, overridden(recipe, values), past)
+        except InputError:
+            return None
 
 
-def run_trial(trial: Trial, data: Source | None = None) -> Outcome | None:
+def run_trial(trial: Trial, data: Source | None = None) -> Ending | None:
     """Train a trial to its end. Return None if its settings do not fit together or exceed a limit."""
+    result = advance_trial(trial, data, inf)
+    assert not isinstance(result, Trial)
+    return result
+
+
+@steady_arithmetic()
+def advance_trial(trial: Trial, data: Source | None, seconds: float) -> Trial | Ending | None:
+    """Like `run_trial`, but if the time runs out, return a trial that goes on from there."""
     try:
         run = Run(trial.recipe, data)
+        if past := trial.past:
+            run.resume(past.state, past.history.until(past.state.step))
+        run.seek(run.recipe.steps, seconds)
     except InputError:
         return None
-    return Outcome.of((run.resume(trial.branch.state) if trial.branch.state else run).finish())
+    if run.step < run.recipe.steps and run.status == "running":
+        return replace(trial, past=Past.of(run))
+    examination = RunExamination(run)
+    seen = symptoms_in(examination)
+    is_judged = examination.had_time and not examination.diverged
+    return Ending(examination.held_out, seen, is_judged and not seen and not examination.is_behind)
 
 
 def fresh_recipe(settings: Settings, steps: int) -> Recipe:

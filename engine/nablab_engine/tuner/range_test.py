@@ -9,10 +9,12 @@ from math import inf
 
 import numpy as np
 
-from nablab_engine.doctor.lookahead import STEADY_RATE, affordable_steps
+from nablab_engine.doctor.budget import affordable_steps
 from nablab_engine.probes.observed import TriesSteps
 from nablab_engine.training.arithmetic import steady_arithmetic
 
+# Under these settings, every step uses the learning rate exactly as it is given.
+STEADY_RATE = {"train.schedule": "constant", "train.warmup": 0}
 RATES = [float(f"{digits}e{power}") for power in range(-6, 2) for digits in (1, 2, 5)]
 LEAST_GAIN = 0.01  # the share of the loss that a rate must remove to be worth suggesting
 

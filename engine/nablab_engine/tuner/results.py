@@ -8,7 +8,7 @@ from statistics import fmean, pstdev
 from typing import Any, Literal
 
 from nablab_engine.data.source import Source
-from nablab_engine.doctor import Finding, Outcome, diagnose
+from nablab_engine.doctor import Finding, Outcome, symptoms
 from nablab_engine.doctor.findings import Kind
 from nablab_engine.errors import InputError
 from nablab_engine.figures import figure
@@ -21,7 +21,7 @@ class Trained:
     seed: int
     status: Literal["finished", "stopped_early", "diverged", "refused"]
     outcome: Outcome | None = None
-    finding: Finding | None = None  # the likeliest cause of its failure
+    finding: Finding | None = None  # its first symptom
     refusal: str | None = None  # why its settings could not start a run
 
 
@@ -31,7 +31,7 @@ def train_one(recipe: Recipe, data: Source | None = None) -> Trained:
     except InputError as error:
         return Trained(recipe.seed, "refused", refusal=str(error))
     status = "finished" if run.status == "running" else run.status
-    return Trained(recipe.seed, status, Outcome.of(run), next(iter(diagnose(run)), None))
+    return Trained(recipe.seed, status, Outcome.of(run), next(iter(symptoms(run)), None))
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,7 @@ sheet.classList.add("doctor");
 export async function tryFixes(known) {
   const wasPlaying = state.clock.playing;
   listFindings(known);
-  setText(verdict, "Training each cure on a fork of this run…");
+  setText(verdict, "Reversing each suspect on a fork of this run…");
   progress.removeAttribute("value");
   progress.hidden = false;
   results.replaceChildren();

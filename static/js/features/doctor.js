@@ -2,40 +2,44 @@
 
 import { button, insert, needing, slot } from "../core/dom.js";
 import { RANK, setStatus } from "../core/notices.js";
-import { on } from "../core/state.js";
-import { Watch } from "../core/watch.js";
+import { emit, on } from "../core/state.js";
+import { Findings } from "../doctor/findings.js";
 import { tryFixes } from "../doctor/fixes.js";
 import { openPostMortem } from "../doctor/post-mortem.js";
 import { isDoctorQuiet } from "../lessons/guidance.js";
+import { findPanel } from "../panels/registry.js";
 
-/** @type {Record<string, string>} */
-const CHARTS = { loss: "loss-chart", gradient: "gradient-chart", dead: "dead-chart", boundary: "boundary" };
+const PANELS = { loss: "loss", gradient: "gradients", dead: "dead", boundary: "boundary" };
 
-/** @type {Finding[]} */
-let findings = [];
-let silenced = false;
-/** @type {Element | null | undefined} */
+/** @type {Element | undefined} */
 let highlighted;
 
-const cause = () => findings.find(({ kind }) => kind !== "diverged");
-const postMortem = button("Post-mortem", () => openPostMortem(cause()?.message ?? ""), { hidden: true });
-const fixes = button("Try fixes", () => tryFixes(findings), { title: "Train possible cures, and rank them" });
+const findings = new Findings(slot("status-line"), show);
+const postMortem = button("Post-mortem", () => openPostMortem(inWords(findings.current ?? [])), { hidden: true });
+const fixes = button("Try fixes", () => tryFixes(findings.current ?? []), {
+  title: "Train possible cures, and rank them",
+});
 insert(slot("status-actions"), needing("recipe", postMortem), 20);
 insert(slot("status-actions"), needing("recipe", fixes), 30);
 
-const watch = new Watch(slot("status-line"), "diagnosis", () => (silenced ? null : {}), show);
+/** Give the first finding, and say so if its cause was looked for in vain. @param {Finding[]} found */
+function inWords(found) {
+  const said = found.filter(({ kind }) => kind !== "diverged");
+  return said.flatMap(({ kind, message }, at) => (at === 0 || kind === "unexplained" ? [message] : [])).join(" ");
+}
 
-/** @param {Finding[]} found */
+/** @param {Finding[] | null} found */
 function show(found) {
-  findings = found;
-  const [first, overflow] = [cause(), findings.find(({ kind }) => kind === "diverged")];
-  setStatus(RANK.doctor, first?.message ?? null, "warn");
+  const [words, overflow] = [inWords(found ?? []), found?.find(({ kind }) => kind === "diverged")];
+  setStatus(RANK.doctor, words, "warn");
   // The status line says only that the run has halted. The doctor's message also says why.
-  setStatus(RANK.halted + 1, overflow && first ? `${overflow.message} ${first.message}` : null, "bad");
+  setStatus(RANK.halted + 1, overflow && words ? `${overflow.message} ${words}` : null, "bad");
   postMortem.hidden = !overflow;
-  fixes.classList.toggle("primary", findings.length > 0);
+  fixes.classList.toggle("primary", Boolean(found?.length));
+  emit("findings", found);
 
-  const chart = first && document.querySelector(`[data-testid="${CHARTS[first.chart]}"]`)?.closest(".panel");
+  const first = found?.find(({ kind }) => kind !== "diverged");
+  const chart = first && findPanel(PANELS[first.chart])?.element;
   if (chart === highlighted) return;
   highlighted?.classList.remove("highlighted");
   chart?.classList.add("highlighted");
@@ -44,9 +48,8 @@ function show(found) {
 
 /** For lessons and drills, where the learner is to find the fault. @param {boolean} quiet */
 export function silenceDoctor(quiet) {
-  silenced = fixes.hidden = quiet;
-  if (quiet) show([]);
-  watch.refresh();
+  fixes.hidden = quiet;
+  findings.silence(quiet);
 }
 
 silenceDoctor(isDoctorQuiet());

@@ -10,6 +10,7 @@ from nablab_engine import Recipe
 from nablab_engine.doctor import Search, post_mortem, try_fixes
 from nablab_engine.doctor.postmortem import PostMortem
 from nablab_engine.doctor.trials import own_data, run_trial
+from nablab_engine.doctor.verdict import label_of
 from nablab_engine.figures import figure
 from nablab_engine.links import portable
 from nablab_engine.recipe.wording import describe
@@ -45,8 +46,9 @@ def run(arguments: argparse.Namespace) -> int:
 def result_of(search: Search) -> dict[str, Any]:
     fixes = [
         {
-            "label": fix.trial.label,
-            "start": fix.trial.branch.way,
+            "label": label_of(fix.trial),
+            "set": fix.trial.set,
+            "start": fix.trial.way,
             **fix.outcome.plain(),
             "recipe": whole(fix.trial.recipe),
         }
@@ -85,7 +87,9 @@ def print_fixes(search: Search) -> None:
     if not (fixes := search.fixes):
         print(f"\nNone of {tried} did clearly better than the run as it is: {search.unchanged.words}.")
         return
-    print(f"\nThe fixes that helped, of {tried}, on the validation split:")
-    print_table([*((fix.trial.label, fix.outcome.words) for fix in fixes), ("(no change)", search.unchanged.words)])
+    print(f"\nThe fixes that worked, of {tried}, on the validation split:")
+    print_table(
+        [*((label_of(fix.trial), fix.outcome.words) for fix in fixes), ("(no change)", search.unchanged.words)]
+    )
     if link := link_to(fixes[0].trial.recipe):
         print(f"\nTo watch the first, start nablab and open\n{link}")

@@ -1,7 +1,9 @@
-"""The doctor's long work: trying fixes, and replaying the steps before an overflow."""
+"""The doctor's long work: finding a cause, trying fixes, and replaying the steps before an overflow."""
 
 from collections.abc import Callable
-from typing import TypeVar
+from functools import partial
+from operator import setitem
+from typing import TypeVar, cast
 
 from nablab.protocol.jobs import Fix, Fixes, Overflow, Trials
 from nablab.workspace.jobs import Job, Report
@@ -9,30 +11,28 @@ from nablab.workspace.procedures import Calls, Place, Procedure, call
 from nablab.workspace.storage import Storage
 from nablab.workspace.workspace import Snapshot, Workspace
 from nablab_engine import Run
-from nablab_engine.doctor import Outcome, Search, post_mortem
-from nablab_engine.doctor.search import Result
-from nablab_engine.doctor.trials import Trial, run_trial
+from nablab_engine.doctor import Finding, Search, post_mortem
+from nablab_engine.doctor.results import Result
+from nablab_engine.doctor.trials import Ending, Trial, advance_trial
+from nablab_engine.doctor.verdict import label_of
 from nablab_engine.links import portable
 from nablab_engine.recipe.wording import describe
 from nablab_engine.training.state import State
 
 Found = TypeVar("Found")
+SLICE_SECONDS = 0.3
+
+
+class FindCause(Job):
+    """The page starts this by itself when a run shows a symptom."""
+
+    def procedure(self, report: Report[Trials]) -> Procedure[list[Finding]]:
+        return (yield from searched(partial(Search, for_fixes=False), report)).findings
 
 
 class TryFixes(Job):
     def procedure(self, report: Report[Trials]) -> Procedure[Fixes]:
-        search, storage = yield from examine(Search)
-        outcomes: dict[int, Outcome | None] = {}  # of the present round
-        earlier = 0
-
-        def record(position: int, outcome: Outcome | None) -> None:
-            outcomes[position] = outcome
-            report({"done": earlier + len(outcomes), "total": earlier + len(trials)})
-
-        while trials := search.next_trials():
-            yield Calls(Place.BACKGROUND, train_trial, [(storage, trial) for trial in trials], record)
-            search.record(trials, [outcomes.pop(position) for position in range(len(trials))])
-            earlier += len(trials)
+        search = yield from searched(Search, report)
         return {
             "findings": search.findings,
             "trials": len(search.results) - 1,
@@ -57,19 +57,39 @@ class PostMortem(Job):
 
 
 def offer(fix: Result) -> Fix:
-    trial, branch = fix.trial, fix.trial.branch
     return {
-        "label": trial.label,
+        "label": label_of(fix.trial),
         "words": fix.outcome.words,
-        "way": branch.way,
-        "step": branch.step,
+        "way": fix.trial.way,
+        "step": fix.trial.step,
         "last": fix.outcome.step,
-        "recipe": portable(trial.recipe),
+        "recipe": portable(fix.trial.recipe),
     }
 
 
-def train_trial(storage: Storage, trial: Trial) -> Outcome | None:
-    return run_trial(trial, storage.find_source(trial.recipe.data))
+def searched(start: Callable[[Run], Search], report: Report[Trials]) -> Procedure[Search]:
+    search, storage = yield from examine(start)
+    done = 0
+    while trials := search.next_trials():
+        search.record(trials, (yield from trained(trials, storage)))
+        done += len(trials)
+        report({"done": done, "total": max(done, search.expected_trials)})
+    return search
+
+
+def trained(trials: list[Trial], storage: Storage) -> Procedure[list[Ending | None]]:
+    """Train in slices, so that a workspace with only one thread can answer commands in between."""
+    results: list[Trial | Ending | None] = list(trials)
+    while going := [(at, trial) for at, trial in enumerate(results) if isinstance(trial, Trial)]:
+        arguments = [(storage, trial) for _, trial in going]
+        yield Calls(
+            Place.BACKGROUND, train_slice, arguments, lambda n, result: setitem(results, going[n][0], result)
+        )
+    return cast(list[Ending | None], results)
+
+
+def train_slice(storage: Storage, trial: Trial) -> Trial | Ending | None:
+    return advance_trial(trial, storage.find_source(trial.recipe.data), SLICE_SECONDS)
 
 
 def examine(function: Callable[[Run], Found]) -> Procedure[tuple[Found, Storage]]:

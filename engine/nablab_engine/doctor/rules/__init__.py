@@ -1,16 +1,22 @@
-"""A rule tests for one kind of failure. Those in `symptoms` read only an `Observed`; the others need a recipe."""
+"""A rule says what is seen, and blames no setting. Only those in `data` need more than an `Observed`."""
 
 from enum import IntEnum
+from typing import NamedTuple
+
+from nablab_engine.doctor.findings import Chart
 
 
 class Rank(IntEnum):
-    """Findings are listed in this order. A symptom is real, but another cause may have brought it about."""
+    """Symptoms are listed in this order, because an earlier one often brings about a later one."""
 
-    CERTAIN = 0
-    LIKELY = 1
-    SYMPTOM = 2
-    POSSIBLE = 3
+    FROM_THE_START = 0
+    ON_THE_WAY = 1
+    AFTER_EFFECT = 2
+    RESULT = 3
 
 
-# A rule returns a rank and a sentence with its evidence, or None if it finds nothing.
-Match = tuple[Rank, str] | None
+class Seen(NamedTuple):
+    rank: Rank
+    message: str
+    chart: Chart = "loss"
+    where: str | None = None
