@@ -279,6 +279,11 @@ type Views = {
 };
 
 type Jobs = {
+  find_cause: {
+    fields: Record<string, never>;
+    result: Finding[];
+    progress: Trials;
+  };
   try_fixes: {
     fields: Record<string, never>;
     result: Fixes;
@@ -489,7 +494,7 @@ type Cell = {
   error: MayOverflow;
   score: number | null;
   words: string;
-  kind: "diverged" | "exploding" | "vanishing" | "dead_units" | "saturated" | "symmetry" | "lr_too_high" | "lr_too_low" | "input_scale" | "over_regularized" | "underfitting" | "overfitting" | "imbalance" | null;
+  kind: "diverged" | "exploding" | "vanishing" | "dead_units" | "saturated" | "symmetry" | "lr_too_high" | "lr_too_low" | "input_scale" | "over_regularized" | "underfitting" | "overfitting" | "imbalance" | "output_mismatch" | "shape_mismatch" | "stale_gradients" | "not_updating" | "wrong_mode" | "bad_values" | "unshuffled" | "target_scale" | "too_few_steps" | "unstable" | "unexplained" | null;
   failure: string | null;
   message: string | null;
 };
@@ -682,10 +687,12 @@ type FilePredictions = {
 };
 
 type Finding = {
-  kind: "diverged" | "exploding" | "vanishing" | "dead_units" | "saturated" | "symmetry" | "lr_too_high" | "lr_too_low" | "input_scale" | "over_regularized" | "underfitting" | "overfitting" | "imbalance";
+  kind: "diverged" | "exploding" | "vanishing" | "dead_units" | "saturated" | "symmetry" | "lr_too_high" | "lr_too_low" | "input_scale" | "over_regularized" | "underfitting" | "overfitting" | "imbalance" | "output_mismatch" | "shape_mismatch" | "stale_gradients" | "not_updating" | "wrong_mode" | "bad_values" | "unshuffled" | "target_scale" | "too_few_steps" | "unstable" | "unexplained";
   step: number;
   message: string;
   chart: "loss" | "gradient" | "dead" | "boundary";
+  settings: string[];
+  where: string | null;
 };
 
 type Fix = {
