@@ -4,7 +4,6 @@ A browser decodes asynchronously, and the readers are ordinary functions. So a r
 some pictures, and is run again once they are decoded. This time it gets them, and goes on.
 """
 
-import asyncio
 from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import count
@@ -76,20 +75,23 @@ class BrowserDecoder:
         answers = []
         for start in range(0, len(request.contents), AT_ONCE):
             batch = request.contents[start : start + AT_ONCE]
-            answers += await asyncio.gather(*(self._read(content, request) for content in batch))
+            # The browser starts on each picture as soon as it is asked, so it decodes a batch side by side.
+            for content, decoding in [(content, self._start(content, request.formats)) for content in batch]:
+                decoded = await decoding if decoding else None
+                picture = self._keep(content, picture_of(decoded)) if decoded else self._kept.get(content)
+                answers.append(request.read(picture) if picture else damage_of(content))
         self._answers.append(answers)
 
-    async def _read(self, content: bytes, request: NotDecoded) -> Any:
-        if not (picture := self._kept.get(content)):
-            kind = format_of(content)
-            decoded = kind in request.formats and await self._decode(content, DRAFT_SIDE if kind == "JPEG" else 0)
-            if not decoded:
-                return damage_of(content)
-            picture = picture_of(decoded)
-            if self._kept_bytes < KEPT_BYTES:
-                self._kept[content] = picture
-                self._kept_bytes += picture.pixels.nbytes
-        return request.read(picture)
+    def _start(self, content: bytes, formats: Sequence[str]) -> Awaitable[Any] | None:
+        if content in self._kept or (kind := format_of(content)) not in formats:
+            return None
+        return self._decode(content, DRAFT_SIDE if kind == "JPEG" else 0)
+
+    def _keep(self, content: bytes, picture: BrowserPicture) -> BrowserPicture:
+        if self._kept_bytes < KEPT_BYTES:
+            self._kept[content] = picture
+            self._kept_bytes += picture.pixels.nbytes
+        return picture
 
 
 async def with_decoder(decode: Decode, function: Callable[..., Result], *arguments: Any) -> Result:
