@@ -32,7 +32,7 @@ def lessons(capsys, *words):
 
 def test_the_course_is_listed(capsys):
     status, lines, _ = lessons(capsys)
-    assert (status, len(lines)) == (0, 25)
+    assert (status, len(lines)) == (0, len(FILES))
     assert [line.split()[0] for line in lines] == list(FILES)
 
 
