@@ -25,6 +25,8 @@ class Tab:
     """One visitor's page. It collects console errors and requests to other origins in `problems`."""
 
     def __init__(self, browser, url, width=1440, height=900, script=None, **options):
+        # The site's copy for offline use takes time to make, and only its own tests need it.
+        options.setdefault("service_workers", "block")
         self.context = browser.new_context(viewport={"width": width, "height": height}, **options)
         self.context.set_default_timeout(PATIENCE_MS)
         if script:
@@ -43,6 +45,7 @@ class Tab:
         self.page.evaluate("""async () => {
             const load = (path) => import(new URL(`static/js/${path}.js`, document.baseURI));
             await load("main");
+            await (await load("core/connection")).transport.ready;
             window.lab = { ...(await load("core/state")), ...(await load("core/connection")) };
         }""")
         self.until("state.clock")

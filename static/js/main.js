@@ -1,8 +1,11 @@
+import { boot } from "./core/boot.js";
 import { connect } from "./core/connection.js";
 import { featuresLoaded } from "./core/features.js";
 import { resume } from "./core/resume.js";
 import { server } from "./core/server.js";
+import { inView } from "./embed/start.js";
 import "./lessons/guidance.js"; // it hides a drill's settings before anything is drawn
 
-connect(server, resume);
+await inView;
+connect(boot.site ? (await import("./site/transport.js")).inBrowser(boot.site) : server, resume);
 await featuresLoaded;

@@ -33,7 +33,7 @@ class SettingSchema(Schema):
 class DataSetChoice(TypedDict):
     name: str
     label: str
-    kind: Literal["plane", "table", "images"]
+    kind: Literal["plane", "table", "images", "sequences"]
     points: list[list[float]]
 
 
@@ -45,12 +45,28 @@ class Catalogue(TypedDict):
     dataSets: list[DataSetChoice]
 
 
+class Download(TypedDict):
+    address: str
+    size: int
+
+
+class Site(TypedDict):
+    """These are the files from which the browser edition starts Python."""
+
+    worker: str
+    bundles: list[Download]
+    onUse: dict[str, Download]  # by the path that Python opens
+    firstFrame: str
+    resources: dict[str, str]
+
+
 class Boot(Catalogue):
     """The catalogue, and the addresses of the scripts that the page loads later."""
 
     plotly: str
     firstFeatures: list[str]
     features: list[str]
+    site: Site | None  # a server has none
 
 
 def catalogue() -> Catalogue:

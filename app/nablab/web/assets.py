@@ -1,11 +1,29 @@
 """The page's files, wherever this copy of nablab keeps them."""
 
 import mimetypes
+from importlib.metadata import version
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+from jinja2 import Environment, FileSystemLoader
 from starlette.responses import Response
 from starlette.staticfiles import StaticFiles
+
+from nablab.protocol.boot import Boot, Site, catalogue
+
+PLOTLY = f"plotly-{version('plotly')}.js"
+FIRST_SCREEN = ("boundary", "playback", "controls", "loss", "layers", "status", "timeline")
+FIRST_IMPORTS = (
+    "core/*",
+    "panels/*",
+    "files/*",
+    "plots/*",
+    "curves/*",
+    "controls/*",
+    "lessons/guidance",
+    "results/measured",
+)
 
 # Windows can map .js to text/plain, and browsers refuse such modules.
 mimetypes.add_type("text/javascript", ".js")
@@ -15,6 +33,27 @@ def asset_folder(name: str) -> Path:
     """The folder is inside the package in a wheel, and at the top of a checkout."""
     package = Path(__file__).resolve().parents[1]
     return package / name if (package / name).is_dir() else package.parents[1] / name
+
+
+def plotly_script() -> bytes:
+    spec = find_spec("plotly")  # importing it would take longer than reading the script
+    assert spec
+    return (Path(str(spec.origin)).parent / "package_data" / "plotly.min.js").read_bytes()
+
+
+def render_page(site: Site | None = None) -> str:
+    """With `site`, the page runs its workspace in the browser."""
+    static = asset_folder("static")
+
+    def files(pattern: str) -> list[str]:
+        return sorted(f"static/{path.relative_to(static).as_posix()}" for path in static.glob(pattern))
+
+    templates = Environment(loader=FileSystemLoader(asset_folder("templates")), autoescape=True)
+    first, features = [f"static/js/features/{name}.js" for name in FIRST_SCREEN], files("js/features/*.js")
+    patterns = ("site/transport", "site/loading", *FIRST_IMPORTS) if site else FIRST_IMPORTS
+    preloaded = [path for pattern in patterns for path in files(f"js/{pattern}.js")] + first
+    boot: Boot = {"plotly": PLOTLY, "firstFeatures": first, "features": features, "site": site, **catalogue()}
+    return templates.get_template("page.html").render(boot=boot, styles=files("css/*.css"), preloaded=preloaded)
 
 
 class Assets(StaticFiles):

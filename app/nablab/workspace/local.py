@@ -1,6 +1,9 @@
 """A whole workspace in one thread, with no server: messages go in, and frames come out."""
 
 from collections.abc import Iterator, Mapping
+from concurrent.futures import Executor, Future
+from contextlib import closing
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -11,7 +14,7 @@ from nablab.protocol.wire import failure
 from nablab.workspace.channel import Channel
 from nablab.workspace.connection import Connection
 from nablab.workspace.files import FileContext, FileOperation
-from nablab.workspace.procedures import Place, Procedure
+from nablab.workspace.procedures import Calls, Place, Procedure
 from nablab.workspace.runner import TurnRunner
 from nablab.workspace.scheduling import Scheduler
 from nablab.workspace.storage import discard, storing
@@ -19,11 +22,15 @@ from nablab.workspace.workspace import Workspace
 
 
 class LocalConnection(Connection):
-    """Pass each of the page's messages to `receive`. Call `poll` after each, and whenever `wait` seconds are up."""
+    """Pass each of the page's messages to `receive`. Call `poll` after each, and whenever `wait` seconds are up.
 
-    def __init__(self, workspace: Workspace) -> None:
+    With an executor, a job's long calls are made there, `calls_at_once` at a time. Then poll when one ends, too.
+    """
+
+    def __init__(self, workspace: Workspace, executor: Executor | None = None, calls_at_once: int = 1) -> None:
         super().__init__(Channel(self._wake), on_frame=lambda: None)
         self._runner = TurnRunner(workspace, Scheduler())
+        self._executor, self._calls_at_once = executor, calls_at_once
         self.wait: float | None = 0.0  # with None, nothing happens until the next message
 
     def receive_file_request(self, number: int, name: str, fields: Mapping[str, Any], file: bytes = b"") -> None:
@@ -31,16 +38,14 @@ class LocalConnection(Connection):
         self.start_job(self.job_id(number), self._transfer(name, fields, file))
 
     def poll(self) -> bytes:
-        """Take one turn, and make one call for each job. Returns the next frame, which may be empty."""
+        """Take one turn, and move each job on by one call. Returns the next frame, which may be empty."""
         if self.wait is not None:
             request = self.own.next_request()
             result = self._runner.turn(request)
             self.wait = result.wait
             self.own.deliver(request, result)
         for number, job in list(self._jobs.items()):
-            if next(job, None):
-                self._wake()
-            else:
+            if not next(job, False):
                 del self._jobs[number]
         return self.next_frame()
 
@@ -56,20 +61,43 @@ class LocalConnection(Connection):
 
     def _perform(self, number: int, procedure: Procedure[object]) -> Iterator[bool]:
         """Stops after each call, so that turns come in between."""
-        try:
-            while calls := next(procedure):
-                for position, arguments in enumerate(calls.arguments):
-                    if calls.place is Place.WORKSPACE:
-                        calls.on_result(position, self._runner.call(number, calls.function, *arguments))
+        with closing(procedure):
+            try:
+                while calls := next(procedure):
+                    if self._executor and calls.place in (Place.BACKGROUND, Place.SANDBOX):
+                        yield from self._call_elsewhere(calls, self._executor)
                     else:
-                        calls.on_result(position, calls.function(*arguments))
-                    yield True
-        except StopIteration as end:
-            self.stream.answer(number, {"result": end.value})
-        except Exception as error:
-            self.stream.answer(number, failure(error))
+                        yield from self._call_here(number, calls)
+            except StopIteration as end:
+                self.stream.answer(number, {"result": end.value})
+            except Exception as error:
+                self.stream.answer(number, failure(error))
+
+    def _call_here(self, number: int, calls: Calls) -> Iterator[bool]:
+        for position, arguments in enumerate(calls.arguments):
+            if calls.place is Place.WORKSPACE:
+                calls.on_result(position, self._runner.call(number, calls.function, *arguments))
+            else:
+                calls.on_result(position, calls.function(*arguments))
+            self._wake()
+            yield True
+
+    def _call_elsewhere(self, calls: Calls, executor: Executor) -> Iterator[bool]:
+        waiting = enumerate(calls.arguments)
+        running: dict[Future[Any], int] = {}
+        try:
+            while True:
+                for position, arguments in islice(waiting, self._calls_at_once - len(running)):
+                    running[future := executor.submit(calls.function, *arguments)] = position
+                    future.add_done_callback(lambda _: self._wake())
+                if not running:
+                    return
+                yield True
+                for future in [future for future in running if future.done()]:
+                    calls.on_result(running.pop(future), future.result())
         finally:
-            procedure.close()
+            for future in running:
+                future.cancel()
 
     def _transfer(self, name: str, fields: Mapping[str, Any], file: bytes) -> Procedure[object]:
         operation, storage = parse(FileOperation, name, fields), self._runner.workspace.storage

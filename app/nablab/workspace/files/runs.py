@@ -11,6 +11,7 @@ from nablab.workspace.files import FileContext, FileOperation
 from nablab.workspace.jobs import take_snapshot
 from nablab.workspace.procedures import Place, Procedure, call
 from nablab.workspace.storage import MissingUpload, Storage
+from nablab.workspace.titles import titles
 from nablab.workspace.workspace import Snapshot, Workspace
 from nablab_engine import InputError, Recipe, Run, limits, load, save
 from nablab_engine.export import curves_csv, export_model
@@ -77,7 +78,8 @@ def export(snapshot: Snapshot, path: Path, rows: bool) -> None:
 
 
 def shown_curves(workspace: Workspace) -> bytes:
-    return curves_csv((open_run.info.name, open_run.run) for open_run in workspace.charted)
+    known_as = titles(workspace)
+    return curves_csv((known_as[open_run.id], open_run.run) for open_run in workspace.charted)
 
 
 def loaded(storage: Storage, path: Path, most_bytes: int = limits.SAVE_BYTES) -> Run:

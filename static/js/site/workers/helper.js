@@ -1,0 +1,18 @@
+/** A helper is a second Python. It makes a job's calls, so that the workspace goes on drawing frames. */
+
+import { decode } from "../../images/decode.js";
+import { FOR_CALLS, Mirror, postChanges } from "./mirror.js";
+import { startPython, takeBytes } from "./python.js";
+
+// The first message holds Python's files, and each later one holds a call.
+self.onmessage = ({ data: files }) => {
+  const started = startPython(files).then(({ FS, module }) => ({ module, mirror: new Mirror(FS, FOR_CALLS) }));
+  self.onmessage = async ({ data: call }) => {
+    const { module, mirror } = await started;
+    mirror.apply(call.changes);
+    const bytes = takeBytes(await module.make_call(call.bytes, decode));
+    postChanges(self, { bytes, changes: mirror.changes() });
+  };
+};
+// The pool hears of errors, and would not hear of a rejected promise.
+self.onunhandledrejection = ({ reason }) => reportError(reason);
