@@ -486,6 +486,7 @@ type Boot = {
   plotly: string;
   firstFeatures: string[];
   features: string[];
+  site: Site | null;
 };
 
 type Cell = {
@@ -596,7 +597,7 @@ type DataPoints = {
 type DataSetChoice = {
   name: string;
   label: string;
-  kind: "plane" | "table" | "images";
+  kind: "plane" | "table" | "images" | "sequences";
   points: number[][];
 };
 
@@ -635,6 +636,11 @@ type Divergence = {
   step: number;
   layer: number;
   quantity: "activations" | "loss" | "gradient" | "weights";
+};
+
+type Download = {
+  address: string;
+  size: number;
 };
 
 type EpochMarks = {
@@ -1055,6 +1061,14 @@ type Sheet = {
   signed: boolean;
   low?: number;
   high?: number;
+};
+
+type Site = {
+  worker: string;
+  bundles: Download[];
+  onUse: Record<string, Download>;
+  firstFrame: string;
+  resources: Record<string, string>;
 };
 
 type Sketch = {
