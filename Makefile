@@ -5,7 +5,7 @@ PYTEST := -m pytest -n 2 --dist loadfile
 # The tests start hundreds of processes, and each would compile the source again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run test test-long test-lowest test-newest lint bench screenshot peers browser
+.PHONY: run test test-long test-site test-lowest test-newest lint bench screenshot peers browser
 
 run: .venv/.with-app
 	$(BIN)/nablab $(ARGS)
@@ -17,6 +17,10 @@ test: .venv/.with-test browser
 # The few that take long: the ways to install, the walk through every lesson, and the random walk.
 test-long: .venv/.with-test browser
 	$(BIN)/python $(PYTEST) -m long $(ARGS)
+
+# The tests of the page again, on the edition that runs in the browser. Needs Node.js too.
+test-site: .venv/.with-test browser
+	$(BIN)/python $(PYTEST) --edition=site $(or $(ARGS),tests/browser)
 
 # The engine and the server, on the lowest bound of each dependency, or on the newest Python (which needs micromamba).
 test-lowest test-newest: test-%: .envs/%/.ready
