@@ -66,7 +66,7 @@ def rewind(tab, random):
 
 
 def use_flag(tab, random):
-    flag = press(tab, random, ".track-flags button")
+    flag = press(tab, random, ".ruler-flags button")
     return flag and f"{flag}, {press(tab, random, 'dialog[open] .stack > .row > button')}"
 
 

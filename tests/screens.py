@@ -51,7 +51,7 @@ SCREEN = """async () => {
         )),
         step: [one(".counter").textContent, scrubber.value, scrubber.max],
         flags: outline.flags.map(({ step, label }) => `${step}: ${label}`),
-        marks: all(".track-flags button").map((mark) => mark.title),
+        marks: all(".ruler-flags button").map((mark) => mark.title),
         halt: [clock.status, clock.divergence],
         curves: Object.fromEntries(digests),
         scores: chart.closest(".panel").querySelector(".note").textContent,

@@ -5,19 +5,12 @@ import { button, CROSS, h, iconButton } from "../core/dom.js";
 import { whole } from "../core/format.js";
 import { notify } from "../core/notices.js";
 import { on, state } from "../core/state.js";
+import { panel } from "../panels/registry.js";
 
 const list = h("div", { class: "row" });
-export const archivePanel = h(
-  "section",
-  { class: "panel", "aria-label": "Put away", hidden: true },
-  h(
-    "div",
-    { class: "panel-title" },
-    h("h2", {}, "Put away"),
-    h("span", { class: "note" }, "Press one to bring it back"),
-  ),
-  list,
-);
+const { element, note } = panel("archive", "Put away", list);
+note.textContent = "Press one to bring it back";
+export const archivePanel = Object.assign(element, { hidden: true });
 
 /** @param {RestorableRun} run */
 const item = ({ id, name, furthest }) =>

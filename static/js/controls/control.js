@@ -6,6 +6,7 @@ import { h, setText } from "../core/dom.js";
 import { sentence } from "../core/format.js";
 import { can, on, state } from "../core/state.js";
 import { change } from "../data/change.js";
+import { explanationOf } from "./explanations.js";
 import { ArrowGesture } from "./gesture.js";
 import { widgetFor } from "./widgets.js";
 
@@ -44,11 +45,7 @@ export function control(spec) {
   const schema = { ...boot.settings[key], ...spec.schema };
   const id = spec.label ? `${key}-${spec.label.toLowerCase()}` : key;
   const error = h("p", { class: "error", id: `${id}-error`, role: "alert" });
-  const explanation = h(
-    "span",
-    { id: `${id}-about`, hidden: true },
-    `${schema.description} A change ${schema.effect}.`,
-  );
+  const explanation = h("p", { class: "note", id: `${id}-about` });
 
   /** @param {string} message */
   const showError = (message) => {
@@ -70,26 +67,21 @@ export function control(spec) {
       if (!widget.input.matches("[type=text]")) show();
     }
   };
-  const show = () => gesture.isOn || widget.show(convert ? convert.from(latest(key)) : latest(key));
+  const show = () => {
+    setText(explanation, explanationOf(key, schema, latest(key)));
+    if (!gesture.isOn) widget.show(convert ? convert.from(latest(key)) : latest(key));
+  };
 
   const widget = (spec.widget ?? widgetFor(schema))({
     ...spec,
     schema,
     commit: (read) => gesture.whenOver(() => apply(read)),
   });
-  const label = h(
-    "label",
-    { for: id, id: `${id}-label`, "data-effect": schema.effect },
-    spec.label ?? schema.title,
-  );
+  const label = h("label", { for: id, id: `${id}-label` }, spec.label ?? schema.title);
   widget.input.id = id;
   widget.input.setAttribute("aria-describedby", `${explanation.id} ${error.id}`);
   if (widget.input.role === "group") widget.input.setAttribute("aria-labelledby", label.id);
-  const properties = {
-    class: spec.wide ? "control wide" : "control",
-    "data-about": explanation.textContent,
-    "data-key": key,
-  };
+  const properties = { class: spec.wide ? "control wide" : "control", "data-key": key };
   const element = h("div", properties, label, widget.element ?? widget.input, error, explanation);
 
   gesture.listen(element);

@@ -16,6 +16,16 @@ const images = ({ data }) => data.kind === "images";
 const classes = ({ data }) => data.classes.length;
 /** @type {When} */
 const convolutional = ({ settings }) => settings["model.conv"].length;
+/** @type {When} */
+const sequences = ({ settings }) => settings["data.length"] !== null;
+/** @type {When} */
+const notSequences = (outline) => !sequences(outline);
+/** @type {When} */
+const attends = ({ settings }) => settings["model.blocks"];
+/** @type {When} */
+const sampled = (outline) =>
+  generated(outline) ||
+  (sequences(outline) && !outline.settings["data.digest"] && !is("data.name", "names")(outline));
 /** @param {SettingKey} key @param {...unknown} values @returns {When} */
 const is =
   (key, ...values) =>
@@ -62,38 +72,34 @@ const width = {
   },
 };
 
-/** A group with a title is folded away. @type {{id: string, title?: string, when?: When, controls: Spec[]}[]} */
+/** The first group is on the first screen. The others are under All settings.
+ * @type {{id: string, title?: string, when?: When, controls: Spec[]}[]} */
 export const GROUPS = [
   {
-    id: "training",
+    id: "main",
     controls: [
+      { key: "data.name", widget: dataSets, wide: true },
       { key: "train.lr", slider: [1e-5, 10] },
       { key: "train.optimizer" },
       { key: "model.init" },
-      { key: "model.init_gain", slider: [0.01, 100] },
       { key: "model.activation" },
-      { key: "train.batch_size", slider: [1, 1000] },
-      { key: "train.loss" },
-      { key: "train.clip_norm", slider: [0, 5] },
+      { key: "model.recurrent", when: sequences },
+      { key: "model.blocks", slider: [0, 8], when: sequences },
     ],
   },
-  { id: "problem", controls: [depth, width, { key: "data.name", widget: dataSets, wide: true }] },
   {
-    id: "data",
-    title: "More on the data",
+    id: "sequences",
+    title: "Sequences",
+    when: sequences,
     controls: [
-      { key: "data.samples", slider: [10, 10_000], when: generated },
-      { key: "data.noise", slider: [0, 1], when: generated },
-      { key: "data.classes", when: (outline) => generated(outline) && is("data.name", "spiral", "blobs")(outline) },
-      { key: "data.label_noise", slider: [0, 0.5], when: classes },
-      { key: "data.outliers", slider: [0, 0.5], when: (outline) => !classes(outline) },
-      { key: "data.imbalance", slider: [0, 0.99], when: (outline) => generated(outline) && classes(outline) },
-      { key: "data.input_scale", slider: [0.01, 1000], when: ({ data }) => data.drawable },
-      { key: "data.standardize" },
-      { key: "data.scaling", when: is("data.standardize", true) },
-      { key: "data.features", wide: true, when: ({ data }) => data.drawable },
-      { key: "data.split" },
-      { key: "seed" },
+      { key: "data.length", slider: [2, 64], when: ({ settings }) => !settings["data.digest"] },
+      { key: "model.embedding" },
+      { key: "model.forget_bias", slider: [-5, 5], when: is("model.recurrent", "gru", "lstm") },
+      { key: "model.heads", when: attends },
+      { key: "model.positions", when: attends },
+      { key: "model.causal", when: attends },
+      { key: "model.norm_first", when: attends },
+      { key: "model.padding_mask", when: is("data.name", "majority") },
     ],
   },
   {
@@ -119,23 +125,29 @@ export const GROUPS = [
   },
   {
     id: "network",
-    title: "More on the network",
+    title: "Network",
     controls: [
+      depth,
+      width,
       { key: "model.hidden" },
+      { key: "model.init_gain", slider: [0.01, 100] },
       { key: "model.norm" },
-      { key: "model.input_norm" },
+      { key: "model.input_norm", when: notSequences },
       { key: "model.residual", slider: [0, 1] },
       { key: "model.bias", slider: [-5, 5] },
       { key: "model.output_bias", slider: [-10, 10] },
-      { key: "model.output", when: ({ data }) => data.task === "binary" },
+      { key: "model.output" },
       { key: "train.frozen", widget: frozenLayers, wide: true },
       { key: "model.activations", widget: layerActivations, wide: true, when: ({ layers }) => layers.length > 1 },
     ],
   },
   {
-    id: "steps",
-    title: "Schedule and momentum",
+    id: "training",
+    title: "Training",
     controls: [
+      { key: "train.batch_size", slider: [1, 1000] },
+      { key: "train.loss" },
+      { key: "train.clip_norm", slider: [0, 5] },
       { key: "train.warmup", slider: [0, 1000] },
       { key: "train.schedule" },
       { key: "train.decay_steps", slider: [10, 100_000], when: is("train.schedule", "step", "cosine") },
@@ -146,8 +158,26 @@ export const GROUPS = [
     ],
   },
   {
+    id: "data",
+    title: "Data",
+    controls: [
+      { key: "data.samples", slider: [10, 10_000], when: sampled },
+      { key: "data.noise", slider: [0, 1], when: generated },
+      { key: "data.classes", when: (outline) => generated(outline) && is("data.name", "spiral", "blobs")(outline) },
+      { key: "data.label_noise", slider: [0, 0.5], when: classes },
+      { key: "data.outliers", slider: [0, 0.5], when: (outline) => !classes(outline) },
+      { key: "data.imbalance", slider: [0, 0.99], when: (outline) => generated(outline) && classes(outline) },
+      { key: "data.input_scale", slider: [0.01, 1000], when: ({ data }) => data.drawable },
+      { key: "data.standardize", when: notSequences },
+      { key: "data.scaling", when: (outline) => notSequences(outline) && is("data.standardize", true)(outline) },
+      { key: "data.features", wide: true, when: ({ data }) => data.drawable },
+      { key: "data.split" },
+      { key: "seed" },
+    ],
+  },
+  {
     id: "regularise",
-    title: "Regularise",
+    title: "Regularisation",
     controls: [
       { key: "model.dropout", slider: [0, 0.9] },
       { key: "train.l1", slider: [1e-6, 1] },

@@ -108,14 +108,6 @@ export function swatch(colour) {
   return h("span", { class: "swatch", style: `background: ${colour}` });
 }
 
-/** Return a card with a title. Its `note` stands beside the title. @param {string} title @param {Child[]} children */
-export function panel(title, ...children) {
-  const heading = h("h2", {}, title);
-  const note = h("span", { class: "note" });
-  const element = h("section", { class: "panel" }, h("div", { class: "panel-title" }, heading, note), children);
-  return { element, heading, note };
-}
-
 /** Return a modal dialog that is ready for `showModal()`. @param {string} title @param {Child[]} children */
 export function dialog(title, ...children) {
   const close = iconButton("Close", CROSS, () => element.close());

@@ -13,7 +13,7 @@ const firstPicture = new Promise((resolve) => {
 });
 
 /** These work for any source. The others need a recipe. */
-const FOR_ANY_SOURCE = /\/(doctor|health|theme)\.js$/;
+const FOR_ANY_SOURCE = /\/(doctor|health|more|network|theme)\.js$/;
 const outlined = new Promise((resolve) => on("outline", () => resolve(null)));
 
 /** The first screen's features come first, so that nothing holds up the first picture. */

@@ -15,7 +15,7 @@ const announcer = slot("status-line").appendChild(h("p", { class: "unseen", role
 let announced = RANK.progress;
 
 /** Offer a sentence for the status line, or withdraw it with null.
- * @param {number} rank @param {string | null} text @param {"" | "warn" | "bad"} [tone] */
+ * @param {number} rank @param {string | null} text @param {"" | "good" | "warn" | "bad"} [tone] */
 export function setStatus(rank, text, tone = "") {
   if (text) messages.set(rank, { text, tone });
   else messages.delete(rank);

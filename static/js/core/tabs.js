@@ -1,10 +1,10 @@
-/** The tabs under the stage. */
+/** The tabs over the view. */
 
 import { button, h, insert, slot } from "./dom.js";
 import { on, state } from "./state.js";
 import { keptInTab } from "./storage.js";
 
-const FIRST = "health";
+const FIRST = "network";
 const list = slot("tabs");
 /** @type {Map<string, {tab: HTMLElement, panel: HTMLElement}>} */
 const tabs = new Map();
@@ -17,8 +17,11 @@ const shown = keptInTab("tab", FIRST);
 export function addTab({ name, label, order, when }) {
   const [id, panelId] = [`${name}-tab`, `${name}-view`];
   const tab = button(label, () => showTab(name), { id, role: "tab", "aria-controls": panelId, hidden: !!when });
-  const panel = h("div", { id: panelId, role: "tabpanel", "aria-labelledby": id });
-  tabs.set(name, { tab: insert(list, tab, order), panel: slot("views").appendChild(panel) });
+  // The first tab's panel is in the template, because several features fill it.
+  const panel = slot(panelId) ?? slot("views").appendChild(h("div", { id: panelId }));
+  panel.setAttribute("role", "tabpanel");
+  panel.setAttribute("aria-labelledby", id);
+  tabs.set(name, { tab: insert(list, tab, order), panel });
   showTab(shown.get());
   if (when) {
     on("outline", () => {

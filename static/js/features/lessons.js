@@ -1,6 +1,6 @@
 /** The buttons and keys that open lessons, drills and the glossary. */
 
-import { button, slot } from "../core/dom.js";
+import { button, insert, slot } from "../core/dom.js";
 import { featuresLoaded } from "../core/features.js";
 import { on, state } from "../core/state.js";
 import { drillMoves, showDrill, startDrill } from "../lessons/drill.js";
@@ -9,11 +9,9 @@ import { showGlossary } from "../lessons/glossary.js";
 import { guidance } from "../lessons/guidance.js";
 import { followRun, lessonMoves, showLesson, startLesson } from "../lessons/player.js";
 
-slot("navigation").append(
-  button("Lessons", showGallery, { class: "quiet" }),
-  button("Drills", startDrill, { class: "quiet" }),
-  button("Glossary", showGlossary, { class: "quiet" }),
-);
+slot("navigation").append(button("Lessons", showGallery, { class: "quiet" }));
+insert(slot("more"), button("Drills", startDrill), 10);
+insert(slot("more"), button("Glossary", showGlossary), 20);
 on("gallery", showGallery);
 
 // A presenter's clicker sends these two keys.

@@ -1,68 +1,69 @@
-/** The Network tab: the diagram, and beside it either the network's size or one neuron's weights. */
+/** The first tab: the network's diagram, and under it each layer's gradient norm and dead units. */
 
-import { h, setText, swatch } from "../core/dom.js";
-import { whole } from "../core/format.js";
+import { cells, h, scrollBox, setText, slot, swatch } from "../core/dom.js";
+import { counted, whole } from "../core/format.js";
 import { classColour } from "../core/palette.js";
 import { on, state } from "../core/state.js";
 import { addTab } from "../core/tabs.js";
-import { Diagram } from "../network/diagram.js";
+import { Diagram, hasPictures } from "../network/diagram.js";
 import { inspector } from "../network/inspector.js";
 import { layerStepper, refill } from "../network/shape.js";
+import { findPanel, panel } from "../panels/registry.js";
 import { remembered } from "../results/remembered.js";
+import "./layers.js";
 
 const edges = remembered(
   "edges",
   h("select", {}, h("option", { value: "weights" }, "Weights"), h("option", { value: "gradients" }, "Gradients")),
 );
-const scale = h("span", { class: "note", "data-testid": "edge-scale" });
+const [edgeName, scale, stuckKey] = [h("span"), h("span", { "data-testid": "edge-scale" }), h("span")];
+const edgeKey = h("span", {}, edgeName, swatch(classColour(0)), "negative", swatch(classColour(1)), "positive");
 const diagram = new Diagram(edges, scale);
 
-const depth = h("div");
-const meaning = h("p", { class: "note" });
-const crossed = h("span");
-const key = h(
-  "p",
-  { class: "legend" },
-  h("span", {}, swatch(classColour(0)), "negative"),
-  h("span", {}, swatch(classColour(1)), "positive"),
-  crossed,
-);
-const sizes = h("table", { "data-testid": "parameters" });
-const scrolling = { class: "sizes", tabIndex: 0, role: "group", "aria-label": "Parameters by layer" };
-const overview = h("div", { class: "overview" }, depth, meaning, key, h("div", scrolling, sizes));
-const side = h(
-  "div",
-  { class: "panel" },
-  h("div", { class: "edges row" }, h("label", {}, "Edges ", edges), scale),
-  overview,
-  inspector,
-);
-addTab({ name: "network", label: "Network", order: 20 }).append(
-  h("div", { id: "network" }, h("div", { class: "panel" }, diagram.element), side),
-);
+const network = panel("network", "Network", h("div", { class: "network-body" }, diagram.element, inspector));
+const depth = h("span", { class: "depth" });
+network.heading.after(depth);
+network.note.classList.add("legend");
+network.note.append(edgeKey, stuckKey);
 
-/** @param {"th" | "td"} cell @param {string[]} texts */
-const row = (cell, ...texts) => h("tr", {}, ...texts.map((text) => h(cell, {}, text)));
+const meaning = h("p", { class: "note" });
+const sizes = h("table", { "data-testid": "parameters" });
+const edgeOptions = h("div", {}, h("label", {}, "Edges", edges), h("p", { class: "note" }, scale));
+network.options.append(meaning, edgeOptions, scrollBox("Parameters by layer", sizes, "sizes"));
+
+addTab({ name: "network", label: "Network", order: 0 });
+slot("network").append(network.element);
+slot("layers-now").append(...["gradients", "dead"].flatMap((name) => findPanel(name)?.element ?? []));
+
+const showEdgeName = () => setText(edgeName, `${edges.selectedOptions[0].text}:`);
+edges.addEventListener("change", showEdgeName);
+showEdgeName();
+
+/** @type {Record<string, string>} */
+const TILES = { plane: "over the plane", table: "over the slice", images: "for the first validation image" };
 
 on("outline", () => {
-  const { data, layers, parameters } = state.outline;
-  const where = { plane: "over the plane", table: "over the slice", images: "for the first validation image" };
-  setText(meaning, `Each tile is a neuron's output ${where[data.kind]}. Choose one to see its weights.`);
+  const { data, layers } = state.outline;
+  const parts = hasPictures()
+    ? `Each tile is a unit's output ${TILES[data.kind]}. Choose one to see its weights. Edges fade where the gradient is under 0.001.`
+    : "Each box is a layer, and a taller one has more units.";
+  setText(meaning, `${parts} The band is each layer's gradient norm, on a log scale.`);
+  edgeKey.hidden = edgeOptions.hidden = !hasPictures();
   const stuck = [...new Set(layers.map((layer) => layer.stuck).filter(Boolean))].join(" or ");
-  crossed.replaceChildren(stuck && h("b", { class: "cross" }, "×"), stuck);
-  refill(depth, layerStepper());
+  stuckKey.replaceChildren(stuck && h("b", { class: "stuck-mark" }, hasPictures() ? "×" : ""), stuck);
+  refill(depth, hasPictures() ? layerStepper() : counted(layers.length, "layer"));
+  listSizes();
+});
+
+function listSizes() {
+  const { layers, parameters } = state.outline;
   const ofInputs = parameters - layers.reduce((sum, layer) => sum + layer.parameters, 0);
-  const rows = layers.map(({ units, conv, parameters }, at) =>
-    row(
-      "td",
-      at + 1 < layers.length ? `${at + 1}${conv ? " (conv)" : ""}` : "output",
-      whole(units),
-      whole(parameters),
-    ),
+  const rows = layers.map(({ name, units, conv, parameters }) =>
+    cells("td", [name === "out" ? "output" : `${name}${conv ? " (conv)" : ""}`, whole(units), whole(parameters)]),
   );
   sizes.replaceChildren(
-    h("thead", {}, row("th", "Layer", "Units", "Parameters")),
-    h("tbody", {}, ofInputs > 0 && row("td", "input norm", "", whole(ofInputs)), rows),
-    h("tfoot", {}, row("td", "all", "", whole(parameters))),
+    h("thead", {}, cells("th", ["Layer", "Units", "Parameters"])),
+    h("tbody", {}, ofInputs > 0 && cells("td", ["input norm", "", whole(ofInputs)]), rows),
+    h("tfoot", {}, cells("td", ["all", "", whole(parameters)])),
   );
-});
+}

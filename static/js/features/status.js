@@ -2,10 +2,11 @@
 
 import { isHolding, send } from "../core/connection.js";
 import { button, h, insert, setText, slot } from "../core/dom.js";
-import { counted, percent, short, whole } from "../core/format.js";
+import { counted, whole } from "../core/format.js";
 import { RANK, setStatus } from "../core/notices.js";
-import { can, hasValidation, on, state } from "../core/state.js";
+import { can, on, state } from "../core/state.js";
 import { Watch } from "../core/watch.js";
+import { progress, scores } from "../status/progress.js";
 
 const PROGRESS_MS = 250; // nobody could read faster updates
 
@@ -53,23 +54,25 @@ function isReplaying() {
   return replay !== null && Math.abs(replay.goal - replay.step) > 50;
 }
 
+/** It is false during a lesson or a drill too, since the learner is then the one to judge. */
+let isHealthy = false;
 let progressAt = 0;
-const readings = new Watch(
-  slot("status-line"),
-  "readings",
-  () => ({}),
-  ({ train, validation }) => {
-    if (state.clock.playing && performance.now() < progressAt) return;
-    progressAt = performance.now() + PROGRESS_MS;
-    const scores = [train, validation].map(({ loss, accuracy }) =>
-      accuracy === null ? short(loss) : percent(accuracy),
-    );
-    const measure = train.accuracy === null ? "Loss" : "Accuracy";
-    const reason = can("recipe") ? "; too few rows to hold any out" : "";
-    const rest = hasValidation() ? ` and ${scores[1]} on validation data` : reason;
-    setStatus(RANK.progress, `${measure}: ${scores[0]} on training data${rest}.`);
-  },
-);
+const readings = new Watch(slot("status-line"), "readings", () => ({}), showProgress);
+
+/** @param {Measurements} now */
+function showProgress(now) {
+  if (state.clock.playing && performance.now() < progressAt) return;
+  progressAt = performance.now() + PROGRESS_MS;
+  const { measure, words } = scores(now);
+  const { text, tone } = isHealthy ? progress(now) : { text: `${measure}: ${words}.`, tone: undefined };
+  setStatus(RANK.progress, text, tone);
+}
+
+on("findings", (findings) => {
+  isHealthy = findings?.length === 0;
+  readings.redraw();
+});
+on("curves", readings.redraw);
 
 function haltedWords() {
   const { divergence, status, step } = state.clock;

@@ -9,11 +9,14 @@ import { activeRun, on, state } from "../core/state.js";
 const FLAG = "M4 15V2h8l-2.5 3 2.5 3H4";
 const UNDO = "M3 6h7a3.5 3.5 0 0 1 0 7H6M6 3L3 6l3 3";
 const FLAG_PIXELS = 32;
+const KNOB = 12; // pixels wide, as in timeline.css
 
 const scrubber = h("input", { type: "range", min: 0, max: 0, "aria-label": "Timeline" });
-const flags = h("div", { class: "track-flags" });
+const flags = h("div", { class: "ruler-flags" });
 const undo = iconButton("Undo", UNDO, () => send("undo"));
-slot("timeline").append(needing("recipe", undo), h("div", { class: "track" }, scrubber, flags));
+const ticks = h("div", { class: "ruler-ticks", "aria-hidden": true });
+const caption = h("span", { class: "note", title: "Drag the marker back to any earlier step" }, "Rewind");
+slot("timeline").append(caption, h("div", { class: "ruler" }, ticks, scrubber, flags), needing("recipe", undo));
 
 // While a seek is under way, only the latest position is kept, so the picture keeps up with the drag.
 let seeking = false;
@@ -92,12 +95,12 @@ function flagButton(changes) {
   return mark;
 }
 
-/** Flags that would cover each other share a button. Those still to come wait at the end. @param {number} furthest */
-function groupFlags(furthest) {
+/** Flags that would cover each other share a button. Those beyond the ruler wait at its end. @param {number} end */
+function groupFlags(end) {
   /** @type {{share: number, changes: number[]}[]} */
   const groups = [];
   for (const [change, { step }] of state.outline.flags.entries()) {
-    const [share, last] = [Math.min(step / (furthest || 1), 1), groups.at(-1)];
+    const [share, last] = [Math.min(step / end, 1), groups.at(-1)];
     if (last && (share - last.share) * trackWidth < FLAG_PIXELS) last.changes.push(change);
     else groups.push({ share, changes: [change] });
   }
@@ -112,7 +115,7 @@ new ResizeObserver(([{ contentRect }]) => {
 
 on("outline", () => {
   const { applied, runs, archive } = state.outline;
-  undo.disabled = !applied && ![...runs, ...archive].some((run) => run.id === activeRun().previous);
+  undo.hidden = !applied && ![...runs, ...archive].some((run) => run.id === activeRun().previous);
   paintCalmly(show);
 });
 on("clock", () => paintCalmly(show));
@@ -120,12 +123,33 @@ on("clock", () => paintCalmly(show));
 /** @type {Flag[]} */
 let shownFlags = [];
 let shownGroups = "";
+let shownEnd = 0;
+const brief = new Intl.NumberFormat("en-US", { notation: "compact" });
+
+/** A run has no last step, so the ruler always goes on past it, to a round number. @param {number} furthest */
+function rulerFor(furthest) {
+  const least = Math.max(1.15 * furthest, 100);
+  const decade = 10 ** Math.floor(Math.log10(least));
+  const multiple = [1, 2, 5].find((each) => each * decade >= least) ?? 10;
+  return { end: multiple * decade, gap: (multiple * decade) / (multiple === 2 ? 4 : 5) };
+}
 
 function show() {
   // A replay shows where it is going.
   const { step, furthest } = state.clock.replay ? state.clock.places[state.outline.active] : state.clock;
-  if (!dragging && !seeking) Object.assign(scrubber, { max: furthest, value: step });
-  const groups = groupFlags(furthest);
+  const { end, gap } = rulerFor(furthest);
+  if (!dragging && !seeking) {
+    Object.assign(scrubber, { max: furthest, value: step });
+    scrubber.style.width = `${Math.round(KNOB + (trackWidth * furthest) / end)}px`;
+  }
+  if (end !== shownEnd) {
+    const marks = Array.from({ length: end / gap + 1 }, (_, at) =>
+      h("span", {}, h("span", {}, brief.format(at * gap))),
+    );
+    ticks.replaceChildren(...marks);
+    shownEnd = end;
+  }
+  const groups = groupFlags(end);
   const firsts = String(groups.map(({ changes }) => changes[0]));
   if (shownFlags !== state.outline.flags || shownGroups !== firsts) {
     flags.replaceChildren(...groups.map(({ changes }) => flagButton(changes)));

@@ -29,7 +29,7 @@ export async function startDrill(number = drillsDone.get() + 1) {
   await allFaults();
   await openExercise("open_drill", { number, answered: number <= drillsDone.get() && number in guesses.get() });
   setPlace(null);
-  showTab("health");
+  showTab("network");
   await guideSpeed(SPEED);
 }
 

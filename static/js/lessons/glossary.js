@@ -4,11 +4,12 @@ import { boot, choiceLabel } from "../core/boot.js";
 import { button, dialog, h, slot } from "../core/dom.js";
 import { showTab } from "../core/tabs.js";
 import { revealControl } from "../features/controls.js";
+import { matching } from "../search/matching.js";
 import { course, fetchedOnce } from "./course.js";
 import { startLesson } from "./player.js";
 
 /** @type {() => Promise<Record<string, Term>>} */
-const terms = fetchedOnce("glossary");
+export const terms = fetchedOnce("glossary");
 
 const search = h("input", {
   type: "search",
@@ -19,16 +20,18 @@ const search = h("input", {
 const list = h("dl", { class: "glossary" });
 const none = h("p", { class: "note", hidden: true }, "No term matches.");
 const glossary = dialog("Glossary", search, list, none);
-/** @type {{element: HTMLElement, names: string[], means: string}[]} */
+/** @type {{element: HTMLElement, name: string, also: string[], about: string}[]} */
 let entries = [];
 
-export async function showGlossary() {
+export async function showGlossary(typed = search.value) {
   const [all, lessons] = await Promise.all([terms(), course()]);
   entries = Object.entries(all).map(([name, term]) => ({
     element: entry(name, term, lessons),
-    names: [name, ...term.also].map((other) => plain(other).replaceAll(" ", "")),
-    means: plain(term.means),
+    name,
+    also: term.also,
+    about: term.means,
   }));
+  search.value = typed;
   filter();
   glossary.showModal();
   search.select();
@@ -58,19 +61,8 @@ function link(label, go) {
   });
 }
 
-/** Drop case, punctuation and American endings from words. @param {string} text */
-const plain = (text) =>
-  text
-    .toLowerCase()
-    .replaceAll("iz", "is")
-    .replace(/[^\p{L}\p{N}]+/gu, " ")
-    .trim();
-
-/** Terms whose name matches come first. Terms whose meaning has the words come next. */
 function filter() {
-  const words = plain(search.value);
-  const named = entries.filter(({ names }) => names.some((name) => name.includes(words.replaceAll(" ", ""))));
-  const found = new Set([...named, ...entries.filter(({ means }) => means.includes(words))]);
-  list.replaceChildren(...[...found].map(({ element }) => element));
-  none.hidden = found.size > 0;
+  const found = matching(entries, search.value);
+  list.replaceChildren(...found.map(({ element }) => element));
+  none.hidden = found.length > 0;
 }

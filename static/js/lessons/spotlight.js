@@ -1,43 +1,30 @@
-/** Highlight the chart that a scene is about. */
+/** Highlight the panel that a scene is about. */
 
-import { slot } from "../core/dom.js";
+import { reveal } from "../core/menu.js";
+import { emit } from "../core/state.js";
 import { showTab } from "../core/tabs.js";
+import { allPanels, findPanel } from "../panels/registry.js";
 
-/** For each name that a lesson can `show`: the tab, and something inside the panel.
- * @type {Record<string, [string, string]>} */
-const PLACES = {
-  loss: ["health", "[data-testid=loss-chart]"],
-  boundary: ["health", "#picture > :not([hidden])"],
-  gradients: ["health", "[data-testid=gradient-chart]"],
-  gradient_history: ["health", "[data-testid=gradient-history-chart]"],
-  dead: ["health", "[data-testid=dead-chart]"],
-  dead_history: ["health", "[data-testid=dead-history-chart]"],
-  updates: ["health", "[data-testid=update-ratio-chart]"],
-  spread: ["health", "[data-testid=spread-chart]"],
-  network: ["network", "#network > .panel"],
-  confusion: ["metrics", "[data-testid=confusion]"],
-  fit: ["metrics", "[data-testid=fit-chart]"],
-};
+/** The panels that take turns in the large picture's place. The run's data decides which one shows. */
+export const picturePanels = () => allPanels().filter(({ home }) => home.closest("#picture"));
 
-/** @type {HTMLElement | undefined} */
-let foldButton;
+/** @type {import("../panels/registry.js").Panel | undefined} */
+export let featured;
+/** The button of the fold that was opened for it. @type {HTMLElement | null} */
+let foldButton = null;
 
-/** @param {string | null} name @param {boolean} turnsToIt whether to show its tab */
+/** @param {string | null} name a panel's @param {boolean} turnsToIt whether to show its tab */
 export function spotlight(name, turnsToIt) {
-  for (const old of document.querySelectorAll(".featured")) old.classList.remove("featured");
+  featured?.element.classList.remove("featured");
   if (foldButton?.ariaExpanded === "true") foldButton.click();
-  foldButton = undefined;
-  if (!name) return;
-  const [tab, selector] = PLACES[name];
-  const panel = document.querySelector(selector)?.closest(".panel");
-  if (turnsToIt) showTab(tab);
-  panel?.classList.add("featured");
-  const part = panel?.closest("#deeper > [hidden]");
-  if (part) {
-    // Each folded part has a button in the row before them, in the same order.
-    const [row, ...parts] = slot("deeper").children;
-    foldButton = row.querySelectorAll("button")[parts.indexOf(part)];
-    foldButton.click();
+  featured = name === "boundary" ? picturePanels().find(({ applies }) => applies) : findPanel(name ?? "");
+  featured?.element.classList.add("featured");
+  const fold = featured?.home.closest("[role=tabpanel] [hidden][id]");
+  foldButton = fold ? document.querySelector(`[aria-controls="${fold.id}"]`) : null;
+  foldButton?.click();
+  if (featured && turnsToIt) {
+    if (!featured.home.closest("[role=tabpanel]")) showTab("network");
+    reveal(featured.home);
   }
-  document.querySelector("main")?.scrollTo(0, 0);
+  emit("panels");
 }

@@ -2,17 +2,24 @@
 
 import { button, h, setText, sharpContext } from "../core/dom.js";
 import { counted, whole } from "../core/format.js";
-import { on, state } from "../core/state.js";
+import { can, isMoving, on, state } from "../core/state.js";
 import { Watch } from "../core/watch.js";
+import { drawBoxes } from "./boxes.js";
 import { drawEdges } from "./edges.js";
+import { BAND_HEIGHT, drawBand, strengthOf } from "./gradient-band.js";
 import { Layout } from "./layout.js";
 import { choose, chosen } from "./selection.js";
 import { refill, unitStepper } from "./shape.js";
 import { drawNames, drawNeurons, drawRing } from "./tiles.js";
 
-const CAPTION = 27; // the height of the captions above and below
+const [HEAD, FOOT] = [28, 20]; // the heights of the captions above and below
+const BAND_START = 56; // the band's name stands to the left of it
+const READINGS_MS = 200; // numbers that change faster cannot be read
 const [FOR_BUTTONS, FOR_WORDS] = [84, 132]; // the room from layer to layer that a caption needs
 const MOVES = { ArrowUp: [0, -1], ArrowDown: [0, 1], ArrowLeft: [-1, 0], ArrowRight: [1, 0] };
+
+/** Whether each unit's output can be drawn as a picture. If not, the diagram has a box for each layer. */
+export const hasPictures = () => can("recipe") && ["plane", "table", "images"].includes(state.outline.data.kind);
 
 export class Diagram {
   /** @type {Layout | null} */
@@ -20,6 +27,9 @@ export class Diagram {
   /** @type {import("./layout.js").Place | null} */
   #hovered = null;
   #margins = /** @type {[number, number]} */ ([0, 0]);
+  /** @type {LayerReading[]} */
+  #readings = [];
+  #nextReadingAt = 0;
 
   /** @param {HTMLSelectElement} edges what the edges show @param {HTMLElement} scale says how to read them */
   constructor(edges, scale) {
@@ -45,43 +55,77 @@ export class Diagram {
       return units ? { units, ends, side, edges: shown, around: chosen(), axes: state.picked.axes } : null;
     };
     this.watch = new Watch(this.element, "diagram", fields, this.#draw);
+    this.readings = new Watch(this.element, "readings", () => ({}), this.#read);
     edges.addEventListener("change", () => this.watch.refresh());
     new ResizeObserver(this.#arrange).observe(this.element);
     on("outline", this.#arrange);
+    on("clock", () => isMoving() || this.readings.redraw());
   }
 
   #arrange = () => {
-    const { clientWidth: width, offsetHeight } = this.element;
+    const { clientWidth: width, clientHeight: height } = this.element;
     if (!state.outline || !width) return;
+    this.#layout = hasPictures() ? this.#layOut(width, height - HEAD - FOOT - BAND_HEIGHT) : null;
+    this.#hovered = null;
+    const top = this.#layout ? HEAD : 0;
+    const size = { top: `${top}px`, width: `${this.#layout?.width ?? width}px`, height: `${height - top}px` };
+    if (size.width !== this.canvas.style.width || size.height !== this.canvas.style.height) {
+      Object.assign(this.canvas.style, size);
+      this.context = sharpContext(this.canvas);
+    }
+    if (!this.#layout) this.captions.replaceChildren();
+    this.watch.refresh();
+    this.readings.redraw();
+    this.watch.redraw();
+  };
+
+  /** Place the tiles and their captions. @param {number} width @param {number} height */
+  #layOut(width, height) {
     const { data, layers } = state.outline;
     const named = Math.min(width / 5, 120);
     this.#margins = [data.kind === "table" ? named : 44, data.task === "multiclass" ? named * 0.7 : 20];
     const counts = [data.shape[0], ...layers.map((layer) => layer.units)];
-    const layout = new Layout(counts, { width, height: offsetHeight - 2 * CAPTION }, this.#margins);
-    if (layout.width !== this.#layout?.width || layout.height !== this.#layout.height) {
-      Object.assign(this.canvas.style, { width: `${layout.width}px`, height: `${layout.height}px` });
-      this.context = sharpContext(this.canvas);
-    }
-    this.#layout = layout;
-    this.#hovered = null;
-    refill(
-      this.captions,
-      ...counts.map((count, layer) => caption(layout, layer, count, () => this.#turnPage(layer))),
-    );
-    this.watch.refresh();
-    this.watch.redraw();
+    const layout = new Layout(counts, { width, height }, this.#margins);
+    const captions = counts.map((count, layer) => caption(layout, layer, count, () => this.#turnPage(layer)));
+    refill(this.captions, ...captions);
+    return layout;
+  }
+
+  /** @param {Measurements} now */
+  #read = ({ layers }) => {
+    const isDue = !isMoving() || performance.now() > this.#nextReadingAt || layers.length !== this.#readings.length;
+    // For a moment after a change of shape, the readings may be those of the old network.
+    if (!isDue || layers.length !== state.outline.layers.length) return;
+    [this.#readings, this.#nextReadingAt] = [layers, performance.now() + READINGS_MS];
+    if (this.#layout) return this.watch.redraw();
+    const { clientWidth: width, clientHeight: height } = this.canvas;
+    const box = { left: BAND_START, right: width, height: height - BAND_HEIGHT };
+    this.context.clearRect(0, 0, width, height);
+    const places = drawBoxes(this.context, state.outline.layers, layers, box);
+    drawBand(this.context, this.#norms, places, { ...box, top: box.height });
   };
+
+  get #norms() {
+    return this.#readings.map((layer) => layer.grad_norm);
+  }
 
   /** @param {DiagramColumns} sent */
   #draw = ({ columns, inputs }) => {
     const [{ context }, layout, neuron] = [this, this.#layout, chosen()];
-    // For a moment after a change of shape, the pictures may be those of the old network.
+    // The pictures may be those of the old network too.
     if (!layout?.fits(columns.map(({ pictures }) => pictures.shape[0]))) return;
     const [{ blocks }, matrices] = [layout, columns.flatMap(({ edges }) => (edges ? [edges] : []))];
     const selected = neuron && { layer: neuron[0], index: neuron[1] - columns[neuron[0]].first };
-    context.clearRect(0, 0, layout.width, layout.height);
-    setText(this.scale, drawEdges(context, matrices, layout, this.#hovered ?? selected));
+    const norms = this.#norms.length === matrices.length ? this.#norms : [];
+    const opacities = norms.map((norm) => Math.min(0.15 + (0.85 * strengthOf(norm)) / strengthOf(1e-3), 1));
+    context.clearRect(0, 0, layout.width, layout.height + FOOT + BAND_HEIGHT);
+    setText(this.scale, drawEdges(context, matrices, layout, this.#hovered ?? selected, opacities));
     drawNeurons(context, columns, blocks);
+    if (norms.length) {
+      const places = norms.map((_, layer) => (blocks[layer].right + blocks[layer + 1].left) / 2);
+      const [left, right] = [Math.min(BAND_START, places[0]), blocks[norms.length].right];
+      drawBand(context, norms, places, { left, right, top: layout.height + FOOT });
+    }
     if (this.#hovered) drawRing(context, blocks[this.#hovered.layer].tiles[this.#hovered.index], "muted");
     if (selected) drawRing(context, blocks[selected.layer].tiles[selected.index], "ink");
 
@@ -126,7 +170,7 @@ export class Diagram {
   #press = (event) => {
     if (event.key === "Escape") choose(null);
     const move = Reflect.get(MOVES, event.key);
-    if (!move) return;
+    if (!move || !this.#layout) return;
     event.preventDefault();
     const [{ layers }, from] = [state.outline, chosen() ?? [0, 0]];
     const layer = within(from[0] + move[0], layers.length);
@@ -157,8 +201,8 @@ function caption({ blocks, width }, layer, count, turnPage) {
 /** @param {DiagramColumn} column @param {number} layer @param {boolean} brief */
 function footnote({ units, first, pictures, stuck }, layer, brief) {
   const [shown, outline] = [pictures.shape[0], state.outline.layers[layer - 1]];
-  if (brief) return shown === units ? "" : units - shown < 100 ? `+${units - shown}` : "⋮";
   const count = stuck ? [...stuck].filter(Boolean).length : 0;
+  if (brief) return count ? `×${count}` : shown < units ? "⋮" : "";
   const part = shown < units && `${whole(first)}–${whole(first + shown - 1)} of ${whole(units)}`;
   return [part || outline?.activation, count && `${whole(count)} ${outline.stuck}`].filter(Boolean).join(" · ");
 }

@@ -14,9 +14,10 @@ const FAINTEST = 0.07; // a weaker line is grey
  * All the lines of the unit in focus are drawn, even when other lines are left out.
  * @param {CanvasRenderingContext2D} context @param {NumberArray[]} matrices from each block to the next
  * @param {import("./layout.js").Layout} layout @param {Place | null} focus
+ * @param {number[]} opacities of each layer's edges
  * @returns {string} how to read them
  */
-export function drawEdges(context, matrices, { blocks, gap, height }, focus) {
+export function drawEdges(context, matrices, { blocks, gap, height }, focus, opacities) {
   const peak = Math.max(...matrices.map(largest));
   const thickest = Math.min(3.2, 1.2 + gap / 30);
   const room = Math.floor(MOST_LINES / matrices.length);
@@ -42,7 +43,7 @@ export function drawEdges(context, matrices, { blocks, gap, height }, focus) {
   const crowded = gap < NARROWEST_GAP;
   const scale = crowded ? drawBars(context, matrices, blocks, height) : peak;
   matrices.forEach((matrix, layer) => {
-    if (!crowded) lines(layer, strongest(matrix, room), focus ? 0.2 : 0.85);
+    if (!crowded) lines(layer, strongest(matrix, room), (focus ? 0.2 : 0.9) * (opacities[layer] ?? 1));
     if (focus?.layer !== layer && focus?.layer !== layer + 1) return;
     /** @param {number} at */
     const endOf = (at) => (focus.layer === layer ? Math.floor(at / matrix.shape[1]) : at % matrix.shape[1]);

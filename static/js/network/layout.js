@@ -1,7 +1,7 @@
 /** Where each neuron of the diagram lies. A wide layer wraps into a block, and shows only what fits. */
 
-const LARGEST_PITCH = 60; // from one tile to the next
-const NAMED_PITCH = 18; // an input or an output has a name beside it
+const LARGEST_PITCH = 52; // from one tile to the next
+const NAMED_PITCH = 16; // an input or an output has a name beside it
 const NARROWEST_LAYER = 24;
 const USUAL_ROWS = 8;
 const MOST_UNITS = 64;
@@ -20,7 +20,7 @@ export class Layout {
     const inner = Math.max(width - margins[0] - margins[1], counts.length * NARROWEST_LAYER);
     this.width = inner + margins[0] + margins[1];
     this.height = height;
-    this.largest = Math.min(LARGEST_PITCH, (0.62 * inner) / counts.length);
+    this.largest = Math.min(LARGEST_PITCH, (0.54 * inner) / counts.length);
     this.pitch = Math.min(this.largest, height / USUAL_ROWS);
     this.rows = Math.floor(height / this.pitch + 1e-6);
     /** At most this many inputs or outputs are shown. */

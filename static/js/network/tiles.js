@@ -6,12 +6,14 @@ import { middle } from "./layout.js";
 
 /** @typedef {import("./layout.js").Block} Block */
 
+export const FONT = "11px Inter, system-ui, sans-serif";
+
 /** Each layer has a sprite sheet, which holds its pictures one under another. @type {HTMLCanvasElement[]} */
 const sheets = [];
 
 /** @param {CanvasRenderingContext2D} context @param {DiagramColumn[]} columns @param {Block[]} blocks */
 export function drawNeurons(context, columns, blocks) {
-  const [frames, crosses] = [new Path2D(), new Path2D()];
+  const [frames, greyed, crosses] = [new Path2D(), new Path2D(), new Path2D()];
   columns.forEach(({ pictures, first, stuck }, layer) => {
     const [, height, width] = pictures.shape;
     sheets[layer] ??= h("canvas");
@@ -19,21 +21,20 @@ export function drawNeurons(context, columns, blocks) {
     // Smoothing would blend a picture of a few pixels with its neighbours on the sheet.
     context.imageSmoothingEnabled = Math.min(width, height) > 8;
     blocks[layer].tiles.forEach(({ x, y, size }, index) => {
-      const isStuck = stuck?.[first - 1 + index];
-      context.globalAlpha = isStuck ? 0.3 : 1;
       context.drawImage(sheets[layer], 0, index * height, width, height, x, y, size, size);
-      frames.rect(x + 0.5, y + 0.5, size - 1, size - 1);
-      if (!isStuck) return;
-      const [near, far] = [0.25 * size, 0.75 * size];
+      frames.roundRect(x, y, size, size, Math.min(size / 8, 3));
+      if (!stuck?.[first - 1 + index]) return;
+      greyed.rect(x, y, size, size);
+      const [near, far] = [0.3 * size, 0.7 * size];
       crosses.addPath(
         new Path2D(`M${x + near},${y + near}L${x + far},${y + far}M${x + far},${y + near}L${x + near},${y + far}`),
       );
     });
   });
-  Object.assign(context, { globalAlpha: 1, lineWidth: 1, strokeStyle: colour("edge") }).stroke(frames);
-  Object.assign(context, { lineWidth: blocks[1].tiles[0].size > 20 ? 1.5 : 1, strokeStyle: colour("bad") }).stroke(
-    crosses,
-  );
+  // A healthy network has a few stuck units, so they are grey and not red.
+  Object.assign(context, { globalAlpha: 0.8, fillStyle: colour("line") }).fill(greyed);
+  Object.assign(context, { globalAlpha: 1, lineWidth: 1.2, strokeStyle: colour("edge") }).stroke(frames);
+  Object.assign(context, { lineWidth: 1.4, strokeStyle: colour("muted") }).stroke(crosses);
 }
 
 /** @param {CanvasRenderingContext2D} context @param {import("./layout.js").Tile} tile @param {string} name */
@@ -45,13 +46,18 @@ export function drawRing(context, { x, y, size }, name) {
  * @param {CanvasRenderingContext2D} context @param {Block} block @param {string[]} names @param {"left" | "right"} side @param {number} room */
 export function drawNames(context, { left, right, tiles }, names, side, room) {
   const textAlign = side === "left" ? "right" : "left";
-  Object.assign(context, { font: "12px Inter, system-ui, sans-serif", textAlign, textBaseline: "middle" });
+  Object.assign(context, { font: FONT, textAlign, textBaseline: "middle" });
   context.fillStyle = colour("muted");
   tiles.forEach((tile, index) => {
-    const [name, letters] = [names[index] ?? "", Math.floor(room / 6.5)];
-    const text = name.length > letters ? `${name.slice(0, letters / 2 - 1)}…${name.slice(-letters / 2)}` : name;
+    const text = shortened(names[index] ?? "", room - 6);
     context.fillText(text, side === "left" ? left - 5 : right + 5, middle(tile), room - 6);
   });
+}
+
+/** Cut the middle out of a name that is too long for its room, in pixels. @param {string} name @param {number} room */
+export function shortened(name, room) {
+  const letters = Math.floor(room / 5.6);
+  return name.length > letters ? `${name.slice(0, letters / 2 - 1)}…${name.slice(-letters / 2)}` : name;
 }
 
 /** @param {HTMLCanvasElement} sheet @param {NumberArray} pictures */

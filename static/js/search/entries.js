@@ -1,0 +1,94 @@
+/** Everything that the search box can find: settings, buttons, views, lessons and terms. */
+
+import { applies, GROUPS } from "../controls/groups.js";
+import { boot, choiceLabel } from "../core/boot.js";
+import { reveal } from "../core/menu.js";
+import { notify } from "../core/notices.js";
+import { isConcealed } from "../core/state.js";
+import { goToControl } from "../features/controls.js";
+import { course } from "../lessons/course.js";
+import { showGlossary, terms } from "../lessons/glossary.js";
+import { startLesson } from "../lessons/player.js";
+import { allPanels, revealPanel } from "../panels/registry.js";
+
+/** `also` holds its other names, and `about` is shown under its name.
+ * @typedef {{kind: string, name: string, also: string[], about: string, go: () => unknown}} Entry */
+
+/** @returns {Promise<Entry[]>} */
+export async function allEntries() {
+  const [lessons, glossary] = await Promise.all([course(), terms()]);
+  // During a drill, which settings and views apply would give the fault away.
+  const onPage = isConcealed() ? [] : [...settings(Object.entries(glossary)), ...views(), ...buttons()];
+  return [
+    ...onPage,
+    ...Object.entries(lessons).map(([name, { title, topic, about }]) => {
+      return { kind: "Lesson", name: title, also: [about, topic], about, go: () => startLesson(name) };
+    }),
+    ...Object.entries(glossary).map(([name, { also, means }]) => {
+      return { kind: "Term", name, also, about: means, go: () => showGlossary(name) };
+    }),
+  ];
+}
+
+/** A setting is also found by its choices, its key, and the terms that lead to it.
+ * @param {[string, Term][]} glossary @returns {Entry[]} */
+function settings(glossary) {
+  const specs = GROUPS.flatMap(({ controls }) => controls);
+  const entries = specs.map((spec) => {
+    const { key } = spec;
+    const { title, description, enum: choices = [] } = { ...boot.settings[key], ...spec.schema };
+    const leads = glossary.flatMap(([name, { control, also }]) => (control === key ? [name, ...also] : []));
+    const also = spec.label ? [] : [key, ...choices.map((choice) => choiceLabel(key, choice)), ...leads];
+    const name = spec.label ?? title;
+    const labels = [...document.querySelectorAll("#controls .control:not([hidden]) > label")];
+    const element = applies(key) && labels.find((label) => label.textContent === name)?.parentElement;
+    const unused = "It does not apply to the present data and settings.";
+    const go = () => (element ? goToControl(element) : notify(`${name}: ${description} ${unused}`));
+    return { kind: "Setting", name, also, about: element ? description : unused, go, isUsable: Boolean(element) };
+  });
+  return entries.toSorted((one, other) => Number(other.isUsable) - Number(one.isUsable));
+}
+
+/** @returns {Entry[]} */
+function views() {
+  const tabs = usable("[role=tab]").map((tab) => {
+    const go = () => {
+      tab.click();
+      tab.focus();
+      reveal(tab);
+    };
+    return { kind: "Tab", name: tab.textContent ?? "", also: [], about: "", go };
+  });
+  const panels = allPanels().filter((panel) => panel.applies);
+  return [
+    ...tabs,
+    ...panels.map(({ name, title, home, menu }) => {
+      const tab = document.getElementById(home.closest("[role=tabpanel]")?.getAttribute("aria-labelledby") ?? "");
+      const go = () => revealPanel(name) && menu.querySelector("button")?.focus({ preventScroll: true });
+      return {
+        kind: "View",
+        name: title ?? "",
+        also: [name],
+        about: tab ? `In the ${tab.textContent} tab` : "",
+        go,
+      };
+    }),
+  ];
+}
+
+/** A button in the header is pressed. One that changes the run is only shown. @returns {Entry[]} */
+function buttons() {
+  return usable("#navigation button, #actions > button, #more > button, button.action, .own-data button").map(
+    (button) => ({
+      kind: "Button",
+      name: button.ariaLabel ?? button.textContent ?? "",
+      also: [],
+      about: button.getAttribute("aria-description") ?? button.title,
+      go: () => (button.matches(".action") ? goToControl(button) : button.click()),
+    }),
+  );
+}
+
+/** @param {string} selector */
+const usable = (selector) =>
+  /** @type {HTMLElement[]} */ ([...document.querySelectorAll(selector)]).filter(({ hidden }) => !hidden);

@@ -1,0 +1,64 @@
+/** The sentence for a run in which nothing is wrong: how it is doing, and what to try next. */
+
+import { counted, percent, short, whole } from "../core/format.js";
+import { can, curve, hasValidation, state } from "../core/state.js";
+import { sum } from "../plots/axes.js";
+
+const LEARNT = 0.1; // a loss under this share of the loss of guessing
+const GUESSING = 0.95; // a loss over this share of it
+const FALLING = 0.97; // the lowest loss so far, as a share of the lowest in the first half of the steps
+const FEW_DEAD = 1 / 3; // of all hidden units; healthy networks stay under it
+
+/** Give the scores and nothing else, as a lesson or a drill needs. @param {Measurements} now */
+export function scores({ train, validation }) {
+  const [first, second] = [train, validation].map(({ loss, accuracy }) =>
+    accuracy === null ? short(loss) : percent(accuracy),
+  );
+  const reason = can("recipe") ? "; too few rows to hold any out" : "";
+  const rest = hasValidation() ? ` and ${second} on validation data` : reason;
+  return { measure: train.accuracy === null ? "Loss" : "Accuracy", words: `${first} on training data${rest}` };
+}
+
+/** Describe a run in which the doctor finds nothing wrong. @param {Measurements} now */
+export function progress(now) {
+  const [{ measure, words }, [opening, advice, tone]] = [scores(now), phaseOf(now)];
+  const text = `${opening}, with ${measure.toLowerCase()} ${words}${tone ? deadWords(now) : ""}. ${can("recipe") ? advice : ""}`;
+  return { text: text.trim(), tone };
+}
+
+/** @param {Measurements} now @returns {[opening: string, advice: string, tone: "" | "good"]} */
+function phaseOf({ step, train, validation }) {
+  if (!step) return ["It has not trained yet", "Press Play.", ""];
+  // The worse of the two losses decides, so a network that has only memorised its rows has not learnt.
+  const worse = Math.max(train.loss ?? Infinity, (hasValidation() ? validation : train).loss ?? Infinity);
+  const share = worse / state.outline.chance;
+  if (share < LEARNT) return ["It has learnt the pattern", "Now try a Break it button, or other data.", "good"];
+  if (share > GUESSING)
+    return ["It does no better than guessing so far", "Give it time, or try another learning rate.", ""];
+  if (isFalling(step)) return ["It is learning", "Try another learning rate while it runs.", "good"];
+  return ["The loss has levelled off", "Try more units, or a lower learning rate.", "good"];
+}
+
+/** Lowest values are compared, so that the noise of the curve does not make the sentence flicker. @param {number} step */
+function isFalling(step) {
+  const { steps, columns } = curve("train_loss");
+  const start = state.clock.drawn_at;
+  /** @param {number} end */
+  const lowestUpTo = (end) =>
+    columns[0].reduce(
+      (low, loss, at) => (steps[at] >= start && steps[at] <= end && loss < low ? loss : low),
+      Infinity,
+    );
+  return step - start < 100 || lowestUpTo(step) < FALLING * lowestUpTo((start + step) / 2);
+}
+
+/** @param {Measurements} now */
+function deadWords({ layers }) {
+  const [dead, units] = [
+    sum(layers.map((layer) => layer.dead)),
+    sum(layers.slice(0, -1).map((layer) => layer.units)),
+  ];
+  if (!dead) return "";
+  const verdict = dead <= FEW_DEAD * units ? ", which is normal" : "";
+  return `; ${whole(dead)} of ${counted(units, "unit")} ${dead === 1 ? "is" : "are"} dead${verdict}`;
+}
