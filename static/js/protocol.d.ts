@@ -101,6 +101,10 @@ type Messages = {
     fields: Record<string, never>;
     result: null;
   };
+  open_first_run: {
+    fields: Record<string, never>;
+    result: null;
+  };
   open: {
     fields: { recipe: Record<string, unknown>; name?: string | null; step?: number | null; compare?: boolean };
     result: number;
