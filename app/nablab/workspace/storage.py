@@ -94,7 +94,7 @@ class Storage:
             return MAPPED.get(folder) or MAPPED.setdefault(folder, Source.load(folder))
         except (OSError, ValueError, EOFError, TypeError):
             discard(folder)
-            raise MissingUpload("the server's copy of this run's data is damaged: upload the file again") from None
+            raise MissingUpload("the stored copy of this run's data is damaged: upload the file again") from None
 
     def keep_source(self, data: Data, source: Source, draft: bool = False) -> None:
         """Keep rows for `find_source`. A draft is only being previewed, so the next one takes its place."""

@@ -1,5 +1,6 @@
 /** The page sends messages to its workspace and gets frames back, through a transport. */
 
+import { boot } from "./boot.js";
 import { sentence } from "./format.js";
 import { partsOf, takeCurves, takeLogs, takeOutline } from "./frames.js";
 import { emit, runOnScreen, state } from "./state.js";
@@ -91,7 +92,7 @@ export function connect(chosen, greet) {
   });
 }
 
-const disconnected = () => new Refusal("the server cannot be reached; try again when it is back", "Disconnected");
+const disconnected = () => new Refusal(`${boot.site ? "Python is not running" : "the server cannot be reached"}; try again when it is back`, "Disconnected");
 
 /** Send a message that needs no answer.
  * @template {keyof Messages} Type @param {Type} type @param {Messages[Type]["fields"]} [fields] @param {number} [id] */

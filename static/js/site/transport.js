@@ -93,7 +93,8 @@ export function inBrowser(site) {
     }
   }
 
-  ready.then(() => setTimeout(keepForOffline, OFFLINE_COPY_MS));
+  // A figure in someone else's page should not make its reader fetch the whole site.
+  if (!isEmbedded) ready.then(() => setTimeout(keepForOffline, OFFLINE_COPY_MS));
   return {
     ready,
     open(listener) {

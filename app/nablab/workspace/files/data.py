@@ -58,7 +58,7 @@ class Read(FileOperation):
     def procedure(self, context: FileContext) -> Procedure[Annotated[bytes, UploadReport]]:
         data = Data.check(self.data)
         if not context.storage.has_upload(data):
-            raise MissingUpload("the server does not have this file of yours: upload it again")
+            raise MissingUpload("nablab does not have this file of yours: upload it again")
         return call(Place.SANDBOX, preview, context.storage, data, context.rows_bytes)
 
 
