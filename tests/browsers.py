@@ -2,8 +2,11 @@
 
 import shutil
 from contextlib import contextmanager
+from functools import partial
 
 from playwright.sync_api import expect, sync_playwright
+
+from tests.reaching import reached
 
 PATIENCE_MS = 60_000
 expect.set_options(timeout=PATIENCE_MS)
@@ -78,10 +81,11 @@ class Tab:
         return self.read("state.outline.settings")[key]
 
     def button(self, name):
-        return self.page.get_by_role("button", name=name, exact=True)
+        find = partial(self.page.get_by_role, "button", name=name, exact=True)
+        return reached(find(), find(include_hidden=True))
 
     def control(self, label):
-        return self.page.get_by_label(label, exact=True)
+        return reached(self.page.get_by_label(label, exact=True))
 
     def type(self, label, text):
         self.control(label).fill(text)

@@ -13,7 +13,7 @@ from starlette.staticfiles import StaticFiles
 from nablab.protocol.boot import Boot, Site, catalogue
 
 PLOTLY = f"plotly-{version('plotly')}.js"
-FIRST_SCREEN = ("boundary", "playback", "controls", "loss", "layers", "status", "timeline")
+FIRST_SCREEN = ("boundary", "playback", "controls", "loss", "layers", "network", "status", "timeline")
 FIRST_IMPORTS = (
     "core/*",
     "panels/*",
@@ -21,6 +21,8 @@ FIRST_IMPORTS = (
     "plots/*",
     "curves/*",
     "controls/*",
+    "network/*",
+    "embed/start",
     "lessons/guidance",
     "results/measured",
 )
