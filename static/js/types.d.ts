@@ -52,7 +52,7 @@ interface Events extends Pick<Parts, "view" | "room"> {
 type EventName =
   | keyof Events
   | keyof Parts
-  | ("run" | "picked" | "theme" | "connection" | "held" | "guide" | "exercise" | "gallery" | "panels");
+  | ("run" | "picked" | "theme" | "connection" | "held" | "guide" | "exercise" | "gallery" | "panels" | "timeAxis");
 type EventDetail<Name> = Name extends keyof Events ? Events[Name] : unknown;
 
 /** A cell has only its settings until all of its seeds are trained. */

@@ -18,7 +18,7 @@ from nablab_engine.training.arithmetic import steady_arithmetic
 from nablab_engine.training.curves import Curve
 
 CURVE_SECONDS = 0.1
-OF_OTHER_RUNS = ("train_loss", "validation_loss", "validation_accuracy", "grad_norm")
+OF_OTHER_RUNS = ("train_loss", "validation_loss", "train_accuracy", "validation_accuracy", "grad_norm")
 NEVER_STREAMED = ("stuck_units",)
 
 

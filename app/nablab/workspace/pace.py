@@ -1,7 +1,7 @@
 """The pace says how many steps are due, so that a run trains at a speed that a person can watch."""
 
 import time
-from typing import Annotated, Any, Literal, NotRequired, TypedDict
+from typing import Annotated, Any, Literal, TypedDict
 
 from pydantic import Field
 
@@ -17,7 +17,7 @@ class PaceSettings(TypedDict):
     playing: bool
     speed: Speed
     until: int | None
-    stop: NotRequired[Annotated[dict[str, Any] | None, "Stop | null"]]
+    stop: Annotated[dict[str, Any] | None, "Stop | null"]
 
 
 class Pace:
@@ -29,8 +29,8 @@ class Pace:
         self._counted_until = time.monotonic()
 
     def settings(self) -> PaceSettings:
-        settings = PaceSettings(playing=self.playing, speed=self.speed, until=self.until)
-        return settings | {"stop": dict(self.stop)} if self.stop else settings
+        stop = dict(self.stop) if self.stop else None
+        return {"playing": self.playing, "speed": self.speed, "until": self.until, "stop": stop}
 
     def due(self) -> int | None:
         """Returns the steps that have fallen due since the last call. At full speed there is no limit."""

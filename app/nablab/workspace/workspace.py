@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from nablab.workspace.archive import Archive
+from nablab.workspace.first_run import FIRST_RUN
 from nablab.workspace.measures import comparable
 from nablab.workspace.open_run import OpenRun, RunInfo
 from nablab.workspace.pace import Pace
@@ -31,7 +32,7 @@ class Workspace:
             start = load(start)
             if start.recipe.data.digest:
                 storage.keep_source(start.recipe.data, start.dataset.source)
-        self.active = OpenRun(RunInfo(id=1, name="Run 1"), start or Run())
+        self.active = OpenRun(RunInfo(id=1, name="Run 1"), start or Run(FIRST_RUN))
         self.open_runs = [self.active]
 
     @property

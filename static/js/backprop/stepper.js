@@ -29,7 +29,12 @@ export function stepper(follow) {
   const explanation = h("div", { class: "telling" }, sum, reason);
   const canvas = h("div", { class: "graph scrolls", tabIndex: 0, role: "img", "aria-label": "Computation graph" });
   const controls = h("div", { class: "row" }, phases, h("span", { class: "spacer" }), count, back, next);
-  const { element, note } = panel("graph", "Computation graph", controls, explanation, canvas);
+  const card = panel("graph", "Computation graph", controls, explanation, canvas);
+  const { element, note } = card;
+  card.numbers = () => [
+    ["phase", "symbol", "value", "rule", "numbers"],
+    ...equations.map(({ phase, symbol, value, working }) => [phase, symbol, value, working.rule, working.numbers]),
+  ];
   note.append("Values are above the edges, and ", arrivingGradient("gradients"), " below. Click any of them.");
 
   // The drawing is replaced while the run plays, so a press may never become a click.

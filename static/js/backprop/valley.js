@@ -4,6 +4,7 @@ import { setText } from "../core/dom.js";
 import { short } from "../core/format.js";
 import { colour } from "../core/palette.js";
 import { Watch } from "../core/watch.js";
+import { loggable } from "../plots/axes.js";
 import { Chart } from "../plots/chart.js";
 
 export const valleyChart = new Chart("valley", "Loss along the step", figure);
@@ -34,9 +35,17 @@ function figure() {
   const top = 1.3 * Math.max(1.5 * before, after) || 1;
   const look = { type: "scatter", hoverinfo: "x+y" };
   const traces = [
-    { ...look, x: rates, y: losses, mode: "lines", line: { color: colour("train"), width: 2 } },
     {
       ...look,
+      name: "along the step",
+      x: rates,
+      y: loggable(losses),
+      mode: "lines",
+      line: { color: colour("train"), width: 2 },
+    },
+    {
+      ...look,
+      name: "the next step",
       x: [rate],
       y: [after],
       mode: "markers+text",

@@ -1,5 +1,7 @@
 /** These functions write numbers as text, and read the numbers that a user types. */
 
+import { boot } from "./boot.js";
+
 const wholeNumbers = new Intl.NumberFormat("en-GB", { maximumFractionDigits: 0 });
 
 /** 1,240 @param {number} value */
@@ -16,6 +18,19 @@ export function short(value, digits = 3) {
   return (plain ? String(rounded) : rounded.toExponential().replace("+", "")).replace(/^-/, "−");
 }
 
+/** Write a number in the data's own units, such as a price: 5.43, 58,010 or 626,500. @param {number | null} value */
+export function amount(value, digits = 3) {
+  const size = Math.abs(value ?? Infinity);
+  if (size < 10 ** digits || !(size < 1e15)) return short(value, digits);
+  return (size < 1e4 ? Number(value).toFixed(0) : whole(Number(value))).replace("-", "−"); // a year has no comma
+}
+
+/** Write a number with all its digits, for a box that it can be typed in: 0.003, or 1e-5. @param {number} value */
+export function exact(value) {
+  const isPlain = value === 0 || (Math.abs(value) >= 1e-3 && Math.abs(value) < 1e15);
+  return isPlain ? String(value) : value.toExponential().replace("+", "");
+}
+
 /** 2024-03-01 @param {number} days since 1970 */
 export const date = (days) => new Date(days * 86_400_000).toISOString().split("T")[0];
 
@@ -25,10 +40,27 @@ export const counted = (count, noun) => `${whole(count)} ${noun}${count === 1 ? 
 /** Cut a text to at most so many characters. @param {string} text @param {number} most */
 export const clipped = (text, most) => (text.length > most ? `${text.slice(0, most - 1)}…` : text);
 
-/** Make a sentence of a server's message, which starts in lower case and has no full stop.
+/** Put the controls' labels in place of the recipe's keys and names: "Hidden layers, entry 1" for model.hidden[0].
  * @param {string} text */
-export function sentence(text) {
-  const start = /^(nablab|\w+\.\w)/.test(text) ? text[0] : text[0].toUpperCase();
+function labelled(text) {
+  if (text.includes("unknown key")) return text; // it is about a file's spelling
+  /** @type {Record<string, string>} */
+  const names = {};
+  const key = /(?<![\w.“'"])((?:data|model|train)\.\w+)((?:\[\d+\]|\.\d+)*)(?!\.?\w)/g;
+  const withTitles = text.replace(key, (all, name, /** @type {string} */ place) => {
+    if (!(name in boot.settings)) return all;
+    Object.assign(names, boot.choices[name]);
+    const entry = place.match(/^\[(\d+)\]/);
+    return boot.settings[name].title + (entry ? `, entry ${Number(entry[1]) + 1}` : "");
+  });
+  return withTitles.replace(/\b[a-z]+_[a-z_]+\b/g, (name) => names[name] ?? name);
+}
+
+/** Make a sentence of a server's message, which starts in lower case and has no full stop.
+ * @param {string} message */
+export function sentence(message) {
+  const text = labelled(message);
+  const start = /^(nablab|\w+\.\w|[^a-z])/.test(text) ? text[0] : text[0].toUpperCase();
   return start + text.slice(1) + (/[.?!]$/.test(text) ? "" : ".");
 }
 

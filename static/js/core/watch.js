@@ -1,6 +1,6 @@
 /** A watch asks the workspace for a view. A view is computed only while its element is on screen. */
 
-import { tell } from "./connection.js";
+import { Refusal, tell } from "./connection.js";
 import { whenSeen } from "./dom.js";
 import { paint } from "./painter.js";
 import { on, state } from "./state.js";
@@ -67,6 +67,41 @@ export class Watch {
     watches.delete(this);
     ask();
   }
+}
+
+/** Get a view once, as for a file. It rejects with a `Refusal`.
+ * @template {keyof Views} Name @param {Name} view @param {Views[Name]["fields"]} fields
+ * @returns {Promise<Views[Name]["result"]>} */
+export function viewOnce(view, fields) {
+  if (state.connection !== "open")
+    return Promise.reject(new Refusal("the server cannot be reached", "Disconnected"));
+  /** @type {{stop(): void}} */
+  let watch;
+  return new Promise((resolve, reject) => {
+    const asked = /** @type {() => never} */ (() => fields);
+    watch = new Watch(document.body, view, asked, resolve, (message) => reject(new Refusal(message, "InputError")));
+  }).finally(() => watch.stop());
+}
+
+/** Watch a view of each run that is on the charts. The map that is returned has the watches, by run.
+ * @template {keyof Views} Name @param {Element} element @param {Name} view
+ * @param {(run: LoggedRun) => boolean} isWanted @param {() => void} draw */
+export function watchCharted(element, view, isWanted, draw) {
+  /** @type {Map<number, Watch<Name, Views[Name]["fields"]>>} */
+  const byRun = new Map();
+  on("outline", () => {
+    const charted = state.outline.runs.filter((run) => run.charted).map(({ id }) => id);
+    for (const [id, watch] of byRun) {
+      if (charted.includes(id)) continue;
+      watch.stop();
+      byRun.delete(id);
+    }
+    for (const id of charted.filter((each) => !byRun.has(each))) {
+      const fields = () => (state.outline.runs.some((run) => run.id === id && isWanted(run)) ? { run: id } : null);
+      byRun.set(id, new Watch(element, view, /** @type {() => never} */ (fields), draw));
+    }
+  });
+  return byRun;
 }
 
 function ask() {

@@ -3,8 +3,9 @@
 import { clipped } from "../core/format.js";
 import { colour, runColour } from "../core/palette.js";
 import { state } from "../core/state.js";
-import { lastStep, uprightLines } from "../plots/axes.js";
+import { lastTime, uprightLines } from "../plots/axes.js";
 import { plain } from "../plots/chart.js";
+import { timeOf } from "./epochs.js";
 
 const MOST_LABELS = 9;
 const MOST_AT_ONE_STEP = 3;
@@ -26,13 +27,16 @@ function byStep(flags) {
 
 /** Return a run's flags from where it differs from the run on screen. A flag that is the run's name is left out.
  * @param {LoggedRun} run */
-function ownFlags({ id, name, flags }) {
+function ownFlags({ id, name, title, flags }) {
   const ours = state.outline.flags;
   const firstUnlike = flags.findIndex(({ step, label }, at) => step !== ours[at]?.step || label !== ours[at].label);
   const { furthest } = state.clock.places[id];
   const own =
     firstUnlike < 0 ? [] : flags.slice(firstUnlike).filter(({ step, label }) => step <= furthest && label !== name);
-  return byStep(own).map(({ step, label }) => ({ step, label: `${clipped(name, 14)}: ${label}` }));
+  return byStep(own).map(({ step, label }) => ({
+    step,
+    label: label === title ? label : `${clipped(title, 14)}: ${label}`,
+  }));
 }
 
 /** Return the labels of the newest flags. Those of another run are framed in its colour.
@@ -45,7 +49,7 @@ export function flagLabels(width, others = []) {
   const labels = [
     ...newest(divergence ? [{ step: divergence.step, label: "overflow" }] : [], colour("bad")),
     ...newest(ours, colour("ink")),
-    ...others.flatMap((run) => newest(ownFlags(run), colour("ink"), runColour(run.id))),
+    ...others.flatMap((run) => newest(ownFlags(run), colour("ink"), run.id)),
   ];
   return inRows(labels, width);
 }
@@ -53,30 +57,31 @@ export function flagLabels(width, others = []) {
 /** Return a line at each of another run's own flags. @param {LoggedRun} run */
 export function flagLines(run) {
   const steps = ownFlags(run).map(({ step }) => step);
-  return steps.length ? [uprightLines(steps, { color: runColour(run.id), width: 1, dash: "3px,3px" })] : [];
+  return steps.length ? [uprightLines(steps, { color: runColour(run.id), width: 1, dash: "3px,3px" }, run.id)] : [];
 }
 
-/** @param {Flag[]} flags @param {string} color @param {string} [edge] */
-const newest = (flags, color, edge) =>
+/** @param {Flag[]} flags @param {string} color @param {number} [run] if it is not the one on screen */
+const newest = (flags, color, run) =>
   flags
-    .filter(({ step }) => step <= lastStep())
+    .map(({ step, label }) => ({ time: timeOf(step, run), label, color, edge: run ? runColour(run) : undefined }))
+    .filter(({ time }) => time <= lastTime())
     .slice(-MOST_LABELS)
-    .reverse()
-    .map((flag) => ({ ...flag, color, edge }));
+    .reverse();
 
 /** Place the labels on up to three rows, so that none covers another. Earlier labels choose first.
- * @param {(Flag & {color: string, edge?: string})[]} labels @param {number} width */
+ * @param {ReturnType<typeof newest>} labels @param {number} width */
 function inRows(labels, width) {
   /** @type {[number, number][][]} */
   const rows = [[], [], []];
-  return labels.flatMap(({ step, label, color, edge }) => {
-    const [x, length] = [(step / lastStep()) * width, 6.2 * label.length + 10];
-    const left = x + length > width + 50 ? x - length : x;
+  return labels.flatMap(({ time, label: whole, color, edge }) => {
+    const label = clipped(whole, Math.floor(width / 6.2));
+    const [x, length] = [(time / lastTime()) * width, 6.2 * label.length + 10];
+    const left = Math.max(x + length > width + 8 ? x - length : x, -40);
     const row = rows.findIndex((taken) => taken.every(([from, to]) => left >= to || left + length <= from));
     if (row < 0) return [];
     rows[row].push([left, left + length]);
-    const place = { x: step, y: 1, yref: "paper", yanchor: "bottom", yshift: -18 * row };
+    const place = { x: time, y: 1, yref: "paper", yanchor: "bottom", yshift: -18 * row };
     const look = { font: { color }, bgcolor: colour("raised"), bordercolor: edge, borderpad: 1, showarrow: false };
-    return [{ ...place, ...look, xanchor: left < x ? "right" : "left", text: plain(label) }];
+    return [{ ...place, ...look, xanchor: "left", xshift: left - x, text: plain(label) }];
   });
 }

@@ -2,7 +2,8 @@
 
 import { colour, css, rgb } from "../core/palette.js";
 import { state } from "../core/state.js";
-import { lastStep } from "../plots/axes.js";
+import { lastTime } from "../plots/axes.js";
+import { timeOf } from "./epochs.js";
 
 /** @typedef {{from: number, to: number, name: string}} Span */
 /** @typedef {{x: number[], y: (number | null)[]}} Line */
@@ -61,8 +62,8 @@ export function whereAlike(line, theirs, ours) {
  * @param {Span[]} spans @param {number} width of the plot, in pixels @param {0 | 1} y the foot of the plot, or above it */
 export function spanMarks(spans, width, y) {
   if (spans.length < 2) return { shapes: [], annotations: [] };
-  const [present, last] = [spanAt(spans, state.clock.step), lastStep()];
-  const shown = spans.map((span) => ({ ...span, to: Math.min(span.to, last) }));
+  const [present, last] = [spanAt(spans, state.clock.step), lastTime()];
+  const shown = spans.map((span) => ({ ...span, from: timeOf(span.from), to: Math.min(timeOf(span.to), last) }));
   const path = shown
     .filter(({ name }) => name !== present.name)
     .map(({ from, to }) => `M${from},0V1H${to}V0Z`)

@@ -1,8 +1,9 @@
 /** These functions make the tables and the chart of the Data tab. */
 
 import { cells, h, headedRow, swatch } from "../core/dom.js";
-import { clipped, percent, short, whole } from "../core/format.js";
+import { amount, clipped, percent, short, whole } from "../core/format.js";
 import { classColour, colour, css, signedColour } from "../core/palette.js";
+import { withNote } from "../files/csv.js";
 import { plain } from "../plots/chart.js";
 
 const LONGEST_TICK = 16;
@@ -18,12 +19,26 @@ export function columnsTable({ columns, target, classes }) {
     const title = at === 0 && !classes.length ? `${target} (target)` : name;
     const common = kind === "category" && labels.slice(0, 3).join(", ") + (distinct > 3 ? ` +${distinct - 3}` : "");
     const range =
-      common || (kind === "date" ? `${low} to ${high}` : `${short(Number(low), 4)} to ${short(Number(high), 4)}`);
-    const centre = kind === "number" && `${short(mean ?? null, 4)} ± ${short(spread ?? null)}`;
+      common || (kind === "date" ? `${low} to ${high}` : `${amount(Number(low), 4)} to ${amount(Number(high), 4)}`);
+    const centre = kind === "number" && `${amount(mean ?? null, 4)} ± ${amount(spread ?? null)}`;
     const known = counts.length > 0;
     return headedRow(title, histogram(column), known && range, known && centre, whole(column.missing));
   });
   return table(["Column", "Distribution", "Range", "Mean ± spread", "Missing"], rows);
+}
+
+/** @param {DataSummary} summary */
+export function columnRows({ columns, column_count, classes }) {
+  const rows = columns.map(({ name, kind, low, high, mean, spread, distinct, missing, counts, labels }) => {
+    const bins = counts.map((count, at) => (labels ? `${labels[at]}: ${count}` : count)).join(" | ");
+    return [name, kind, low, high, mean, spread, distinct, missing, bins];
+  });
+  const headings = ["column", "kind", "lowest", "highest", "mean", "spread", "distinct", "missing", "histogram"];
+  const shown = columns.length - Number(!classes.length);
+  return withNote(
+    [headings, ...rows],
+    shown < column_count && `the first ${shown} of ${column_count} input columns`,
+  );
 }
 
 /** @param {ColumnSummary} column */
@@ -42,8 +57,8 @@ export function balanceTable({ classes, balance, splits }) {
   const total = headedRow("All", "", ...names.map((name) => whole(splits[name])));
   const rows = classes.map((label, at) => {
     const share = balance.train[at] / splits.train;
-    const bar = h("span", { class: "share", style: `--share: ${100 * share}%; --colour: ${classColour(at)}` });
-    bar.append(percent(share, share < 0.1 ? 1 : 0));
+    const filled = h("span", { style: `width: ${100 * share}%; background: ${classColour(at)}` });
+    const bar = h("span", {}, percent(share, share < 0.1 ? 1 : 0), h("span", { class: "share" }, filled));
     return headedRow([swatch(classColour(at)), " ", label], bar, ...names.map((name) => whole(balance[name][at])));
   });
   return table(["Class", "Share", ...Object.values(SPLITS)], [...rows, total]);

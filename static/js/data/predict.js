@@ -4,9 +4,9 @@ import { complaint, fileOperation } from "../core/connection.js";
 import { button, h } from "../core/dom.js";
 import { percent } from "../core/format.js";
 import { notify } from "../core/notices.js";
+import { csvFile } from "../files/csv.js";
 import { download } from "../files/download.js";
 
-const UTF8_MARK = "\ufeff"; // Excel needs it
 const LABEL = "Predict on a file…";
 const chooser = h("input", { type: "file", hidden: true, "data-testid": "predict-file", onchange: predict });
 const start = button(LABEL, () => chooser.click(), {
@@ -23,10 +23,7 @@ async function predict() {
   try {
     const fields = { name: file.name };
     const { summary, notes, left_out, csv } = await fileOperation("predict", fields, file, { progress });
-    download(
-      new Blob([UTF8_MARK, csv], { type: "text/csv" }),
-      `${file.name.replace(/\.\w+$/, "")}-predictions.csv`,
-    );
+    download(csvFile(csv), `${file.name.replace(/\.\w+$/, "")}-predictions.csv`);
     notify([summary, ...notes].join(" "), left_out ? "bad" : "");
   } catch (error) {
     notify(complaint(error), "bad");

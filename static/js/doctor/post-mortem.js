@@ -63,6 +63,7 @@ function figure(quantity, title) {
   const layers = series[0].map((_, index) => index + 1);
   const colours = layers.map((layer) => layerColour(layer - 1, layers.length));
   const traces = series.slice(0, slider.valueAsNumber + 1).map((values, index, shown) => ({
+    name: `step ${moments[index].step}`,
     x: layers,
     y: loggable(values),
     text: values.map((value) => `step ${whole(moments[index].step)}: ${short(value)}`),

@@ -1,10 +1,11 @@
-/** The large picture: the decision boundary, the fitted surface, or one neuron's output. */
+/** The large picture shows the decision boundary, the fitted surface, or one neuron's output. */
 
 import { button, h, setText, slot } from "../core/dom.js";
-import { date, sentence, short, whole } from "../core/format.js";
+import { amount, date, sentence, short, whole } from "../core/format.js";
 import { can, on, pick, state } from "../core/state.js";
 import { Watch } from "../core/watch.js";
 import { panel } from "../panels/registry.js";
+import { boundaryRows } from "../plots/boundary-rows.js";
 import { Brush } from "../plots/brush.js";
 import { paintField } from "../plots/field.js";
 import { drawCurves, drawPoints, plotRanges } from "../plots/scatter.js";
@@ -18,26 +19,23 @@ const columns = ["Across", "Up"].map((name) => h("select", { "aria-label": name,
 const slice = h("div", { class: "slice note", hidden: true }, "Slice", columns);
 const brush = new Brush(pictures);
 const plane = h("div", { class: "plane" }, upright, pictures, across);
-const { element, heading, note } = panel("boundary", "Decision boundary", slice, plane, brush.element);
+const card = panel("boundary", "Decision boundary", slice, plane, brush.element);
+const { element, heading, note } = card;
+card.options.append(brush.tools);
+card.numbers = () => (points.data ? boundaryRows(points.data) : []);
 const back = button("Show the output", () => pick({ neuron: null }), { class: "unzoom", hidden: true });
 pictures.append(back);
 slot("picture").append(element);
 
-/** The panel as one canvas, for export. */
-export function boundaryImage() {
-  const image = h("canvas", { width: dots.width, height: dots.height });
-  for (const layer of [field, dots]) image.getContext("2d")?.drawImage(layer, 0, 0, image.width, image.height);
-  return image;
-}
-
+const hasPlane = () => can("recipe") && ["plane", "table"].includes(state.outline.data.kind);
 /** @param {object} fields */
-const unlessImages = (fields) => (can("recipe") && state.outline.data.kind !== "images" ? fields : null);
+const onPlane = (fields) => (hasPlane() ? fields : null);
 
-const points = new Watch(element, "points", () => unlessImages({ axes: state.picked.axes }), showPoints);
+const points = new Watch(element, "points", () => onPlane({ axes: state.picked.axes }), showPoints);
 const picture = new Watch(
   element,
   "boundary",
-  () => unlessImages({ axes: state.picked.axes, neuron: state.picked.neuron }),
+  () => onPlane({ axes: state.picked.axes, neuron: state.picked.neuron }),
   showPicture,
   (problem) => setText(badge, sentence(problem)),
 );
@@ -65,7 +63,7 @@ function showPicture(shown) {
   const moved = classes === 2 && threshold !== 0.5 && `threshold ${short(threshold)}`;
   const [least, most] = points.data.targets;
   const offScale = !classes && reach > 10 * Math.max(-least, most);
-  const range = (neuron || offScale) && `${short(shown.low, 2)} to ${short(shown.high, 2)}`;
+  const range = (neuron || offScale) && `${amount(shown.low, 2)} to ${amount(shown.high, 2)}`;
   setText(note, [range, moved, coarse, slow].filter(Boolean).join(" · "));
 }
 
@@ -92,7 +90,7 @@ function showPoints(given) {
   brush.show(shown);
   plotRanges(shown, classes.length).forEach(([low, high], axis) => {
     const name = names[shown.axes[axis]] ?? (classes.length ? "chance" : target);
-    const write = state.outline.settings["data.kinds"][name] === "date" ? date : short;
+    const write = state.outline.settings["data.kinds"][name] === "date" ? date : amount;
     [across, upright][axis].replaceChildren(...[write(low), name, write(high)].map((text) => h("span", {}, text)));
     columns[axis].value = String(shown.axes[axis]);
   });
@@ -109,7 +107,7 @@ let knownColumns = "";
 on("outline", () => {
   if (!can("recipe")) return;
   const { data } = state.outline;
-  element.hidden = data.kind === "images";
+  element.hidden = !hasPlane();
   slice.hidden = data.columns.length <= 2;
   if (JSON.stringify(data.columns) === knownColumns) return;
   knownColumns = JSON.stringify(data.columns);

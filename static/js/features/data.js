@@ -6,10 +6,11 @@ import { on, state } from "../core/state.js";
 import { addTab } from "../core/tabs.js";
 import { Watch } from "../core/watch.js";
 import { change } from "../data/change.js";
-import { balanceTable, columnsTable, correlationFigure, strongestPair } from "../data/panels.js";
+import { balanceTable, columnRows, columnsTable, correlationFigure, strongestPair } from "../data/panels.js";
 import { predictor } from "../data/predict.js";
 import { noteList, picker, TASKS } from "../data/preview.js";
 import { reviewUpload } from "../data/upload.js";
+import { withNote } from "../files/csv.js";
 import { panel } from "../panels/registry.js";
 import { Chart } from "../plots/chart.js";
 
@@ -50,6 +51,7 @@ function draw(summary) {
 
   const shown = summary.columns.length - Number(!classes.length);
   columns.element.hidden = !summary.columns.length;
+  columns.numbers = () => columnRows(summary);
   columnsBox.replaceChildren(columnsTable(summary));
   setText(columns.note, shown < column_count ? `the first ${shown} input columns` : "all rows, in their own units");
 
@@ -61,6 +63,8 @@ function draw(summary) {
     ];
     setText(correlations.note, ["Pearson’s r", ...part].filter(Boolean).join(" · "));
     correlations.element.style.setProperty("--rows", String(found.names.length));
+    const matrix = [["r", ...found.names], ...found.r.map((values, at) => [found.names[at], ...values])];
+    correlations.numbers = () => withNote(matrix, part.filter(Boolean).join(", "));
     correlations.update();
   }
 

@@ -3,12 +3,13 @@
 import { complaint, fileOperation, send } from "../core/connection.js";
 import { button, dialog, h, insert, row, setText, slot } from "../core/dom.js";
 import { percent, short, whole } from "../core/format.js";
-import { activeRun, on, state } from "../core/state.js";
+import { on, state } from "../core/state.js";
 import { showTab } from "../core/tabs.js";
 import { Watch } from "../core/watch.js";
 import { take } from "../data/upload.js";
-import { download } from "../files/download.js";
-import { picturesOnScreen } from "../files/pictures.js";
+import { download, fileName, slug } from "../files/download.js";
+import { allPanels } from "../panels/registry.js";
+import { FORMATS } from "../panels/saving.js";
 
 const DATA_FILES = /\.(csv|tsv|tab|xlsx|npz|h5|hdf5|mat|gz|tgz|tar)$/i;
 // A gap is clear if it is this share of the chance loss, or of the best loss.
@@ -53,7 +54,11 @@ const sheet = dialog(
     "Losses, gradient norms and dead units by step, for every run on the charts.",
     row(offer("Curves as CSV", "-curves.csv", () => fileOperation("curves", {}))),
   ),
-  section("Pictures as PNG", "Those now on screen. Open another tab for its charts.", pictures),
+  section(
+    "Pictures as PNG",
+    "Those now on screen. Each panel’s ⋯ menu also saves SVG, and its numbers as CSV.",
+    pictures,
+  ),
   progress,
   problem,
 );
@@ -77,22 +82,16 @@ function section(title, about, ...children) {
   return h("section", { class: "stack export-part" }, heading, children);
 }
 
-/** Return a button that downloads a file, named after the run and, if it is paused, its step.
+/** Return a button that downloads a file.
  * @param {string} label @param {string} ending @param {() => Promise<Blob>} make */
 function offer(label, ending, make, style = "") {
   const deliver = async () => {
-    const step = state.clock.playing ? "" : `-step-${state.clock.step}`;
-    const name = `${slug(activeRun().name).replace(/-step-\d+$/, "") || "run"}${step}${ending}`;
+    const name = fileName(ending);
     setText(progress, "Preparing the file…");
     download(await make(), name);
     setText(progress, `Downloaded ${name}.`);
   };
   return button(label, () => attempt(deliver), { class: style });
-}
-
-/** @param {string} text */
-function slug(text) {
-  return (text.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? []).join("-");
 }
 
 /** A refusal is shown in the dialog, since a notice would be behind it. @param {() => Promise<unknown>} work */
@@ -106,11 +105,20 @@ async function attempt(work) {
   }
 }
 
+/** Only what is on screen is kept up to date. @param {import("../panels/registry.js").Panel} panel */
+function isOnScreen({ element }) {
+  const { top, bottom, width } = element.getBoundingClientRect();
+  return width > 0 && bottom > 0 && top < innerHeight;
+}
+
 function open() {
   const own = Boolean(state.outline.settings["data.digest"]);
   rowsWarning.hidden = rowsChoice.hidden = !own;
   withRows.checked = false;
-  pictures.replaceChildren(...picturesOnScreen().map(({ title, png }) => offer(title, `-${slug(title)}.png`, png)));
+  const offers = allPanels()
+    .filter(isOnScreen)
+    .map((each) => offer(each.title, `-${slug(each.title)}.png`, () => FORMATS.png(each)));
+  pictures.replaceChildren(...offers);
   setText(progress, "");
   setText(problem, "");
   if (!sheet.open) sheet.showModal();

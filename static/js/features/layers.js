@@ -6,6 +6,8 @@ import { colour, css, rgb } from "../core/palette.js";
 import { activeRun, can, curve, on, state } from "../core/state.js";
 import { addTab } from "../core/tabs.js";
 import { Watch } from "../core/watch.js";
+import { timed } from "../curves/epochs.js";
+import { rowsByStep } from "../curves/rows.js";
 import { reached, spanMarks, spansOf, withGaps } from "../curves/stretches.js";
 import {
   endLabels,
@@ -14,12 +16,12 @@ import {
   loggable,
   OVERFLOW,
   shareAxis,
-  stepAxis,
   sum,
+  timeAxis,
   timeShapes,
   upToNow,
 } from "../plots/axes.js";
-import { colourOf, evenlySpaced, layerAxis, layerBars, nameOf } from "../plots/by-layer.js";
+import { colourOf, evenlySpaced, layerAxis, layerBars, nameOf, rowsByLayer } from "../plots/by-layer.js";
 import { Chart } from "../plots/chart.js";
 
 const MOST_LINES = 12; // a deeper network shows evenly spaced layers over time
@@ -40,6 +42,37 @@ insert(healthTab, h("div", { id: "layer-charts", class: "panels" }, elements), 0
 const readings = new Watch(elements, "readings", () => ({}), update);
 on(["outline", "curves"], update);
 
+gradientsNow.numbers = () => rowsByLayer({ "gradient norm": layersNow().map((layer) => layer.grad_norm) });
+gradientsPast.numbers = () => everyLayer(state.outline.layers, "gradient norm", normsOf);
+stuckPast.numbers = () => everyLayer(state.outline.layers.slice(0, -1), "share dead or saturated", stuckSharesOf);
+stuckNow.numbers = () => {
+  const column = (/** @type {"units" | "dead" | "saturated"} */ key) =>
+    layersNow()
+      .slice(0, -1)
+      .map((layer) => layer[key]);
+  return rowsByLayer({ units: column("units"), dead: column("dead"), saturated: column("saturated") });
+};
+
+/** The charts draw only some of many layers, and a file has them all.
+ * @param {LayerInfo[]} layers @param {string} what @param {typeof normsOf} pointsOf */
+function everyLayer(layers, what, pointsOf) {
+  const names = layers.map(({ name }) => `${what}, layer ${name}`);
+  return rowsByStep(names, [{ run: activeRun(), lines: layers.map((_, at) => pointsOf(at)) }]);
+}
+
+/** @param {number} layer */
+function normsOf(layer) {
+  const { x, y } = upToNow(curve("grad_norm"), layer, readings.data?.step, layersNow()[layer]?.grad_norm);
+  return { x, y: loggable(y) };
+}
+
+/** @param {number} layer */
+function stuckSharesOf(layer) {
+  const now = layersNow()[layer];
+  const { x, y } = upToNow(curve("stuck"), layer, readings.data?.step, now && now.dead + now.saturated);
+  return { x, y: y.map((count) => Number(count) / state.outline.layers[layer].units) };
+}
+
 function update() {
   for (const chart of charts) chart.update();
 }
@@ -59,22 +92,22 @@ function bars(y, text) {
  * @param {Chart} chart @param {PlotStyle[]} [shapes] */
 function overTime(count, pointsOf, yaxis, chart, shapes = []) {
   const lines = evenlySpaced(count, MOST_LINES).map((at) =>
-    line(pointsOf(at), nameOf(at), { color: colourOf(at), width: 1.5 }),
+    line(timed(pointsOf(at)), nameOf(at), { color: colourOf(at), width: 1.5 }),
   );
   const named = evenlySpaced(lines.length, lines.length <= 4 ? 4 : 2).map((at) => lines[at]);
   return {
     traces: [...lines, endLabels(named, yaxis, chart.plot.clientHeight - 42)],
-    layout: { xaxis: stepAxis(4), yaxis, margin: { r: nameRoom() }, shapes: [...shapes, ...timeShapes()] },
+    layout: { xaxis: timeAxis(4), yaxis, margin: { r: nameRoom() }, shapes: [...shapes, ...timeShapes()] },
   };
 }
 
 /** Return the margin in pixels that holds a layer's name at the end of its line. */
 const nameRoom = () => 8 + 6 * Math.max(3, ...state.outline.layers.map(({ name }) => name.length));
 
-/** Both gradient charts share an axis that covers the whole run, so that it holds still. */
-function gradientAxis() {
+/** Both gradient charts share an axis that covers the whole run, so that it holds still. @param {Chart} chart */
+function gradientAxis(chart) {
   const now = layersNow().map((layer) => layer.grad_norm);
-  const axis = logAxis("gradient norm", [...curve("grad_norm").columns, now], [1e-4, 10]);
+  const axis = logAxis("gradient norm", [...curve("grad_norm").columns, now], [1e-4, 10], chart.plot.clientHeight);
   const [low, high] = axis.range.map((decade) => 10 ** decade);
   /** @param {number} y0 @param {number} y1 */
   const zone = (y0, y1) => {
@@ -89,7 +122,10 @@ function gradientBars() {
   if (!norms.length) return null;
   setText(gradientsNow.note, gradientWords(norms));
   const texts = norms.map((norm) => short(norm, 2));
-  return { traces: bars(loggable(norms), texts), layout: { xaxis: layerAxis(norms.length), ...gradientAxis() } };
+  return {
+    traces: bars(loggable(norms), texts),
+    layout: { xaxis: layerAxis(norms.length), ...gradientAxis(gradientsNow) },
+  };
 }
 
 /** @param {(number | null)[]} norms */
@@ -102,16 +138,11 @@ function gradientWords(norms) {
 }
 
 function gradientLines() {
-  const [norms, now, count] = [curve("grad_norm"), layersNow(), state.outline.layers.length];
-  const { yaxis, shapes } = gradientAxis();
+  const count = state.outline.layers.length;
+  const { yaxis, shapes } = gradientAxis(gradientsPast);
   const shaded = shapes.length ? "Shaded: below 1e-6 or above 1e3" : "Of the weights, before clipping";
   setText(gradientsPast.note, count > MOST_LINES ? `${MOST_LINES} of ${count} layers` : shaded);
-  /** @param {number} at */
-  const pointsOf = (at) => {
-    const { x, y } = upToNow(norms, at, readings.data?.step, now[at]?.grad_norm);
-    return { x, y: loggable(y) };
-  };
-  return overTime(count, pointsOf, yaxis, gradientsPast, shapes);
+  return overTime(count, normsOf, yaxis, gradientsPast, shapes);
 }
 
 /** Return the word for a stuck unit in these hidden layers. @param {Stretch["hidden"]} hidden */
@@ -145,8 +176,7 @@ function measuredRows() {
 }
 
 function stuckLines() {
-  const [{ layers }, counts, now] = [state.outline, curve("stuck"), layersNow()];
-  const run = activeRun();
+  const [{ layers }, run] = [state.outline, activeRun()];
   const name = stuckName(reached(run.id, run.stretches).flatMap(({ hidden }) => hidden));
   const spans = spansOf(run, stuckWord);
   const meanings = {
@@ -156,10 +186,7 @@ function stuckLines() {
   setText(stuckPast.heading, `${name} over time`);
   setText(stuckPast.note, Reflect.get(meanings, name) ?? `Sum ≤ 0 on ${measuredRows()}`);
   /** @param {number} at */
-  const pointsOf = (at) => {
-    const { x, y } = upToNow(counts, at, readings.data?.step, now[at] && now[at].dead + now[at].saturated);
-    return withGaps({ x, y: y.map((count) => Number(count) / layers[at].units) }, spans);
-  };
+  const pointsOf = (at) => withGaps(stuckSharesOf(at), spans);
   const { shapes, annotations } = spanMarks(spans, stuckPast.plot.clientWidth - 80, 1);
   const figure = overTime(layers.length - 1, pointsOf, SHARE_AXIS, stuckPast, shapes);
   return { ...figure, layout: { ...figure.layout, annotations, margin: { r: nameRoom(), t: 16 } } };

@@ -1,87 +1,151 @@
-/** This chart shows the training and validation loss, the chance level, the best step, the flags, and other runs. */
+/** This chart shows the loss or the accuracy, the chance level, the best step, the flags, and other runs. */
 
-import { setText, slot } from "../core/dom.js";
-import { clipped, short } from "../core/format.js";
+import { h, needing, setText, slot, swatch } from "../core/dom.js";
+import { clipped, percent, short } from "../core/format.js";
 import { paint } from "../core/painter.js";
 import { colour, css, rgb, runColour } from "../core/palette.js";
-import { activeRun, curve, hasValidation, on, state } from "../core/state.js";
-import { Watch } from "../core/watch.js";
+import { activeRun, curve, hasValidation, isMoving, on, state } from "../core/state.js";
+import { keptInTab } from "../core/storage.js";
+import { Watch, watchCharted } from "../core/watch.js";
+import { timed, timeOf, unitChoice } from "../curves/epochs.js";
 import { flagLabels, flagLines } from "../curves/flags.js";
+import { rowsByStep } from "../curves/rows.js";
+import { seedBand } from "../curves/seeds.js";
 import { spanAt, spanMarks, spansOf, whereAlike, withGaps } from "../curves/stretches.js";
 import {
   decades,
   endLabels,
   extent,
-  lastStep,
+  lastTime,
   line,
   loggable,
-  OVERFLOW,
-  stepAxis,
+  roundedUp,
+  shareAxis,
+  timeAxis,
   timeShapes,
   upToNow,
 } from "../plots/axes.js";
 import { Chart, plain } from "../plots/chart.js";
+import { remembered } from "../results/remembered.js";
 
 /** @typedef {import("../curves/stretches.js").Span} Span */
 
-const MARGIN = { t: 20, r: 76 };
+const MARGIN = { l: 48, t: 20 };
 const DEEPEST = 1e-6; // of the chance loss; lower than this is simply solved
-const BAND_POINTS = 150;
+const WIDEST_NAMES = 0.27; // of the chart; longer names go into a key under it
 
 const chart = new Chart("loss", "Loss", figure);
+const key = chart.element.appendChild(h("p", { class: "legend chart-key", hidden: true }));
+chart.numbers = numbers;
 slot("curves").append(chart.element);
-const readings = new Watch(chart.element, "readings", () => ({}), showReadings);
-on(["outline", "curves"], () => paint(chart.update));
 
-/** @param {Measurements} now */
-function showReadings({ train, validation }) {
-  const rest = hasValidation() ? ` · validation ${short(validation.loss)}` : "";
-  setText(chart.note, `train ${short(train.loss)}${rest}`);
+/** @param {string} name @param {Record<string, string>} labels by value */
+function choice(name, labels) {
+  const options = Object.entries(labels).map(([value, label]) => h("option", { value }, label));
+  return remembered(name, h("select", { onchange: update }, options));
+}
+const measureChoice = choice("curve measure", { loss: "Loss", accuracy: "Accuracy" });
+const scaleChoice = choice("curve scale", { log: "Log", linear: "Linear" });
+const keptBatches = keptInTab("batch line", true);
+const batchChoice = h("input", { type: "checkbox", checked: keptBatches.get(), onchange: update });
+batchChoice.addEventListener("change", () => keptBatches.set(batchChoice.checked));
+/** @param {string} text @param {HTMLElement} input */
+const option = (text, input) => h("label", {}, text, Object.assign(input, { ariaLabel: text }));
+const [measureOption, scaleOption] = [option("Measure", measureChoice), option("Scale", scaleChoice)];
+const batchOption = option("Line for each batch", batchChoice);
+chart.options.append(measureOption, needing("recipe", option("Time axis", unitChoice)), scaleOption, batchOption);
+
+const readings = new Watch(chart.element, "readings", () => ({}), update);
+/** A curve is measured only now and then. So while all is at rest, the other runs' lines get their last points too. */
+const otherReadings = watchCharted(chart.element, "readings", (run) => run !== activeRun() && !isMoving(), update);
+on(["outline", "curves"], () => paint(update));
+let wasMoving = false;
+on("clock", () => {
+  if (wasMoving !== isMoving()) for (const watch of otherReadings.values()) watch.refresh();
+  wasMoving = isMoving();
+  if (!wasMoving) chart.update(); // a new stop may move the end of the axis
+});
+
+const hasAccuracy = () => curve("train_accuracy").steps.length > 0;
+const measure = () => (measureChoice.value === "accuracy" && hasAccuracy() ? "accuracy" : "loss");
+const splits = () =>
+  /** @type {("train" | "validation")[]} */ (["train", "validation"]).slice(0, hasValidation() ? 2 : 1);
+
+function update() {
+  if (!state.outline) return;
+  const [isLoss, now] = [measure() === "loss", readings.data];
+  setText(chart.heading, isLoss ? "Loss" : "Accuracy");
+  chart.plot.ariaLabel = `Chart: ${chart.title}`;
+  measureOption.hidden = !hasAccuracy();
+  scaleOption.hidden = batchOption.hidden = !isLoss;
+  const written = (/** @type {Score} */ { loss, accuracy }) => (isLoss ? short(loss) : percent(accuracy ?? 0, 1));
+  if (now)
+    setText(
+      chart.note,
+      splits()
+        .map((split) => `${split} ${written(now[split])}`)
+        .join(" · "),
+    );
   chart.update();
 }
 
-/** @param {string} name @param {number | null} [now] @param {number} [run] */
-function points(name, now, run) {
-  const { x, y } = upToNow(curve(name, run), 0, readings.data?.step, now);
+/** Return a run's measurements by step. @param {"train" | "validation"} split */
+function points(split, run = state.outline.active) {
+  const now = (run === state.outline.active ? readings : otherReadings.get(run))?.data;
+  const { x, y } = upToNow(curve(`${split}_${measure()}`, run), 0, now?.step, now?.[split][measure()]);
   return { x, y: loggable(y) };
 }
 
-/** @param {LoggedRun} run */
-const lossSpans = (run) => spansOf(run, (stretch) => stretch.loss);
+/** Update n's batch loss is that of the weights after n − 1 updates. */
+function batchPoints() {
+  const { steps, columns } = curve("batch_loss");
+  return { x: steps.map((step) => step - 1), y: loggable(columns[0]) };
+}
+
+const showsBatches = () => measure() === "loss" && batchChoice.checked;
+
+/** Accuracy means the same under any loss. @param {LoggedRun} run */
+const spansIn = (run) => spansOf(run, (stretch) => (measure() === "loss" ? stretch.loss : "accuracy"));
 
 function figure() {
-  const [{ chance, runs, active }, now] = [state.outline, readings.data];
-  const spans = lossSpans(activeRun());
-  /** @param {"train" | "validation"} name */
-  const ownLine = (name) =>
-    line(withGaps(points(`${name}_loss`, now?.[name].loss), spans), name, { color: colour(name), width: 2 });
-  const own = [ownLine("train"), ownLine("validation")].slice(0, hasValidation() ? 2 : 1);
-  // Update n's batch loss is that of the weights after n − 1 updates.
-  const { x, y } = points("batch_loss");
-  const faint = { color: css(rgb(colour("train")), 0.2), width: 1 };
-  const batches = line(withGaps({ x: x.map((step) => step - 1), y }, spans), "batch", faint);
-  const { from, to } = spanAt(spans, state.clock.step);
-  const level = line({ x: [from, Math.min(to, lastStep())], y: [chance, chance] }, "chance", {
-    color: colour("muted"),
-    width: 1,
-    dash: "dot",
+  const [{ runs, active }, spans] = [state.outline, spansIn(activeRun())];
+  const chance = measure() === "loss" ? state.outline.chance : 0;
+  const isCompared = runs.some((run) => run.charted && run.id !== active && run.seed_of !== active);
+  const own = splits().map((split) => {
+    // Each other run's line is its validation curve, so this run's title goes on its own.
+    const name = isCompared && split === splits().at(-1) ? `${clipped(activeRun().title, 24)} (${split})` : split;
+    return line(timed(withGaps(points(split), spans)), name, { color: colour(split), width: 2 });
   });
+  const faint = { color: css(rgb(colour("train")), 0.2), width: 1 };
+  const batches = showsBatches() ? [line(timed(withGaps(batchPoints(), spans)), "batch", faint)] : [];
+  const level = chance ? [chanceLine(chance, spanAt(spans, state.clock.step))] : [];
   const visible = runs.filter((run) => run.charted && run.id !== active);
-  const seeds = visible.filter((run) => run.seed_of === active);
-  const compared = visible.filter((run) => !seeds.includes(run));
+  const seeds = visible.filter((run) => run.seed_of === active).map((run) => run.id);
+  const compared = visible.filter((run) => !seeds.includes(run.id));
   const others = compared.map((run) => otherLine(run, spans));
-  const band = seeds.length ? seedBand([active, ...seeds.map((run) => run.id)], spans) : [];
+  const band = seeds.length ? seedBand(`validation_${measure()}`, [active, ...seeds], spans) : [];
 
-  const yaxis = lossAxis(lossTitle(spans), own, [...others, ...band], chance || 1);
-  const named = [...own, ...(chance ? [level] : []), ...others, ...band.slice(-1)];
-  const margin = { ...MARGIN, r: Math.max(MARGIN.r, ...named.map(({ name }) => 6 * name.length + 8)) };
-  const width = chart.plot.clientWidth - 54 - margin.r;
-  const labels = endLabels(named, yaxis, chart.plot.clientHeight - 54, margin.r / width);
+  const yaxis =
+    measure() === "loss"
+      ? lossAxis(lossTitle(spans), own, [...others, ...band], chance || 1)
+      : shareAxis("accuracy");
+  const named = [...own, ...level, ...others, ...band.slice(-1)];
+  const room = (/** @type {PlotLine[]} */ lines) => 10 + 5.6 * Math.max(0, ...lines.map(({ name }) => name.length));
+  const isCrowded = room(named) > WIDEST_NAMES * chart.plot.clientWidth;
+  showKey(isCrowded ? named.filter((each) => !level.includes(each)) : []);
+  const labelled = (isCrowded ? level : named).map((each) => ({ ...each, name: plain(each.name) }));
+  const margin = { ...MARGIN, r: room(isCrowded ? level : named) };
+  const width = chart.plot.clientWidth - margin.l - margin.r;
+  const labels = endLabels(labelled, yaxis, chart.plot.clientHeight - 54, margin.r / width);
   const stretches = spanMarks(spans, width, 0);
+  const lines = [...batches, ...band, ...others, ...level, ...own].map((each) => ({
+    ...each,
+    name: plain(each.name),
+  }));
   return {
-    traces: [batches, ...band, ...others, { ...level, mode: "lines" }, ...own, bestMark(now?.best), labels],
+    traces: [...lines, bestMark(measure() === "loss" ? readings.data?.best : null), labels],
     layout: {
-      xaxis: stepAxis(),
+      xaxis: timeAxis(width < 300 ? 5 : 7),
       yaxis,
       margin,
       shapes: [...stretches.shapes, ...compared.flatMap(flagLines), ...timeShapes()],
@@ -90,15 +154,34 @@ function figure() {
   };
 }
 
+/** @param {number} chance @param {Span} span in which it holds @returns {PlotLine} */
+function chanceLine(chance, { from, to }) {
+  const x = [timeOf(from), Math.min(timeOf(to), lastTime())];
+  return {
+    ...line({ x, y: [chance, chance] }, "chance", { color: colour("muted"), width: 1, dash: "dot" }),
+    mode: "lines",
+  };
+}
+
+let keyShown = "";
+/** @param {PlotLine[]} lines */
+function showKey(lines) {
+  const entries = lines.map(({ name, line }) => [String(line.color), name]);
+  if (keyShown === String(entries)) return;
+  keyShown = String(entries);
+  key.hidden = !entries.length;
+  key.replaceChildren(...entries.map(([color, name]) => h("span", {}, swatch(color), name)));
+}
+
 /** @param {LoggedRun} run @param {Span[]} spans those of the run on screen */
 function otherLine(run, spans) {
-  const [all, theirs] = [points("validation_loss", undefined, run.id), lossSpans(run)];
+  const [all, theirs] = [points("validation", run.id), spansIn(run)];
   const end = all.x.at(-1) ?? 0;
   const endsAlike = spanAt(theirs, end).name === spanAt(spans, end).name;
-  const name = endsAlike ? clipped(run.name, 22) : `${clipped(run.name, 12)} (other loss)`;
+  const name = endsAlike ? clipped(run.title, 36) : `${clipped(run.title, 20)} (other loss)`;
   const style = { color: runColour(run.id), width: 1.5 };
-  const opacity = run.wanted ? 0.9 : 0.45;
-  return { ...line(whereAlike(all, theirs, spans), plain(name), style), opacity, meta: { isCut: !endsAlike } };
+  const drawn = line(timed(whereAlike(all, theirs, spans), run.id), name, style);
+  return { ...drawn, opacity: run.wanted ? 0.9 : 0.6, meta: { isCut: !endsAlike } };
 }
 
 /** @param {Span[]} spans */
@@ -109,14 +192,13 @@ const lossTitle = (spans) => (spans.length > 2 ? "several losses" : spans.map(({
  * @param {string} title @param {PlotLine[]} own @param {PlotLine[]} others @param {number} chance
  */
 function lossAxis(title, own, others, chance) {
-  const least = [chance / 20, chance * 1.3];
-  const { drawn_at } = state.clock;
-  const present = own.map(({ x, y }) =>
-    y.slice(drawn_at && x.findLastIndex((/** @type {number} */ at) => at <= drawn_at)),
-  );
+  const [least, drawnAt] = [[chance / 20, chance * 1.3], timeOf(state.clock.drawn_at)];
+  const present = own.map(({ x, y }) => y.slice(drawnAt && x.findLastIndex((at) => at <= drawnAt)));
   const all = [...own, ...others].map(({ y }) => y);
-  const [low, high] = extent(all, least);
-  return decades(title, [Math.max(low, chance * DEEPEST), Math.min(high, 30 * extent(present, least)[1])]);
+  const [[low, high], top] = [extent(all, least), extent(present, least)[1]];
+  if (scaleChoice.value === "linear")
+    return { title, type: "linear", range: [0, roundedUp(Math.min(high, 2 * top))] };
+  return decades(title, [Math.max(low, chance * DEEPEST), Math.min(high, 30 * top)], chart.plot.clientHeight);
 }
 
 /** @param {Measurements["best"] | undefined} best */
@@ -127,36 +209,25 @@ function bestMark(best) {
     type: "scatter",
     mode: "markers+text",
     name: "best",
-    x: shown.map(({ step }) => step),
+    x: shown.map(({ step }) => timeOf(step)),
     y: shown.map(({ loss }) => loss),
     text: ["best"],
-    textposition: "bottom right",
+    textposition: scaleChoice.value === "log" ? "bottom right" : "top center",
     marker: { size: 7, color: colour("surface"), line: { color: colour("validation"), width: 2 } },
     cliponaxis: false,
   };
 }
 
-/** Draw the lowest, highest and median validation loss of several runs. An overflow counts as the highest.
- * @param {number[]} ids @param {Span[]} spans */
-function seedBand(ids, spans) {
-  const curves = ids.map((id) => curve("validation_loss", id));
-  const ends = curves.map(({ steps }) => steps.at(-1) ?? 0);
-  const overflowed = ids.map((id) => state.clock.places[id].status === "diverged");
-  const end = Math.min(Math.max(...ends), ...ends.filter((_, at) => !overflowed[at]));
-  /** @param {number} run @param {number} step */
-  const lossAt = (run, step) =>
-    step > ends[run] ? OVERFLOW : curves[run].columns[0][curves[run].steps.findLastIndex((at) => at <= step)];
-  const x = Array.from({ length: BAND_POINTS + 1 }, (_, at) => Math.round((end * at) / BAND_POINTS));
-  const sorted = x.map((step) => ids.map((_, run) => lossAt(run, step)).sort((a, b) => a - b || 0));
-  /** @param {number} rank @param {string} name @param {PlotStyle} style */
-  const ranked = (rank, name, style) => {
-    const y = sorted.map((values) => (values[Math.floor(rank)] + values[Math.ceil(rank)]) / 2);
-    return line(withGaps({ x, y: loggable(y) }, spans), name, style);
-  };
-  const fillcolor = css(rgb(colour("validation")), 0.14);
-  return [
-    ranked(0, "lowest", { width: 0 }),
-    { ...ranked(ids.length - 1, "highest", { width: 0 }), fill: "tonexty", fillcolor },
-    ranked((ids.length - 1) / 2, `median of ${ids.length}`, { color: colour("ink"), width: 1.5 }),
+function numbers() {
+  const names = [
+    ...splits().map((split) => `${split} ${measure()}`),
+    ...(showsBatches() ? ["next batch's loss"] : []),
   ];
+  const runs = state.outline.runs
+    .filter((run) => run.charted)
+    .map((run) => {
+      const lines = splits().map((split) => points(split, run.id));
+      return { run, lines: showsBatches() && run === activeRun() ? [...lines, batchPoints()] : lines };
+    });
+  return rowsByStep(names, runs);
 }

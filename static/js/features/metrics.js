@@ -7,7 +7,7 @@ import { readNumber, whole } from "../core/format.js";
 import { colour } from "../core/palette.js";
 import { on, pick, state } from "../core/state.js";
 import { addTab } from "../core/tabs.js";
-import { Watch } from "../core/watch.js";
+import { viewOnce, Watch } from "../core/watch.js";
 import { fitFigure, precisionFigure, rocFigure } from "../metrics/charts.js";
 import { confusionPanel, showConfusion } from "../metrics/confusion.js";
 import { scoresPanel, showScores, testScoresButton } from "../metrics/scores.js";
@@ -53,6 +53,18 @@ addTab({ name: "metrics", label: "Metrics", order: 30 }).append(toolbar, h("div"
 
 const fields = () => ({ split: /** @type {"train" | "validation"} */ (split.value), ...choices() });
 const metrics = new Watch(panels, "metrics", fields, show);
+
+for (const chart of charts) chart.numbers = everyPoint;
+
+/** The charts' curves are thinned, so a file asks for them whole. @returns {Promise<Rows>} */
+async function everyPoint() {
+  const found = await viewOnce("metrics", { ...fields(), whole: true });
+  if ("true" in found)
+    return [["true", "predicted"], ...Array.from(found.true, (value, at) => [value, found.predicted[at]])];
+  const { false_alarms, recall, precision, auc } = found.ranking;
+  const rows = auc === null ? [] : Array.from(recall, (value, at) => [false_alarms[at], value, precision[at]]);
+  return [["false positive rate", "recall", "precision"], ...rows];
+}
 
 function rankClass() {
   rankedClass.record(positive.selectedIndex);

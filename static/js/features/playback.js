@@ -6,6 +6,7 @@ import { whole } from "../core/format.js";
 import { notify } from "../core/notices.js";
 import { hurry, paintCalmly } from "../core/painter.js";
 import { can, isMoving, on, state } from "../core/state.js";
+import { stopAt } from "../curves/stop-at.js";
 
 const ICONS = {
   Play: "M5 3l8 5-8 5z",
@@ -35,7 +36,12 @@ const [step, epoch] = [h("b", { "data-testid": "step" }, "0"), h("span", {}, "0"
 const steering = [play, stepOnce, h("label", { for: "speed", class: "note" }, "Speed"), speed];
 const epochs = needing("recipe", h("span", { class: "epoch" }, " · epoch ", epoch));
 const counter = h("p", { class: "counter" }, "step ", step, epochs);
-slot("playback").append(needing("recipe", reset), ...steering.map((each) => needing("steer", each)), counter);
+slot("playback").append(
+  needing("recipe", reset),
+  ...steering.map((each) => needing("steer", each)),
+  stopAt,
+  counter,
+);
 
 let shownSpeed = "";
 function show() {
@@ -60,14 +66,39 @@ on("clock", () => {
 });
 on("outline", hurry);
 
-addEventListener("keydown", (event) => {
-  const target = /** @type {Element} */ (event.target);
+/** A click leaves the focus on a control, but nobody who clicked it expects Space to press it again. */
+let clicked = new WeakSet();
+const CONTROL = "button, summary, a, select, input, textarea";
+addEventListener("pointerdown", ({ target }) => {
+  const control = target instanceof Element && (target.closest(CONTROL) ?? target.closest("label")?.control);
+  if (control) clicked.add(control);
+});
+
+/** Whether Space should play or pause, and not work the control that has the focus. @param {KeyboardEvent} event */
+function isPlayKey({ key, target }) {
+  const control = /** @type {Element} */ (target).closest(CONTROL);
+  if (key !== " " || control?.matches("textarea, input:not([type=range], [type=checkbox], [type=radio])"))
+    return false;
+  return !control || control.matches("[type=range]") || clicked.has(control);
+}
+
+/** @param {KeyboardEvent} event */
+function isForTheRun(event) {
   const modified = event.ctrlKey || event.metaKey || event.altKey || event.shiftKey;
-  if (event.defaultPrevented || modified || target.closest("input, select, textarea, dialog")) return;
-  if (state.outline && !can("steer")) return;
-  if (event.key === " " && !target.closest("button, summary, a")) toggle();
-  else if (event.key === "ArrowRight" || event.key === "ArrowLeft")
+  const isInDialog = /** @type {Element} */ (event.target).closest("dialog");
+  return !(event.defaultPrevented || modified || isInDialog) && (!state.outline || can("steer"));
+}
+
+addEventListener("keydown", (event) => {
+  if (event.key === "Tab") clicked = new WeakSet();
+  if (!isForTheRun(event)) return;
+  const isArrow = event.key === "ArrowRight" || event.key === "ArrowLeft";
+  if (isPlayKey(event)) {
+    if (!event.repeat) toggle();
+  } else if (isArrow && !(/** @type {Element} */ (event.target).closest("input, select, textarea"))) {
     send("step_once", { back: event.key === "ArrowLeft" });
-  else return;
+  } else return;
   event.preventDefault();
 });
+// Firefox presses a button when Space comes up, whatever happened when it went down.
+addEventListener("keyup", (event) => isForTheRun(event) && isPlayKey(event) && event.preventDefault());

@@ -1,6 +1,5 @@
 /** The Sweep tab trains many runs from the present settings, and holds the range test. */
 
-import { boot } from "../core/boot.js";
 import { complaint, Refusal } from "../core/connection.js";
 import { button, h, row, setText } from "../core/dom.js";
 import { on, state } from "../core/state.js";
@@ -34,7 +33,7 @@ function submit(event) {
     unfinished.set(asked);
     runSweep(asked);
   } catch (error) {
-    showProblem(error);
+    setText(problem, complaint(error));
   }
 }
 
@@ -71,7 +70,7 @@ async function runSweep(asked) {
     // A sweep that has begun waits while the page follows a teacher.
     const waits = asked.recipe && error instanceof Refusal && error.reason === "Following";
     if (!waits) unfinished.set(null);
-    showProblem(error);
+    setText(problem, complaint(error));
   } finally {
     job = undefined;
     showSweep();
@@ -83,12 +82,6 @@ on(["outline", "room"], () => {
   const asked = state.outline && !job && !state.following && unfinished.get();
   if (asked) runSweep(asked);
 });
-
-/** The server names a setting by its key, and the form by its title. @param {unknown} error */
-function showProblem(error) {
-  const titled = (/** @type {string} */ key) => boot.settings[key]?.title ?? key;
-  setText(problem, complaint(error).replace(/\b(data|model|train)\.\w+/g, titled));
-}
 
 /** @param {boolean} running */
 function setRunning(running) {

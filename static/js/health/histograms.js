@@ -2,6 +2,8 @@
 
 import { percent } from "../core/format.js";
 import { css, rgb } from "../core/palette.js";
+import { state } from "../core/state.js";
+import { withNote } from "../files/csv.js";
 import { colourOf } from "../plots/by-layer.js";
 
 const MOST_TRACES = 8; // each trace costs Plotly time, so neighbouring layers share one
@@ -44,3 +46,29 @@ export function notDrawn({ shares, zeros }) {
   const missing = [words(zero, "are exactly 0"), words(1 - drawn - zero, "overflow")].filter(Boolean);
   return missing.length ? `Not drawn: ${missing.join(", ")}` : "";
 }
+
+/** Return a CSV row for each bin of each layer, and one for the layer's exact zeros.
+ * @param {Histograms | undefined} histograms @returns {Rows} */
+export function binRows(histograms, warp = (/** @type {number} */ value) => value, layers = state.outline.layers) {
+  if (!histograms) return [];
+  const { low, high, shares, zeros } = histograms;
+  const bins = shares.shape[1];
+  const edge = (/** @type {number} */ bin) => warp(low + (bin * (high - low)) / bins);
+  return [...zeros].flatMap((zero, layer) => {
+    const name = layers[layer]?.name ?? layer + 1;
+    const rows = Array.from({ length: bins }, (_, bin) => [
+      name,
+      edge(bin),
+      edge(bin + 1),
+      shares[layer * bins + bin],
+    ]);
+    return [[name, 0, 0, zero], ...rows];
+  });
+}
+
+/** @param {Rows} rows @param {string[]} first the headings of any columns before the layer's */
+export const histogramFile = (rows, ...first) =>
+  withNote(
+    [[...first, "layer", "from", "to", "share"], ...rows],
+    "up to 4,096 values of a layer are counted, and its first and last bins also hold what lies beyond them",
+  );

@@ -3,10 +3,11 @@
 import { h, needing } from "../core/dom.js";
 import { colour } from "../core/palette.js";
 import { on, state } from "../core/state.js";
-import { Watch } from "../core/watch.js";
+import { viewOnce, Watch } from "../core/watch.js";
+import { timeOf } from "../curves/epochs.js";
 import { flagLabels } from "../curves/flags.js";
 import { reviveButton } from "../network/revive.js";
-import { stepAxis, timeShapes } from "../plots/axes.js";
+import { timeAxis, timeShapes } from "../plots/axes.js";
 import { layerAxis } from "../plots/by-layer.js";
 import { Chart, emptyFigure } from "../plots/chart.js";
 
@@ -22,6 +23,12 @@ const lives = chart.watch("lives");
 new Watch(chart.element, "readings", () => ({}), offerRevival);
 on(["outline", "curves"], chart.update);
 
+chart.numbers = async () => {
+  const spells = await viewOnce("stuck_spells", {});
+  const rows = spells.map(([layer, ...rest]) => [state.outline.layers[layer]?.name, ...rest]);
+  return [["layer", "unit", "first step found stuck", "last step found stuck"], ...rows];
+};
+
 /** @param {Measurements} readings */
 function offerRevival({ layers }) {
   revive.disabled = !layers.some((layer) => layer.dead);
@@ -32,7 +39,8 @@ function figure() {
   const [{ last, percent }, layers] = [lives.data, state.outline.layers.length - 1];
   const [rows, columns] = percent.shape;
   const z = Array.from({ length: rows }, (_, row) => percent.subarray(row * columns, (row + 1) * columns));
-  const place = { x0: 0, dx: last / (columns - 1) || 1, y0: -0.5 + layers / rows / 2, dy: layers / rows };
+  const x = Array.from({ length: columns }, (_, column) => timeOf((column * last) / (columns - 1) || 0));
+  const place = { x, y0: -0.5 + layers / rows / 2, dy: layers / rows };
   const colorscale = [colour("raised"), colour("bad")].map((shade, at) => [at, shade]);
   const borders = {
     type: "path",
@@ -43,7 +51,7 @@ function figure() {
   return {
     traces: [{ type: "heatmap", z, ...place, zmin: 0, zmax: 100, colorscale, showscale: false, hoverinfo: "skip" }],
     layout: {
-      xaxis: stepAxis(),
+      xaxis: timeAxis(),
       yaxis: { ...layerAxis(layers), range: [layers - 0.5, -0.5], showline: false },
       margin: MARGIN,
       shapes: [borders, ...timeShapes()],

@@ -7,9 +7,9 @@ import { short } from "../core/format.js";
 import { colour } from "../core/palette.js";
 import { can, state } from "../core/state.js";
 import { line, logAxis, loggable } from "../plots/axes.js";
-import { colourOf, layerAxis } from "../plots/by-layer.js";
+import { colourOf, layerAxis, rowsByLayer } from "../plots/by-layer.js";
 import { Chart, emptyFigure } from "../plots/chart.js";
-import { notDrawn, violins } from "./histograms.js";
+import { binRows, histogramFile, notDrawn, violins } from "./histograms.js";
 
 const spread = new Chart("spread", "Spread by depth", spreadFigure);
 const values = new Chart("activations", "Activations by layer", valuesFigure);
@@ -21,6 +21,9 @@ export const signalPanels = h("div", { class: "panels" }, spread.element, values
 
 const [signal, activations] = [spread.watch("activations"), values.watch("activations")];
 const predicted = spread.watch("predicted_spreads", () => (can("recipe") ? {} : null));
+
+spread.numbers = () => rowsByLayer({ measured: signal.data?.spreads ?? [], predicted: predicted.data ?? [] });
+values.numbers = () => histogramFile(binRows(activations.data?.activations));
 
 function spreadFigure() {
   if (!signal.data) return null;

@@ -5,7 +5,7 @@ import { percent } from "../core/format.js";
 import { colour, css, rgb } from "../core/palette.js";
 import { on, state } from "../core/state.js";
 import { line, shareAxis } from "../plots/axes.js";
-import { colourOf, layerAxis, layerBars } from "../plots/by-layer.js";
+import { colourOf, layerAxis, layerBars, rowsByLayer } from "../plots/by-layer.js";
 import { Chart, emptyFigure } from "../plots/chart.js";
 import { outlineOf } from "./histograms.js";
 
@@ -17,6 +17,8 @@ export const slopePanels = h("div", { class: "panels" }, activation.element, fla
 
 const chosenLayer = () => ({ layer: Math.max(layer.selectedIndex, 0) + 1 });
 const [slopes, saturation] = [activation.watch("slopes", chosenLayer), flat.watch("slopes", chosenLayer)];
+
+flat.numbers = () => rowsByLayer({ "share of sums on a flat part": saturation.data?.flat ?? [] });
 
 on("outline", () => {
   const [hidden, chosen] = [state.outline.layers.slice(0, -1), Math.max(layer.selectedIndex, 0)];

@@ -3,11 +3,13 @@
 import { h, setText } from "../core/dom.js";
 import { short } from "../core/format.js";
 import { colour } from "../core/palette.js";
-import { curve, on } from "../core/state.js";
-import { levelLine, line, logAxis, stepAxis, timeShapes, upToNow } from "../plots/axes.js";
-import { layerAxis, layerBars } from "../plots/by-layer.js";
+import { activeRun, curve, on } from "../core/state.js";
+import { timed } from "../curves/epochs.js";
+import { rowsByStep } from "../curves/rows.js";
+import { levelLine, line, logAxis, timeAxis, timeShapes, upToNow } from "../plots/axes.js";
+import { layerAxis, layerBars, rowsByLayer } from "../plots/by-layer.js";
 import { Chart } from "../plots/chart.js";
-import { notDrawn, violins } from "./histograms.js";
+import { binRows, histogramFile, notDrawn, violins } from "./histograms.js";
 
 const USUAL_RATIO = 1e-3;
 
@@ -19,6 +21,13 @@ export const updatePanels = h("div", { class: "panels" }, sizes.element, ratios.
 const gradients = sizes.watch("gradient_sizes");
 const [readings, rateReadings] = [ratios.watch("readings"), rate.watch("readings")];
 for (const chart of [ratios, rate]) on("curves", chart.update);
+
+sizes.numbers = () => histogramFile(binRows(gradients.data, (power) => 10 ** power));
+ratios.numbers = () =>
+  rowsByLayer({ "update ratio": readings.data?.layers.map((layer) => layer.update_ratio) ?? [] });
+rate.numbers = () => rowsByStep(["learning rate"], [{ run: activeRun(), lines: [ratePoints()] }]);
+
+const ratePoints = () => upToNow(curve("rate"), 0, rateReadings.data?.step, rateReadings.data?.rate);
 
 function sizesFigure() {
   if (!gradients.data) return null;
@@ -55,12 +64,12 @@ function ratiosFigure() {
 
 function rateFigure() {
   if (!rateReadings.data) return null;
-  const points = upToNow(curve("rate"), 0, rateReadings.data.step, rateReadings.data.rate);
+  const points = timed(ratePoints());
   setText(rate.note, `${short(rateReadings.data.rate)} now, after warm-up and decay`);
   const highest = points.y.reduce((/** @type {number} */ most, value) => Math.max(most, value ?? 0), 0);
   const yaxis = { title: "learning rate", range: [0, 1.08 * highest || 1] };
   return {
     traces: [line(points, "rate", { color: colour("accent"), width: 2 })],
-    layout: { xaxis: stepAxis(4), yaxis, shapes: timeShapes(), margin: { r: 16 } },
+    layout: { xaxis: timeAxis(4), yaxis, shapes: timeShapes(), margin: { r: 16 } },
   };
 }

@@ -4,9 +4,9 @@ import { send } from "../core/connection.js";
 import { button, h, setText } from "../core/dom.js";
 import { counted, whole } from "../core/format.js";
 import { on, state } from "../core/state.js";
-import { Watch } from "../core/watch.js";
+import { viewOnce, Watch } from "../core/watch.js";
 import { panel } from "../panels/registry.js";
-import { childrenOf, keyOf, paintSheet, paintTile, tiles } from "./tiles.js";
+import { childrenOf, keyOf, paintSheet, paintTile, pixelHeadings, pixelRows, tiles } from "./tiles.js";
 
 const FIRST_CONVOLUTIONS = [8, 16];
 
@@ -19,6 +19,10 @@ const weights = tiles("The first layer's weights");
 const [meaning, key] = [h("p", { class: "note" }), h("p", { class: "legend" })];
 const filters = panel("filters", "Learnt filters", meaning, weights, key);
 filters.element.id = "filters";
+filters.numbers = async () => {
+  const values = await viewOnce("filter_values", {});
+  return [["unit", "channel", ...pixelHeadings(values.shape[3])], ...pixelRows(values)];
+};
 
 new Watch(filters.element, "filters", () => ({}), showFilters);
 
@@ -44,6 +48,11 @@ const invitation = h(
 );
 const maps = panel("feature_maps", "Feature maps", chooser, layers, invitation);
 maps.element.id = "feature-maps";
+maps.numbers = async () => {
+  const found = await viewOnce("feature_map_values", wanted());
+  const rows = found.flatMap((values, layer) => pixelRows(values).map((row) => [layer + 1, ...row]));
+  return [["layer", "map", ...pixelHeadings(found[0]?.shape[2] ?? 0)], ...rows];
+};
 
 const watch = new Watch(chooser, "feature_maps", wanted, showMaps);
 

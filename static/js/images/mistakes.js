@@ -1,9 +1,10 @@
 /** These panels show validation images with the network's answers, the worst first. */
 
 import { h, setText } from "../core/dom.js";
-import { percent, short, whole } from "../core/format.js";
+import { amount, percent, whole } from "../core/format.js";
 import { state } from "../core/state.js";
 import { Watch } from "../core/watch.js";
+import { withNote } from "../files/csv.js";
 import { panel } from "../panels/registry.js";
 import { childrenOf, paintTile } from "./tiles.js";
 
@@ -21,7 +22,8 @@ const WIDE = { name: "wide", first: 4 };
  */
 export function mistakesPanel(title, isFirst, choose) {
   const grid = h("div", { class: "mistakes" });
-  const { element, note } = panel(isFirst ? "mistakes" : "more_mistakes", title, grid);
+  const own = panel(isFirst ? "mistakes" : "more_mistakes", title, grid);
+  const { element, note } = own;
   let heldUntil = 0;
   let timer = 0;
 
@@ -52,7 +54,18 @@ export function mistakesPanel(title, isFirst, choose) {
   }
 
   const watch = new Watch(element, "predictions", () => (state.outline.data.kind === "images" ? {} : null), show);
+  own.numbers = () => (watch.data ? verdictRows(watch.data) : []);
   return element;
+}
+
+/** @param {Verdicts} shown */
+function verdictRows(shown) {
+  const name = (/** @type {number} */ value) => state.outline.data.classes[value] ?? value;
+  const rows = Array.from(shown.positions, (position, at) => {
+    return [position + 1, shown.files?.[at], name(shown.true[at]), name(shown.predicted[at]), shown.chance?.[at]];
+  });
+  const headings = ["validation image", "file", "true", "predicted", "chance of the prediction"];
+  return withNote([headings, ...rows], `the worst ${rows.length} of ${shown.judged} images that were scored`);
 }
 
 /** @param {HTMLButtonElement} card @param {Verdicts} shown @param {number} index */
@@ -62,7 +75,7 @@ function showCard(card, shown, index) {
   const path = shown.files?.[index];
   const [predicted, actual, chance] = [shown.predicted[index], shown.true[index], shown.chance?.[index]];
   const { classes } = state.outline.data;
-  const [answer, right] = [predicted, actual].map((value) => classes[value] ?? short(value));
+  const [answer, right] = [predicted, actual].map((value) => classes[value] ?? amount(value));
   const verdict = chance === undefined ? "" : predicted === actual ? "right" : "wrong";
   paintTile(/** @type {HTMLCanvasElement} */ (canvas), shown.pictures, index);
   setText(said, Number.isNaN(chance) ? "overflow" : `said ${answer}`);

@@ -48,3 +48,18 @@ export function keyOf({ signed, levels }) {
   if (levels.shape[3] > 1) return [h("span", {}, "Mid-grey is 0.")];
   return ["negative", "positive"].map((name, index) => h("span", {}, swatch(classColour(index)), name));
 }
+
+/** Return a CSV row for each row of pixels: its place in the array, counted from 1, and then its values.
+ * @param {NumberArray} values @returns {number[][]} */
+export function pixelRows(values) {
+  const [width, ...outer] = values.shape.toReversed();
+  return Array.from({ length: values.length / width }, (_, row) => {
+    const place = outer.map(
+      (size, at) => (Math.floor(row / outer.slice(0, at).reduce((a, b) => a * b, 1)) % size) + 1,
+    );
+    return [...place.reverse(), ...values.subarray(row * width, (row + 1) * width)];
+  });
+}
+
+/** @param {number} width */
+export const pixelHeadings = (width) => ["row", ...Array.from({ length: width }, (_, at) => `column ${at + 1}`)];

@@ -61,6 +61,8 @@ export function precisionFigure({ ranking, confusion }, positive, color) {
   return { traces, layout: shares("recall", "precision") };
 }
 
+const AMOUNTS = { tickformat: ",~r", hoverformat: ",.6~r", nticks: 6 };
+
 /** @param {RegressionMetrics} found @param {string} color */
 export function fitFigure(found, color) {
   const [x, y] = [[...found.true], [...found.predicted]];
@@ -74,8 +76,8 @@ export function fitFigure(found, color) {
   return {
     traces: [guide(diagonal, diagonal, "exact"), points],
     layout: {
-      xaxis: { title: "true", range },
-      yaxis: { title: "predicted", ...(outside ? { autorange: true } : { range }) },
+      xaxis: { title: "true", range, ...AMOUNTS },
+      yaxis: { title: "predicted", ...AMOUNTS, automargin: true, ...(outside ? { autorange: true } : { range }) },
     },
   };
 }

@@ -6,9 +6,9 @@ import { state } from "../core/state.js";
 import { panel } from "../panels/registry.js";
 
 const table = h("table", { class: "confusion", "data-testid": "confusion" });
-const { element, note } = panel("confusion", "Confusion matrix", scrollBox("Confusion matrix", table, "matrix"));
-export const confusionPanel = element;
-note.append("True ↓, predicted →");
+const card = panel("confusion", "Confusion matrix", scrollBox("Confusion matrix", table, "matrix"));
+export const confusionPanel = card.element;
+card.note.append("True ↓, predicted →");
 
 /** @type {HTMLElement[]} */
 let cells = [];
@@ -19,8 +19,15 @@ export function showConfusion(confusion) {
   const { classes } = state.outline.data;
   if (confusion.shape[0] !== classes.length) return;
   if (JSON.stringify(classes) !== classesShown) build(classes);
+  const countsOf = (/** @type {number} */ row) => [
+    ...confusion.subarray(row * classes.length, (row + 1) * classes.length),
+  ];
+  card.numbers = () => [
+    ["true ↓, predicted →", ...classes],
+    ...classes.map((name, row) => [name, ...countsOf(row)]),
+  ];
   classes.forEach((_, row) => {
-    const counts = [...confusion.subarray(row * classes.length, (row + 1) * classes.length)];
+    const counts = countsOf(row);
     const total = counts.reduce((a, b) => a + b, 0) || 1;
     counts.forEach((count, column) => {
       const cell = cells[row * classes.length + column];

@@ -2,7 +2,7 @@
 
 import { send } from "../core/connection.js";
 import { button, h, setText } from "../core/dom.js";
-import { counted, percent, short, whole } from "../core/format.js";
+import { amount, counted, percent, whole } from "../core/format.js";
 import { on, state } from "../core/state.js";
 import { panel } from "../panels/registry.js";
 import { Measured, thisRun } from "../results/measured.js";
@@ -30,13 +30,24 @@ const [nowHead, testHead] = [h("th", { scope: "col" }, "Now"), h("th", { scope: 
 const body = h("tbody");
 const head = h("thead", {}, h("tr", {}, h("td"), nowHead, testHead));
 const table = h("table", { class: "scores", "data-testid": "scores" }, head, body);
-const { element, note } = panel("scores", "Scores", table);
-export const scoresPanel = element;
+const card = panel("scores", "Scores", table);
+export const scoresPanel = card.element;
+/** The scores behind each column, before rounding. @type {Record<string, unknown>[]} */
+const unrounded = [];
+card.numbers = () => {
+  const columns = testHead.hidden ? unrounded.slice(0, 1) : unrounded;
+  /** @param {string} key */
+  const values = (key) =>
+    columns.map(({ [key]: value }) => (typeof value === "number" ? value : written(key, value)));
+  const headings = ["score", ...[nowHead, testHead].slice(0, columns.length).map((head) => head.textContent)];
+  return [headings, ...Object.entries(names()).map(([key, [name]]) => [name, ...values(key)])];
+};
 
 const names = () => (state.outline.data.task === "regression" ? OF_VALUES : OF_CLASSES);
 
 /** @param {Record<string, unknown>} scores */
 export function showScores(scores, column = 1) {
+  unrounded[column - 1] = scores;
   Object.keys(names()).forEach((key, row) => {
     setText(body.rows[row].cells[column], written(key, scores[key]));
   });
@@ -45,7 +56,7 @@ export function showScores(scores, column = 1) {
 /** @param {string} key @param {unknown} value */
 function written(key, value) {
   if (typeof value !== "number") return key === "auc" || key === "r2" ? "undefined" : "overflow";
-  return key === "auc" ? value.toFixed(3) : names() === OF_CLASSES ? percent(value, 1) : short(value);
+  return key === "auc" ? value.toFixed(3) : names() === OF_CLASSES ? percent(value, 1) : amount(value);
 }
 
 /** The looks at the test scores are counted for each data set and not each run, since it is the person who overfits. */
@@ -87,12 +98,12 @@ export function testScoresButton(fields) {
 let taskShown = "";
 on("outline", () => {
   const { data } = state.outline;
+  /** @type {Record<string, string>} */
   const about = {
     binary: `Positive: ${data.classes[1]}`,
     multiclass: "Class means; AUC of one class",
-    regression: "",
   };
-  setText(note, about[data.task]);
+  setText(card.note, about[data.task] ?? "");
   if (taskShown === data.task) return;
   taskShown = data.task;
   const rows = Object.values(names()).map(([name, title]) =>

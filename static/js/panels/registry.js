@@ -3,7 +3,9 @@
 import { button, h, icon } from "../core/dom.js";
 import { DOTS, menu, reveal } from "../core/menu.js";
 import { can, emit, state } from "../core/state.js";
+import { download, fileName, slug } from "../files/download.js";
 import { filling, fillScreen } from "./only.js";
+import { FORMATS } from "./saving.js";
 
 /** @type {Map<string, Panel>} */
 const panels = new Map();
@@ -24,8 +26,13 @@ export class Panel {
     this.name = name;
     this.heading = h("h2", { id: `${name}-title` }, title);
     const fill = button("Fill the screen", () => fillScreen(this), { class: "quiet fill" });
+    const [png, svg, csv] = Object.entries(FORMATS).map(([format, make]) => {
+      const save = async () => download(await make(this), fileName(`-${slug(this.title)}.${format}`));
+      return button(`Save as ${format.toUpperCase()}`, save, { class: "quiet" });
+    });
     const opener = { class: "quiet", "aria-label": "Panel menu", "aria-describedby": this.heading.id };
-    this.menu = menu(icon(DOTS), [this.options, fill], opener);
+    this.menu = menu(icon(DOTS), [this.options, fill, png, svg, csv], opener);
+    this.menu.onclick = () => Object.assign(csv, { hidden: !(this.numbers || this.element.querySelector("td")) });
     const top = h("div", { class: "panel-title" }, this.heading, this.note, this.menu);
     this.element = h("section", { class: "panel", "data-panel": name }, top, children);
     panels.set(name, this);

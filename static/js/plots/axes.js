@@ -2,6 +2,7 @@
 
 import { colour } from "../core/palette.js";
 import { state } from "../core/state.js";
+import { timeOf, timeUnit } from "../curves/epochs.js";
 
 /** This stands for a value that has overflowed. A chart draws it just past the top of its axis. */
 export const OVERFLOW = Infinity;
@@ -9,28 +10,41 @@ export const OVERFLOW = Infinity;
 /** @param {Iterable<number>} values */
 export const sum = (values) => [...values].reduce((a, b) => a + b, 0);
 
-/** Return the last step on the time axis. It grows in jumps, so that curves hold still between them. */
-export function lastStep() {
-  const { furthest, status, playing, speed } = state.clock;
+/** Return the least round number, such as 150 or 8,000, that is not below a value. @param {number} value */
+export function roundedUp(value) {
+  const unit = 10 ** Math.floor(Math.log10(value));
+  return unit * ([1, 1.5, 2, 3, 4, 5, 6, 8].find((multiple) => multiple * unit >= value) ?? 10);
+}
+
+/** Return the end of the time axis. It grows in jumps, so that curves hold still between them. */
+export function lastTime() {
+  const { furthest, status, playing, speed, stop } = state.clock;
   const slow = status === "diverged" || !playing || Number(speed) <= 5;
-  const needed = Math.max(furthest * 1.02, slow ? furthest + 2 : 100, 5);
-  const unit = 10 ** Math.floor(Math.log10(needed));
-  return unit * ([1, 1.5, 2, 3, 4, 5, 6, 8].find((multiple) => multiple * unit >= needed) ?? 10);
+  const end = roundedUp(timeOf(Math.max(furthest * 1.02, slow ? furthest + 2 : 100, 5)));
+  return stop?.unit === timeUnit() && timeOf(furthest) <= stop.count ? Math.min(end, stop.count) : end;
 }
 
 /** @param {string} title */
 export const shareAxis = (title, range = [0, 1.04]) => ({ title, range, tickformat: ".0%", dtick: 0.25 });
 
-export function stepAxis(nticks = 7) {
-  return { title: "step", range: [0, lastStep()], showgrid: false, showline: true, exponentformat: "SI", nticks };
+export function timeAxis(nticks = 7) {
+  return {
+    title: timeUnit(),
+    range: [0, lastTime()],
+    showgrid: false,
+    showline: true,
+    exponentformat: "SI",
+    nticks,
+  };
 }
 
 /**
  * Return a log axis over whole decades. It always spans `least`, so that a flat line looks flat.
  * @param {string} title @param {(number | null)[][]} series @param {[number, number]} least
+ * @param {number} [height]
  */
-export function logAxis(title, series, least) {
-  return decades(title, extent(series, least));
+export function logAxis(title, series, least, height) {
+  return decades(title, extent(series, least), height);
 }
 
 /** Return the lowest and the highest value that a log axis can show. The range includes `least`.
@@ -46,16 +60,21 @@ export function extent(series, [low, high]) {
   return [low, high];
 }
 
-/** @param {string} title @param {number[]} ends */
-export function decades(title, [low, high]) {
+/** @param {string} title @param {number[]} ends @param {number} height of the chart, in pixels */
+export function decades(title, [low, high], height = 200) {
   const headroom = state.clock.divergence ? 1.5 : 0;
   const range = [Math.floor(Math.log10(low)), Math.ceil(2 * Math.log10(high)) / 2 + headroom];
-  return { title, type: "log", range, dtick: Math.ceil((range[1] - range[0]) / 7), minexponent: 2 };
+  return {
+    title,
+    type: "log",
+    range,
+    dtick: Math.ceil((range[1] - range[0]) / Math.min(height / 30, 12)),
+    minexponent: 2,
+  };
 }
 
-/** A log axis cannot show 0, so 0 becomes a gap in the line, and a note explains it.
- * @param {(number | null)[]} values */
-export const loggable = (values) => values.map((value) => (Number.isFinite(value) ? value || null : OVERFLOW));
+/** The server sends an overflow as null or NaN, which a chart would take for a gap. @param {(number | null)[]} values */
+export const loggable = (values) => values.map((value) => (Number.isFinite(value) ? value : OVERFLOW));
 
 /** Return a curve's column, and add the present reading if it is newer than the last row.
  * @param {Curve} curve @param {number} column @param {number | undefined} step @param {number | null} [value] */
@@ -73,10 +92,13 @@ export function line(points, name, style) {
   return { ...points, name, type: "scatter", mode, line: style, hoverinfo: "x+y+name" };
 }
 
-/** @param {number[]} steps @param {PlotStyle} style */
-export const uprightLines = (steps, style) => ({
+/** @param {number[]} steps @param {PlotStyle} style @param {number} [run] */
+export const uprightLines = (steps, style, run) => ({
   type: "path",
-  path: steps.map((x) => `M${x},0L${x},1`).join(""),
+  path: steps
+    .map((step) => timeOf(step, run) || 0)
+    .map((x) => `M${x},0L${x},1`)
+    .join(""),
   yref: "paper",
   line: style,
 });
@@ -104,10 +126,10 @@ export function timeShapes() {
  * @param {number} [reach] the length of a name, as a share of the time axis
  */
 export function endLabels(lines, { range: [low, high], type }, height, reach = 1) {
-  const [gap, log, last] = [(13 * (high - low)) / height, type === "log", lastStep()];
+  const [gap, log, last] = [(13 * (high - low)) / height, type === "log", lastTime()];
   const ends = lines
     .flatMap(({ x, y, name, line, meta }) => {
-      const index = y.findLastIndex((value, at) => value !== null && x[at] <= last);
+      const index = y.findLastIndex((value, at) => (log ? value : value !== null) && x[at] <= last);
       const value = log ? Math.log10(y[index] ?? 1) : (y[index] ?? 0);
       // To the right of a line that is cut short, its name would lie on the lines that go on.
       const [side, level] = meta?.isCut && x[index] > reach * last ? ["left", value - 2 * gap] : ["right", value];

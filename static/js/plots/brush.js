@@ -1,8 +1,8 @@
-/** The boundary's legend. On generated data its entries are brushes that add and erase points. */
+/** This is the boundary's key. On generated data, it also has the tools that add and erase points. */
 
 import { send } from "../core/connection.js";
 import { button, h, swatch } from "../core/dom.js";
-import { short } from "../core/format.js";
+import { amount } from "../core/format.js";
 import { classColour } from "../core/palette.js";
 import { state } from "../core/state.js";
 
@@ -13,6 +13,9 @@ const MOST_NAMED = 10;
 
 export class Brush {
   element = h("div", { class: "legend" });
+  /** These go into the panel's menu. */
+  tools = h("div", { class: "brush-tools" });
+  #done = button("Done", () => this.#choose(null), { class: "unzoom", "aria-label": "Stop drawing", hidden: true });
   /** The target to draw, "erase", or null. @type {number | "erase" | null} */
   #tool = null;
   /** @type {DataPoints | null} */
@@ -27,6 +30,7 @@ export class Brush {
   /** @param {HTMLElement} surface */
   constructor(surface) {
     this.surface = surface;
+    surface.append(this.#done);
     surface.addEventListener("pointerdown", (event) => {
       if (this.#tool === null || event.target instanceof HTMLButtonElement) return;
       [this.#last, this.#trail] = [[Infinity, Infinity], surface.appendChild(h("div", { class: "stroke" }))];
@@ -43,34 +47,36 @@ export class Brush {
     const { classes, drawable, held_out, target: predicted } = state.outline.data;
     const entries = classes.length
       ? classes.slice(0, MOST_NAMED).map((name, index) => ({ name, target: index }))
-      : points.targets.map((value) => ({ name: short(value, 2), target: Number(value.toPrecision(2)) }));
+      : points.targets.map((value) => ({
+          name: amount(Number(value.toPrecision(2)), 2),
+          target: Number(value.toPrecision(2)),
+        }));
     const listed = JSON.stringify([entries, drawable, held_out, predicted]);
     if (listed === this.#listed) return;
     this.#listed = listed;
-    const marks = entries.map(({ name, target }, index) => {
-      const label = [swatch(classColour(index)), name];
-      return drawable ? this.#toolButton(label, `Draw points of ${name}`, target) : h("span", {}, label);
-    });
-    const tools = drawable
-      ? [h("span", { class: "note" }, "Draw"), ...marks, this.#toolButton(["Erase"], "Erase points", "erase")]
-      : [...(classes.length ? [] : [h("span", { class: "note" }, predicted)]), ...marks];
-    const hasRings = held_out && classes.length < 4;
-    const rings = h("span", { class: "note", style: "margin: 0 0 0 auto" }, hasRings && "○ validation");
-    this.element.replaceChildren(...tools, rings);
+    const marks = entries.map(({ name }, index) => h("span", {}, swatch(classColour(index)), name));
+    const more = classes.length > MOST_NAMED ? `+${classes.length - MOST_NAMED}` : "";
+    const rings = h("span", { class: "note rings" }, more, held_out && classes.length < 4 && "○ validation");
+    this.element.replaceChildren(h("span", { class: "note" }, !classes.length && predicted), ...marks, rings);
+    const pens = entries.map(({ name, target }, index) =>
+      this.#toolButton([swatch(classColour(index)), `Draw points of ${name}`], target),
+    );
+    this.tools.replaceChildren(...(drawable ? [...pens, this.#toolButton(["Erase points"], "erase")] : []));
     this.#choose(null);
   }
 
-  /** @param {(Node | string)[]} label @param {string} name @param {number | "erase"} tool */
-  #toolButton(label, name, tool) {
-    const properties = { class: "quiet", title: name, "aria-label": name, "data-tool": tool };
+  /** @param {(Node | string)[]} label @param {number | "erase"} tool */
+  #toolButton(label, tool) {
+    const properties = { class: "quiet", "data-tool": tool };
     return button(label, () => this.#choose(this.#tool === tool ? null : tool), properties);
   }
 
   /** @param {number | "erase" | null} tool */
   #choose(tool) {
     this.#tool = tool;
+    this.#done.hidden = tool === null;
     this.surface.classList.toggle("drawing", tool !== null);
-    for (const each of this.element.querySelectorAll("button"))
+    for (const each of this.tools.querySelectorAll("button"))
       each.ariaPressed = String(each.dataset.tool === `${tool}`);
   }
 
@@ -102,6 +108,6 @@ export class Brush {
   }
 
   get #swatchStyle() {
-    return this.element.querySelector("[aria-pressed=true] .swatch")?.getAttribute("style");
+    return this.tools.querySelector("[aria-pressed=true] .swatch")?.getAttribute("style");
   }
 }

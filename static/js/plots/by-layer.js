@@ -32,3 +32,11 @@ export function layerAxis(count) {
   const ticks = { tickvals, ticktext: tickvals.map(nameOf), tickangle: 0 };
   return { title: "layer", ...ticks, range: [-0.6, count - 0.4], showgrid: false, showline: true };
 }
+
+/** Return a CSV row for each layer, from the first.
+ * @param {Record<string, ArrayLike<number | null>>} columns by heading, where null is an overflow @returns {Rows} */
+export function rowsByLayer(columns) {
+  const lists = Object.values(columns).map((values) => Array.from(values, (value) => value ?? Infinity));
+  const rows = lists[0].map((_, at) => [state.outline.layers[at]?.name, ...lists.map((values) => values[at])]);
+  return [["layer", ...Object.keys(columns)], ...rows];
+}

@@ -1,6 +1,7 @@
 /** A Plotly chart that is redrawn only when it is on screen, has changed, and the frame has time. */
 
 import { boot } from "../core/boot.js";
+import { transport } from "../core/connection.js";
 import { button, h, whenSeen } from "../core/dom.js";
 import { featuresLoaded } from "../core/features.js";
 import { paintInTurn } from "../core/painter.js";
@@ -19,6 +20,7 @@ const CONFIG = { displayModeBar: false, showSendToCloud: false, showTips: false,
 let Plotly;
 /** Plotly is large, so it is fetched last. */
 export const plotly = featuresLoaded
+  .then(() => transport.ready)
   .then(() => new Promise((onload) => document.head.append(h("script", { src: boot.plotly, onload }))))
   .then(() => {
     Plotly = Reflect.get(window, "Plotly");
@@ -28,6 +30,9 @@ export const plotly = featuresLoaded
 /** Plotly reads labels as HTML. Pass users' text through this, and keep it out of `hovertemplate`.
  * @param {string} text */
 export const plain = (text) => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
+
+/** @param {string} text */
+const unescaped = (text) => text.replaceAll("&lt;", "<").replaceAll("&gt;", ">").replaceAll("&amp;", "&");
 
 /** Return the figure for a chart that has nothing to draw. @param {string} text says why */
 export const emptyFigure = (text) => ({
@@ -46,6 +51,10 @@ export class Chart extends Panel {
   #size = { width: 0, height: 0 };
   /** The user's zoom, by axis. It is reset when another run comes on screen. @type {Record<string, number[]>} */
   #zoom = {};
+  /** A zoom means nothing once the axes show something else. */
+  #axes = "";
+  /** @type {import("../panels/registry.js").Panel["numbers"]} */
+  numbers = () => traceRows(this.figure());
 
   /**
    * @param {string} name @param {string} title
@@ -71,7 +80,7 @@ export class Chart extends Panel {
     for (const end of ["pointerup", "pointercancel"]) addEventListener(end, () => this.#hold(false));
     // A swipe scrolls the page. Plotly would take it for a drag, so it hears only the click that follows a tap.
     this.plot.addEventListener("touchstart", (event) => event.stopPropagation(), { capture: true, passive: true });
-    on("theme", this.update);
+    on(["theme", "timeAxis"], this.update);
     on("run", () => this.#setZoom({}));
     plotly.then(() => this.#request());
   }
@@ -109,6 +118,8 @@ export class Chart extends Panel {
   #draw = () => {
     const figure = this.#size.width > 10 && !this.#held && state.clock && this.figure();
     if (!figure) return;
+    const axes = String(AXES.map((axis) => [figure.layout?.[axis]?.title, figure.layout?.[axis]?.type]));
+    if (axes !== this.#axes) [this.#axes, this.#zoom, this.unzoom.hidden] = [axes, {}, true];
     this.#stale = false;
     const layout = { ...themed(figure.layout ?? {}), ...this.#size, datarevision: performance.now() };
     for (const axis of AXES) {
@@ -116,12 +127,7 @@ export class Chart extends Panel {
         Object.assign(layout[axis], { range: this.#zoom[axis], autorange: false, dtick: undefined });
     }
     const first = !("on" in this.plot);
-    Plotly.react(
-      this.plot,
-      withOverflowShown(figure.traces, layout.yaxis),
-      /** @type {PlotStyle} */ (layout),
-      CONFIG,
-    );
+    Plotly.react(this.plot, drawable(figure.traces, layout.yaxis), /** @type {PlotStyle} */ (layout), CONFIG);
     const plot = /** @type {import("plotly.js").PlotlyHTMLElement} */ (/** @type {HTMLElement} */ (this.plot));
     if (first) plot.on("plotly_relayout", (change) => this.#zoomed(/** @type {Record<string, number>} */ (change)));
   };
@@ -137,16 +143,24 @@ export class Chart extends Panel {
   };
 }
 
-/** Plotly leaves a silent gap for infinity. On a log axis, this makes the line leave the chart instead.
+/** Plotly leaves a silent gap for infinity, so here the line leaves the chart instead.
+ * A log axis cannot show 0, which becomes a gap; the chart's note says so.
  * @param {PlotStyle[]} traces @param {Pick<PlotAxis, "type" | "range">} axis */
-function withOverflowShown(traces, { type, range }) {
-  if (type !== "log" || !range) return traces;
-  const beyond = 10 ** (range[1] + (range[1] - range[0]) / 20);
+function drawable(traces, { type, range }) {
+  if (!range) return traces;
+  const [isLog, edge] = [type === "log", range[1] + (range[1] - range[0]) / 20];
   /** @param {number | null} value */
-  const placed = (value) => (value === Infinity ? beyond : value);
-  return traces.map((trace) =>
-    Array.isArray(trace.y) && trace.y.includes(Infinity) ? { ...trace, y: trace.y.map(placed) } : trace,
+  const placed = (value) => (value === Infinity ? (isLog ? 10 ** edge : edge) : isLog && !value ? null : value);
+  return traces.map((trace) => (Array.isArray(trace.y) ? { ...trace, y: trace.y.map(placed) } : trace));
+}
+
+/** Return a row for each point of a figure's lines, bars and markers. @param {Figure | null} figure @returns {Rows} */
+function traceRows(figure) {
+  const traces = /** @type {PlotLine[]} */ (figure?.traces ?? []).filter(({ mode, y }) => y && mode !== "text");
+  const rows = traces.flatMap(({ name, x, y }) =>
+    [...y].flatMap((value, at) => (value === null ? [] : [[unescaped(name ?? ""), x[at], value]])),
   );
+  return [["series", ...AXES.map((axis) => unescaped(figure?.layout?.[axis]?.title ?? ""))], ...rows];
 }
 
 /** @param {PlotLayout} layout */

@@ -6,7 +6,7 @@ import { counted, whole } from "../core/format.js";
 import { isConcealed, on, state } from "../core/state.js";
 import { panel } from "../panels/registry.js";
 import { Measured, theseSettings } from "../results/measured.js";
-import { failureMap, ranking } from "./results.js";
+import { failureMap, ranking, resultRows } from "./results.js";
 import { written } from "./values.js";
 
 const HINT =
@@ -22,7 +22,8 @@ const board = h("div", { class: "sweep-board", tabIndex: 0, role: "region", "ari
 board.append(h("p", { class: "note" }, HINT));
 const outdated = h("summary", { "data-testid": "sweep-outdated" });
 const fold = h("details", { hidden: true, ontoggle: showFold }, outdated);
-const { element, heading, note } = panel("sweep", "Failure map", progress, fold, board);
+const card = panel("sweep", "Failure map", progress, fold, board);
+const { element, heading, note } = card;
 export const boardPanel = element;
 
 /** @type {{element: HTMLElement, update: (report: SweepReport) => void} | undefined} */
@@ -39,6 +40,7 @@ export function showSweep(isNew = false) {
     setText(heading, columns ? "Failure map" : "Ranking");
   }
   view.update(report);
+  card.numbers = () => resultRows(report);
   Object.assign(progress, { max: total, value: done });
   const scored = `Validation ${measure} after ${counted(recipe.steps, "step")}.${columns ? " Click to open a run." : ""}`;
   const partial = `${whole(done)} of ${counted(total, "run")}.${cancelled ? " Cancelled." : ""}`;

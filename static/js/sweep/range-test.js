@@ -79,6 +79,7 @@ function figure() {
   const lower = losses.filter((loss) => loss !== null && loss < before);
   const yaxis = logAxis("training loss", [lower], [before / 2, 3 * before]);
   const trace = {
+    name: "range test",
     x: rates,
     y: loggable(losses),
     text: rates.map((rate, index) => `rate ${short(rate)}: ${short(losses[index])}`),

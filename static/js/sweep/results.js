@@ -3,7 +3,7 @@
 import { boot } from "../core/boot.js";
 import { send } from "../core/connection.js";
 import { button, cells, h } from "../core/dom.js";
-import { percent, short } from "../core/format.js";
+import { amount, percent } from "../core/format.js";
 import { written } from "./values.js";
 
 /** These names for the failures are short enough for a cell. @type {Record<string, string>} */
@@ -73,7 +73,7 @@ export function failureMap(first) {
 
 /** @param {HTMLButtonElement} target @param {SweepCell} cell @param {string} measure */
 function fill(target, { score = null, words = "", kind, message }, measure) {
-  const result = score === null ? words.split(" ")[0] : measure === "RMSE" ? short(score, 2) : percent(score);
+  const result = score === null ? words.split(" ")[0] : measure === "RMSE" ? amount(score, 2) : percent(score);
   target.replaceChildren(h("b", {}, result), " ", h("span", {}, MARKS[kind ?? ""] ?? ""));
   target.classList.toggle("lost", score === null);
   target.title = [words, message].filter(Boolean).join(". ");
@@ -107,4 +107,20 @@ export function ranking(first) {
     });
   }
   return { element: h("table", { class: "ranking", "data-testid": "sweep-ranking" }, head, body), update };
+}
+
+/** Return a CSV row for each cell. @param {SweepReport} report @returns {Rows} */
+export function resultRows(report) {
+  const keys = variedKeys(report);
+  /** @param {SettingKey} key @param {unknown} value */
+  const setting = (key, value) => (typeof value === "number" ? value : written(key, value));
+  const rows = report.cells.map((/** @type {SweepCell} */ { settings, score, words, failure, message }) => [
+    ...keys.map((key) => setting(key, settings[key])),
+    score,
+    words ?? "not trained",
+    failure,
+    message,
+  ]);
+  const results = [`validation ${report.measure}`, "result", "finding", "why"];
+  return [[...keys.map((key) => boot.settings[key].title), ...results], ...rows];
 }

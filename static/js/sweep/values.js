@@ -1,7 +1,7 @@
 /** A sweep's values in the page's own words and numbers, to and from the form that the server reads. */
 
 import { boot, choiceLabel } from "../core/boot.js";
-import { short } from "../core/format.js";
+import { exact } from "../core/format.js";
 
 const SWITCH = { true: "on", false: "off" };
 
@@ -17,7 +17,7 @@ export function labelsOf(key) {
 
 /** One value as the page shows it, and as it can be typed. @param {string} key @param {unknown} value @returns {string} */
 export function written(key, value) {
-  if (typeof value === "number") return short(value, 10);
+  if (typeof value === "number") return exact(value);
   if (Array.isArray(value)) return `[${value.map((item) => written(key, item)).join(", ")}]`;
   if (value === null) return "none";
   return labelsOf(key)[String(value)] ?? (typeof value === "string" ? value : JSON.stringify(value));

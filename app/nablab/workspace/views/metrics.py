@@ -19,10 +19,12 @@ class Metrics(View):
     split: Literal["train", "validation"] = "validation"
     threshold: float = 0.5
     positive: int = 1
+    whole: bool = False  # a file gets every point of the curves
 
     def look(self, run: Run) -> ClassMetrics | RegressionMetrics:
         rows = run.evaluator.sample if self.split == "train" else run.dataset.validation
-        return thinned(metrics(run, rows, self.threshold, self.positive))
+        found = metrics(run, rows, self.threshold, self.positive)
+        return found if self.whole else thinned(found)
 
 
 def thinned(found: ClassMetrics | RegressionMetrics) -> ClassMetrics | RegressionMetrics:
