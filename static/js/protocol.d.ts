@@ -265,7 +265,7 @@ type Views = {
     result: LayerMaps;
   };
   metrics: {
-    fields: { run?: number | null; split?: "train" | "validation"; threshold?: number; positive?: number };
+    fields: { run?: number | null; split?: "train" | "validation"; threshold?: number; positive?: number; whole?: boolean };
     result: ClassMetrics | RegressionMetrics;
   };
   diagram: {
@@ -275,6 +275,22 @@ type Views = {
   neuron: {
     fields: { run?: number | null; layer: number; unit: number; input?: number };
     result: NeuronWeights;
+  };
+  boundary_values: {
+    fields: { run?: number | null; axes?: number[] | null; neuron?: [number, number] | null; side?: number };
+    result: GridValues;
+  };
+  stuck_spells: {
+    fields: { run?: number | null };
+    result: ([number, number, number, number])[];
+  };
+  filter_values: {
+    fields: { run?: number | null };
+    result: NumberArray;
+  };
+  feature_map_values: {
+    fields: { run?: number | null; position?: number };
+    result: NumberArray[];
   };
   readings: {
     fields: { run?: number | null };
@@ -531,7 +547,7 @@ type Clock = {
   playing: boolean;
   speed: number | "max";
   until: number | null;
-  stop?: Stop | null;
+  stop: Stop | null;
   step: number;
   epoch: number;
   furthest: number;
@@ -729,6 +745,11 @@ type Flag = {
 type Grade = {
   passed: boolean;
   message: string;
+};
+
+type GridValues = {
+  side: number;
+  values: NumberArray;
 };
 
 type HandProblem = {
