@@ -1,15 +1,16 @@
 /** The Compare tab shows the runs side by side, lists the settings that differ, and makes copies to compare. */
 
+import { histogramsPanel } from "../compare/histograms.js";
 import { archivePanel } from "../controls/archive.js";
 import { openRace } from "../controls/race.js";
 import { boot, choiceLabel } from "../core/boot.js";
 import { send } from "../core/connection.js";
 import { button, CROSS, cells, h, headedRow, iconButton, row, scrollBox, setText, swatch } from "../core/dom.js";
-import { percent, short, whole } from "../core/format.js";
+import { exact, percent, short, whole } from "../core/format.js";
 import { runColour } from "../core/palette.js";
 import { on, state } from "../core/state.js";
 import { addTab } from "../core/tabs.js";
-import { Watch } from "../core/watch.js";
+import { viewOnce, Watch } from "../core/watch.js";
 import { READING } from "../data/upload.js";
 import { panel } from "../panels/registry.js";
 import { paintField } from "../plots/field.js";
@@ -22,7 +23,7 @@ const cardRow = h("div", { class: "run-cards" });
 const differences = h("table");
 const tab = addTab({ name: "compare", label: "Compare", order: 45 });
 const hint =
-  "The loss chart shows the validation loss of each ticked run. Click a flag on the timeline for its twin.";
+  "Each ticked run is drawn with its validation curve. A flag on the timeline offers a run without that change.";
 const toolbar = row(
   button("Fork", () => send("fork"), { title: "Keep this run as it is, and go on with a copy" }),
   button("Race…", openRace, { title: "Race optimisers from this state, or initialisations from step 0" }),
@@ -35,7 +36,7 @@ const differencesPanel = panel(
   scrollBox("Settings that differ", differences, "scrolls"),
 );
 const runsPanel = panel("runs", "Runs", cardRow);
-tab.append(toolbar, runsPanel.element, archivePanel, differencesPanel.element);
+tab.append(toolbar, runsPanel.element, histogramsPanel, differencesPanel.element, archivePanel);
 
 class Card {
   /** @param {number} run */
@@ -74,14 +75,14 @@ class Card {
   }
 
   /** @param {LoggedRun} label */
-  show({ id, name, charted, comparable }) {
+  show({ id, title, charted, comparable }) {
     const active = id === state.outline.active;
-    if (document.activeElement !== this.name) this.name.value = this.name.title = name;
+    if (document.activeElement !== this.name) this.name.value = this.name.title = title;
     this.element.ariaCurrent = String(active);
     this.shown.checked = charted;
     this.shown.disabled = active || !comparable;
     this.shown.title = comparable
-      ? "Show it on the loss chart"
+      ? "Show it on the charts"
       : "It has other data or another loss, so its curve does not compare";
     this.open.disabled = active;
     this.remove.disabled = state.outline.runs.length === 1;
@@ -95,6 +96,14 @@ class Card {
 
 /** @type {Map<number, Card>} */
 const cards = new Map();
+runsPanel.numbers = async () => {
+  const rows = state.outline.runs.map(async ({ id, title }) => {
+    const { step, train, validation } = await viewOnce("readings", { run: id });
+    return [title, step, train.loss ?? Infinity, validation.loss ?? Infinity, train.accuracy, validation.accuracy];
+  });
+  const headings = ["run", "step", "train loss", "validation loss", "train accuracy", "validation accuracy"];
+  return [headings, ...(await Promise.all(rows))];
+};
 on("outline", () => {
   const { runs } = state.outline;
   for (const [id, card] of cards) {
@@ -118,7 +127,7 @@ function showDifferences(runs) {
   const keys = differing.includes("data.digest")
     ? ["data.name", ...differing.filter((key) => !OF_A_FILE.includes(key))]
     : differing;
-  const head = cells("th", ["Setting", ...runs.map((run) => [swatch(runColour(run.id)), " ", run.name])]);
+  const head = cells("th", ["Setting", ...runs.map((run) => [swatch(runColour(run.id)), " ", run.title])]);
   const rows = keys.map((key) => headedRow(boot.settings[key].title, ...runs.map((run) => settingOf(run, key))));
   const none =
     runs.length > 1
@@ -140,7 +149,7 @@ function written(key, value) {
   if (typeof value === "boolean") return value ? "on" : "off";
   if (key === "data.target") return String(value);
   if (typeof value === "string") return choiceLabel(key, value).slice(0, 20);
-  if (typeof value === "number") return String(value);
+  if (typeof value === "number") return exact(value);
   const items = Array.isArray(value)
     ? value.map((item) => written(key, item))
     : Object.entries(value ?? {}).map((pair) => pair.join(": "));

@@ -4,11 +4,10 @@ import { complaint, fileOperation, send } from "../core/connection.js";
 import { button, dialog, h, insert, row, setText, slot } from "../core/dom.js";
 import { percent, short, whole } from "../core/format.js";
 import { on, state } from "../core/state.js";
-import { showTab } from "../core/tabs.js";
 import { Watch } from "../core/watch.js";
 import { take } from "../data/upload.js";
 import { download, fileName, slug } from "../files/download.js";
-import { allPanels } from "../panels/registry.js";
+import { allPanels, revealPanel } from "../panels/registry.js";
 import { FORMATS } from "../panels/saving.js";
 
 const DATA_FILES = /\.(csv|tsv|tab|xlsx|npz|h5|hdf5|mat|gz|tgz|tar)$/i;
@@ -126,8 +125,7 @@ function open() {
 
 function showCode() {
   sheet.close();
-  showTab("keras");
-  slot("views").scrollIntoView({ block: "nearest" });
+  revealPanel("keras");
 }
 
 function loadChosen() {

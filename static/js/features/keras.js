@@ -1,4 +1,4 @@
-/** The Keras code for the present settings, with the lines that the last change touched marked. */
+/** This panel shows the Keras code for the present settings, and marks the lines that the last change touched. */
 
 import { button, copyText, h, setText } from "../core/dom.js";
 import { sentence } from "../core/format.js";
@@ -11,7 +11,7 @@ const both = h("div", { class: "listings" }, listings);
 const { element, note } = panel("keras", "The same network in Keras", both);
 const copy = button("Copy the code", copyCode);
 note.append(h("span", { class: "row" }, "It follows the controls. Export adds the trained weights.", copy));
-addTab({ name: "keras", label: "Keras", order: 70 }).append(element);
+addTab({ name: "keras", label: "Keras", order: 90 }).append(element);
 
 let shown = "";
 new Watch(element, "keras_code", () => ({}), show, refused);

@@ -3,7 +3,7 @@
 import { h } from "../core/dom.js";
 
 /** A picture has no use for controls, or for Plotly's invisible layers. */
-const LEFT_OUT = `.menu, .unzoom, .unseen, #leave-fill, .row > button, .stepper button, progress, input[type=range],
+const LEFT_OUT = `.menu, .unzoom, .unseen, #leave-fill, .row > button, .stepper button, .sweep-axis > button, progress, input[type=range],
   input[type=checkbox], details:not([open]) > :not(summary), .draglayer, .hoverlayer, .zoomlayer`;
 /** A drawing takes these from the style sheets, which its file will not have. */
 const INHERITED = `fill fill-opacity stroke stroke-opacity stroke-width stroke-dasharray stroke-linecap font-size
@@ -149,7 +149,12 @@ function textLine(words, { x, y, height }, { color, fontSize, fontStyle, fontWei
   const ascent = pen.measureText("").fontBoundingBoxAscent;
   const upright = { transform: `translate(${x + ascent} ${y + height}) rotate(-90)` };
   const place = writingMode === "horizontal-tb" ? { x, y: y + ascent } : upright;
-  const font = { "font-size": fontSize, "font-style": fontStyle, "font-weight": fontWeight };
+  const font = {
+    "font-family": fontFamily,
+    "font-size": fontSize,
+    "font-style": fontStyle,
+    "font-weight": fontWeight,
+  };
   const style = "white-space: pre; font-variant-numeric: tabular-nums";
   return svg("text", { ...place, ...font, ...paint("fill", color), style }, words);
 }
@@ -182,6 +187,7 @@ function styledCopy(original, outer) {
     const colours = /^(color|oklab)\(/.test(value) ? paint(name, value) : { [name]: value };
     for (const [key, plain] of Object.entries(colours)) copy.style.setProperty(key, String(plain));
   }
+  copy.style.removeProperty("vector-effect"); // Plotly's lines would stay thin when the picture is enlarged
   if (style.opacity !== "1") copy.style.opacity = style.opacity;
   for (const node of original.childNodes) {
     if (!(node instanceof SVGElement)) copy.append(node.cloneNode());

@@ -19,8 +19,9 @@ export function outlineOf({ low, high, shares }, layer) {
     .flatMap((share, at) => [0, 1].map((end) => [share / peak, low + ((from + at + end) * (high - low)) / bins]));
 }
 
-/** Draw each layer's histogram, upright and mirrored. @param {Histograms} histograms */
-export function violins(histograms, warp = (/** @type {number} */ value) => value) {
+/** Draw each layer's histogram, upright and mirrored.
+ * @param {Histograms} histograms @param {string} [shade] replaces the layers' own colours */
+export function violins(histograms, warp = (/** @type {number} */ value) => value, shade = undefined) {
   const layers = histograms.zeros.length;
   const together = Math.ceil(layers / MOST_TRACES);
   return Array.from({ length: Math.ceil(layers / together) }, (_, group) => {
@@ -32,30 +33,32 @@ export function violins(histograms, warp = (/** @type {number} */ value) => valu
       x.push(...outline.map(([share]) => layer + 0.42 * share), null);
       y.push(...outline.map(([, value]) => warp(value)), null);
     }
-    const color = colourOf(group * together);
+    const color = shade ?? colourOf(group * together);
     const look = { fill: "toself", fillcolor: css(rgb(color), 0.6), line: { color, width: 1 } };
     return { type: "scatter", mode: "lines", x, y, hoverinfo: "skip", ...look };
   });
 }
 
 /** @param {Histograms} histograms */
-export function notDrawn({ shares, zeros }) {
+export function notDrawn({ shares, zeros }, start = "Not drawn: ") {
   const [drawn, zero] = [shares, zeros].map((parts) => [...parts].reduce((a, b) => a + b, 0) / zeros.length);
   /** @param {number} share @param {string} why */
   const words = (share, why) => share > 1e-6 && `${percent(share, share < 0.01 ? 1 : 0)} ${why}`;
   const missing = [words(zero, "are exactly 0"), words(1 - drawn - zero, "overflow")].filter(Boolean);
-  return missing.length ? `Not drawn: ${missing.join(", ")}` : "";
+  return missing.length ? `${start}${missing.join(", ")}` : "";
 }
+
+const layerNames = () => state.outline.layers.map(({ name }) => name);
 
 /** Return a CSV row for each bin of each layer, and one for the layer's exact zeros.
  * @param {Histograms | undefined} histograms @returns {Rows} */
-export function binRows(histograms, warp = (/** @type {number} */ value) => value, layers = state.outline.layers) {
+export function binRows(histograms, warp = (/** @type {number} */ value) => value, names = layerNames()) {
   if (!histograms) return [];
   const { low, high, shares, zeros } = histograms;
   const bins = shares.shape[1];
   const edge = (/** @type {number} */ bin) => warp(low + (bin * (high - low)) / bins);
   return [...zeros].flatMap((zero, layer) => {
-    const name = layers[layer]?.name ?? layer + 1;
+    const name = names[layer];
     const rows = Array.from({ length: bins }, (_, bin) => [
       name,
       edge(bin),

@@ -32,7 +32,7 @@ export class Panel {
     });
     const opener = { class: "quiet", "aria-label": "Panel menu", "aria-describedby": this.heading.id };
     this.menu = menu(icon(DOTS), [this.options, fill, png, svg, csv], opener);
-    this.menu.onclick = () => Object.assign(csv, { hidden: !(this.numbers || this.element.querySelector("td")) });
+    this.menu.onclick = () => Object.assign(csv, { hidden: !this.hasNumbers });
     const top = h("div", { class: "panel-title" }, this.heading, this.note, this.menu);
     this.element = h("section", { class: "panel", "data-panel": name }, top, children);
     panels.set(name, this);
@@ -57,6 +57,10 @@ export class Panel {
     const isOnPage = this.home.isConnected && !this.home.closest("dialog");
     const isLacking = !state.outline || (ability && !can(ability)) || document.getElementById(tab ?? "")?.hidden;
     return isOnPage && !this.element.hidden && !isLacking;
+  }
+
+  get hasNumbers() {
+    return Boolean(this.numbers || this.element.querySelector("td"));
   }
 
   /** Whether it is laid out now. It may still need scrolling to. */

@@ -85,6 +85,10 @@ export class Chart extends Panel {
     plotly.then(() => this.#request());
   }
 
+  get hasNumbers() {
+    return !this.plot.hidden && Boolean(this.figure()?.traces.length);
+  }
+
   /** Ask for a view while this chart is on screen, and redraw the chart whenever the view changes.
    * @template {keyof Views} Name @param {Name} view @param {() => Views[Name]["fields"] | null} fields
    * @returns {Watch<Name, Views[Name]["fields"]>} */

@@ -1,9 +1,10 @@
 /** This form asks which settings to sweep, their values, and how many runs each one gets. */
 
+import { applies } from "../controls/groups.js";
 import { boot } from "../core/boot.js";
 import { button, CROSS, h, iconButton } from "../core/dom.js";
 import { readNumber } from "../core/format.js";
-import { state } from "../core/state.js";
+import { on, state } from "../core/state.js";
 import { keptInTab } from "../core/storage.js";
 import { labelsOf, plainValues, written } from "./values.js";
 
@@ -17,9 +18,8 @@ const USUAL_VALUES = {
   "model.hidden": "[4], [32], [32, 32], [32, 32, 32, 32]",
   "model.dropout": "0, 0.1, 0.3, 0.5",
 };
-// These name or describe the data itself, and results on different data do not compare.
-const UNSWEPT =
-  /^(seed|model\.weights|data\.(name|file|digest|target|task|points|erased|kinds|na_is_label|rules|header|separator|decimal|day_first|encoding|sheet))$/;
+// Seeds have a field of their own, and results on different data do not compare.
+const UNSWEPT = /^(seed|data\.name)$/;
 
 /** @type {{key: HTMLSelectElement, values: HTMLInputElement, element: HTMLElement}[]} */
 let axes = [];
@@ -46,16 +46,37 @@ function showMode() {
   drawsField.hidden = hint.hidden = mode.value === "grid";
 }
 
+/** List the settings that have a control now. The chosen one is always listed, so that its row can keep it.
+ * @param {HTMLSelectElement} select @param {string} chosen */
+function offerSettings(select, chosen) {
+  const keys = Object.keys(boot.settings).filter((key) => key === chosen || (!UNSWEPT.test(key) && applies(key)));
+  if (String(keys) === String([...select.options].map(({ value }) => value))) return;
+  select.replaceChildren(...keys.map((value) => h("option", { value }, boot.settings[value].title)));
+  select.value = chosen;
+}
+
+/** A row whose setting does not apply is hidden and left out, until it applies again. */
+function showWhatApplies() {
+  for (const { key, element } of axes) {
+    offerSettings(key, key.value);
+    element.hidden = !applies(key.value);
+  }
+  addButton.disabled = axes.filter(({ element }) => !element.hidden).length >= MOST_SETTINGS;
+}
+on("outline", showWhatApplies);
+
 /** @param {string[]} typed a setting's key, and its values */
 function addAxis(...typed) {
-  const options = Object.entries(boot.settings).filter(([key]) => !UNSWEPT.test(key));
-  const key = h(
-    "select",
-    { "aria-label": "Setting to vary", onchange: () => (values.value = valuesFor(key.value)) },
-    options.map(([value, { title }]) => h("option", { value }, title)),
+  const key = h("select", {
+    "aria-label": "Setting to vary",
+    onchange: () => (values.value = valuesFor(key.value)),
+  });
+  offerSettings(
+    key,
+    typed[0] ??
+      Object.keys(USUAL_VALUES).find((name) => axes.every((axis) => axis.key.value !== name)) ??
+      "train.lr",
   );
-  key.value =
-    typed[0] ?? Object.keys(USUAL_VALUES).find((name) => axes.every((axis) => axis.key.value !== name)) ?? "";
   const values = h("input", {
     type: "text",
     "aria-label": "Values to try",
@@ -64,12 +85,13 @@ function addAxis(...typed) {
   const remove = iconButton("Stop varying this", CROSS, () => {
     element.remove();
     axes = axes.filter((axis) => axis.element !== element);
-    addButton.disabled = false;
+    showWhatApplies();
     addButton.focus();
     store();
   });
   const element = list.appendChild(h("div", { class: "sweep-axis" }, key, remove, values));
-  addButton.disabled = axes.push({ key, values, element }) >= MOST_SETTINGS;
+  axes.push({ key, values, element });
+  showWhatApplies();
   store();
   return key;
 }
@@ -93,7 +115,9 @@ export function request() {
     }
   };
   return {
-    vary: axes.map(({ key, values }) => [key.value, plainValues(key.value, values.value)]),
+    vary: axes
+      .filter(({ element }) => !element.hidden)
+      .map(({ key, values }) => [key.value, plainValues(key.value, values.value)]),
     seeds: count(seeds),
     steps: count(steps),
     draws: mode.value === "random" ? count(draws) : null,
