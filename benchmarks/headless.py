@@ -4,16 +4,19 @@ nablab goes through `Run.advance`, so shuffling, validation, history and checkpo
 Everything runs on one core, in turns, and the best turn counts, by the processor time that it took.
 """
 
+import argparse
 import os
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
 from threadpoolctl import threadpool_info
 
-from benchmarks.peers import PEERS, Train
+from benchmarks.peers import PEERS, Train, pytorch_eager
 from benchmarks.tables import print_header, print_row
 from nablab_engine import Recipe, Run
+from nablab_engine.training.setup import Setup
 
 TURNS, TURN_SECONDS = 5, 0.4
 FASHION = {"data.name": "fashion"}
@@ -36,6 +39,14 @@ NETS = {
     "784-128-10, 64, Adam": net([128], 64, "adam", FASHION),
     "1024-256-128-10, 100, SGD": net([256, 128], 100, "sgd", {**FASHION, "data.pad": 2}),
     "28×28, conv 8, conv 16, 32, SGD": net([], 32, "sgd", {**FASHION, "model.conv": [8, 16]}),
+}
+RECALL = {"data.name": "recall", "data.length": 40, "model.embedding": 16}
+# Each has 32 units or a width of 32, and takes batches of 32 with Adam. Only PyTorch stands beside them.
+SEQUENCE_NETS = {
+    **{f"recall over 40, {name.upper()}": RECALL | {"model.recurrent": name} for name in ("rnn", "gru", "lstm")},
+    "reverse, one block": {"data.name": "reverse", "model.blocks": 1},
+    "reverse, six blocks": {"data.name": "reverse", "model.blocks": 6},
+    "names, two blocks": {"data.name": "names", "model.blocks": 2},
 }
 
 
@@ -70,27 +81,33 @@ def best_rates(trainers: dict[str, Train], turns: int, seconds: float) -> dict[s
     return best
 
 
-def compare_with_peers() -> None:
-    print_header("Net, batch, optimiser", "nablab", *(f"{name} (nablab ÷ it)" for name in PEERS))
-    for label, settings in NETS.items():
+def compare_with_peers(nets: dict[str, dict[str, Any]], peers: dict[str, Callable[[Setup], Train]]) -> None:
+    print_header("Net, batch, optimiser", "nablab", *(f"{name} (nablab ÷ it)" for name in peers))
+    for label, settings in nets.items():
         run = start(settings)
         trainers = {"nablab": nablab(run)}
-        for name, build in PEERS.items():
+        for name, build in peers.items():
             with suppress(ModuleNotFoundError):
                 trainers[name] = build(run.setup)
         rates = best_rates(trainers, TURNS, TURN_SECONDS)
         cells = {name: f"{rate:,.0f} ({rates['nablab'] / rate:.2f}×)" for name, rate in rates.items()}
-        print_row(label, f"{rates['nablab']:,.0f}", *(cells.get(name, "not installed") for name in PEERS))
+        print_row(label, f"{rates['nablab']:,.0f}", *(cells.get(name, "not installed") for name in peers))
 
 
 def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("part", nargs="?", choices=["sequences", "others"], help="only these networks")
+    part = parser.parse_args().part
     os.environ.setdefault("KERAS_BACKEND", "jax")
     os.environ["JAX_PLATFORMS"] = "cpu"
     if hasattr(os, "sched_setaffinity"):  # JAX takes a thread for every core that it may use
         os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
     kernels = {pool.get("architecture", pool["internal_api"]) for pool in threadpool_info()}
     print(f"Training steps a second on one thread. NumPy's BLAS kernel: {', '.join(sorted(kernels))}.")
-    compare_with_peers()
+    if part != "sequences":
+        compare_with_peers(NETS, PEERS)
+    if part != "others":
+        compare_with_peers(SEQUENCE_NETS, {"PyTorch eager": pytorch_eager})
 
 
 if __name__ == "__main__":

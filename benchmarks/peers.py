@@ -25,7 +25,9 @@ def whole_batches(setup: Setup, channels_last: bool = False) -> tuple[Any, Any]:
     rows = len(train) // size * size
     shape = setup.architecture.input_shape if setup.settings.model.conv else train.x.shape[1:]
     x = np.array(train.x[:rows], np.float32).reshape(-1, size, *shape)
-    y = train.y[:rows].reshape(-1, size)
+    y = train.targets[:rows].reshape(-1, size, *train.targets.shape[1:])
+    if setup.dataset.source.is_sequences:
+        return x.astype(np.int64) + 1, y.astype(np.int64)  # PyTorch's embedding takes 0 for padding
     x = np.moveaxis(x, 2, -1).copy() if channels_last else x
     return x, y.astype(np.int64) if setup.dataset.outputs > 1 else y[..., None].astype(np.float32)
 
@@ -33,6 +35,10 @@ def whole_batches(setup: Setup, channels_last: bool = False) -> tuple[Any, Any]:
 def pytorch_model(setup: Setup) -> Any:
     from torch import nn
 
+    if setup.dataset.source.is_sequences:
+        from benchmarks.sequence_models import SequenceModel
+
+        return SequenceModel(setup)
     model, layers = setup.settings.model, []
     norm = {"batch": nn.BatchNorm1d, "layer": nn.LayerNorm}.get(model.norm)
     names = {"linear": "Identity", "leaky_relu": "LeakyReLU"}
@@ -68,8 +74,9 @@ def pytorch_eager(setup: Setup) -> Train:
         "adam": partial(torch.optim.Adam, fused=True),
         "adamw": partial(torch.optim.AdamW, fused=True, weight_decay=0),
     }[settings.optimizer](model.parameters(), settings.lr)
-    loss = nn.CrossEntropyLoss() if setup.dataset.outputs > 1 else nn.BCEWithLogitsLoss()
-    batches = cycle(zip(*map(torch.from_numpy, whole_batches(setup)), strict=True))
+    loss = nn.CrossEntropyLoss(ignore_index=-1) if setup.dataset.outputs > 1 else nn.BCEWithLogitsLoss()
+    inputs, targets = map(torch.from_numpy, whole_batches(setup))
+    batches = cycle(zip(inputs, targets.flatten(1) if setup.dataset.outputs > 1 else targets, strict=True))
 
     def train(steps: int) -> int:
         for x, y in islice(batches, steps):
