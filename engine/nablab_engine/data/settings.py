@@ -41,8 +41,8 @@ class DataSettings(Checked):
     time: int | str | None = setting(
         None, "Split by time", "Train on the earliest rows by this column, and test on the latest.", RESTARTS)
     rules: int = setting(
-        2, "Rules", "The rules for reading and splitting data. Links and saves of format 1 keep 1.", RESTARTS,
-        ge=1, le=2)
+        3, "Rules", "The rules for reading and splitting data. Older links and saves keep theirs.", RESTARTS,
+        ge=1, le=3)
     standardize: bool | None = setting(
         None, "Scale the inputs", "With statistics of the training rows only. On by default, except for images.")
     scaling: Literal["standard", "minmax"] = setting(
