@@ -1,4 +1,4 @@
-"""A run's sequence model, made of PyTorch's own layers. The tests train it beside nablab's, from the same weights."""
+"""A run's sequence model, made of PyTorch's own layers. The tests also train it from nablab's weights."""
 
 from typing import Any
 

@@ -4,13 +4,13 @@ The backward pass goes through the positions in reverse. That is backpropagation
 """
 
 from abc import abstractmethod
+from collections.abc import Iterator
 from math import sqrt
 from typing import ClassVar
 
 import numpy as np
 
-from nablab_engine.arrays import Floats
-from nablab_engine.nn.activations import sigmoid
+from nablab_engine.arrays import Floats, chunks
 from nablab_engine.nn.initialisers import Initialiser
 from nablab_engine.nn.layer import Layer, Shape, Tensor
 from nablab_engine.nn.spec import Array, Context, LayerCost, Spec, Variable
@@ -31,7 +31,8 @@ class Recurrent(Layer):
         super().__init__(x, (units,))
         inputs, batch, length = x.by_position(x.value).shape
         self.Wb, self.Wb_grad = (array.reshape(inputs + units + 1, -1) for array in parameters)
-        self.W, self.U, self.one = self.Wb[:inputs], self.Wb[inputs:-1], self.constant(1)
+        self.W, self.U = self.Wb[:inputs], self.Wb[inputs:-1]
+        self.one, self.half = self.constant(1), self.constant(0.5)
         # xₜ, hₜ₋₁ and a row of ones lie one under another, so that z is one product.
         self.stacked = np.zeros((length + 1, len(self.Wb), batch), x.value.dtype)
         self.stacked[:, -1] = 1
@@ -52,17 +53,22 @@ class Recurrent(Layer):
     def forward(self) -> None:
         self.inputs[...] = self.x.by_position(self.x.value).transpose(2, 0, 1)
         self.through_time()
-        self.y.by_position(self.y.value)[...] = self.states.transpose(1, 2, 0)
+        self.y.by_position(self.y.value)[...] = by_example(self.states)
 
     def backward(self) -> None:
         self.all_state_grads[0] = 0
         self.state_grads[...] = self.y.by_position(self.y.grad).transpose(2, 0, 1)
         self.back_through_time()
-        # Every position uses the same weights, so their gradient is a sum over positions as well as examples.
-        z_grad = side_by_side(self.z_grads)
-        side_by_side(self.stacked[:-1]).dot(z_grad.T, out=self.Wb_grad)  # ∂L/∂W = Σ xₜ (∂L/∂zₜ)ᵀ; U and b alike
-        x_grad = self.W.dot(z_grad).reshape(len(self.W), len(self.states), -1)  # ∂L/∂xₜ = W ∂L/∂zₜ
-        self.x.by_position(self.x.grad)[...] = x_grad.mT
+        z_grads = joined(self.z_grads)
+        self.Wb_grad[...] = summed_products(self.stacked[:-1], z_grads)  # ∂L/∂W = Σ xₜ (∂L/∂zₜ)ᵀ; U and b alike
+        self.x.by_position(self.x.grad)[...] = by_example(self.W @ z_grads)  # ∂L/∂xₜ = W ∂L/∂zₜ
+
+    def sigmoid(self, z: Floats) -> None:
+        """σ(z) = ½ + ½ tanh(z / 2), in place. NumPy's tanh takes half as long as its exp."""
+        z *= self.half
+        np.tanh(z, out=z)
+        z *= self.half
+        z += self.half
 
 
 def joined(gates: Floats) -> Floats:
@@ -70,9 +76,23 @@ def joined(gates: Floats) -> Floats:
     return gates.reshape(len(gates), -1, gates.shape[-1])
 
 
-def side_by_side(by_time: Floats) -> Floats:
-    """Copy the matrices of all positions into one, with a column for each position and example."""
-    return joined(by_time).swapaxes(0, 1).reshape(-1, len(by_time) * by_time.shape[-1])
+def by_example(by_time: Floats) -> Floats:
+    """Go from (position, unit, example) to (unit, example, position). Two short moves are quicker than one long one."""
+    return by_time.swapaxes(0, 1).copy().mT
+
+
+def summed_products(inputs: Floats, grads: Floats) -> Floats:
+    """Every position uses the same weights, so their gradient is a sum over the positions."""
+    parts = chunks(len(inputs), inputs.shape[1] * grads.shape[1] // 2 + 1)
+    return sum((grads[part] @ inputs[part].mT.copy()).sum(axis=0) for part in parts).T  # type: ignore[union-attr]
+
+
+def forwards(*by_time: Floats) -> Iterator[tuple[Floats, ...]]:
+    return zip(*by_time, strict=True)
+
+
+def backwards(*by_time: Floats) -> Iterator[tuple[Floats, ...]]:
+    return forwards(*(array[::-1] for array in by_time))
 
 
 class RNN(Recurrent):
@@ -84,7 +104,7 @@ class RNN(Recurrent):
 
     def through_time(self) -> None:
         Wb_T = self.Wb.T
-        for stacked, h in zip(self.stacked, self.states, strict=False):
+        for stacked, h in forwards(self.stacked[:-1], self.states):
             np.tanh(Wb_T.dot(stacked, out=h), out=h)  # h = tanh(Wᵀx + Uᵀhₜ₋₁ + b)
         self.gates[:, 0] = self.states
 
@@ -109,14 +129,14 @@ class GRU(Recurrent):
 
     def through_time(self) -> None:
         np.add(self.W.T @ self.inputs, self.Wb[-1, :, None], out=joined(self.gates))  # Wᵀx + b, at all positions
-        U_T, products = self.U.T, joined(self.from_state)
-        for t, (gates, from_state) in enumerate(zip(self.gates, self.from_state, strict=True)):
-            r, u, n, both, earlier = gates[0], gates[1], gates[2], gates[:2], self.earlier_states[t]
-            U_T.dot(earlier, out=products[t])
+        U_T, gates, from_states = self.U.T, self.gates, self.from_state
+        arrays = gates[:, :2], *gates.swapaxes(0, 1), from_states, joined(from_states), self.earlier_states
+        for both, r, u, n, from_state, as_one, earlier, h in forwards(*arrays, self.states):
+            U_T.dot(earlier, out=as_one)
             both += from_state[:2]
-            sigmoid(both, self.one, out=both)  # r, u = σ(Wᵀx + Uᵀhₜ₋₁ + b)
+            self.sigmoid(both)  # r, u = σ(Wᵀx + Uᵀhₜ₋₁ + b)
             np.tanh(n + r * from_state[2], out=n)  # n = tanh(Wᵀx + b + r × Uᵀhₜ₋₁)
-            np.add(n, u * (earlier - n), out=self.states[t])  # h = u hₜ₋₁ + (1 − u) n
+            np.add(n, u * (earlier - n), out=h)  # h = u hₜ₋₁ + (1 − u) n
 
     def back_through_time(self) -> None:
         (r, u, n), slopes = self.gates.swapaxes(0, 1), self.z_grads.swapaxes(0, 1)
@@ -137,7 +157,7 @@ class GRU(Recurrent):
     def backward(self) -> None:
         super().backward()
         # The reset gate stands between the candidate and its part of U.
-        U_grad = side_by_side(self.earlier_states).dot(side_by_side(self.from_state_grads[:, 2]).T)
+        U_grad = summed_products(self.earlier_states, self.from_state_grads[:, 2])
         self.Wb_grad[len(self.W) : -1, -len(self.U) :] = U_grad
 
 
@@ -156,38 +176,44 @@ class LSTM(Recurrent):
         super().__init__(x, units, parameters)
         cells, self.squashed = np.zeros_like(self.all_state_grads), np.empty_like(self.state_grads)
         self.earlier_cells, self.cells = cells[:-1], cells[1:]
+        self.halves = np.repeat([0.5, 0.5, 0.5, 1], units).astype(x.value.dtype)
 
     def through_time(self) -> None:
-        Wb_T, sums = self.Wb.T, joined(self.gates)
-        for t, gates in enumerate(self.gates):
-            i, f, o, g, three = gates[0], gates[1], gates[2], gates[3], gates[:3]
-            Wb_T.dot(self.stacked[t], out=sums[t])
-            sigmoid(three, self.one, out=three)  # i, f, o = σ(z)
-            np.tanh(g, out=g)  # g = tanh z
-            c = np.add(f * self.earlier_cells[t], i * g, out=self.cells[t])  # c = f cₜ₋₁ + i g
-            np.multiply(o, np.tanh(c, out=self.squashed[t]), out=self.states[t])  # h = o tanh c
+        # σ(z) = ½ + ½ tanh(z / 2). With the weights of i, f and o halved, one tanh serves all four gates.
+        Wb_T, half, gates = (self.Wb * self.halves).T, self.half, self.gates
+        arrays = joined(gates), gates[:, :3], *gates.swapaxes(0, 1), self.earlier_cells, self.cells, self.squashed
+        for z, ifo, i, f, o, g, earlier, c, squashed, stacked, h in forwards(
+            *arrays, self.stacked[:-1], self.states
+        ):
+            np.tanh(Wb_T.dot(stacked, out=z), out=z)  # g = tanh z
+            ifo *= half
+            ifo += half  # i, f, o = σ(z)
+            np.multiply(f, earlier, out=c)
+            c += np.multiply(i, g, out=h)  # c = f cₜ₋₁ + i g
+            np.multiply(o, np.tanh(c, out=squashed), out=h)  # h = o tanh c
 
     def back_through_time(self) -> None:
-        (i, f, o, g), slopes = self.gates.swapaxes(0, 1), self.z_grads.swapaxes(0, 1)
+        (i, f, o, g), slopes, ifo = self.gates.swapaxes(0, 1), self.z_grads.swapaxes(0, 1), self.gates[:, :3]
         # These are ∂c/∂z, or ∂h/∂z for the output gate. They need no gradient, so they are found all at once.
-        slopes[0] = g * i * (1 - i)
-        slopes[1] = self.earlier_cells * f * (1 - f)
-        slopes[2] = self.squashed * o * (1 - o)
-        slopes[3] = i * (1 - g * g)
-        through_output = o * (1 - self.squashed * self.squashed)  # ∂h/∂c
-        c_grad, z_grads = np.zeros_like(self.cells[0]), joined(self.z_grads)
-        for t in reversed(range(len(f))):
-            z_grad, h_grad = self.z_grads[t], self.state_grads[t]
-            c_grad += h_grad * through_output[t]
-            z_grad[:2] *= c_grad
-            z_grad[2] *= h_grad
-            z_grad[3] *= c_grad
-            self.earlier_state_grads[t] += self.U.dot(z_grads[t])  # ∂L/∂hₜ₋₁ gains U ∂L/∂z
-            c_grad *= f[t]  # ∂L/∂cₜ₋₁ = f ∂L/∂c
+        np.subtract(self.one, ifo, out=self.z_grads[:, :3])
+        written = i * g
+        slopes[0] *= written  # g i (1 − i)
+        slopes[1] *= f * self.earlier_cells  # cₜ₋₁ f (1 − f)
+        slopes[2] *= self.states  # tanh c × o (1 − o)
+        np.subtract(i, written * g, out=slopes[3])  # i (1 − g²)
+        through_output = o - self.states * self.squashed  # ∂h/∂c = o (1 − tanh² c)
 
-
-def backwards(*by_time: Floats) -> "zip[tuple[Floats, ...]]":
-    return zip(*(array[::-1] for array in by_time), strict=True)
+        U, c_grad = self.U, np.zeros_like(self.cells[0])
+        arrays = joined(self.z_grads), *slopes, through_output, f, self.state_grads, self.earlier_state_grads
+        for z_grad, i_grad, f_grad, o_grad, g_grad, through, keep, h_grad, earlier_grad in backwards(*arrays):
+            through *= h_grad
+            c_grad += through  # ∂L/∂c gains ∂L/∂h × ∂h/∂c
+            i_grad *= c_grad
+            f_grad *= c_grad
+            g_grad *= c_grad
+            o_grad *= h_grad  # ∂L/∂z = ∂L/∂c × ∂c/∂z, or ∂L/∂h × ∂h/∂z
+            earlier_grad += U.dot(z_grad)  # ∂L/∂hₜ₋₁ gains U ∂L/∂z
+            c_grad *= keep  # ∂L/∂cₜ₋₁ = f ∂L/∂c
 
 
 class RecurrentSpec(Spec):
@@ -201,7 +227,7 @@ class RecurrentSpec(Spec):
         self.parameters = {"weights": Array((rows, sums)), "bias": Array((sums,), bias)}  # W above U, and b
         # The arrays of states have one more position than the sequence, which has at least two.
         kept, temporary = self.kind.arrays * units + 2 * rows, sums + rows + self.inputs + 3 * units
-        self.cost = LayerCost((rows + 1) * sums, kept, temporary=temporary, inner_values=sums)
+        self.cost = LayerCost((rows + 1) * sums, kept, 0, temporary, 6 * rows * sums, inner_values=sums)
 
     def build(self, x: Tensor, context: Context) -> Layer:
         return self.kind(x, self.units, context.all_parameters)

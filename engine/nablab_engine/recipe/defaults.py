@@ -3,6 +3,7 @@
 from typing import Any
 
 from nablab_engine.data.catalogue import DATA_SETS
+from nablab_engine.data.sequences.tasks import TASKS
 from nablab_engine.data.source import Source
 from nablab_engine.recipe.settings import SETTINGS, Recipe, Settings
 
@@ -13,6 +14,13 @@ RATE_FOR_SEQUENCES = 0.003
 
 def usual_samples(settings: Settings) -> int:
     return DATA_SETS[settings.data.name].samples or SETTINGS["data.samples"].default
+
+
+def usual_data(settings: Settings) -> dict[str, Any]:
+    """Sequences are slow to score, and a twentieth of a generated set is enough to do it."""
+    data = settings.data
+    is_generated = data.is_sequences and data.task != "text" and data.name in TASKS
+    return {"data.samples": usual_samples(settings), **({"data.split": (0.9, 0.05, 0.05)} if is_generated else {})}
 
 
 def usual_rate(settings: Settings, inputs: int) -> float:

@@ -16,6 +16,7 @@ from nablab_engine.training.setup import Setup
 from nablab_engine.training.state import State
 
 SAMPLE_ROWS = 1024  # a larger training set is watched through a fixed sample of this size
+SAMPLE_SEQUENCES = 256  # each of these is the work of many rows
 SATURATED_SHARE = 0.9
 MOST_ROWS, FEWEST_ROWS, MOST_VALUES = 256, 8, 400_000  # in a training pass
 SAMPLES: WeakKeyDictionary[Dataset, Split] = WeakKeyDictionary()
@@ -52,10 +53,10 @@ class Evaluator:
     def sample(self) -> Split:
         """The training rows that are watched."""
         dataset, train = self.setup.dataset, self.setup.dataset.train
-        if len(train) <= SAMPLE_ROWS:
+        if len(train) == (count := watched_rows(dataset)):
             return train
         if dataset not in SAMPLES:
-            rows = Stream(self.setup.settings.seed, "sample").at().choice(len(train), SAMPLE_ROWS, replace=False)
+            rows = Stream(self.setup.settings.seed, "sample").at().choice(len(train), count, replace=False)
             SAMPLES[dataset] = train.take(rows)
         return SAMPLES[dataset]
 
@@ -119,6 +120,10 @@ class Evaluator:
     def _score(self, z: Floats, y: Floats) -> Score:
         objective = self.setup.objective
         return Score(float(objective.losses(z, y).sum()) / len(y), objective.accuracy(z, y))
+
+
+def watched_rows(dataset: Dataset) -> int:
+    return min(len(dataset.train), SAMPLE_SEQUENCES if dataset.source.is_sequences else SAMPLE_ROWS)
 
 
 def outputs_of(network: Network) -> Floats:

@@ -7,7 +7,7 @@ import numpy as np
 
 from nablab_engine.arrays import Floats
 from nablab_engine.training.curves import Curve
-from nablab_engine.training.evaluation import SAMPLE_ROWS, Evaluation
+from nablab_engine.training.evaluation import Evaluation, watched_rows
 from nablab_engine.training.next_step import NextStep
 from nablab_engine.training.setup import Setup
 
@@ -35,7 +35,7 @@ class MeasuringSchedule:
 
 def schedules(setup: Setup) -> tuple[MeasuringSchedule, MeasuringSchedule]:
     """Choose how often to measure the gradient, and how often to evaluate."""
-    rows = min(len(setup.dataset.train), SAMPLE_ROWS) + len(setup.dataset.validation)
+    rows = watched_rows(setup.dataset) + len(setup.dataset.validation)
     if rows * setup.architecture.multiplications <= CHEAP_EVALUATION:
         return MeasuringSchedule(16, 1, 256), MeasuringSchedule(16, 1, 256)
     # An evaluation costs about a third of the steps that would go through as many rows.

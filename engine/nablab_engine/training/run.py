@@ -17,7 +17,7 @@ from nablab_engine.data.source import Source
 from nablab_engine.errors import InputError
 from nablab_engine.recipe import Recipe, Settings
 from nablab_engine.recipe.changes import Action, Change, naming_the_change
-from nablab_engine.recipe.defaults import usual_samples, with_defaults, with_usual_values
+from nablab_engine.recipe.defaults import usual_data, with_defaults, with_usual_values
 from nablab_engine.recipe.overrides import overridden
 from nablab_engine.training.actions import check_change, state_after
 from nablab_engine.training.arithmetic import steady_arithmetic
@@ -50,7 +50,7 @@ class Run(Inspectable):
     ) -> None:
         """Start at step 0. `data` stands in for the data that the recipe names."""
         recipe = Recipe.check({} if recipe is None else recipe)
-        recipe = with_defaults(recipe, {"data.samples": usual_samples(recipe)})
+        recipe = with_defaults(recipe, usual_data(recipe))
         source = source_for(recipe.data, recipe.seed, data)
         recipe = with_usual_values(recipe, source, prod(input_shape(source, recipe.data)))
         self.recipe = recipe.model_copy(update={"data": resolve(recipe.data, source)})
