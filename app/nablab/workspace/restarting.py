@@ -9,8 +9,9 @@ from nablab.workspace.workspace import Workspace
 from nablab_engine import InputError, Run
 from nablab_engine.data.catalogue import DATA_SETS
 from nablab_engine.recipe import SETTINGS, Settings
-from nablab_engine.recipe.defaults import usual_rate, usual_samples
+from nablab_engine.recipe.defaults import keys_at_usual, usual_network, usual_samples
 from nablab_engine.recipe.overrides import OF_ONE_DATA_SET
+from nablab_engine.recipe.settings import OF_SEQUENCES
 from nablab_engine.training.cost import input_shape
 
 # Each list names the settings that must be reset when that thing changes.
@@ -19,8 +20,9 @@ OF_THE_TASK = ["train.loss", "train.class_weights", "model.output"]
 OF_THE_SHAPE = ["model.weights"]
 OF_THE_DEPTH = ["model.activations", "train.frozen"]
 OF_THE_LAYERS = ["model.hidden", "model.conv", "model.pool", "model.global_pool", "model.input_norm", *OF_THE_DEPTH]
+OF_THE_FAMILY = ["model.recurrent", "model.blocks"]
 # Users expect these to change with the data, so they are not told of it.
-UNREMARKED = {"data.name", "data.standardize", "data.points", "data.erased"} | {
+UNREMARKED = {"data.name", "data.standardize", "model.causal", "data.points", "data.erased"} | {
     f"data.{key}" for key in OF_ONE_DATA_SET
 }
 
@@ -37,7 +39,9 @@ def restart(workspace: Workspace, values: Mapping[str, Any]) -> list[str]:
 
 def restarted(workspace: Workspace, values: Mapping[str, Any]) -> Run:
     old, now = workspace.run, workspace.run.settings
-    new = now.updated(values)
+    values = {**other_family_off(now, values), **values}
+    new, source = now.updated(values), old.dataset.source
+    usual = keys_at_usual(now, source, prod(input_shape(source, now.data)))
 
     def start(dropped: list[str]) -> Run:
         """A dropped setting is left unset, so that it gets the default for the new data."""
@@ -45,20 +49,41 @@ def restarted(workspace: Workspace, values: Mapping[str, Any]) -> Run:
         return workspace.new_run({**dict(Settings().updated(kept | dict(values))), "steps": old.recipe.steps})
 
     dropped = stale_keys(now, new, values)
+    if family_of(new) != family_of(now):
+        dropped += [*usual, "model.hidden"]
     if new.data == now.data and not names_other_data(now, values):
         return start(dropped)
-    if now.train.lr == usual_rate(now, prod(input_shape(old.dataset.source, now.data))):
-        dropped.append("train.lr")
+    dropped += usual
+    is_other_data = names_other_data(now, values) or new.data.digest != now.data.digest
+    if is_other_data and source.is_sequences:
+        is_usual = all(now.get(key) == value for key, value in usual_network(now, source).items())
+        dropped += ["model.causal", *([*OF_THE_FAMILY, *OF_THE_DEPTH] if is_usual else [])]
     # The task and the kind of input are known only once the new data is there.
-    data = start([*dropped, *OF_THE_TASK, *OF_THE_LAYERS]).dataset
-    if len(data.classes) != len(old.dataset.classes):
+    of_the_kind = [key for key in (*OF_SEQUENCES, "model.norm") if key.startswith("model.")]
+    data = start([*dropped, *OF_THE_TASK, *OF_THE_LAYERS, *of_the_kind]).dataset
+    if len(data.classes) != len(old.dataset.classes) or data.task != old.dataset.task:
         dropped += OF_THE_TASK
-    if not (names_other_data(now, values) or new.data.digest != now.data.digest):
+    if data.source.is_sequences != source.is_sequences:
+        return start([*dropped, *OF_THE_LAYERS, *of_the_kind])
+    if not is_other_data:
         return start(dropped)
-    if data.source.is_images == old.dataset.source.is_images:
+    if data.source.is_images == source.is_images:
         with suppress(InputError):  # the old layers may pool these images to nothing, or be too large for them
             return start(dropped)
     return start([*dropped, *OF_THE_LAYERS])
+
+
+def family_of(settings: Settings) -> tuple[bool, bool]:
+    """Say whether a network is recurrent, and whether it has attention."""
+    return settings.model.recurrent != "none", settings.model.blocks > 0
+
+
+def other_family_off(now: Settings, values: Mapping[str, Any]) -> dict[str, Any]:
+    """Whoever turns on recurrence or attention wants it in place of the other. A recipe can ask for both."""
+    (was_recurrent, had_blocks), (is_recurrent, has_blocks) = family_of(now), family_of(now.updated(values))
+    if is_recurrent and not was_recurrent:
+        return {"model.blocks": 0}
+    return {"model.recurrent": "none"} if has_blocks and not had_blocks else {}
 
 
 def names_other_data(now: Settings, values: Mapping[str, Any]) -> bool:
@@ -70,7 +95,7 @@ def stale_keys(now: Settings, new: Settings, values: Mapping[str, Any]) -> list[
     keys: list[str] = []
     if any(key.startswith(("data.", "model.")) for key in values):
         keys += OF_THE_SHAPE
-    if (len(new.model.hidden), len(new.model.conv)) != (len(now.model.hidden), len(now.model.conv)):
+    if numbering_of(new) != numbering_of(now):
         keys += OF_THE_DEPTH
     if new.data.classes < now.data.classes:
         keys.append("data.points")
@@ -84,10 +109,18 @@ def stale_keys(now: Settings, new: Settings, values: Mapping[str, Any]) -> list[
     return keys
 
 
+def numbering_of(settings: Settings) -> tuple[object, ...]:
+    """Two networks for which this is equal give the same numbers to the same kinds of layer."""
+    model = settings.model
+    return len(model.hidden), len(model.conv), model.blocks, model.positions, family_of(settings)
+
+
 def what_changed(old: Run, new: Run, asked: Mapping[str, Any]) -> list[str]:
     """Return a sentence about any settings that changed although the user did not ask for it."""
     one, other = old.dataset.source, new.dataset.source
-    is_alike = (one.generated, one.is_images) == (other.generated, other.is_images)
+    is_alike = all(
+        getattr(one, kind) == getattr(other, kind) for kind in ("generated", "is_images", "is_sequences")
+    )
     before, after = old.settings.flat(), new.settings.flat()
     changes = [
         f"{SETTINGS[key].title} from {in_words(before[key])} to {in_words(after[key])}"

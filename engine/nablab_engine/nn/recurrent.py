@@ -77,7 +77,7 @@ def joined(gates: Floats) -> Floats:
 
 
 def by_example(by_time: Floats) -> Floats:
-    """Go from (position, unit, example) to (unit, example, position). Two short moves are quicker than one long one."""
+    """Go from (position, unit, example) to (unit, example, position). It is quicker in two moves."""
     return by_time.swapaxes(0, 1).copy().mT
 
 

@@ -50,6 +50,13 @@ def usual_values(settings: Settings, source: Source, inputs: int) -> dict[str, A
     }
 
 
+def keys_at_usual(settings: Settings, source: Source, inputs: int) -> list[str]:
+    """List the settings that depend on the data and have their default, so that other data may give its own."""
+    usual = {key: SETTINGS[key].default for key in ("model.init", "train.clip_norm")}
+    usual |= usual_values(settings, source, inputs)
+    return [key for key, value in usual.items() if settings.get(key) == value]
+
+
 def with_usual_values(recipe: Recipe, source: Source, inputs: int) -> Recipe:
     if source.is_sequences and not {"recurrent", "blocks"} & recipe.model.model_fields_set:
         recipe = with_defaults(recipe, usual_network(recipe, source))

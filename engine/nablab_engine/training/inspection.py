@@ -1,7 +1,6 @@
 """What can be read from a run at its present step. Nothing here alters the run."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from math import inf, isfinite
 from pathlib import Path
 from typing import Any
@@ -26,7 +25,6 @@ from nablab_engine.training.predicting import PredictedFile, predict, predict_fi
 from nablab_engine.training.setup import Setup
 from nablab_engine.training.state import Divergence, State, Status
 from nablab_engine.training.trainer import Trainer
-from nablab_engine.training.weights import draw_weights, first_state
 
 
 class Inspectable:
@@ -118,18 +116,14 @@ class Inspectable:
         loss = Evaluator(setup, state).score(self.evaluator.sample).loss
         return loss if isfinite(loss) else inf
 
-    def at_initialisation(self) -> "Inspectable":
-        """The present settings, with the weights as they were when they were last drawn."""
-        weights = draw_weights(self.setup, "weights", self.state.draws)
-        return Inspectable(self.setup, replace(first_state(self.setup), weights=weights))
-
     def predict(self, rows: Any, note: Note = warn) -> Floats:
         """For rows in the data's own units: the value, the chance of class 1, or the chance of each class.
 
-        A cell that cannot be read as in training is an error. `note` hears of any that took an assumption.
+        Sequences are given as strings. A cell that cannot be read as in training is an error.
+        `note` hears of any that took an assumption.
         """
         return predict(self.loop, rows, note)
 
     def predict_file(self, path: Path, name: str | None = None, **settings: Any) -> PredictedFile:
-        """Predict every row or picture in a file."""
+        """Predict every row, picture or line in a file."""
         return predict_file(self.loop, path, name, **settings)

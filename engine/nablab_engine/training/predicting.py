@@ -1,4 +1,4 @@
-"""A network's predictions for rows or pictures that it has never seen."""
+"""A network's predictions for rows, pictures or sequences that it has never seen."""
 
 from math import prod
 from pathlib import Path
@@ -8,6 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nablab_engine.arrays import Floats, chunks
+from nablab_engine.data.sequences.tasks import check_size
+from nablab_engine.data.sequences.text import NEW_LINE, normalised, read_text
+from nablab_engine.data.source import PADDING, Source
 from nablab_engine.data.tables.grid import content_of
 from nablab_engine.data.tables.new_rows import Note, read_rows, rows_in_file
 from nablab_engine.data.tables.writing import csv_text, prediction_columns
@@ -39,6 +42,11 @@ def predict(loop: TrainingLoop, given: Any, note: Note) -> Floats:
         from nablab_engine.data.images.new_pictures import pictures_given  # the image readers are slow to import
 
         return predictions_for(loop, pictures_given(given, source))
+    if source.is_sequences:
+        x = loop.setup.dataset.sequence_encoder.read(given)
+        if remark := unlike_training(x, source):
+            note(remark)
+        return predictions_for(loop, x)
     return predictions_for(loop, read_rows(given, loop.setup.dataset.schema, note))
 
 
@@ -53,6 +61,8 @@ def predict_file(loop: TrainingLoop, path: Path, name: str | None = None, **sett
         images, names, notes = pictures_in(path, source, name)
         added = prediction_columns(predictions_for(loop, images), source)
         return PredictedFile(csv_text([["picture", *names], *added]), len(images), 0, notes)
+    if source.is_sequences:
+        return predict_lines(loop, path, settings.get("encoding"))
 
     with path.open("rb") as file:
         rows, grid = rows_in_file(content_of(file), loop.setup.dataset.schema, **settings)
@@ -74,6 +84,57 @@ def predict_file(loop: TrainingLoop, path: Path, name: str | None = None, **sett
     return PredictedFile(csv_text(columns, separator), count - len(faulty), len(faulty), notes)
 
 
+def predict_lines(loop: TrainingLoop, path: Path, encoding: str | None) -> PredictedFile:
+    """Each line of the file is a sequence."""
+    source, encoder = loop.setup.dataset.source, loop.setup.dataset.sequence_encoder
+    lines = [line for line in normalised(read_text(path, encoding)[0]).split(NEW_LINE) if line.strip()]
+    if not lines:
+        raise InputError("the file has no sequence in it; write one on each line")
+    check_size(len(lines), encoder.shape[0], "give fewer lines")
+    rows, faults = {}, {}
+    for number, line in enumerate(lines):
+        try:
+            (rows[number],) = encoder.encode_texts([line.strip() if encoder.by_lines or source.generated else line])
+        except InputError as error:
+            faults[number] = str(error)
+    if not rows:
+        raise InputError(f"no line can be read: {faults[0]}")
+    x = np.array(list(rows.values()))
+    chances = predictions_for(loop, x)
+    if source.sequences == "each":
+        added = [
+            [f"predicted {source.target}", *map(encoder.text_of, np.where(x == PADDING, x, chances.argmax(2)))]
+        ]
+    else:
+        added = prediction_columns(chances, source)
+    columns = [["sequence", *lines]]
+    for name, *cells in added:
+        by_line = dict(zip(rows, cells, strict=True))
+        columns.append([name, *(by_line.get(number, "") for number in range(len(lines)))])
+    notes = list(filter(None, [unlike_training(x, source)]))
+    if faults:
+        columns.append(["not predicted because", *(faults.get(number, "") for number in range(len(lines)))])
+        notes.insert(0, f"No prediction for {len(faults):,} of the lines; in the first, {faults[min(faults)]}.")
+    return PredictedFile(csv_text(columns), len(rows), len(faults), notes)
+
+
+def unlike_training(x: Floats, source: Source) -> str | None:
+    """A prediction of the next symbol needs no more of the sequence, but any other may need its usual length."""
+    if source.sequences == "next" or PADDING not in x or PADDING in source.inputs:
+        return None
+    return f"The network was trained only on sequences of {x.shape[1]} symbols, so it may fail on the shorter ones."
+
+
+def predict_encoded(loop: TrainingLoop, x: Floats) -> Floats:
+    """Where each position predicts the next symbol, the prediction that is wanted is the last one."""
+    kind = loop.setup.dataset.source.sequences
+    if kind == "each":
+        return loop.evaluator.by_position(x)
+    if kind == "next":
+        return loop.evaluator.by_position(x)[np.arange(len(x)), np.count_nonzero(x != PADDING, axis=1) - 1]
+    return loop.evaluator.predict(x)
+
+
 @steady_arithmetic()
 def predictions_for(loop: TrainingLoop, rows: NDArray[Any]) -> Floats:
     """Predict for rows that are in the form in which a source holds them."""
@@ -82,9 +143,13 @@ def predictions_for(loop: TrainingLoop, rows: NDArray[Any]) -> Floats:
             f"the run diverged at step {failure.step:,}, so it predicts nothing: go back to before that"
         )
     encoder = loop.setup.dataset.encoder
-    parts = [rows[chunk] for chunk in chunks(len(rows), prod(encoder.shape))] or [rows]
-    predictions = np.concatenate([loop.evaluator.predict(encoder.encode(part)) for part in parts])
-    if not np.isfinite(predictions).all():
-        row = np.argwhere(~np.isfinite(predictions))[0, 0] + 1
+    values = max(prod(encoder.shape), loop.setup.architecture.positions * loop.setup.dataset.outputs)
+    parts = [rows[chunk] for chunk in chunks(len(rows), values)] or [rows]
+    predictions = np.concatenate([predict_encoded(loop, encoder.encode(part)) for part in parts])
+    is_bad = ~np.isfinite(predictions)
+    if predictions.ndim == 3:
+        is_bad[rows == PADDING] = False
+    if is_bad.any():
+        row = np.argwhere(is_bad)[0, 0] + 1
         raise InputError(f"the network's outputs overflow on row {row:,}: check it, or go back to an earlier step")
     return predictions

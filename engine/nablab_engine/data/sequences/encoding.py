@@ -1,6 +1,6 @@
 """From symbols to a network's inputs, which are the symbols' numbers, and back."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
@@ -38,6 +38,19 @@ class SequenceEncoder:
     def encode_texts(self, texts: Iterable[str]) -> Floats:
         """Return a padded row for each text, or say what is wrong with the first one that does not fit."""
         return np.array([self._row(text) for text in texts], np.float32).reshape(-1, *self.shape)
+
+    def read(self, given: Any) -> Floats:
+        """Encode a caller's sequences. They are strings, or a padded array of the symbols' numbers."""
+        given = [given] if isinstance(given, str) else given
+        if isinstance(given, np.ndarray) and given.dtype.kind in "iuf" and given.ndim == 2:
+            if not np.isin(given, np.arange(PADDING, len(self.symbols))).all():
+                raise InputError(
+                    f"symbols are numbered from 0 to {len(self.symbols) - 1}, and padding is {PADDING}"
+                )
+            given = [self.text_of(row) for row in given]
+        if not (isinstance(given, Collection) and all(isinstance(text, str) for text in given)):
+            raise InputError(f"sequences should be a list of strings, such as [{''.join(self.symbols[-3:])!r}]")
+        return self.encode_texts(given)
 
     def text_of(self, row: Iterable[float]) -> str:
         return "".join(self.symbols[int(number)] for number in row if number != PADDING)
