@@ -9,8 +9,8 @@ import { emit } from "./state.js";
 const CLASSES = "#e8830c #2b7fe0 #009e73 #cc79a7 #8a6d3b #56b4e9 #7b52c9 #b3a800 #d1403f #7a8594".split(" ");
 // The ramp runs from the input to the output. Lightness runs one way, so the order survives without colour.
 const LAYERS = {
-  light: ["#46187a", "#3a5aa0", "#1f948c", "#5fbb46", "#d6b400"],
-  dark: ["#8a63d8", "#5687d6", "#27b0a6", "#7ed957", "#fbe34a"],
+  light: ["#35207f", "#5438b8", "#7a5bd8", "#a07fe6", "#c49df0"],
+  dark: ["#6b52d6", "#8a6ee8", "#ab8ef5", "#cbb0fa", "#ebd6ff"],
 };
 
 const probe = document.body.appendChild(h("span", { hidden: true }));

@@ -22,7 +22,7 @@ const diagram = new Diagram(edges, scale);
 
 const network = panel("network", "Network", h("div", { class: "network-body" }, diagram.element, inspector));
 const depth = h("span", { class: "depth" });
-network.heading.after(depth);
+network.heading.after(depth, diagram.note);
 network.note.classList.add("legend");
 network.note.append(edgeKey, stuckKey);
 

@@ -15,13 +15,15 @@ import { drawNames, drawNeurons, drawRing } from "./tiles.js";
 const [HEAD, FOOT] = [28, 20]; // the heights of the captions above and below
 const BAND_START = 56; // the band's name stands to the left of it
 const READINGS_MS = 200; // numbers that change faster cannot be read
-const [FOR_BUTTONS, FOR_WORDS] = [84, 132]; // the room from layer to layer that a caption needs
+const [FOR_COUNT, FOR_BUTTONS, FOR_WORDS] = [54, 100, 132]; // the room from layer to layer that a caption needs
 const MOVES = { ArrowUp: [0, -1], ArrowDown: [0, 1], ArrowLeft: [-1, 0], ArrowRight: [1, 0] };
 
 /** Whether each unit's output can be drawn as a picture. If not, the diagram has a box for each layer. */
 export const hasPictures = () => can("recipe") && ["plane", "table", "images"].includes(state.outline.data.kind);
 
 export class Diagram {
+  /** It says when units are left out, if the captions have no room to. */
+  note = h("span", { class: "note" });
   /** @type {Layout | null} */
   #layout = null;
   /** @type {import("./layout.js").Place | null} */
@@ -73,7 +75,7 @@ export class Diagram {
       Object.assign(this.canvas.style, size);
       this.context = sharpContext(this.canvas);
     }
-    if (!this.#layout) this.captions.replaceChildren();
+    if (!this.#layout) for (const words of [this.captions, this.note]) words.replaceChildren();
     this.watch.refresh();
     this.readings.redraw();
     this.watch.redraw();
@@ -88,6 +90,9 @@ export class Diagram {
     const layout = new Layout(counts, { width, height }, this.#margins);
     const captions = counts.map((count, layer) => caption(layout, layer, count, () => this.#turnPage(layer)));
     refill(this.captions, ...captions);
+    const isThinned =
+      layout.width / counts.length < FOR_WORDS && layers.slice(0, -1).some(({ units }) => units > layout.units);
+    setText(this.note, isThinned ? `${layout.units} units of each are shown` : "");
     return layout;
   }
 
@@ -117,7 +122,7 @@ export class Diagram {
     const [{ blocks }, matrices] = [layout, columns.flatMap(({ edges }) => (edges ? [edges] : []))];
     const selected = neuron && { layer: neuron[0], index: neuron[1] - columns[neuron[0]].first };
     const norms = this.#norms.length === matrices.length ? this.#norms : [];
-    const opacities = norms.map((norm) => Math.min(0.15 + (0.85 * strengthOf(norm)) / strengthOf(1e-3), 1));
+    const opacities = norms.map((norm) => Math.min(0.1 + 0.9 * (strengthOf(norm) / strengthOf(1e-3)) ** 2, 1));
     context.clearRect(0, 0, layout.width, layout.height + FOOT + BAND_HEIGHT);
     setText(this.scale, drawEdges(context, matrices, layout, this.#hovered ?? selected, opacities));
     drawNeurons(context, columns, blocks);
@@ -136,7 +141,7 @@ export class Diagram {
       drawNames(context, blocks[last], classes.slice(columns[last].first - 1), "right", this.#margins[1]);
     }
     this.captions.querySelectorAll(".note").forEach((foot, layer) => {
-      setText(foot, footnote(columns[layer], layer, foot.classList.contains("brief")));
+      setText(foot, footnote(columns[layer], layer, layout.width / blocks.length));
     });
   };
 
@@ -198,11 +203,12 @@ function caption({ blocks, width }, layer, count, turnPage) {
   return h("div", { style: `left: ${(left + right) / 2}px`, title }, h("span", {}, head), foot);
 }
 
-/** @param {DiagramColumn} column @param {number} layer @param {boolean} brief */
-function footnote({ units, first, pictures, stuck }, layer, brief) {
+/** @param {DiagramColumn} column @param {number} layer @param {number} room in pixels */
+function footnote({ units, first, pictures, stuck }, layer, room) {
   const [shown, outline] = [pictures.shape[0], state.outline.layers[layer - 1]];
   const count = stuck ? [...stuck].filter(Boolean).length : 0;
-  if (brief) return count ? `×${count}` : shown < units ? "⋮" : "";
+  const mark = room >= FOR_COUNT && outline?.stuck === "dead" ? `${count} dead` : `×${count}`;
+  if (room < FOR_WORDS) return count ? mark : shown < units ? "⋮" : "";
   const part = shown < units && `${whole(first)}–${whole(first + shown - 1)} of ${whole(units)}`;
   return [part || outline?.activation, count && `${whole(count)} ${outline.stuck}`].filter(Boolean).join(" · ");
 }

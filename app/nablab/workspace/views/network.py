@@ -61,8 +61,10 @@ class Diagram(View):
         side = min(self.side, affordable_side(architecture))
         x = dataset.validation.x[:1] if images else plane_of(dataset, self.axes).grid(side)
         outputs = unit_outputs(run, x, chosen)
+        # The inputs, and activations with a fixed range, are drawn on a fixed scale.
+        is_bounded = [True, *(layer.stuck == "saturated" for layer in run.layers)]
         pictures = [
-            of_an_image(values) if images else of_a_plane(values, side, least=float(layer == 0))
+            of_an_image(values) if images else of_a_plane(values, side, least=float(is_bounded[layer]))
             for layer, values in enumerate(outputs[:-1])
         ]
         pictures.append(levels(signed(outputs[-1], dataset).reshape(len(outputs[-1]), -1, 1 if images else side)))
