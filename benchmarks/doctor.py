@@ -40,8 +40,8 @@ def health_of(run: Run, ordinary: Outcome) -> str:
     return "healthy" if gap <= HEALTHY else "borderline"
 
 
-def examined(case: Case) -> Row:
-    run, ordinary = Run(case.spoilt).finish(), outcome(case.ordinary)
+def examined(case: Case, run: Run, health: str) -> Row:
+    ordinary = outcome(case.ordinary)
     search = try_fixes(run, run.recipe.steps)
     first, fix = next(iter(search.findings), None), next(iter(search.fixes), None)
     named = next((finding.settings for finding in search.findings if finding.settings), ())
@@ -50,17 +50,17 @@ def examined(case: Case) -> Row:
     unusual = max([*reversals(run, usual, None), *other_rates(run, usual, None)], key=lambda cure: cure.suspicion)
     back = {key: usual.get(key) for key, value in run.settings.flat().items() if value != usual.get(key)}
     back = {key: value for key, value in back.items() if key != "data.split" or case.key == key}
-    reset = outcome(run.restarted(back).recipe)
+    is_reset = health == "faulty" and outcome(run.restarted(back).recipe).matches(ordinary)
     return Row(
         case,
-        health_of(run, ordinary),
+        health,
         bool(symptoms(run)),
         first.kind if first else None,
         named,
         fix,
         bool(fix and fix.outcome.matches(ordinary)),
         case.key if case.is_change else next(iter(unusual.set)),
-        (reset.matches(ordinary), len(back)),
+        (is_reset, len(back)),
     )
 
 
@@ -102,17 +102,23 @@ def is_miss(row: Row) -> bool:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--half", choices=["held-out", "built-with"], default="held-out")
-    parser.add_argument("--draws", type=int, default=16, help="values drawn for each setting")
+    parser.add_argument("--draws", type=int, default=24, help="values drawn for each setting")
+    parser.add_argument("--most", type=int, default=300, help="the most runs of one health to examine")
     parser.add_argument("--seed", type=int, default=100)
     parser.add_argument("--misses", action="store_true", help="print each run that the doctor gets wrong")
     arguments, rows = parser.parse_args(), []
     for number in range(arguments.draws):
         for key in keys_of(arguments.half == "held-out"):
-            if case := case_for(key, arguments.seed, number):
-                rows.append(row := examined(case))
-                if arguments.misses and is_miss(row):
-                    fix = row.fix and (row.fix.trial.set, row.fix.outcome.words)
-                    print(number, key, case.value, case.is_change, row.health, row.kind, row.named, fix, flush=True)
+            if not (case := case_for(key, arguments.seed, number)):
+                continue
+            run = Run(case.spoilt).finish()
+            health = health_of(run, outcome(case.ordinary))
+            if sum(row.health == health for row in rows) >= arguments.most:
+                continue
+            rows.append(row := examined(case, run, health))
+            if arguments.misses and is_miss(row):
+                fix = row.fix and (row.fix.trial.set, row.fix.outcome.words)
+                print(number, key, case.value, case.is_change, health, row.kind, row.named, fix, flush=True)
     report(rows)
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from nablab_engine.doctor import diagnose
+from nablab_engine.doctor import Finding, diagnose
 from nablab_engine.tuner import range_test
 from tests.other_training import OtherTraining, RewindableTraining
 
@@ -62,3 +62,13 @@ def test_the_range_test_needs_only_steps_on_a_copy():
     training.rate = found.suggested
     training.train(found.steps)
     assert training.measure().train.loss < found.start / 2
+
+
+def test_its_own_findings_come_first_and_replace_a_symptom_of_their_kind():
+    training = OtherTraining(dead=8)
+    training.train(60)
+    assert [(finding.kind, finding.where) for finding in diagnose(training)] == [("dead_units", "encoder")]
+    training.findings = [Finding("wrong_mode", 3, "It trains in eval mode.", where="train.py:12")]
+    assert kinds(training) == ["wrong_mode", "dead_units"]
+    training.findings.append(Finding("dead_units", 3, "A bias of -100 turns them off."))
+    assert diagnose(training) == training.findings

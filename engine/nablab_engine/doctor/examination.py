@@ -71,7 +71,7 @@ class Examination(Trends):
 
     @property
     def had_time(self) -> bool:
-        is_old = self.step - self.drawn_at >= self.steps_allowed and self.age >= self.steps_allowed / 2
+        is_old = self.step - self.drawn_at >= self.steps_allowed and self.age >= self.steps_allowed / 4
         return is_old or self.status == "stopped_early"
 
     @property

@@ -27,6 +27,10 @@ class Result:
         return len(self.trial.blames) + sum(cure.action is not None for cure in self.trial.cures)
 
     @property
+    def suspicion(self) -> float:
+        return sum(cure.suspicion for cure in self.trial.cures)
+
+    @property
     def reshapes(self) -> bool:
         """Whether it makes another network of the hidden layers."""
         keys = (key for key in self.trial.set if key.startswith("model.") and key != "model.output")
@@ -90,14 +94,15 @@ class Results:
         )
 
     def fixes(self, cause: Result | None) -> list[Result]:
-        """List the trials that worked. The first is the smallest that no other small one clearly beats."""
+        """List the trials that worked. The first is the smallest that cures the run."""
         blamed = cause.trial.blames.keys() if cause else set[str]()
         working = [result for result in self.all if self.gains(result, HALFWAY) or result is cause]
         small = [result for result in working if result.size <= SMALL_FIX and keeps_network(result, set(blamed))]
 
         def order(result: Result) -> tuple[object, ...]:
             outcome, way = result.outcome, result.trial.way
-            if result not in small or any(outcome.behind(other.outcome) > CLOSE for other in small):
+            rivals = [other for other in small if other.size <= max(result.size, 1) or not self.cures(result)]
+            if result not in small or any(outcome.behind(other.outcome) > CLOSE for other in rivals):
                 return 1, any(outcome.behind(other.outcome) > 1 for other in working), result.size, outcome.error
             is_other_data = outcome.rows != self.unchanged.outcome.rows
             is_indirect = result.trial.blames.keys() != blamed

@@ -21,7 +21,7 @@ from nablab_engine.training.run import Run
 
 Rounds = Iterator[list[Trial | None]]
 MOST_TRIALS = 40
-AT_ONCE = 2  # suspects in a round; the search stops after the round in which one proves to be the cause
+AT_ONCE = 2  # suspects in a round; the search stops when the cause is shown and the rest are less suspect
 PAIRS = 6
 # With no last step given, a trial takes as many steps as fit in this many multiplications, within limits.
 FOR_FIXES, FOR_THE_CAUSE = 3e10, 3e9
@@ -112,9 +112,11 @@ class Search:
         if not self._for_fixes and results.unchanged.is_sound and not any(map(results.helped, self.results)):
             return
         for at in range(0, len(self._suspects), AT_ONCE):
-            yield [self._trial(cure) for cure in self._suspects[at : at + AT_ONCE]]
-            if (cause := results.cause()) and cause.size == 1 and cause.is_sound and results.cures(cause):
+            cause = results.cause()
+            is_shown = cause and cause.size == 1 and cause.is_sound and results.cures(cause)
+            if cause and is_shown and cause.suspicion > self._suspects[at].suspicion:
                 break
+            yield [self._trial(cure) for cure in self._suspects[at : at + AT_ONCE]]
         is_faulty = results.unchanged.symptoms or any(map(results.helped, self.results))
         if is_faulty and not ((cause := results.cause()) and cause.size <= 1):
             yield from self._combinations()
