@@ -6,7 +6,7 @@ from nablab_engine import InputError, Run
 from nablab_engine.doctor import diagnose
 from nablab_engine.probes.boundary import plane_of
 
-DRILLS = {drill.kind: drill for drill in map(drill_numbered, range(1, 11))}
+DRILLS = {drill.kind: drill for drill in map(drill_numbered, range(1, 12))}
 # As a learner might repair each, and mostly not by undoing the fault.
 CURES = {
     "lr_too_low": {"train.optimizer": "adam", "train.lr": 0.003},
@@ -19,12 +19,13 @@ CURES = {
     "over_regularized": {"train.l2": 1e-4},
     "underfitting": {"model.hidden": [16]},
     "overfitting": {"data.samples": 10_000},
+    "output_mismatch": {"model.output": "sigmoid"},
 }
 
 
-def test_ten_drills_in_a_row_have_each_fault_once():
+def test_eleven_drills_in_a_row_have_each_fault_once():
     assert set(DRILLS) == set(FAULTS)
-    assert [drill_numbered(number).kind for number in range(11, 21)] != list(DRILLS)
+    assert [drill_numbered(number).kind for number in range(12, 23)] != list(DRILLS)
     assert {fault.lesson for fault in FAULTS.values()} <= set(FILES)
 
 

@@ -42,6 +42,29 @@ def test_from_a_broken_run_to_an_applied_fix(tab):
     expect(tab.page.locator(".panel.highlighted")).to_have_count(0)
 
 
+def test_the_cause_appears_by_itself_and_stays_while_the_run_plays(tab):
+    tab.open(SMALL, step=600)
+    expect(tab.page.locator("#status-actions").get_by_role("button", name="Try fixes")).to_have_count(0)
+    tab.send("set", values={"model.activation": "linear"})
+    tab.go_to(900)
+    cause = "The cause is “Activation” = Linear: without the change at step 600"
+    expect(status(tab)).to_contain_text(cause)
+    expect(tab.page.locator("#status-actions").get_by_role("button", name="Try fixes")).to_be_visible()
+
+    tab.page.evaluate("""() => {
+        window.rewrites = 0;
+        const changed = { childList: true, characterData: true, subtree: true };
+        new MutationObserver(() => window.rewrites++).observe(document.getElementById("status"), changed);
+    }""")
+    for step in range(910, 1000, 10):
+        tab.go_to(step)
+    assert tab.page.evaluate("window.rewrites") == 0
+
+    tab.go_to(590)
+    expect(status(tab)).not_to_contain_text("cause")
+    expect(tab.page.locator(".panel.highlighted")).to_have_count(0)
+
+
 def test_an_overflow_gets_its_cause_a_post_mortem_and_a_rewind(tab):
     tab.open(BLOWN, step=200)
     expect(status(tab)).to_contain_text(re.compile(r"Diverged at step 1\d\d: .* rate 5 is too high"))

@@ -10,6 +10,7 @@ from nablab_engine.randomness import Stream
 from nablab_engine.recipe import SETTINGS, Settings
 
 SHOWN_STEPS, GRADED_STEPS = 1000, 1500
+FIRST_FAULTS = 10  # the first drills shuffle only these, so that a teacher's notes on them stay right
 TRIAL_SECONDS = 10  # a repair may be a very large network
 SHAPES = ("circles", "xor", "moons")
 HEALTHY = {
@@ -87,6 +88,12 @@ FAULTS: dict[Kind, Fault] = {
         "memorising-noise",
         problem={"data.label_noise": 0.25, "data.samples": 500, "data.split": [0.2, 0.8, 0]},
     ),
+    "output_mismatch": Fault(
+        {"model.output": "softmax"},
+        "The loss is flat and far above chance, and every gradient is exactly 0 although the units are alive: "
+        "softmax on a single output unit always gives 1.",
+        "softmax-twice",
+    ),
 }
 
 
@@ -102,9 +109,10 @@ class Drill:
 
 
 def drill_numbered(number: int) -> Drill:
-    """Drills 1 to 10 have each fault once, in a shuffled order; so do 11 to 20, and so on."""
+    """Drills 1 to 11 have each fault once, in a shuffled order; so do 12 to 22, and so on."""
     lap, place = divmod(number - 1, len(FAULTS))
-    kind = list(FAULTS)[Stream(lap, "drills").at().permutation(len(FAULTS))[place]]
+    order = Stream(lap, "drills").at().permutation(len(FAULTS) if lap else FIRST_FAULTS)
+    kind = list(FAULTS)[order[place] if place < len(order) else place]
     fault = FAULTS[kind]
     shape = fault.shapes[number % len(fault.shapes)]
     healthy = Recipe.check(HEALTHY).updated({"seed": number, "data.name": shape, **fault.problem})

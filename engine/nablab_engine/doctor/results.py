@@ -84,12 +84,7 @@ class Results:
         small = [r for r in self.all if r.trial.way in ways and 0 < len(r.trial.blames) <= LARGEST_CAUSE]
         return min(
             (result for result in small if self.gains(result, HALFWAY)),
-            key=lambda r: (
-                r.size,
-                r.trial.way != "rewind",
-                not self.cures(r),
-                -sum(cure.suspicion for cure in r.trial.cures),
-            ),
+            key=lambda r: (r.size, r.trial.way != "rewind", not self.cures(r), -r.suspicion, r.outcome.error),
             default=None,
         )
 

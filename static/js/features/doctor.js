@@ -20,7 +20,7 @@ const fixes = button("Try fixes", () => tryFixes(findings.current ?? []), {
   title: "Train possible cures, and rank them",
 });
 insert(slot("status-actions"), needing("recipe", postMortem), 20);
-insert(slot("status-actions"), needing("recipe", fixes), 30);
+insert(slot("more"), needing("recipe", fixes), 30);
 
 /** Give the first finding, and say so if its cause was looked for in vain. @param {Finding[]} found */
 function inWords(found) {
@@ -35,7 +35,9 @@ function show(found) {
   // The status line says only that the run has halted. The doctor's message also says why.
   setStatus(RANK.halted + 1, overflow && words ? `${overflow.message} ${words}` : null, "bad");
   postMortem.hidden = !overflow;
-  fixes.classList.toggle("primary", Boolean(found?.length));
+  // A healthy run is offered nothing, but the user can still ask.
+  const place = slot(found?.length ? "status-actions" : "more");
+  if (fixes.parentElement !== place) insert(place, fixes, 30).classList.toggle("primary", Boolean(found?.length));
   emit("findings", found);
 
   const first = found?.find(({ kind }) => kind !== "diverged");
