@@ -16,6 +16,7 @@ FAULTS = {
     "rate 1": {"train": {"lr": 1}},
     "rate 1e-6": {"train": {"lr": 1e-6}},
     "biases of −5": {"model": {"bias": -5}},
+    "linear from step 400": {"changes": [{"step": 400, "set": {"model.activation": "linear"}}]},
     "rate 1 from step 300 to 350": {
         "changes": [{"step": 300, "set": {"train.lr": 1}}, {"step": 350, "set": {"train.lr": 0.01}}]
     },
@@ -32,8 +33,14 @@ def seconds_of(click: Callable[[], None], done: Callable[[], None]) -> float:
     return time.perf_counter() - started
 
 
-def time_fixes(tab: Tab, recipe: dict[str, object]) -> float:
+def time_cause(tab: Tab, recipe: dict[str, object]) -> float:
+    """Count from when the symptom shows. Only a cause's sentence says what a trial got."""
     tab.open(recipe, step=600)
+    tab.page.locator("#status-actions").get_by_role("button", name="Try fixes").wait_for()
+    return seconds_of(lambda: None, tab.page.get_by_test_id("status").get_by_text("the run gets").wait_for)
+
+
+def time_fixes(tab: Tab) -> float:
     seconds = seconds_of(tab.button("Try fixes").click, tab.button("Apply").first.wait_for)
     tab.page.keyboard.press("Escape")
     return seconds
@@ -65,10 +72,11 @@ def main() -> None:
             tab = Tab(browser, server.url)
             for number, (name, recipe) in enumerate(FAULTS.items()):
                 cold = "" if number else ", with the workers' start-up"
-                print(f"| Fixes ranked: {name}{cold} | {time_fixes(tab, recipe):.1f} s | 3 s |")
+                print(f"| Cause shown: {name}{cold} | {time_cause(tab, recipe):.1f} s | 3 s |")
+                print(f"| Fixes ranked: {name} | {time_fixes(tab):.1f} s | 3 s |")
             print(f"| 8×8 failure map filled | {time_map(tab):.1f} s | 10 s |")
         for name, recipe in WATCHED.items():
-            print(f"| Cost of watching a run: {name} | {cost_of_watching(recipe, Store(Path(folder))):.1%} | 5% |")
+            print(f"| Cost of watching a run: {name} | {cost_of_watching(recipe, Store(Path(folder))):.1%} | 3% |")
 
 
 if __name__ == "__main__":

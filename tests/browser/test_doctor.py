@@ -92,6 +92,7 @@ def test_fixes_and_sweeps_reach_a_visitors_own_data(tab, tmp_path):
     choose(tab, "Choose a file", tmp_path / "own.csv")
     train(tab)
     tab.send("reset", values={"model.init": "zeros"})
+    expect(status(tab)).to_contain_text("Every weight started at 0")
     tab.button("Try fixes").click()
     tab.button("Apply").first.click()
     tab.until("state.outline.settings['model.init'] === 'he' && state.outline.data.target === 'kind'")
@@ -105,6 +106,7 @@ def test_fixes_and_sweeps_reach_a_visitors_own_data(tab, tmp_path):
 def test_a_healthy_run_is_offered_nothing_and_plays_on(tab):
     tab.open(SMALL, step=500)
     tab.send("play")
+    tab.page.locator("#more-button").click()
     tab.button("Try fixes").click()
     expect(tab.page.get_by_role("dialog", name="Fixes")).to_contain_text("The doctor finds nothing wrong. None of")
     tab.until("!state.clock.playing")

@@ -34,7 +34,7 @@ def reload_slowly(tab):
     held = []
     tab.page.route("**/features/lessons.js", lambda route: held.append(route))
     tab.page.reload(wait_until="commit")
-    expect(tab.page.locator("#status-actions > button", has_text="Try fixes")).to_be_attached()
+    expect(tab.page.locator("button", has_text="Try fixes")).to_be_attached()
     expect(tab.page.get_by_test_id("status")).not_to_have_text("Connecting…")
     tab.page.evaluate("""async () => {
         const { send } = await import("./static/js/core/connection.js");

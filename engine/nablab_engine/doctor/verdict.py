@@ -70,14 +70,14 @@ def with_cause(
     sentences = [cause_in_words(cause, unchanged, settings)]
     is_past = any(key in SETTINGS and settings.get(key) != value for key, value in cause.trial.blames.items())
     if is_past and (dead := next((seen for seen in symptoms if seen.kind == "dead_units"), None)):
-        sentences += [dead.message, "Changing it back has not undone that: redraw the weights, or go back."]
+        sentences += [dead.message, "To go on, redraw the weights."]
         shown = dead
     elif shown:
         sentences.append(shown.message)
     base = shown or next(iter(symptoms), Finding(kind, step, ""))
     message, keys = " ".join(sentences), tuple(cause.trial.blames)
     first = Finding(kind, step, message, base.chart, keys, shown.where if shown else None)
-    return [first, *(seen for seen in symptoms if seen.kind != kind)]
+    return [first, *(seen for seen in symptoms if seen.kind != kind and seen is not shown)]
 
 
 def kind_of(trial: Trial, seen: list[Kind]) -> Kind:
@@ -118,8 +118,8 @@ def cause_in_words(cause: Result, unchanged: Result, settings: Settings) -> str:
     else:
         test = f"with {joined([setting_in_words(key, value) for key, value in trial.set.items()])}"
     if unchanged.outcome.behind(cause.outcome) <= 1:
-        return f"{opening}: {test}, the symptom goes and the run ends with {cause.outcome.words}."
-    return f"{opening}: {test}, the run ends with {compared(cause.outcome, unchanged.outcome)}."
+        return f"{opening}: {test}, the symptom goes and the run gets {cause.outcome.words}."
+    return f"{opening}: {test}, the run gets {compared(cause.outcome, unchanged.outcome)}."
 
 
 def compared(after: Outcome, before: Outcome) -> str:
@@ -134,7 +134,7 @@ def compared(after: Outcome, before: Outcome) -> str:
 def label_of(trial: Trial) -> str:
     """Say what a trial does, as an instruction."""
     if trial.way == "rewind":
-        text = f"undo {undone_in_words(trial)}"
+        text = f"undo {undone_in_words(trial, with_title=True)}"
     elif len(trial.cures) > LARGEST_CAUSE:
         text = f"put {len(trial.cures)} settings back to their usual values"
     else:
@@ -157,11 +157,11 @@ def instruction(key: str, value: Any, was: Any) -> str:
     return f"set {title_of(key)} to {words}" if words else f"reset {title_of(key)}"
 
 
-def undone_in_words(trial: Trial) -> str:
+def undone_in_words(trial: Trial, with_title: bool = False) -> str:
     (cure,) = trial.cures
     if len({at for at, _ in cure.undoes}) == 1:
         return f"the change at step {trial.step:,}"
-    names = f" to {title_of(*cure.set)}" if len(cure.was) == len(cure.set) == 1 else ""
+    names = f" to {title_of(*cure.set)}" if with_title and len(cure.was) == len(cure.set) == 1 else ""
     return f"the changes{names} from step {trial.step:,} on"
 
 

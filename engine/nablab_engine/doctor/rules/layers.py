@@ -72,7 +72,7 @@ def dead_units(e: Examination) -> Seen | None:
     if e.diverged or not len(dead) or not (dead.max() >= MOSTLY_DEAD or dead.mean() >= HALF_DEAD):
         return None
     name = e.layers[int(dead.argmax())].name
-    message = f"{dead.max():.0%} of layer {name}'s units are dead, with no positive sum on any example."
+    message = f"{dead.max():.0%} of layer {name}'s units are dead."
     return Seen(Rank.FROM_THE_START if at_first.max() >= MOSTLY_DEAD else Rank.AFTER_EFFECT, message, "dead", name)
 
 
