@@ -9,12 +9,15 @@ from nablab.workspace.pace import PaceSettings
 from nablab.workspace.titles import titles
 from nablab.workspace.workspace import Workspace
 from nablab_engine import Run
-from nablab_engine.data.source import Task
+from nablab_engine.data.source import Source, Targets, Task
 from nablab_engine.probes.observed import Ability
 from nablab_engine.training.evaluation import SAMPLE_ROWS
 from nablab_engine.training.measurements import LayerInfo
 from nablab_engine.training.setup import Setup
 from nablab_engine.training.state import Divergence, Status
+
+DataKind = Literal["plane", "table", "images", "sequences"]
+VISIBLE = {"\n": "↵", " ": "␣", "\t": "⇥"}  # the page shows these marks for symbols that are blank
 
 
 class RunOutline(RunInfo):
@@ -26,7 +29,9 @@ class RunOutline(RunInfo):
 
 
 class DataOutline(TypedDict):
-    kind: Literal["plane", "table", "images"]
+    kind: DataKind
+    sequences: Targets | None
+    is_generated: bool
     drawable: bool
     task: Task
     classes: list[str]
@@ -119,13 +124,23 @@ def settings_of(open_run: OpenRun) -> AllSettings:
     return open_run.run.settings.flat() | {"model.weights": None} if open_run.recipe else {}
 
 
+def kind_of(source: Source) -> DataKind:
+    if source.is_sequences:
+        return "sequences"
+    return "images" if source.is_images else "plane" if source.generated else "table"
+
+
 def data_outline(setup: Setup) -> DataOutline:
     dataset, source = setup.dataset, setup.dataset.source
     return {
-        "kind": "images" if source.is_images else "plane" if source.generated else "table",
+        "kind": kind_of(source),
+        "sequences": source.sequences,
+        "is_generated": bool(source.generated),
         "drawable": dataset.encoder.on_plane,
         "task": dataset.task,
-        "classes": dataset.classes,
+        "classes": [VISIBLE.get(name, name) for name in dataset.classes]
+        if source.is_sequences
+        else dataset.classes,
         "columns": source.columns,
         "target": source.target,
         "shape": dataset.encoder.shape,
