@@ -593,7 +593,9 @@ type CurveRows = {
 };
 
 type DataOutline = {
-  kind: "plane" | "table" | "images";
+  kind: "plane" | "table" | "images" | "sequences";
+  sequences: "one" | "each" | "next" | null;
+  is_generated: boolean;
   drawable: boolean;
   task: "binary" | "multiclass" | "regression" | "text";
   classes: string[];
