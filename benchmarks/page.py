@@ -110,7 +110,7 @@ def first_screen(browser, store):
 
         tab.open({}, step=100_000)
         steps = [(7919 * index**2) % 100_000 for index in range(1, 21)]
-        print_row("A scrub within 100,000 steps", delays(tab, ".track input", steps, "input", "step"))
+        print_row("A scrub within 100,000 steps", delays(tab, ".ruler input", steps, "input", "step"))
         tab.context.close()
 
 

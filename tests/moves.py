@@ -3,6 +3,7 @@
 A move takes a tab and a source of chance. It returns what it did, or nothing if the page does not offer it now.
 """
 
+from tests.reaching import reached
 from tests.screens import answered
 
 TYPED = {"Learning rate": ["0.003", "0.1", "2", "1e5"], "Width": ["2", "5", "12"], "Depth": ["1", "3", "6"]}
@@ -25,6 +26,11 @@ def pressing(selector):
     return lambda tab, random: press(tab, random, selector)
 
 
+def pressing_folded(selector):
+    """The controls are in a menu or a fold, which is opened first."""
+    return lambda tab, random: reached(tab.page.locator(selector)) and press(tab, random, selector)
+
+
 def comparing(selector):
     return lambda tab, random: press(tab, random, "#compare-tab") and press(tab, random, selector)
 
@@ -45,7 +51,7 @@ def type_setting(tab, random):
 
 
 def choose_setting(tab, random):
-    menu = tab.page.locator(f"[id='{random.choice(CHOSEN)}']")
+    menu = reached(tab.page.locator(f"[id='{random.choice(CHOSEN)}']"))
     return menu.is_visible() and menu.select_option(index=random.randrange(menu.locator("option").count()))[0]
 
 
@@ -115,10 +121,10 @@ def send_lesson(tab, random):
 STEERING = {
     "type": (5, type_setting),
     "choose": (4, choose_setting),
-    "data": (1, pressing(", ".join(f".data-sets [value={name}]" for name in PLANES))),
+    "data": (1, pressing_folded(", ".join(f".data-sets [value={name}]" for name in PLANES))),
     "act": (
         2,
-        pressing("#training-controls .buttons button, #status-actions button:not(:text-matches('fixes|Post'))"),
+        pressing_folded(".group .action, #status-actions button:not(:text-matches('fixes|Post'))"),
     ),
     "set-up": (1, pressing("#set-ups button")),
     "play": (6, play),

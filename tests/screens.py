@@ -57,7 +57,7 @@ SCREEN = """async () => {
         scores: chart.closest(".panel").querySelector(".note").textContent,
         lines: lines.map(({ name, x, y }) => `${name}, ${digest([...x], y)}`),
         playback: [...text("#playback .primary"), ...inputs(one("#playback"))],
-        undo: one("[aria-label=Undo]").disabled,
+        undo: one("[aria-label=Undo]").hidden,
         status: text("#status, #status-actions"),
         runs: [...outline.runs, ...outline.archive].map(({ id, name }) => `${id}: ${name}`),
         active: outline.active,

@@ -154,8 +154,7 @@ def test_a_socket_that_died_in_silence_is_replaced(tab):
     assert tab.send("arrive") == 21
 
 
-def test_a_single_user_is_told_how_to_start_a_class(tab):
+def test_a_single_user_is_offered_no_class(tab):
     tab.send("pause")
-    tab.button("Class").click()
-    expect(tab.page.get_by_role("dialog")).to_contain_text("--host 0.0.0.0")
+    expect(tab.button("Class")).to_be_hidden()
     expect(tab.page.locator("#class-bar")).to_be_hidden()

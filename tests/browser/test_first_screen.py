@@ -6,6 +6,7 @@ from playwright.sync_api import expect
 
 from nablab_engine import Run
 from nablab_engine.links import read_link
+from tests.reaching import reached
 
 
 def plotted(tab, chart, expression):
@@ -137,8 +138,9 @@ def test_pause_step_reset_redraw_and_new_seed(tab):
     tab.button("Reset").click()
     tab.until("state.clock.step === 0 && state.outline.flags.length === 0")
     assert tab.setting("train.lr") == 0.5
+    seed = tab.setting("seed")
     tab.button("New seed").click()
-    tab.until("state.outline.settings.seed === 1")
+    tab.until(f"state.outline.settings.seed === {seed + 1}")
 
     tab.page.locator("h1").click()
     tab.page.keyboard.press("Space")
@@ -152,7 +154,7 @@ def test_depth_width_and_every_data_set(tab):
     tab.until("String(state.outline.settings['model.hidden']) === '5,5,5'")
     tab.control("Loss").select_option("cross_entropy")
     for thumbnail in tab.page.locator(".data-sets button[value]").all():
-        thumbnail.click()
+        reached(thumbnail).click()
         tab.until(f"state.outline.settings['data.name'] === '{thumbnail.get_attribute('value')}'")
         tab.until("state.clock.step > 2")
         assert tab.setting("train.lr") == (0.001 if tab.setting("data.name") == "fashion" else 0.01)
@@ -230,8 +232,6 @@ def test_points_are_drawn_and_erased_while_it_trains(tab):
 
 def test_every_folded_control_reaches_the_run(tab):
     tab.open({"model": {"hidden": [6, 6]}}, step=3)
-    for group in tab.page.locator("#controls summary:visible").all():
-        group.click()
     tab.control("Schedule").select_option("step")
     typed = {
         "Samples": ("data.samples", 300),
@@ -317,8 +317,7 @@ def test_a_zoom_survives_updates(tab):
 def test_it_is_accessible_and_fits(visit, options):
     tab = visit(**options)
     tab.open({}, step=50)
-    for group in tab.page.locator("#controls summary:visible").all():
-        group.click()
+    tab.page.get_by_text("All settings").click()
     assert tab.serious_findings() == []
     assert tab.page.evaluate("document.documentElement.scrollWidth <= innerWidth")
 

@@ -181,8 +181,6 @@ def test_a_house_numbers_project_from_the_upload_to_a_better_score(tab, tmp_path
     expect(mistakes(tab)).to_be_visible()
     tab.button("Pause").click()
 
-    for group in ("More on the data", "More on the network", "Images"):
-        tab.page.locator("summary", has_text=group).click()
     tab.control("Optimiser").select_option("sgd")
     for label, text in [("Learning rate", "0.1"), ("Batch size", "100"), ("Split", "0.8, 0.2, 0")]:
         tab.type(label, text)

@@ -74,6 +74,7 @@ def test_the_charts_name_what_each_stretch_measured(tab):
     changes = [{"step": 40, "set": {"model.activation": "relu", "train.loss": "mse"}}]
     tab.open({"model": {"activation": "tanh", "init_gain": 30}, "changes": changes}, step=80)
     expect(tab.page.get_by_role("heading", name="Dead or saturated over time")).to_be_visible()
+    tab.show("Health")
     plotted(tab, "dead-history-chart", f"{says('saturated')} && {says('dead')}")
     plotted(tab, "loss-chart", "layout.yaxis.title.text === 'Cross-entropy, then MSE'")
     validation = "data.find((trace) => trace.name === 'validation')"

@@ -44,10 +44,12 @@ def test_the_page_shows_the_health_charts_and_no_control_that_cannot_work(visit,
     )
     assert chart.evaluate("(plot) => plot.data[0].y") == pytest.approx(norms)
 
+    tab.show("Health")
     folds = ["Signal by depth", "Gradients and updates", "Neuron life"]
     for fold, name in zip(folds, ["activations-chart", "gradient-sizes-chart", "life-chart"], strict=True):
         tab.button(fold).click()
         expect(tab.page.get_by_test_id(name).locator("g.xtick").first).to_be_visible()
-    expect(tab.page.get_by_role("tab")).to_have_text(["Health"])
-    expect(tab.page.locator("main, footer, #playback, aside").get_by_role("button")).to_have_text(folds)
+    expect(tab.page.get_by_role("tab")).to_have_text(["Network", "Health"])
+    buttons = tab.page.locator("main, footer, #playback, aside").get_by_role("button")
+    expect(buttons.and_(tab.page.locator(":not(.menu > *)"))).to_have_text(folds)
     expect(tab.page.locator("input:visible, select:visible")).to_have_count(0)

@@ -9,6 +9,7 @@ from playwright.sync_api import expect
 from nablab_engine import Run
 from nablab_engine.probes.metrics import metrics
 from nablab_engine.probes.signals import spreads, watch
+from tests.reaching import reached
 
 FOLDS = ["Signal by depth", "Gradients and updates", "Slopes and saturation", "Neuron life"]
 SMALL = {"data": {"name": "circles"}, "model": {"hidden": [4, 3]}}
@@ -66,7 +67,9 @@ def test_the_pointer_chooses_a_neuron_and_the_buttons_reshape_the_network(tab):
     tab.open({"model": {"hidden": [1]}})
     tab.show("Network")
     expect(tab.page.get_by_test_id("edge-scale")).to_contain_text("Up to")
-    tab.page.get_by_test_id("network").click()  # the one hidden neuron is in the middle
+    diagram = tab.page.get_by_test_id("network")
+    box = diagram.bounding_box()
+    diagram.click(position={"x": box["width"] / 2, "y": box["height"] / 2 - 27})  # on the one hidden neuron
     tab.until("String(state.picked.neuron) === '1,1'")
     tab.button("Let go of the neuron").click()
 
@@ -76,7 +79,7 @@ def test_the_pointer_chooses_a_neuron_and_the_buttons_reshape_the_network(tab):
     tab.button("Add a layer").click()
     tab.button("Remove a unit from layer 2").click()
     cells = ["1", "3", "9", "2", "2", "8", "output", "1", "3", "all", "", "20"]
-    expect(tab.page.get_by_test_id("parameters").get_by_role("cell")).to_have_text(cells)
+    expect(reached(tab.page.get_by_test_id("parameters")).get_by_role("cell")).to_have_text(cells)
     tab.button("Remove the last layer").click()
     tab.until("String(state.outline.settings['model.hidden']) === '3'")
 
@@ -87,7 +90,7 @@ def test_edges_show_weights_or_gradients_and_the_pictures_follow_training(tab):
     twin, scale = Run(SMALL).advance(50), tab.page.get_by_test_id("edge-scale")
     is_weight = twin.setup.architecture.weight_mask()
     expect(scale).to_have_text(f"Up to {abs(twin.state.weights[is_weight]).max():.2g}")
-    tab.page.get_by_label("Edges").select_option("gradients")
+    tab.control("Edges").select_option("gradients")
     expect(scale).to_have_text(f"Up to {abs(twin.next_step().gradient[is_weight]).max():.2g}")
     before = picture(tab, "network")
     tab.go_to(100)
@@ -111,6 +114,7 @@ def test_large_networks_are_summed_up_and_any_weight_can_be_reached(tab):
 def test_the_dial_redraws_and_the_spread_follows_its_prediction(tab):
     recipe = {"model": {"hidden": [64] * 5, "init": "xavier"}, "train": {"lr": 0}}
     tab.open(recipe)
+    tab.show("Health")
     tab.button("Signal by depth").press("Enter")
     predicted, measured = chart(tab, "spread", "data.map((trace) => trace.y)", "data[0].y.length === 5")
     assert measured == pytest.approx(spreads(watch(Run(recipe))))
@@ -125,6 +129,7 @@ def test_gradients_update_ratios_the_rate_and_slopes(tab):
     model = {"hidden": [8, 8], "activations": {2: "tanh"}}
     recipe = {"model": model, "train": {"warmup": 20, "schedule": "cosine", "decay_steps": 40}}
     tab.open(recipe, 40)
+    tab.show("Health")
     tab.button("Gradients and updates").click()
     ratios = [layer.update_ratio for layer in Run(recipe).advance(40).measure().layers]
     assert chart(tab, "update-ratio", "[data[0].y, layout.shapes[0].y0]") == [pytest.approx(ratios), 1e-3]
@@ -142,6 +147,7 @@ def test_gradients_update_ratios_the_rate_and_slopes(tab):
 
 def test_the_life_chart_shows_the_dead_and_the_button_revives_them(tab):
     tab.open({"model": {"hidden": [8], "bias": -50}}, 20)
+    tab.show("Health")
     tab.button("Neuron life").click()
     assert chart(tab, "life", "data[0].z.flatMap((row) => [...row])") == [100] * 8 * 21
     tab.button("Revive the dead units").click()
@@ -211,6 +217,7 @@ def test_many_classes_have_a_curve_each(tab):
 def test_only_what_is_open_is_computed_and_watching_changes_nothing(visit):
     tab = visit(height=2200)
     recipe = {"model": {"hidden": [8, 8], "norm": "batch", "dropout": 0.2}}
+    tab.show("Health")
     tab.open(recipe)
     tab.read("(window.seen = new Set(), lab.on('view', ({ key }) => seen.add(JSON.parse(key)[0])))")
     views = ["activations", "gradient_sizes", "slopes", "lives", "diagram", "metrics"]
@@ -227,6 +234,7 @@ def test_only_what_is_open_is_computed_and_watching_changes_nothing(visit):
 
 def each_view(tab):
     """Show each tab in turn with everything in it drawn."""
+    tab.show("Health")
     for fold in FOLDS:
         tab.button(fold).click()
     expect(tab.page.locator("#deeper .js-plotly-plot")).to_have_count(8)

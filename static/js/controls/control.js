@@ -49,7 +49,7 @@ export function control(spec) {
 
   /** @param {string} message */
   const showError = (message) => {
-    setText(error, message && sentence(message.replace(new RegExp(`${key}: `, "i"), "")));
+    setText(error, message && sentence(message.replace(new RegExp(`${key}(\\[\\d+\\]|\\.\\d+)*: `, "i"), "")));
     widget.input.ariaInvalid = String(Boolean(message));
   };
   const gesture = new ArrowGesture();

@@ -2,7 +2,7 @@
 
 /** A text for the whole setting, or one for each choice. @type {Record<string, string | Record<string, string>>} */
 const PLAIN = {
-  "data.name": "What to learn.",
+  "data.name": "", // its pictures explain it
   "train.lr": "How far each step moves the weights.",
   "train.optimizer": {
     sgd: "Steps straight down the gradient.",

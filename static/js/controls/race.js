@@ -3,7 +3,7 @@
 import { boot, choiceLabel } from "../core/boot.js";
 import { complaint, send } from "../core/connection.js";
 import { dialog, h, setText } from "../core/dom.js";
-import { readNumber } from "../core/format.js";
+import { exact, readNumber } from "../core/format.js";
 import { state } from "../core/state.js";
 import { textBox } from "./widgets.js";
 
@@ -44,7 +44,11 @@ function listRivals() {
     const own = name === settings[/** @type {SettingKey} */ (kind.value)];
     const value = kind.value === "model.init" || own ? settings["train.lr"] : boot.usualRates[name];
     const ticked = h("input", { type: "checkbox", checked: TICKED.includes(name) && !own });
-    return { name, ticked, rate: textBox({ value, "aria-label": `Rate for ${choiceLabel(kind.value, name)}` }) };
+    return {
+      name,
+      ticked,
+      rate: textBox({ value: exact(value), "aria-label": `Rate for ${choiceLabel(kind.value, name)}` }),
+    };
   });
   rivals.replaceChildren(
     h("span", { class: "note" }, "Against the run on screen"),

@@ -2,7 +2,7 @@
 
 import { choiceLabel } from "../core/boot.js";
 import { button, h } from "../core/dom.js";
-import { readNumber, readNumbers } from "../core/format.js";
+import { exact, readNumber, readNumbers } from "../core/format.js";
 
 /** @typedef {{key: string, schema: Schema, slider?: [number, number], commit: (read: () => unknown) => void}} WidgetOptions */
 /** @template [Value=unknown]
@@ -42,7 +42,7 @@ function checkbox({ commit }) {
 function list({ schema, commit }) {
   const read = () => (input.value.trim() || !schema.anyOf ? readNumbers(input.value) : null);
   const input = textBox({ placeholder: "none", onchange: () => commit(read) });
-  return { input, show: (values) => Object.assign(input, { value: values?.join(", ") ?? "" }) };
+  return { input, show: (values) => Object.assign(input, { value: values?.map(exact).join(", ") ?? "" }) };
 }
 
 /** @type {WidgetFactory<number[][]>} */
@@ -55,7 +55,7 @@ function grid({ schema, commit }) {
   );
   return {
     input: h("div", { class: "kernel", role: "group", onchange: () => commit(read) }, cells.flat()),
-    show: (rows) => cells.flat().map((cell, index) => Object.assign(cell, { value: rows.flat()[index] })),
+    show: (rows) => cells.flat().map((cell, index) => Object.assign(cell, { value: exact(rows.flat()[index]) })),
   };
 }
 
@@ -78,13 +78,13 @@ function number({ schema, slider, commit }) {
   const whole = schema.type === "integer";
   const send = () => commit(() => readNumber(input.value, whole));
   const input = textBox({ onchange: send });
-  if (!slider) return { input, show: (value) => Object.assign(input, { value }) };
+  if (!slider) return { input, show: (value) => Object.assign(input, { value: exact(value) }) };
 
   const [warp, unwarp] = slider[0] > 0 ? [Math.log, Math.exp] : [Number, Number];
   const [low, high] = slider.map((end) => warp(end));
   const follow = () => {
     const value = Number(unwarp(low + ((high - low) * range.valueAsNumber) / NOTCHES).toPrecision(2));
-    input.value = String(whole ? Math.round(value) : value);
+    input.value = exact(whole ? Math.round(value) : value);
   };
   // The text box is the control that keyboards and screen readers use.
   const range = h("input", {
@@ -109,7 +109,7 @@ function number({ schema, slider, commit }) {
     input,
     element: h("div", { class: "slider" }, range, input),
     show(value) {
-      input.value = String(value);
+      input.value = exact(value);
       range.valueAsNumber = Math.max((NOTCHES * (warp(value) - low)) / (high - low), 0);
     },
   };

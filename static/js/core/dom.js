@@ -131,7 +131,9 @@ export async function copyText(
 /** Size a canvas to its box in device pixels, and return its context scaled to CSS pixels.
  * @param {HTMLCanvasElement} canvas */
 export function sharpContext(canvas) {
-  const scale = devicePixelRatio * (canvas.currentCSSZoom ?? 1);
+  // A panel that is being saved asks for a scale of its own.
+  const saved = canvas.closest("[data-scale]")?.getAttribute("data-scale");
+  const scale = Number(saved ?? devicePixelRatio * (canvas.currentCSSZoom ?? 1));
   canvas.width = canvas.clientWidth * scale;
   canvas.height = canvas.clientHeight * scale;
   const context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));

@@ -35,12 +35,30 @@ function show(next) {
     if (!element) continue;
     const [opener, list] = /** @type {HTMLElement[]} */ ([...element.children]);
     opener.ariaExpanded = String(element === next);
-    Object.assign(list, { hidden: element !== next }).style.translate = "";
-    const { left, right } = list.getBoundingClientRect();
-    const shift = Math.max(EDGE - left, 0) + Math.min(document.documentElement.clientWidth - EDGE - right, 0);
-    list.style.translate = `${shift / (list.currentCSSZoom ?? 1)}px`;
+    list.hidden = element !== next;
+    if (element === next) place(list, opener);
   }
   openMenu = next;
+}
+
+/** Keep a list inside the window, and inside any box that scrolls. It opens upwards if it fits better there.
+ * @param {HTMLElement} list @param {HTMLElement} opener */
+function place(list, opener) {
+  list.removeAttribute("style");
+  const boxes = [new DOMRect(0, 0, document.documentElement.clientWidth, innerHeight)];
+  for (let at = list.parentElement; at; at = at.parentElement) {
+    const clips = at.clientHeight && getComputedStyle(at).overflowY !== "visible";
+    if (clips) boxes.push(at.getBoundingClientRect());
+  }
+  const [{ left, right, height }, { top, bottom }] = [list, opener].map((each) => each.getBoundingClientRect());
+  const above = top - Math.max(...boxes.map((box) => box.top)) - EDGE;
+  const below = Math.min(...boxes.map((box) => box.bottom)) - bottom - EDGE;
+  const rightwards = Math.max(...boxes.map((box) => box.left + EDGE - left), 0);
+  const leftwards = Math.max(...boxes.map((box) => right + EDGE - box.right), 0);
+  const zoom = list.currentCSSZoom ?? 1;
+  list.classList.toggle("upwards", height > below && above > below);
+  list.style.maxHeight = `${(list.classList.contains("upwards") ? above : below) / zoom}px`;
+  list.style.translate = `${(rightwards - leftwards) / zoom}px`;
 }
 
 function close() {

@@ -45,7 +45,7 @@ export function showTab(name) {
 list.addEventListener("keydown", (event) => {
   const move = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
   if (!move) return;
-  const usable = [...list.querySelectorAll("button")].filter((tab) => !tab.hidden);
+  const usable = [...list.querySelectorAll("button")].filter((tab) => tab.offsetParent);
   const next = usable.at((usable.findIndex((tab) => tab.tabIndex === 0) + move) % usable.length);
   next?.click();
   next?.focus();

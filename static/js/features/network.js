@@ -9,6 +9,7 @@ import { Diagram, hasPictures } from "../network/diagram.js";
 import { inspector } from "../network/inspector.js";
 import { layerStepper, refill } from "../network/shape.js";
 import { findPanel, panel } from "../panels/registry.js";
+import { rowsByLayer } from "../plots/by-layer.js";
 import { remembered } from "../results/remembered.js";
 import "./layers.js";
 
@@ -30,6 +31,17 @@ const meaning = h("p", { class: "note" });
 const sizes = h("table", { "data-testid": "parameters" });
 const edgeOptions = h("div", {}, h("label", {}, "Edges", edges), h("p", { class: "note" }, scale));
 network.options.append(meaning, edgeOptions, scrollBox("Parameters by layer", sizes, "sizes"));
+
+network.numbers = () => {
+  const [{ layers }, now] = [state.outline, diagram.readings.data?.layers ?? []];
+  return rowsByLayer({
+    units: layers.map((layer) => layer.units),
+    parameters: layers.map((layer) => layer.parameters),
+    "gradient norm": now.map((layer) => layer.grad_norm),
+    "dead units": now.map((layer) => layer.dead),
+    "saturated units": now.map((layer) => layer.saturated),
+  });
+};
 
 addTab({ name: "network", label: "Network", order: 0 });
 slot("network").append(network.element);

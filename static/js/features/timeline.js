@@ -128,7 +128,7 @@ const brief = new Intl.NumberFormat("en-US", { notation: "compact" });
 
 /** A run has no last step, so the ruler always goes on past it, to a round number. @param {number} furthest */
 function rulerFor(furthest) {
-  const least = Math.max(1.15 * furthest, 100);
+  const least = Math.max(1.25 * furthest, 100);
   const decade = 10 ** Math.floor(Math.log10(least));
   const multiple = [1, 2, 5].find((each) => each * decade >= least) ?? 10;
   return { end: multiple * decade, gap: (multiple * decade) / (multiple === 2 ? 4 : 5) };

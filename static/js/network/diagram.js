@@ -15,7 +15,8 @@ import { drawNames, drawNeurons, drawRing } from "./tiles.js";
 const [HEAD, FOOT] = [28, 20]; // the heights of the captions above and below
 const BAND_START = 56; // the band's name stands to the left of it
 const READINGS_MS = 200; // numbers that change faster cannot be read
-const [FOR_COUNT, FOR_BUTTONS, FOR_WORDS] = [54, 100, 132]; // the room from layer to layer that a caption needs
+const [FOR_COUNT, FOR_BUTTONS, FOR_WORDS] = [54, 78, 132]; // the room from layer to layer that a caption needs
+const MOST_STEPPERS = 4; // a longer row of − and + is clutter, and the inspector has them too
 const MOVES = { ArrowUp: [0, -1], ArrowDown: [0, 1], ArrowLeft: [-1, 0], ArrowRight: [1, 0] };
 
 /** Whether each unit's output can be drawn as a picture. If not, the diagram has a box for each layer. */
@@ -61,6 +62,8 @@ export class Diagram {
     edges.addEventListener("change", () => this.watch.refresh());
     new ResizeObserver(this.#arrange).observe(this.element);
     on("outline", this.#arrange);
+    // A panel is saved at a larger scale, which is announced as a change of theme.
+    on("theme", () => Object.assign(this, { context: sharpContext(this.canvas) }));
     on("clock", () => isMoving() || this.readings.redraw());
   }
 
@@ -191,9 +194,10 @@ const within = (number, most) => Math.min(Math.max(number, 1), most);
  * @param {Layout} layout @param {number} layer @param {number} count @param {() => void} turnPage */
 function caption({ blocks, width }, layer, count, turnPage) {
   const { left, right, tiles } = blocks[layer];
-  const [buttons, words] = [FOR_BUTTONS, FOR_WORDS].map((room) => width / blocks.length >= room);
+  const [isRoomy, words] = [FOR_BUTTONS, FOR_WORDS].map((room) => width / blocks.length >= room);
+  const buttons = words || (isRoomy && blocks.length <= MOST_STEPPERS + 2);
   const end = layer === 0 ? ["in", "Inputs"] : layer === blocks.length - 1 && ["out", "Output"];
-  const head = end ? end[Number(buttons)] : buttons ? unitStepper(layer, !words) : String(layer);
+  const head = end ? end[Number(isRoomy)] : buttons ? unitStepper(layer, !words) : String(layer);
   const title = end ? undefined : `Layer ${layer}: ${counted(count, "unit")}`;
   const [look, more] = [{ class: words ? "note" : "note brief" }, `Show the next units of layer ${layer}`];
   const foot =
@@ -208,7 +212,8 @@ function footnote({ units, first, pictures, stuck }, layer, room) {
   const [shown, outline] = [pictures.shape[0], state.outline.layers[layer - 1]];
   const count = stuck ? [...stuck].filter(Boolean).length : 0;
   const mark = room >= FOR_COUNT && outline?.stuck === "dead" ? `${count} dead` : `×${count}`;
-  if (room < FOR_WORDS) return count ? mark : shown < units ? "⋮" : "";
+  if (room < FOR_WORDS)
+    return count ? mark : shown < units ? "⋮" : room >= FOR_COUNT ? (outline?.activation ?? "") : "";
   const part = shown < units && `${whole(first)}–${whole(first + shown - 1)} of ${whole(units)}`;
   return [part || outline?.activation, count && `${whole(count)} ${outline.stuck}`].filter(Boolean).join(" · ");
 }
