@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 from nablab.workspace.commands.clock import Play, StopAt
-from nablab.workspace.commands.comparing import Race
+from nablab.workspace.commands.comparing import Race, WhatIfNot
+from nablab.workspace.commands.editing import Set
 from nablab.workspace.commands.opening import Open
 from nablab.workspace.storage import Storage
 from nablab.workspace.workspace import Workspace
@@ -61,6 +62,16 @@ def test_the_stop_holds_for_planned_changes_new_runs_and_compared_runs(workspace
     settle(workspace, Open(recipe=SMALL, step=5))
     assert settle(workspace, Race(rivals=[{"train.lr": 0.1}, {"train.optimizer": "sgd"}])) == 90
     assert [each.run.step for each in workspace.linked_runs] == [90, 90]
+
+
+def test_compared_runs_each_rest_at_the_end_of_their_own_epoch(workspace):
+    workspace.run.seek(6).change({"train.batch_size": 80})
+    settle(workspace, stop_at(10), WhatIfNot(change=0))
+    assert [each.run.step for each in workspace.open_runs] == [6 + 8, 30]
+    settle(workspace, stop_at(5))
+    assert [each.run.step for each in workspace.open_runs] == [6 + 3, 15]
+    settle(workspace, Set(values={"model.norm": "batch"}), Play())
+    assert [each.run.state.epoch for each in workspace.open_runs] == [5, 5, 5]
 
 
 def test_a_lessons_scene_is_not_cut_short(workspace):

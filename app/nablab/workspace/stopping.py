@@ -17,6 +17,12 @@ class Stop(Checked):
     def is_reached(self, source: Observed) -> bool:
         return (source.step if self.unit == "step" else as_run(source).state.epoch) >= self.count
 
+    def is_at(self, source: Observed) -> bool:
+        if self.unit == "step":
+            return source.step == self.count
+        state = as_run(source).state
+        return (state.epoch, state.cursor) == (self.count, 0)
+
     def next_target(self, source: Observed) -> int:
         """Return a step that is not past the stop. It is the stop's own step once that is certain."""
         if self.unit == "step":

@@ -113,7 +113,8 @@ class Workspace:
             stays = other is old or (other.info.wanted and not other.info.seed_of)
             other.info.shown &= other is open_run or (compare and stays)
         self.active, self.pace.until = open_run, None
-        old.target_steps = [old.run.furthest]
+        if not (self.pace.stop and self.pace.stop.is_at(old.run)):  # the new run will be compared with it there
+            old.target_steps = [old.run.furthest]
         if not (old.run.furthest or old.run.recipe.changes or old.info.wanted):
             self.forget(old)
         return open_run
@@ -194,7 +195,7 @@ class Workspace:
             while targets and open_run.move_towards(targets[0], deadline - time.perf_counter()):
                 targets.pop(0)
         for open_run in self.lagging():
-            open_run.move_towards(self.run.step, max(deadline - time.perf_counter(), seconds / MOST_RUNS))
+            open_run.move_towards(self.goal_of(open_run), max(deadline - time.perf_counter(), seconds / MOST_RUNS))
 
     def _play(self, seconds: float) -> None:
         """Train the steps that are due, and pause at the end. A run that is at its stop already goes on past it."""
@@ -215,9 +216,15 @@ class Workspace:
         return [open_run for open_run in self.others if open_run.info.linked and self.active.info.linked]
 
     def lagging(self) -> list[OpenRun]:
-        """List the linked runs that must still move to the step of the run on screen."""
+        """List the linked runs that have not reached their goals."""
         idle = [each for each in self.linked_runs if not (each.target_steps or self.active.target_steps)]
-        return [open_run for open_run in idle if not open_run.has_reached(self.run.step)]
+        return [open_run for open_run in idle if not open_run.has_reached(self.goal_of(open_run))]
+
+    def goal_of(self, linked: OpenRun) -> int:
+        """A linked run keeps to the step on screen. But at the stop, each run finishes its own epochs."""
+        stop = self.pace.stop
+        is_stopped = stop and not self.pace.playing and stop.is_at(self.run)
+        return stop.next_target(linked.run) if stop and is_stopped else self.run.step
 
     @property
     def is_catching_up(self) -> bool:

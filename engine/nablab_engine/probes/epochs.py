@@ -51,6 +51,8 @@ def end_of_epoch(run: Run, epoch: int) -> int:
     if state.epoch < epoch:
         rows, size = len(setup.dataset.train), setup.batch_size
         return state.step + ceil((rows - state.cursor) / size) + (epoch - state.epoch - 1) * ceil(rows / size)
+    if (state.epoch, state.cursor) == (epoch, 0):
+        return state.step
     marks = epoch_marks(run, state.applied)
     after = next(at for at, done in enumerate(marks["epochs"]) if at and done >= epoch)
     (first, last), (low, high) = marks["steps"][after - 1 : after + 1], marks["epochs"][after - 1 : after + 1]

@@ -3,7 +3,7 @@
 import { send } from "../core/connection.js";
 import { button, h, setText } from "../core/dom.js";
 import { counted, short, whole } from "../core/format.js";
-import { state } from "../core/state.js";
+import { on, state } from "../core/state.js";
 import { panel } from "../panels/registry.js";
 import { remembered } from "../results/remembered.js";
 import { followed, shown, whyNoNumbers } from "./working.js";
@@ -19,6 +19,7 @@ export function softmaxPanel() {
   const frame = h("div", { class: "scrolls", tabIndex: 0, role: "group", "aria-label": "Logits by class" }, table);
   const { element, note } = panel("softmax", "From logits to probabilities", frame);
   element.hidden = true;
+  on("outline", () => Object.assign(element, { hidden: !(state.outline.data.classes.length > 2) }));
 
   /** @param {Trace} trace */
   function show({ softmax, label }) {

@@ -43,6 +43,7 @@ tab.append(toolbar, graph.element, softmax.element, details);
 
 const fields = () => ({ ...(chosen.value ?? START), nudge: nudge.size() });
 const panels = [graph, softmax, nudge, update].map(({ element }) => element);
+for (const element of [...panels, valleyChart.element]) element.classList.add("backprop"); // it may be shown alone
 const watch = new Watch([tab, ...panels], "microscope", fields, show, (message) =>
   setText(remarks, sentence(message)),
 );

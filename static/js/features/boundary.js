@@ -18,7 +18,7 @@ const [upright, across] = [h("div", { class: "axis upright" }), h("div", { class
 const columns = ["Across", "Up"].map((name) => h("select", { "aria-label": name, onchange: pickSlice }));
 const slice = h("div", { class: "slice note", hidden: true }, "Slice", columns);
 const brush = new Brush(pictures);
-const plane = h("div", { class: "plane" }, upright, pictures, across);
+const plane = h("div", { class: "plane" }, h("div", { class: "plane-frame" }, upright, pictures, across));
 const card = panel("boundary", "Decision boundary", slice, plane, brush.element);
 const { element, heading, note } = card;
 card.options.append(brush.tools);
@@ -108,6 +108,7 @@ on("outline", () => {
   if (!can("recipe")) return;
   const { data } = state.outline;
   element.hidden = !hasPlane();
+  plane.classList.toggle("square", data.drawable);
   slice.hidden = data.columns.length <= 2;
   if (JSON.stringify(data.columns) === knownColumns) return;
   knownColumns = JSON.stringify(data.columns);

@@ -30,7 +30,7 @@ import { remembered } from "../results/remembered.js";
 
 /** @typedef {import("../curves/stretches.js").Span} Span */
 
-const MARGIN = { l: 48, t: 20 };
+const LEFT = 48; // the margin, in pixels
 const DEEPEST = 1e-6; // of the chance loss; lower than this is simply solved
 const WIDEST_NAMES = 0.27; // of the chart; longer names go into a key under it
 
@@ -134,9 +134,11 @@ function figure() {
   const isCrowded = room(named) > WIDEST_NAMES * chart.plot.clientWidth;
   showKey(isCrowded ? named.filter((each) => !level.includes(each)) : []);
   const labelled = (isCrowded ? level : named).map((each) => ({ ...each, name: plain(each.name) }));
-  const margin = { ...MARGIN, r: room(isCrowded ? level : named) };
-  const width = chart.plot.clientWidth - margin.l - margin.r;
-  const labels = endLabels(labelled, yaxis, chart.plot.clientHeight - 54, margin.r / width);
+  const right = room(isCrowded ? level : named);
+  const width = chart.plot.clientWidth - LEFT - right;
+  const flags = flagLabels(width, compared);
+  const margin = { l: LEFT, r: right, t: flags.length ? 20 : 8 };
+  const labels = endLabels(labelled, yaxis, chart.plot.clientHeight - 34 - margin.t, right / width);
   const stretches = spanMarks(spans, width, 0);
   const lines = [...batches, ...band, ...others, ...level, ...own].map((each) => ({
     ...each,
@@ -149,7 +151,7 @@ function figure() {
       yaxis,
       margin,
       shapes: [...stretches.shapes, ...compared.flatMap(flagLines), ...timeShapes()],
-      annotations: [...stretches.annotations, ...flagLabels(width, compared)],
+      annotations: [...stretches.annotations, ...flags],
     },
   };
 }
@@ -170,7 +172,10 @@ function showKey(lines) {
   if (keyShown === String(entries)) return;
   keyShown = String(entries);
   key.hidden = !entries.length;
-  key.replaceChildren(...entries.map(([color, name]) => h("span", {}, swatch(color), name)));
+  const most = entries.length > 4 ? 22 : 40;
+  key.replaceChildren(
+    ...entries.map(([color, name]) => h("span", { title: name }, swatch(color), clipped(name, most))),
+  );
 }
 
 /** @param {LoggedRun} run @param {Span[]} spans those of the run on screen */

@@ -22,7 +22,7 @@ export function snapshot(panel, scale) {
   const restore = unscroll(panel);
   try {
     const copier = new Copier(panel, scale);
-    const { width, height } = copier.boxOf(panel);
+    const [width, height] = [panel.offsetWidth, panel.offsetHeight];
     const { fontFamily, backgroundColor } = getComputedStyle(panel);
     const root = svg("svg", { width, height, viewBox: `0 0 ${width} ${height}`, "font-family": fontFamily });
     root.append(svg("rect", { width, height, ...paint("fill", backgroundColor) }), ...copier.children(panel));

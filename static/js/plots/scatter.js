@@ -5,6 +5,7 @@ import { classColour, colour, css, signedColour } from "../core/palette.js";
 import { valuesOf } from "./field.js";
 
 const FULL_WIDTH = 280;
+const MOST_GROWTH = 1.6;
 
 /** Return the ranges of the plot. With one input the upright axis is the target, or the chance of a class.
  * @param {DataPoints} points @param {number} classes @returns {[number, number][]} */
@@ -20,7 +21,7 @@ export function drawPoints(canvas, points, classes) {
   const place = placer(canvas, plotRanges(points, classes));
   const [[low, high], inputs] = [points.targets, points.axes.length];
   // Points shrink with the plot and with their number, so that they never hide the boundary.
-  const scale = Math.min(canvas.clientWidth / FULL_WIDTH, 1);
+  const scale = Math.min(Math.min(canvas.clientWidth, canvas.clientHeight) / FULL_WIDTH, MOST_GROWTH);
   for (const split of [points.validation, points.train]) {
     const filled = split === points.train;
     const crowd = Math.max(split.y.length, points.train.y.length);

@@ -37,14 +37,16 @@ class SetSpeed(Command):
 
 
 class StopAt(Command):
-    """Set the stop, or with none remove it. A run that is past it goes back to it."""
+    """Set the stop, or with none remove it. Each run on the charts that is past it goes back to it."""
 
     stop: Stop | None
 
     def apply(self, workspace: Workspace) -> None:
         workspace.pace.stop = self.stop
-        if self.stop and self.stop.is_reached(workspace.run):
-            Seek(step=self.stop.next_target(workspace.run)).apply(workspace)
+        for open_run in workspace.charted:
+            if self.stop and self.stop.is_reached(open_run.run):
+                open_run.target_steps = [self.stop.next_target(open_run.run)]
+                workspace.pace.playing &= open_run is not workspace.active
 
 
 class StepOnce(Command):
