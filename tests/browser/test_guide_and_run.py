@@ -67,7 +67,7 @@ def test_undo_stays_in_the_drill_and_an_answered_one_reopens_with_its_repair(tab
     tab.until("state.outline.applied")
     tab.button("Next drill").click()
     expect(guide(tab)).to_contain_text(f"Drill {DEAD + 1}")
-    expect(tab.button("Undo")).to_be_disabled()
+    expect(tab.button("Undo")).to_be_hidden()
 
     tab.button("Previous drill").click()
     expect(guide(tab)).to_contain_text(f"You said “{KINDS['symmetry']}”. In fact: {KINDS['dead_units']}.")
