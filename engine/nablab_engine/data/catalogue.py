@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Literal
 
 from nablab_engine.data import generators as shapes
 from nablab_engine.data import playground_shapes as playground
@@ -18,13 +18,12 @@ from nablab_engine.data.tables.shipped import penguins, wine
 @dataclass(frozen=True)
 class DataSetInfo:
     label: str
-    kind: Literal["plane", "table", "images"]
+    kind: Literal["plane", "table", "images", "sequences"]
     make: Callable[[DataSettings, int], Source]
     listed: bool = True  # whether the page shows it among the thumbnails
     samples: int | None = None  # its own default for data.samples
 
 
-SEQUENCES: Any = "sequences"
 DATA_SETS: dict[str, DataSetInfo] = {
     "spiral": DataSetInfo("Spiral", "plane", Generated(shapes.spiral, classes=None)),
     "circles": DataSetInfo("Circles", "plane", Generated(shapes.circles)),
@@ -40,8 +39,8 @@ DATA_SETS: dict[str, DataSetInfo] = {
     "penguins": DataSetInfo("Penguins", "table", penguins),
     "digits": DataSetInfo("Digits", "images", digits),
     "fashion": DataSetInfo("Fashion", "images", fashion),
-    **{name: DataSetInfo(name.title(), SEQUENCES, task, False, samples=10_000) for name, task in TASKS.items()},
-    "names": DataSetInfo("Names", SEQUENCES, names, False),
+    **{name: DataSetInfo(name.title(), "sequences", task, False, samples=10_000) for name, task in TASKS.items()},
+    "names": DataSetInfo("Names", "sequences", names, False),
     "points": DataSetInfo("Given points", "plane", shapes.given_points, listed=False),
     "users": DataSetInfo("Users", "plane", Generated(shapes.users, copies=5), listed=False),
     "playground_circle": DataSetInfo("Playground's circle", "plane", Generated(playground.circle), listed=False),

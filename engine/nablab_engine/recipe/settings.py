@@ -9,7 +9,7 @@ from pydantic import Field, field_validator, model_validator
 from pydantic.fields import FieldInfo
 
 from nablab_engine import limits
-from nablab_engine.data.catalogue import DATA_SETS, SEQUENCES
+from nablab_engine.data.catalogue import DATA_SETS
 from nablab_engine.data.settings import DataSettings
 from nablab_engine.errors import InputError
 from nablab_engine.nn.activations import ACTIVATIONS, Activation
@@ -40,7 +40,7 @@ class Data(DataSettings):
     @property
     def is_sequences(self) -> bool:
         is_named = not (self.file or self.digest)
-        return self.task == "text" or (is_named and DATA_SETS[self.name].kind == SEQUENCES)
+        return self.task == "text" or (is_named and DATA_SETS[self.name].kind == "sequences")
 
 
 class Model(Checked):

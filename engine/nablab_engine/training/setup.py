@@ -67,6 +67,12 @@ class Setup:
     def batch_size(self) -> int:
         return min(self.settings.train.batch_size, len(self.dataset.train))
 
+    @property
+    def sees_its_targets(self) -> bool:
+        """Whether attention can read the very symbols that the network is asked to predict."""
+        model = self.settings.model
+        return self.dataset.source.sequences == "next" and model.blocks > 0 and not model.causal
+
     def _check_layers(self) -> None:
         model, layers = self.settings.model, self.architecture.layers
         numbered = {
