@@ -3,8 +3,8 @@
 import { short } from "../core/format.js";
 import { followed, gradientOf } from "./working.js";
 
-const [ROW, LOOSEST_ROW, EDGE, MARGIN] = [35, 150, 84, 4];
-const SMALLEST_SCALE = 0.85; // below this the text is hard to read, so the graph scrolls instead
+const [ROW, LOOSEST_ROW, EDGE, MARGIN] = [35, 150, 72, 4];
+const SMALLEST_SCALE = 0.78; // below this the text is hard to read, so the graph scrolls instead
 
 /** @typedef {{left: number, start: number, end: number, y: number}} Place a node, then its edge */
 

@@ -25,8 +25,10 @@ export function amount(value, digits = 3) {
   return (size < 1e4 ? Number(value).toFixed(0) : whole(Number(value))).replace("-", "−"); // a year has no comma
 }
 
-/** Write a number with all its digits, for a box that it can be typed in: 0.003, or 1e-5. @param {number} value */
+/** Write a number with all its digits, for a box that it can be typed in: 0.003, or 1e-5.
+ * @param {number | null} value */
 export function exact(value) {
+  if (value === null) return "";
   const isPlain = value === 0 || (Math.abs(value) >= 1e-3 && Math.abs(value) < 1e15);
   return isPlain ? String(value) : value.toExponential().replace("+", "");
 }

@@ -6,7 +6,7 @@ import { stepper } from "../backprop/stepper.js";
 import { valleyChart } from "../backprop/valley.js";
 import { shown } from "../backprop/working.js";
 import { send } from "../core/connection.js";
-import { button, h, setText } from "../core/dom.js";
+import { button, h, row, setText } from "../core/dom.js";
 import { sentence } from "../core/format.js";
 import { on, state } from "../core/state.js";
 import { addTab } from "../core/tabs.js";
@@ -26,10 +26,15 @@ const toolbar = h(
   h("label", {}, "Weight in layer", boxes.layer),
   h("label", {}, "to unit", boxes.unit),
   h("label", {}, "from input (0 is the bias)", boxes.input),
-  button("Steepest", () => pick({ unit: null }), { title: "Follow this layer's weight with the largest gradient" }),
-  h("span", { class: "spacer" }),
-  button("Smallest network", () => send("open_worked_step"), { title: "Open a run with one unit and one example" }),
-  button("Do it by hand", openByHand),
+  row(
+    button("Steepest", () => pick({ unit: null }), {
+      title: "Follow this layer's weight with the largest gradient",
+    }),
+    button("Smallest network", () => send("open_worked_step"), {
+      title: "Open a run with one unit and one example",
+    }),
+    button("Do it by hand", openByHand),
+  ),
 );
 const remarks = h("p", { class: "note" });
 const graph = stepper(([layer, unit, input]) => choose({ layer, unit, input }));

@@ -97,7 +97,7 @@ function overTime(count, pointsOf, yaxis, chart, shapes = []) {
   const named = evenlySpaced(lines.length, lines.length <= 4 ? 4 : 2).map((at) => lines[at]);
   return {
     traces: [...lines, endLabels(named, yaxis, chart.plot.clientHeight - 42)],
-    layout: { xaxis: timeAxis(4), yaxis, margin: { r: nameRoom() }, shapes: [...shapes, ...timeShapes()] },
+    layout: { xaxis: timeAxis(6), yaxis, margin: { r: nameRoom() }, shapes: [...shapes, ...timeShapes()] },
   };
 }
 
@@ -162,10 +162,11 @@ function stuckBars() {
   const words = `${whole(total)} of ${counted(units, "unit")} (${percent(total / units)})`;
   setText(stuckNow.note, units ? words : "No hidden units");
   const shares = stuck.map((count, at) => count / hidden[at].units);
+  const annotations = total ? [] : [{ text: "None", showarrow: false, xref: "paper", yref: "paper", y: 0.62 }];
   const texts = stuck.map((count, at) => `${count} of ${hidden[at].units}`);
   return {
     traces: bars(shares, texts),
-    layout: { xaxis: layerAxis(hidden.length), yaxis: SHARE_AXIS, margin: { t: 16 } },
+    layout: { xaxis: layerAxis(hidden.length), yaxis: SHARE_AXIS, margin: { t: 16 }, annotations },
   };
 }
 

@@ -30,12 +30,15 @@ import { remembered } from "../results/remembered.js";
 
 /** @typedef {import("../curves/stretches.js").Span} Span */
 
-const LEFT = 48; // the margin, in pixels
+const [SMALL, TINY] = [440, 240]; // a narrower chart has no names on its lines, and then no titles on its axes
 const DEEPEST = 1e-6; // of the chance loss; lower than this is simply solved
 const WIDEST_NAMES = 0.27; // of the chart; longer names go into a key under it
 
 const chart = new Chart("loss", "Loss", figure);
 const key = chart.element.appendChild(h("p", { class: "legend chart-key", hidden: true }));
+/** These have the colours of their lines, so they are also the key of a small chart. */
+const readouts = ["train", "validation"].map((split) => h("span", { style: `color: var(--${split})` }));
+chart.note.append(...readouts);
 chart.numbers = numbers;
 slot("curves").append(chart.element);
 
@@ -80,12 +83,9 @@ function update() {
   scaleOption.hidden = batchOption.hidden = !isLoss;
   const written = (/** @type {Score} */ { loss, accuracy }) => (isLoss ? short(loss) : percent(accuracy ?? 0, 1));
   if (now)
-    setText(
-      chart.note,
-      splits()
-        .map((split) => `${split} ${written(now[split])}`)
-        .join(" · "),
-    );
+    for (const [at, split] of splits().entries())
+      setText(readouts[at], `${at ? " · " : ""}${split} ${written(now[split])}`);
+  readouts[1].hidden = !hasValidation();
   chart.update();
 }
 
@@ -129,31 +129,39 @@ function figure() {
     measure() === "loss"
       ? lossAxis(lossTitle(spans), own, [...others, ...band], chance || 1)
       : shareAxis("accuracy");
+  const lines = [...batches, ...band, ...others, ...level, ...own];
   const named = [...own, ...level, ...others, ...band.slice(-1)];
-  const room = (/** @type {PlotLine[]} */ lines) => 10 + 5.6 * Math.max(0, ...lines.map(({ name }) => name.length));
-  const isCrowded = room(named) > WIDEST_NAMES * chart.plot.clientWidth;
-  showKey(isCrowded ? named.filter((each) => !level.includes(each)) : []);
-  const labelled = (isCrowded ? level : named).map((each) => ({ ...each, name: plain(each.name) }));
-  const right = room(isCrowded ? level : named);
-  const width = chart.plot.clientWidth - LEFT - right;
-  const flags = flagLabels(width, compared);
-  const margin = { l: LEFT, r: right, t: flags.length ? 20 : 8 };
-  const labels = endLabels(labelled, yaxis, chart.plot.clientHeight - 34 - margin.t, right / width);
-  const stretches = spanMarks(spans, width, 0);
-  const lines = [...batches, ...band, ...others, ...level, ...own].map((each) => ({
-    ...each,
-    name: plain(each.name),
-  }));
+  const { clientWidth, clientHeight } = chart.plot;
+  const room = 10 + 5.6 * Math.max(...named.map(({ name }) => name.length));
+  const [isLabelled, isTiny] = [clientWidth >= SMALL && room < WIDEST_NAMES * clientWidth, clientWidth < TINY];
+  showKey(isLabelled ? [] : [...(isCompared ? own.slice(-1) : []), ...others, ...band.slice(-1)]);
+
+  const [l, r, b] = [isTiny ? 34 : 48, isLabelled ? room : 12, isTiny ? 18 : 34];
+  const width = clientWidth - l - r;
+  const [flags, stretches] = [flagLabels(width, compared), spanMarks(spans, width, 0)];
+  const margin = { l, r, b, t: flags.length ? 20 : 12 };
+  const escaped = (/** @type {PlotLine} */ each) => ({ ...each, name: plain(each.name) });
+  const labels = isLabelled
+    ? [endLabels(named.map(escaped), yaxis, clientHeight - b - margin.t, r / width)]
+    : level.map(labelAbove);
+  const best = measure() === "loss" && !isTiny ? [bestMark(readings.data?.best, yaxis)] : [];
+  const untitled = isTiny && { title: "" };
   return {
-    traces: [...lines, bestMark(measure() === "loss" ? readings.data?.best : null), labels],
+    traces: [...lines.map(escaped), ...best, ...labels],
     layout: {
-      xaxis: timeAxis(width < 300 ? 5 : 7),
-      yaxis,
+      xaxis: { ...timeAxis(Math.min(Math.floor(width / 45), 9)), ...untitled },
+      yaxis: { ...yaxis, ...untitled },
       margin,
       shapes: [...stretches.shapes, ...compared.flatMap(flagLines), ...timeShapes()],
       annotations: [...stretches.annotations, ...flags],
     },
   };
+}
+
+/** @param {PlotLine} level */
+function labelAbove({ x, y, name }) {
+  const place = { x: x.slice(-1), y: y.slice(-1), textposition: "top left", cliponaxis: false };
+  return { type: "scatter", mode: "text", text: [name], hoverinfo: "skip", ...place };
 }
 
 /** @param {number} chance @param {Span} span in which it holds @returns {PlotLine} */
@@ -206,8 +214,9 @@ function lossAxis(title, own, others, chance) {
   return decades(title, [Math.max(low, chance * DEEPEST), Math.min(high, 30 * top)], chart.plot.clientHeight);
 }
 
-/** @param {Measurements["best"] | undefined} best */
-function bestMark(best) {
+/** @param {Measurements["best"] | undefined} best @param {PlotAxis & {range: number[]}} axis */
+function bestMark(best, { type, range: [low, high] }) {
+  const isLow = (type === "log" ? Math.log10(best?.loss ?? 1) : (best?.loss ?? 0)) < low + (high - low) / 4;
   // While the best step is the present one, the end of the line says so already.
   const shown = best && best.loss > 0 && best.step > 0 && best.step < 0.9 * state.clock.step ? [best] : [];
   return {
@@ -217,7 +226,7 @@ function bestMark(best) {
     x: shown.map(({ step }) => timeOf(step)),
     y: shown.map(({ loss }) => loss),
     text: ["best"],
-    textposition: scaleChoice.value === "log" ? "bottom right" : "top center",
+    textposition: isLow ? "top center" : "bottom right",
     marker: { size: 7, color: colour("surface"), line: { color: colour("validation"), width: 2 } },
     cliponaxis: false,
   };

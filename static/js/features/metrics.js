@@ -48,7 +48,8 @@ const choices = () => ({
   positive: state.outline.data.task === "multiclass" ? (rankedClass.value ?? 0) : 1,
 });
 const testScores = testScoresButton(choices);
-const toolbar = row(h("label", {}, "Score on ", split), threshold, ranked, testScores.element);
+const toolbar = row(h("label", {}, "Score on ", split), threshold, ranked);
+scoresPanel.append(testScores.element);
 addTab({ name: "metrics", label: "Metrics", order: 30 }).append(toolbar, h("div", { class: "panels" }, panels));
 
 const fields = () => ({ split: /** @type {"train" | "validation"} */ (split.value), ...choices() });

@@ -70,6 +70,6 @@ function rateFigure() {
   const yaxis = { title: "learning rate", range: [0, 1.08 * highest || 1] };
   return {
     traces: [line(points, "rate", { color: colour("accent"), width: 2 })],
-    layout: { xaxis: timeAxis(4), yaxis, shapes: timeShapes(), margin: { r: 16 } },
+    layout: { xaxis: timeAxis(6), yaxis, shapes: timeShapes(), margin: { r: 16 } },
   };
 }

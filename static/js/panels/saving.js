@@ -18,12 +18,14 @@ export const FORMATS = {
   csv: async (panel) => csvFile(csvText(await (panel.numbers?.() ?? tableRows(panel.element)))),
 };
 
-/** The panel's canvases are first drawn again at the file's resolution. @param {Panel} panel */
+/** The panel's canvases are first drawn again at the file's resolution, and a small chart at a larger size.
+ * @param {Panel} panel */
 async function pictureOf({ element }) {
   element.dataset.scale = String(SCALE);
   emit("theme"); // whatever draws hears this
   try {
-    await new Promise(requestAnimationFrame);
+    // A new size is heard of at the end of one frame, and drawn in the next.
+    for (const _ of [1, 2]) await new Promise(requestAnimationFrame);
     await new Promise((resolve) => paintInTurn(() => resolve(null))); // the charts' turns come before this one
     return snapshot(element, SCALE);
   } finally {

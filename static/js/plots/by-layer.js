@@ -21,6 +21,7 @@ export const layerBars = (y) => ({
   type: "bar",
   y,
   marker: { color: y.map((_, at) => colourOf(at)) },
+  width: y.length <= 4 ? 0.45 : 0.75,
   hoverinfo: "y",
   x: [...y.keys()],
 });

@@ -37,6 +37,7 @@ export function showSweep(isNew = false) {
   if (isNew || !view) {
     view = (columns ? failureMap : ranking)(report);
     board.replaceChildren(view.element);
+    if (isNew) element.scrollIntoView({ block: "nearest" });
     setText(heading, columns ? "Failure map" : "Ranking");
   }
   view.update(report);
