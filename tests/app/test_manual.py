@@ -10,15 +10,15 @@ import pytest
 from PIL import Image
 
 from nablab.cli import main, parse
-from nablab.cli.subcommands import lessons, serve
+from nablab.cli.subcommands import lessons, serve, site
 from nablab.lessons.library import parse_lesson
 from scripts import settings_reference
 
 ROOT = Path(__file__).parents[2]
 PAGES = {path.stem: path for path in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]}
 FENCED = re.compile(r"^```(\w*)\n(.*?)^```", re.DOTALL | re.MULTILINE)
-# A server never ends and the course's claims have their own tests, so only their arguments are checked.
-NOT_RUN = (serve.run, lessons.run)
+# A server never ends, and the course's claims and the site have their own tests, so only their arguments are checked.
+NOT_RUN = (serve.run, lessons.run, site.run)
 
 
 def examples(page):

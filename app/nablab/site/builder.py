@@ -55,9 +55,7 @@ def build(out: Path, resources: Mapping[str, object], cache: Path, tell: Tell) -
     service_worker = static.pop(f"static/js/site/{SERVICE_WORKER}")
     addresses = [*files, *(path + query for path in static)]
     page = versioned_page(render_page(site), static, query)
-    files |= {
-        path: versioned_worker(code, query) if path.startswith(WORKERS) else code for path, code in static.items()
-    }
+    files |= {path: versioned_file(path, content, query) for path, content in static.items()}
     offline = json.dumps({"version": short_hash(page + service_worker), "addresses": addresses})
     files |= {"index.html": page, SERVICE_WORKER: f"const BUILD = {offline};\n\n".encode() + service_worker}
     files |= licences(packages) | {".nojekyll": b""}  # GitHub Pages then serves the files as they are
@@ -80,9 +78,11 @@ def versioned_page(page: str, static: Files, query: str) -> bytes:
     return re.sub(r"<meta charset[^>]*>", lambda charset: charset[0] + head, page, count=1).encode()
 
 
-def versioned_worker(code: bytes, query: str) -> bytes:
-    """An import map does not apply in a worker, so each script that a worker names gets the version here."""
-    return re.sub(rb'("\.\.?/[^"]+\.js)"', rb'\1%s"' % query.encode(), code)
+def versioned_file(path: str, content: bytes, query: str) -> bytes:
+    """An import map does not reach a worker or a style sheet, so the files that those name get the version here."""
+    if not (path.startswith(WORKERS) or path.endswith(".css")):
+        return content
+    return re.sub(rb'("\.\.?/[^"]+\.\w+)"', rb'\1%s"' % query.encode(), content)
 
 
 def built_files(out: Path) -> list[str]:

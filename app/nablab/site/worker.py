@@ -26,7 +26,8 @@ from nablab_engine.training.cost import Cost, admitting, peak_bytes
 STORAGE = Storage(Path("/storage"))  # mirror.js copies this folder to the helpers and to the browser's database
 MEMORY_BYTES = 2_000_000_000  # WebAssembly can address 4 GB, and that also holds Python and its free lists
 KEEP_SECONDS = 7 * 24 * 3600
-FIRST_VIEWS = ("boundary", "points", "readings", "diagram")
+# The page uses one of these only if it asks for at least the numbers here.
+FIRST_VIEWS = [("boundary", {}), ("points", {}), ("readings", {}), ("diagram", {"units": 8})]
 
 
 class Helpers(Executor):
@@ -99,10 +100,10 @@ async def make_call(call: Any, decode: Any) -> bytes:
 
 
 def first_frame() -> bytes:
-    """Returns the default run at step 0, which the page shows while Python loads. The builder calls this."""
+    """Returns the first run at step 0, which the page shows while Python loads. The builder calls this."""
     for base in (Command, Job):
         kinds_of(base)
-    keys = [json.dumps([view, {}]) for view in FIRST_VIEWS]
+    keys = [json.dumps(view) for view in FIRST_VIEWS]
     # A run that nobody watches does not train.
     request = TurnRequest(
         commands={},

@@ -45,8 +45,9 @@ const keptOrFetched = async (address) => (await caches.match(address, { ignoreVa
 
 /** The host is asked first, so that a new build shows on the very next visit. */
 async function page() {
-  const options = { cache: /** @type {const} */ ("no-cache"), signal: AbortSignal.timeout(PATIENCE_MS) };
-  const fresh = await fetch(PAGE, options).catch(() => null);
-  if (fresh?.ok) return new Response(await fresh.blob(), { headers: fresh.headers });
+  const fresh = await fetch(PAGE, { cache: "no-cache", signal: AbortSignal.timeout(PATIENCE_MS) })
+    .then(async (response) => new Response(await response.blob(), response))
+    .catch(() => null);
+  if (fresh?.ok) return fresh;
   return (await caches.match(PAGE, { cacheName: CACHE, ignoreVary: true })) ?? fresh ?? Response.error();
 }

@@ -75,7 +75,7 @@ export function inBrowser(site) {
     for (const part of partsOf(frame)) if (part.kind === "answer") waitingFiles.get(part.id ?? 0)?.(part);
   }
 
-  /** The builder has drawn the default run at step 0. It is shown only if no other run is on its way.
+  /** The builder has drawn the first run at step 0. It is shown only if no other run is on its way.
    * @param {TransportListener} listener */
   async function showFirstFrame(listener) {
     const response = await fetch(site.firstFrame).catch(() => null);
@@ -88,7 +88,7 @@ export function inBrowser(site) {
 
   function showFirstViews() {
     for (const key of isPythonUp ? [] : first.keys) {
-      const view = first.views.find((view) => JSON.parse(view.key)[0] === JSON.parse(key)[0]);
+      const view = first.views.find((view) => standsFor(view.key, key));
       if (view) emit("view", { ...view, key });
     }
   }
@@ -139,6 +139,13 @@ export function inBrowser(site) {
     },
     roomAddress: () => "", // rooms need a server
   };
+}
+
+/** Whether a view that the builder drew will do for one that the page asks for.
+ * @param {string} drawn @param {string} asked */
+function standsFor(drawn, asked) {
+  const [[name, least], [askedName, fields]] = [JSON.parse(drawn), JSON.parse(asked)];
+  return name === askedName && Object.keys(least).every((field) => fields[field] >= least[field]);
 }
 
 const cancelled = () => new Refusal("cancelled", "Cancelled");
