@@ -166,9 +166,11 @@ class Walk(ExitStack):
             assert seen["following"] or not seen["address"], "the address gives a drill away"
             return
         tab.button("Share").click()
+        tab.page.get_by_role("dialog", name="Share").wait_for()
         link = tab.control("Link to this run").input_value()
         tab.page.keyboard.press("Escape")
-        assert seen["following"] or link == tab.page.url, f"the address is {tab.page.url}, but the link is {link}"
+        ours, address = (re.sub(r"show=[\w-]+&", "", each) for each in (link, tab.page.url))
+        assert seen["following"] or ours == address, f"the address is {tab.page.url}, but the link is {link}"
         recipient = self.visit(f"{self.invitation}#{link.partition('#')[2]}")
         expect_screen(recipient, seen, IN_A_LINK)
         assert recipient.problems == []

@@ -1,9 +1,10 @@
-"""A recipe as a URL fragment: `step=<n>&recipe=<version>.<base64url of zlib of JSON>`."""
+"""A recipe as a URL fragment: `step=<n>&show=<packed>&recipe=<version>.<packed>`. docs/formats.md describes it."""
 
 import base64
 import json
 import zlib
 from pathlib import Path
+from typing import NamedTuple, Self
 from urllib.parse import parse_qsl
 
 from nablab_engine import limits
@@ -17,6 +18,7 @@ VERSION = 2
 DICTIONARY = Path(__file__).with_name("links.dictionary")
 # From Python 3.15, urlsafe_b64decode prints a warning for the + or / that a damaged link may hold.
 FROM_URL_SAFE = str.maketrans("-_", "+/")
+TOO_LARGE = "this recipe is too large for a link; save the run as a file instead"
 
 
 def portable(recipe: Recipe) -> dict[str, object]:
@@ -38,33 +40,68 @@ def read_portable(values: object, version: int = VERSION) -> Recipe:
     return recipe
 
 
+class Link(NamedTuple):
+    """The parts of a link. The engine needs only the first two."""
+
+    recipe: Recipe
+    step: int | None = None  # without one, the run plays from its start
+    furthest: int = 0  # a rewound run is trained to here first
+    show: object = None  # plain JSON values that say what else the page shows
+    version: int = VERSION
+
+    def fragment(self) -> str:
+        """Write what follows the # of a link."""
+        parts = {"step": self.step, "furthest": self.furthest if self.furthest > (self.step or 0) else None}
+        parts_text = "".join(f"{key}={value}&" for key, value in parts.items() if value is not None)
+        show = "" if self.show is None else f"show={packed_json(self.show)}&"
+        # The recipe goes last, so that its checksum notices a link that is cut off anywhere.
+        fragment = f"{parts_text}{show}recipe={VERSION}.{packed_json(portable(self.recipe))}"
+        if len(fragment) > limits.LINK_CHARACTERS:
+            raise InputError(TOO_LARGE)
+        return fragment
+
+    @classmethod
+    def read(cls, link: str) -> Self:
+        """Read a link, or a bare fragment."""
+        if len(link) > limits.LINK_CHARACTERS + 1000:
+            raise InputError(f"the link is too long: the limit is {limits.LINK_CHARACTERS:,} characters")
+        # Mail wraps long lines, and prose puts brackets and stops around a link.
+        parts = dict(parse_qsl("".join(link.split()).rpartition("#")[2].rstrip(".,;)>\"'")))
+        version, _, packed = parts.get("recipe", "").partition(".")
+        if not (version.isdecimal() and len(version) < 6 and int(version)):
+            raise InputError("this is not a nablab link, or it is cut off: it should hold recipe=")
+        if int(version) > VERSION:
+            raise InputError(
+                f"the link is in format {version}, from a newer nablab; this one reads format {VERSION}"
+            )
+        recipe = read_portable(unpack(packed), int(version))
+        show = unpack(parts["show"]) if "show" in parts else None
+        return cls(recipe, step_in(parts, "step"), step_in(parts, "furthest") or 0, show, int(version))
+
+
 def fragment_of(recipe: Recipe, step: int | None = None) -> str:
-    """What follows the # of a link. With a step, the link opens at that step."""
-    text = json.dumps(portable(recipe), separators=(",", ":")).encode()
-    if len(text) > limits.RECIPE_BYTES or len(packed := pack(text)) > limits.LINK_CHARACTERS:
-        raise InputError("this recipe is too large for a link; save the run as a file instead")
-    # The recipe goes last, so that its checksum notices a link that is cut off anywhere.
-    return ("" if step is None else f"step={step}&") + f"recipe={VERSION}.{packed}"
+    """Write what follows the # of a link. With a step, the link opens at that step."""
+    return Link(recipe, step).fragment()
 
 
 def read_link(link: str) -> tuple[Recipe, int | None]:
-    """The recipe in a link or a bare fragment, and the step that it points at, if any."""
-    if len(link) > limits.LINK_CHARACTERS + 1000:
-        raise InputError(f"the link is too long: the limit is {limits.LINK_CHARACTERS:,} characters")
-    # Mail wraps long lines, and prose puts brackets and stops around a link.
-    parts = dict(parse_qsl("".join(link.split()).rpartition("#")[2].rstrip(".,;)>\"'")))
-    version, _, packed = parts.get("recipe", "").partition(".")
-    if not (version.isdecimal() and len(version) < 6 and int(version)):
-        raise InputError("this is not a nablab link, or it is cut off: it should hold recipe=")
-    if int(version) > VERSION:
-        raise InputError(f"the link is in format {version}, from a newer nablab; this one reads format {VERSION}")
-    recipe = read_portable(unpack(packed), int(version))
-    if "step" not in parts:
-        return recipe, None
-    step = parts["step"]
+    """Return the recipe in a link or a bare fragment, and the step that it points at, if any."""
+    recipe, step, *_ = Link.read(link)
+    return recipe if step is None else recipe.model_copy(update={"steps": step}), step
+
+
+def step_in(parts: dict[str, str], key: str) -> int | None:
+    if (step := parts.get(key)) is None:
+        return None
     if not (step.isdecimal() and len(step) < 20 and int(step) <= limits.STEPS):
-        raise InputError(f"the link's step should be a whole number from 0 to {limits.STEPS:,}; got {step!r:.40}")
-    return recipe.model_copy(update={"steps": int(step)}), int(step)
+        raise InputError(f"the link's {key} should be a whole number from 0 to {limits.STEPS:,}; got {step!r:.40}")
+    return int(step)
+
+
+def packed_json(values: object) -> str:
+    if len(text := json.dumps(values, separators=(",", ":")).encode()) > limits.RECIPE_BYTES:
+        raise InputError(TOO_LARGE)
+    return pack(text)
 
 
 def pack(text: bytes) -> str:

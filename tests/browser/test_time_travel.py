@@ -1,5 +1,7 @@
 """Rewinding, forking, comparing and sharing in the page."""
 
+import re
+
 from playwright.sync_api import expect
 
 from nablab_engine import Run
@@ -123,7 +125,8 @@ def test_the_address_is_a_link_that_a_second_browser_replays(visit):
     mine.go_to(222)
     mine.page.wait_for_url("**/#step=222&*")
     mine.button("Share").click()
-    expect(mine.control("Link to this run")).to_have_value(mine.page.url)
+    expect(mine.page.get_by_role("dialog")).to_be_visible()
+    assert re.sub(r"show=[\w-]+&", "", mine.control("Link to this run").input_value()) == mine.page.url
 
     theirs = visit(mine.page.url)
     assert picture(theirs, 222) == picture(mine, 222)

@@ -1,10 +1,11 @@
 /** The tab keeps a restore point, which brings its runs back after a reload or a restart. It also writes the address. */
 
+import { showDemonstration } from "../share/demonstration.js";
 import { Refusal, send, workspace } from "./connection.js";
 import { featuresLoaded } from "./features.js";
 import { notify } from "./notices.js";
 import { activeRun, can, emit, isConcealed, isMoving, on, state } from "./state.js";
-import { keptInTab } from "./storage.js";
+import { isEmbedded, keptInTab } from "./storage.js";
 
 /** @typedef {Messages["restore"]["fields"]} RestorePoint */
 
@@ -14,6 +15,8 @@ const SETTLED_MS = 300; // how long a link must stay the same before it becomes 
 const storedPoint = keptInTab("memento", /** @type {RestorePoint | null} */ (null));
 /** The address as the page last wrote or opened it. Any other is a link that the user wants opened. */
 const knownHash = keptInTab("known-hash", /** @type {string | null} */ (null));
+/** The link of a demonstration stays in the address bar for as long as it describes the run on screen. */
+const demonstration = keptInTab("demonstration", { hash: "", run: 0, link: "", step: 0 });
 /** The latest outline and clock of this tab's own runs. @type {{outline: FullOutline, clock: Clock} | null} */
 let own = null;
 let storedAt = -Infinity;
@@ -68,8 +71,13 @@ function openAddress() {
 /** Open a nablab link or a TensorFlow Playground link. @param {string} link */
 export async function openLink(link) {
   try {
-    const notes = await send("open_link", { link });
-    if (notes.length) notify(notes.join(" "));
+    const opened = await send("open_link", { link });
+    if (opened.notes.length) notify(opened.notes.join(" "));
+    showDemonstration(opened);
+    const [hash] = link.match(/#(\w+=\d+&)*show=[\w-]+&recipe=\d+\.[\w-]+/) ?? [""];
+    const { active } = state.outline;
+    demonstration.set({ hash, run: active, link: activeRun().link, step: state.clock.places[active].step });
+    planAddress();
   } catch (error) {
     await refused(link, error);
   }
@@ -100,7 +108,18 @@ function remember() {
 function hashOnScreen() {
   const link = presentLink();
   if (!link || isConcealed()) return "";
+  const [opened, { active }] = [demonstration.get(), state.outline];
+  const isAsOpened = isMoving() || opened.step === state.clock.places[active].step;
+  if (opened.hash && opened.run === active && opened.link === activeRun().link && isAsOpened) return opened.hash;
   return isMoving() ? `#${activeRun()?.link}` : link.hash;
+}
+
+function planAddress() {
+  const hash = hashOnScreen();
+  if (hash === comingHash || isEmbedded) return;
+  comingHash = hash;
+  clearTimeout(timer);
+  timer = setTimeout(writeAddress, SETTLED_MS);
 }
 
 function writeAddress() {
@@ -115,11 +134,7 @@ on(["outline", "clock"], () => {
   const isNew = own?.outline !== state.outline;
   own = { outline: state.outline, clock: state.clock };
   if (isNew || !(isMoving() || state.clock.replay) || performance.now() > storedAt + PLAYING_MS) remember();
-  const hash = hashOnScreen();
-  if (hash === comingHash) return;
-  comingHash = hash;
-  clearTimeout(timer);
-  timer = setTimeout(writeAddress, SETTLED_MS);
+  planAddress();
 });
 addEventListener("pagehide", remember);
 addEventListener("hashchange", openAddress);

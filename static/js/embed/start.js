@@ -1,10 +1,16 @@
-/** An embedded page costs nothing until the reader scrolls to it. */
+/** An embedded page is a figure in someone else's page. It costs nothing until the reader scrolls to it. */
 
 import { whenSeen } from "../core/dom.js";
 import { isEmbedded } from "../core/storage.js";
 
+/** Besides the settings, `controls=` in the address may name these. */
+export const PARTS = { play: "Play and Reset", speed: "Speed", timeline: "Timeline" };
+
+document.body.classList.toggle("embedded", isEmbedded);
+
 /** This resolves when the page may start its workspace. */
 export const inView = new Promise((resolve) => {
-  if (isEmbedded) whenSeen(document.documentElement, (seen) => seen && resolve(null));
-  else resolve(null);
+  if (!isEmbedded) return resolve(null);
+  const arranged = import("./figure.js");
+  whenSeen(document.documentElement, (seen) => seen && resolve(arranged));
 });

@@ -1,6 +1,5 @@
 """These commands put another run on screen."""
 
-import re
 import shutil
 from contextlib import suppress
 from typing import Any
@@ -15,9 +14,6 @@ from nablab.workspace.pace import Speed
 from nablab.workspace.recovery import RestorableRun, Step, restore_runs
 from nablab.workspace.stopping import Stop
 from nablab.workspace.workspace import MOST_RUNS, Workspace
-from nablab_engine.opening import read_any_link
-
-FURTHEST = re.compile(r"[#&]furthest=([0-9]{1,9})&")  # in the link of a run that was rewound
 
 
 class Open(Command):
@@ -34,19 +30,6 @@ class Open(Command):
         open_run.target_steps = [self.step or 0]
         workspace.pace.playing = self.step is None
         return open_run.id
-
-
-class OpenLink(Command):
-    waits = False
-    link: str
-
-    def apply(self, workspace: Workspace) -> list[str]:
-        """Returns notes on how the run differs from what the link described."""
-        recipe, step, notes = read_any_link(self.link)
-        Open(recipe=dict(recipe), step=step).apply(workspace)
-        if furthest := FURTHEST.search(self.link):
-            workspace.active.target_steps.insert(0, int(furthest[1]))
-        return notes
 
 
 class OpenSetUp(Command):
