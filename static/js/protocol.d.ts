@@ -105,13 +105,17 @@ type Messages = {
     fields: Record<string, never>;
     result: null;
   };
-  open: {
-    fields: { recipe: Record<string, unknown>; name?: string | null; step?: number | null; compare?: boolean };
-    result: number;
+  write_link: {
+    fields: { start?: "paused" | "playing" | "beginning"; panels?: string[]; caption?: string; place?: LessonPlace | null; lesson?: Lesson | null };
+    result: WrittenLink;
   };
   open_link: {
     fields: { link: string };
-    result: string[];
+    result: OpenedLink;
+  };
+  open: {
+    fields: { recipe: Record<string, unknown>; name?: string | null; step?: number | null; compare?: boolean };
+    result: number;
   };
   open_set_up: {
     fields: { lesson: string };
@@ -836,6 +840,13 @@ type Lesson = {
   scenes: Scene[];
 };
 
+type LessonPlace = {
+  name: string;
+  position: number;
+  has_run: boolean;
+  earlier: Record<string, string>;
+};
+
 type LinkData = {
   found: boolean;
 };
@@ -874,6 +885,14 @@ type NeuronWeights = {
   fan_in: number;
   rows: WeightRow[];
   dead: boolean;
+};
+
+type OpenedLink = {
+  notes: string[];
+  panels: string[];
+  caption: string;
+  place: LessonPlace | null;
+  lesson: Lesson | null;
 };
 
 type Outline = {
@@ -1296,4 +1315,10 @@ type Working = {
   rule: string;
   numbers: string;
   result: string;
+};
+
+type WrittenLink = {
+  fragment: string;
+  step: number;
+  runs: number;
 };
