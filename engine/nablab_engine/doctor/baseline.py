@@ -10,6 +10,7 @@ import numpy as np
 
 from nablab_engine.arrays import Floats, Integers, chunks
 from nablab_engine.data.dataset import Dataset, Split
+from nablab_engine.data.source import PADDING
 from nablab_engine.doctor.measure import Measure
 from nablab_engine.randomness import Stream
 from nablab_engine.training.evaluation import SAMPLE_ROWS
@@ -35,7 +36,7 @@ BASELINES: WeakKeyDictionary[Dataset, Baseline] = WeakKeyDictionary()
 def baseline_of(dataset: Dataset, sample: Split) -> Baseline:
     """Fit a linear model and several nearest-neighbour rules to a sample of training rows, and keep the best."""
     if dataset not in BASELINES:
-        BASELINES[dataset] = best_method(dataset, sample)
+        BASELINES[dataset] = (method_for_sequences if dataset.source.is_sequences else best_method)(dataset, sample)
     return BASELINES[dataset]
 
 
@@ -57,6 +58,18 @@ def best_method(dataset: Dataset, sample: Split) -> Baseline:
     return Baseline(
         method, measure.error(predictions[:rows], y), validation, measure.error(methods[0][1][:rows], y)
     )
+
+
+def method_for_sequences(dataset: Dataset, sample: Split) -> Baseline:
+    """A generated task has a rule that can be learned exactly. The next symbol is guessed from the one before."""
+    train, symbols = dataset.train, len(dataset.classes)
+    if dataset.source.sequences != "next":
+        wrong = dataset.source.targets[sample.rows] != sample.targets  # only label noise breaks the rule
+        return Baseline("the task's own rule", wrong.sum() / len(sample.y), 0.0, np.inf)
+    pairs = np.bincount((train.x[train.x != PADDING] * symbols + train.y).astype(int), minlength=symbols**2)
+    likeliest = pairs.reshape(symbols, symbols).argmax(axis=1)
+    errors = [np.mean(likeliest[s.x[s.x != PADDING].astype(int)] != s.y) for s in (sample, dataset.validation)]
+    return Baseline("a table of pairs of symbols", float(errors[0]), float(errors[1]), np.inf)
 
 
 def some_inputs(split: Split, rows: Integers) -> Floats:

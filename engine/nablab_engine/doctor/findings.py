@@ -7,7 +7,7 @@ Kind = Literal[
     "diverged", "exploding", "vanishing", "dead_units", "saturated", "symmetry", "lr_too_high", "lr_too_low",
     "input_scale", "over_regularized", "underfitting", "overfitting", "imbalance", "output_mismatch",
     "shape_mismatch", "stale_gradients", "not_updating", "wrong_mode", "bad_values", "unshuffled", "target_scale",
-    "too_few_steps", "unstable", "unexplained",
+    "too_few_steps", "unstable", "leak", "unexplained",
 ]  # fmt: skip
 KINDS: dict[Kind, str] = {
     "diverged": "Overflow",
@@ -33,6 +33,7 @@ KINDS: dict[Kind, str] = {
     "target_scale": "Unscaled targets",
     "too_few_steps": "Too few steps",
     "unstable": "Unstable training",
+    "leak": "The answer is in the input",
     "unexplained": "No cause found",
 }
 Chart = Literal["loss", "gradient", "dead", "boundary"]

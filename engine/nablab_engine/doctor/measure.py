@@ -31,6 +31,8 @@ class Measure:
     def of(cls, dataset: Dataset) -> Self:
         if not dataset.classes:
             return cls("RMSE", max(NEGLIGIBLE * float(dataset.validation.y.std()), 1e-12))
+        if dataset.source.is_sequences:  # a rare letter matters no more than a common one
+            return cls("accuracy")
         counts = np.unique_counts(dataset.train.y).counts
         return cls("balanced accuracy" if counts.max() > UNBALANCED * counts.min() else "accuracy")
 

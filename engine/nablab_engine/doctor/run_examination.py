@@ -38,13 +38,17 @@ class RunExamination(Examination):
     @cached_property
     def only_guesses(self) -> bool:
         """The baseline may be unable to learn this data too, so the run is also compared with a guess."""
+        if self.dataset.source.sequences == "next" and self.dataset.source.generated:
+            return False  # these symbols are random, so a guess is the best there is
         if not (self.had_time and self.validation_loss > 0.9 * self.chance > 0):
             return False
         return self.held_out.error > 0.7 * self.measure.chance(self.dataset.validation.y) > 0
 
     @cached_property
     def inputs(self) -> Floats:
-        """With no hidden layer there are no signals to take them from."""
+        """With no hidden layer there are no signals to take them from. A symbol is a one-hot input."""
+        if self.dataset.source.is_sequences:
+            return (np.arange(self.dataset.outputs)[:, None] == self.sample.x.ravel()).astype(np.float32)
         return super().inputs if self.signals else self.sample.x[:: 1 + self.sample.x.size // SURVEYED_VALUES].T
 
     @cached_property

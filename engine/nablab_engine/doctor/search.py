@@ -49,6 +49,7 @@ class Search:
         longer = [] if last_step is None else suspects.more_steps(run, max(last_step, run.step), first)
         self._remedies, self._actions = suspects.remedies(run, kinds), suspects.actions(kinds)
         everything = [*undoings, *reversals, *self._rates, *longer, *self._remedies]
+        self._closes_the_leak = suspects.setting(run, "model.causal", True) if "leak" in kinds else None
         self._suspects = sorted(everything, key=lambda cure: -cure.suspicion)
         self._overhaul = suspects.overhaul(run, usual, reversals) + longer
 
@@ -107,6 +108,11 @@ class Search:
 
     def _plan(self) -> Rounds:
         planner, results = self._planner, self._results
+        if self._closes_the_leak:
+            # A leak makes the scores look better, so they cannot judge it. Its trial only shows the true score.
+            yield [planner.live(), trial := planner.restart(self._closes_the_leak)]
+            self.cause = self._result(trial)
+            return
         # These controls show how the run ends as it is, from a new start, and with every setting as usual.
         yield [planner.live(), planner.restart(), planner.restart(*self._overhaul)]
         if not self._for_fixes and results.unchanged.is_sound and not any(map(results.helped, self.results)):
@@ -160,7 +166,7 @@ class Search:
             return
         cures = [replace(cure, undoes=()) for cure in cause.trial.cures]
         trials.append(planner.live(*cures) if cause.trial.set else None)
-        if cause.size == 1 and not cause.trial.cures[0].undoes:
+        if len(cause.trial.set) == 1 and cause.trial.way != "rewind":
             trials += [self._trial(other) for other in strengths(cures[0])]
         if cause.reshapes:  # something else may work and keep the user's network
             trials += map(self._trial, self._suspects)

@@ -23,11 +23,12 @@ PENALTIES = ("train.l1", "train.l2", "train.weight_decay")
 SCHEDULE = ("train.schedule", "train.decay_steps", "train.decay_factor", "train.warmup")
 # For each kind of fault, the settings that commonly bring it about.
 COMMON_CAUSES: dict[Kind, tuple[str, ...]] = {
+    "leak": ("model.causal",),
     "output_mismatch": ("model.output", "train.loss"),
     "target_scale": ("data.standardize",),
     "input_scale": (*SCALING, "data.input_scale"),
     "exploding": START,
-    "vanishing": (*START, "model.activation", "model.hidden"),
+    "vanishing": (*START, "model.activation", "model.hidden", "model.forget_bias"),
     "saturated": (*START, "model.bias", "model.output_bias", "train.loss"),
     "symmetry": START,
     "dead_units": ("model.bias",),
@@ -37,7 +38,7 @@ COMMON_CAUSES: dict[Kind, tuple[str, ...]] = {
     "not_updating": (*SCHEDULE, "train.frozen", "train.clip_norm"),
     "too_few_steps": ("train.patience",),
     "bad_values": ("data.label_noise", "data.outliers", "data.validation_shift"),
-    "underfitting": ("model.hidden", "model.activation", "model.activations", "data.features"),
+    "underfitting": ("model.hidden", "model.activation", "model.activations", "data.features", "model.positions"),
 }
 # Suspicion is measured in powers of ten from the usual value. These stand in where there is no ratio to take.
 ANOTHER_CHOICE, TURNED_ON, TURNED_OFF = 1, 1.25, 3
@@ -69,6 +70,8 @@ def setting(run: Run, key: str, value: Any, suspicion: float = 0, treats: Kind |
 def usual_settings(run: Run) -> Settings:
     """Return the settings that a run on this data gets when its recipe gives no others."""
     task = {key: run.settings.get(key) for key in OF_THE_TASK}
+    if run.dataset.source.is_sequences:  # the usual rate and layers depend on the kind of network
+        task |= {key: run.settings.get(key) for key in ("model.recurrent", "model.blocks")}
     given = {"data.points": run.recipe.data.points} if run.settings.data.name == "points" else {}
     return Run(Recipe().updated(task | given), run.dataset.source if run.recipe.data.digest else None).settings
 
@@ -136,13 +139,22 @@ def remedies(run: Run, kinds: Sequence[Kind]) -> list[Cure]:
             ("model.dropout", 0.3, model.dropout < 0.3),
         ],
         "exploding": [("model.norm", "layer", is_deep)],
-        "vanishing": [("model.residual", 0.25, is_deep), ("model.norm", "batch", is_deep)],
+        "vanishing": [
+            ("model.residual", 0.25, is_deep),
+            ("model.norm", "batch", is_deep),
+            ("model.forget_bias", 3.0, model.recurrent in ("gru", "lstm") and model.forget_bias < 3),
+        ],
         "underfitting": [
             ("train.loss", "mae", not run.dataset.classes),
-            ("model.hidden", (64, 64), sum(model.hidden) < 128),
+            ("model.hidden", (64, 64), sum(model.hidden) < 128 and not model.blocks),
+            ("model.blocks", 1, run.dataset.source.is_sequences and not model.blocks and "vanishing" not in kinds),
+            ("train.warmup", 100, model.blocks > 0 and not model.norm_first and not train.warmup),
         ],
     }
-    return [
+    gates = Cure(
+        {"model.recurrent": "gru", "model.forget_bias": 3.0}, {"model.recurrent": "rnn"}, treats="vanishing"
+    )
+    return [gates] * (model.recurrent == "rnn" and "vanishing" in kinds) + [
         setting(run, key, value, treats=kind)
         for kind in kinds
         for key, value, makes_sense in by_kind.get(kind, [])
@@ -171,6 +183,8 @@ def groups_of_changes(run: Run, best_step: int) -> Iterator[tuple[Entry, ...]]:
     entries: list[Entry] = [(at, change.action) for at, change in enumerate(changes) if change.action]
     for at, change in enumerate(changes):
         entries += [(at, key) for key in change.set if log[at].get(key) != log[at + 1].get(key)]
+    if run.dataset.source.sequences == "next":  # to take the mask off again would only leak the answers
+        entries = [entry for entry in entries if entry[1] != "model.causal"]
     entries.sort()
     lately = [entry for entry in entries if changes[entry[0]].step >= 0.75 * best_step]
     for name in list(dict.fromkeys(name for _, name in reversed(entries)))[:MOST_UNDONE]:

@@ -14,7 +14,16 @@ from nablab_engine.recipe.changes import Action
 from nablab_engine.recipe.wording import CHOICES, describe
 
 # A cause gets one of these kinds only if that symptom is seen. Any other kind follows from the setting alone.
-MUST_BE_SEEN = ("target_scale", "exploding", "vanishing", "saturated", "symmetry", "dead_units", "overfitting")
+MUST_BE_SEEN = (
+    "leak",
+    "target_scale",
+    "exploding",
+    "vanishing",
+    "saturated",
+    "symmetry",
+    "dead_units",
+    "overfitting",
+)
 # Two symptoms are named after their commonest cause. They get these kinds once trials have not confirmed it.
 NOT_THE_RATE: dict[Kind, Kind] = {"lr_too_high": "unstable", "lr_too_low": "not_updating"}
 # These kinds only interpret the scores, and a cause that is shown explains the scores better.
@@ -113,7 +122,7 @@ def cause_in_words(cause: Result, unchanged: Result, settings: Settings) -> str:
         opening = f"The cause is {joined([setting_in_words(key, value) for key, value in blamed.items()])}"
     if trial.way == "rewind":
         test = f"without {undone_in_words(trial)}"
-    elif len(blamed) == 1 and (value := value_in_words(*next(iter(trial.set.items())))):
+    elif len(trial.set) == 1 and (value := value_in_words(*next(iter(trial.set.items())))):
         test = f"with it {value}" if value in ("on", "off") else f"with {value}"
     else:
         test = f"with {joined([setting_in_words(key, value) for key, value in trial.set.items()])}"
@@ -145,7 +154,7 @@ def label_of(trial: Trial) -> str:
 def cure_in_words(cure: Cure) -> str:
     if cure.action:
         return ACTIONS[cure.action]
-    return joined([instruction(key, value, cure.was[key]) for key, value in cure.set.items()])
+    return joined([instruction(key, value, cure.was.get(key)) for key, value in cure.set.items()])
 
 
 def instruction(key: str, value: Any, was: Any) -> str:
