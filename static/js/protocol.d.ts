@@ -519,7 +519,7 @@ type Cell = {
   error: MayOverflow;
   score: number | null;
   words: string;
-  kind: "diverged" | "exploding" | "vanishing" | "dead_units" | "saturated" | "symmetry" | "lr_too_high" | "lr_too_low" | "input_scale" | "over_regularized" | "underfitting" | "overfitting" | "imbalance" | "output_mismatch" | "shape_mismatch" | "stale_gradients" | "not_updating" | "wrong_mode" | "bad_values" | "unshuffled" | "target_scale" | "too_few_steps" | "unstable" | "unexplained" | null;
+  kind: "diverged" | "exploding" | "vanishing" | "dead_units" | "saturated" | "symmetry" | "lr_too_high" | "lr_too_low" | "input_scale" | "over_regularized" | "underfitting" | "overfitting" | "imbalance" | "output_mismatch" | "shape_mismatch" | "stale_gradients" | "not_updating" | "wrong_mode" | "bad_values" | "unshuffled" | "target_scale" | "too_few_steps" | "unstable" | "leak" | "unexplained" | null;
   failure: string | null;
   message: string | null;
 };
@@ -719,7 +719,7 @@ type FilePredictions = {
 };
 
 type Finding = {
-  kind: "diverged" | "exploding" | "vanishing" | "dead_units" | "saturated" | "symmetry" | "lr_too_high" | "lr_too_low" | "input_scale" | "over_regularized" | "underfitting" | "overfitting" | "imbalance" | "output_mismatch" | "shape_mismatch" | "stale_gradients" | "not_updating" | "wrong_mode" | "bad_values" | "unshuffled" | "target_scale" | "too_few_steps" | "unstable" | "unexplained";
+  kind: "diverged" | "exploding" | "vanishing" | "dead_units" | "saturated" | "symmetry" | "lr_too_high" | "lr_too_low" | "input_scale" | "over_regularized" | "underfitting" | "overfitting" | "imbalance" | "output_mismatch" | "shape_mismatch" | "stale_gradients" | "not_updating" | "wrong_mode" | "bad_values" | "unshuffled" | "target_scale" | "too_few_steps" | "unstable" | "leak" | "unexplained";
   step: number;
   message: string;
   chart: "loss" | "gradient" | "dead" | "boundary";
