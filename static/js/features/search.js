@@ -21,7 +21,7 @@ const box = h("input", {
   autocomplete: "off",
   spellcheck: false,
   title: "Find a setting, view, lesson or term. The / key comes here.",
-  "aria-label": "Search",
+  "aria-label": "Search nablab",
   "aria-controls": list.id,
   "aria-expanded": false,
   oninput: search,

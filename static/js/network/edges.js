@@ -19,7 +19,7 @@ const FAINTEST = 0.07; // a weaker line is grey
  */
 export function drawEdges(context, matrices, { blocks, gap, height }, focus, opacities) {
   const peak = Math.max(...matrices.map(largest));
-  const thickest = Math.min(3.2, 1.2 + gap / 30);
+  const thickest = Math.min(4, 1.2 + gap / 40);
   const room = Math.floor(MOST_LINES / matrices.length);
 
   /** @param {number} layer @param {number[]} positions in its matrix @param {number} opacity */
@@ -30,7 +30,7 @@ export function drawEdges(context, matrices, { blocks, gap, height }, focus, opa
       const [start, end] = [from.ports[Math.floor(at / to.ports.length)], to.ports[at % to.ports.length]];
       const strength = Math.min(Math.sqrt(Math.abs(matrix[at]) / peak), 1);
       context.globalAlpha = opacity * (0.25 + 0.75 * strength);
-      context.lineWidth = 0.6 + (thickest - 0.6) * strength ** 2;
+      context.lineWidth = 0.6 + (thickest - 0.6) * strength ** 1.6;
       context.strokeStyle = strength > FAINTEST ? classColour(Number(matrix[at] > 0)) : colour("muted");
       context.beginPath();
       context.moveTo(from.right, start);
