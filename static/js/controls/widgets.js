@@ -73,12 +73,15 @@ function toggles({ key, schema, commit }) {
   };
 }
 
-/** A text box, with a slider if the setting has ends for one. ↑ and ↓ in the box move the slider. @type {WidgetFactory<number>} */
+/** A setting that does not apply to the run may be null. @param {number | null} value */
+const written = (value) => (value === null ? "" : exact(value));
+
+/** A text box, with a slider if the setting has ends for one. ↑ and ↓ in the box move the slider. @type {WidgetFactory<number | null>} */
 function number({ schema, slider, commit }) {
   const whole = schema.type === "integer";
   const send = () => commit(() => readNumber(input.value, whole));
   const input = textBox({ onchange: send });
-  if (!slider) return { input, show: (value) => Object.assign(input, { value: exact(value) }) };
+  if (!slider) return { input, show: (value) => Object.assign(input, { value: written(value) }) };
 
   const [warp, unwarp] = slider[0] > 0 ? [Math.log, Math.exp] : [Number, Number];
   const [low, high] = slider.map((end) => warp(end));
@@ -109,8 +112,8 @@ function number({ schema, slider, commit }) {
     input,
     element: h("div", { class: "slider" }, range, input),
     show(value) {
-      input.value = exact(value);
-      range.valueAsNumber = Math.max((NOTCHES * (warp(value) - low)) / (high - low), 0);
+      input.value = written(value);
+      range.valueAsNumber = Math.max((NOTCHES * (warp(value ?? 0) - low)) / (high - low), 0);
     },
   };
 }
