@@ -5,12 +5,12 @@ from typing import Literal, NotRequired, TypedDict
 import numpy as np
 
 from nablab_engine.arrays import Floats
-from nablab_engine.data.dataset import Dataset
-from nablab_engine.data.source import Source, Task
+from nablab_engine.data.dataset import Dataset, Split
+from nablab_engine.data.source import PADDING, Source, Task
 from nablab_engine.data.tables.dates import format_date
 from nablab_engine.yielding import yield_point
 
-BINS, LABELS = 20, 8
+BINS, LABELS, EXAMPLES = 20, 8, 12
 SHOWN_COLUMNS, CORRELATED_COLUMNS, CORRELATED_ROWS = 60, 20, 50_000
 
 
@@ -44,6 +44,7 @@ class DataSummary(TypedDict):
     column_count: int
     columns: list[ColumnSummary]
     correlations: Correlations | None
+    examples: list[tuple[list[int], list[int]]]  # for sequences, the symbols and targets of some training rows
     notes: list[str]
 
 
@@ -64,9 +65,18 @@ def summarise(dataset: Dataset) -> DataSummary:
         "column_count": len(source.columns),
         "columns": ([] if classes else [amounts(source.target, source.targets)])
         + [column(source, position) for position in range(min(len(source.columns), SHOWN_COLUMNS))],
-        "correlations": None if source.is_images else correlations(source),
+        "correlations": correlations(source) if source.columns else None,
+        "examples": examples(dataset.train) if source.is_sequences else [],
         "notes": dataset.notes,
     }
+
+
+def examples(split: Split) -> list[tuple[list[int], list[int]]]:
+    def real(numbers: Floats) -> list[int]:
+        return [int(number) for number in np.ravel(numbers) if number != PADDING]
+
+    some = split.take(np.linspace(0, len(split) - 1, min(len(split), EXAMPLES)).astype(int))
+    return [(real(x), real(targets)) for x, targets in zip(some.x, some.targets, strict=True)]
 
 
 def column(source: Source, position: int) -> ColumnSummary:

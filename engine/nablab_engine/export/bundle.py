@@ -15,6 +15,8 @@ from numpy.typing import NDArray
 from nablab_engine.data.dataset import Dataset
 from nablab_engine.data.images import decoding, pictures, preparation
 from nablab_engine.data.images.encoding import ImageEncoder
+from nablab_engine.data.sequences.encoding import SequenceEncoder
+from nablab_engine.data.sequences.text import normalised
 from nablab_engine.data.tables.dates import SECONDS
 from nablab_engine.data.tables.numbers import LARGEST
 from nablab_engine.data.tables.units import unit_key
@@ -60,11 +62,13 @@ def export_model(run: Run, file: File, rows: bool = False) -> None:
     if dataset.source.is_images:
         for path in (Path(str(module.__file__)) for module in (preparation, pictures, decoding)):
             members[path.name] = path.read_bytes().replace(b"from nablab_engine.data.images.", b"from ")
-    else:
+    elif not dataset.source.is_sequences:
         members |= reader_sources()
     if with_data:
         train, val = dataset.train, dataset.validation
-        members["data.npz"] = npz({"x_train": train.x, "y_train": train.y, "x_val": val.x, "y_val": val.y})
+        members["data.npz"] = npz(
+            {"x_train": train.x, "y_train": train.targets, "x_val": val.x, "y_val": val.targets}
+        )
     with writing(file) as opened, zipfile.ZipFile(opened, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         for name, content in members.items():
             archive.writestr(name, content)
@@ -85,6 +89,9 @@ def render(name: str, run: Run, **values: object) -> str:
         "train": settings.train,
         "step": run.step,
         "images": dataset.source.is_images,
+        "sequences": dataset.source.sequences,
+        "by_position": run.setup.architecture.positions > 1,
+        "by_lines": isinstance(dataset.encoder, SequenceEncoder) and dataset.encoder.by_lines,
         "on_plane": dataset.encoder.on_plane,
         "output": objective.head.label,
         "gives_chances": objective.head.takes_logits(dataset.outputs),
@@ -109,6 +116,8 @@ def description_of(run: Run) -> dict[str, Any]:
         "shape": encoder.shape,
         "credit": [] if dataset.source.digest else dataset.source.notes,
     }
+    if isinstance(encoder, SequenceEncoder):
+        return about
     if not isinstance(encoder, ImageEncoder):
         about |= encoder.describe()
         # A rare label could identify a row, so only the labels that have an input of their own are kept.
@@ -131,6 +140,11 @@ def made_up_rows(dataset: Dataset) -> NDArray[Any]:
     if isinstance(dataset.encoder, ImageEncoder):
         channels, height, width = source.inputs.shape[1:]
         return random.uniform(*source.pixel_range, (MADE_UP_ROWS, height, width, channels)).astype(np.float32)
+    if isinstance(encoder := dataset.encoder, SequenceEncoder):
+        sizes = np.linspace(1, encoder.shape[0] - encoder.by_lines, MADE_UP_ROWS).round().astype(int)
+        texts = ["".join(random.choice(encoder.symbols[encoder.by_lines :], size)) for size in sizes]
+        # A letter and an accent that happen to meet would be read as one symbol, which may be unknown.
+        return np.array([text for text in texts if normalised(text) == text])
     columns, meanings = [], dataset.schema.meanings
     for column, values in zip(dataset.encoder.describe()["columns"], source.inputs.T, strict=True):
         meaning, is_known = meanings[column["name"]], ~np.isnan(values)

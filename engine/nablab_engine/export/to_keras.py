@@ -2,12 +2,16 @@
 
 from collections.abc import Iterator
 from itertools import groupby
+from math import sqrt
 from typing import Any
 
 from nablab_engine.arrays import Floats
 from nablab_engine.export.lines import lines_of
 from nablab_engine.nn.architecture import Node, in_order
+from nablab_engine.nn.attention import ProjectionSpec
+from nablab_engine.nn.embedding import TableSpec
 from nablab_engine.nn.losses import ClippedCrossEntropy
+from nablab_engine.nn.recurrent import RecurrentSpec
 from nablab_engine.nn.source import Call, Line, counterpart, indented
 from nablab_engine.nn.spec import Export
 from nablab_engine.recipe import Settings, Train
@@ -20,6 +24,7 @@ SCALED = {
     "lecun": ("lecun_normal", 1, "fan_in", "untruncated_normal"),
     "he_uniform": ("he_uniform", 2, "fan_in", "uniform"),
     "xavier_uniform": ("glorot_uniform", 1, "fan_avg", "uniform"),
+    "pytorch": ("", 1 / 3, "fan_in", "uniform"),
 }
 HEADS = {
     "linear": [],
@@ -38,12 +43,15 @@ def sources(run: Run) -> dict[str, Any]:
     entropy = '"binary_crossentropy"' if task == "binary" else '"categorical_crossentropy"'
     if isinstance(objective.loss, ClippedCrossEntropy):
         entropy = "clipped_crossentropy"
+    accuracy = '["accuracy"]' if run.dataset.classes and objective.head.label != "tanh" else None
+    # The weights leave a sequence's padding out of its accuracy.
+    metrics = {"weighted_metrics" if run.setup.architecture.positions > 1 else "metrics": accuracy}
     compiling = Call(
         "model.compile",
         optimizer="optimizer",
         loss=counterpart(LOSSES | {"cross_entropy": entropy}, objective.loss_name, "Keras"),
         loss_weights=0.5 if objective.loss_name == "half_mse" else None,
-        metrics='["accuracy"]' if run.dataset.classes and objective.head.label != "tanh" else None,
+        **metrics,
     )
     return {"model": "\n".join(model_of(run)), "compile": str(compiling), **optimiser_of(run.settings.train)}
 
@@ -57,7 +65,8 @@ def weights(run: Run) -> list[Floats]:
 def model_of(run: Run) -> list[str]:
     """Write a Sequential model if every line makes a layer, and otherwise a Functional one."""
     blocks, shape = blocks_of(run), run.setup.architecture.input_shape
-    first = Call("keras.Input", shape=(*shape[1:], shape[0]))
+    dtype = '"int32"' if run.dataset.source.is_sequences else None
+    first = Call("keras.Input", shape=(*shape[1:], shape[0]), dtype=dtype)
     if all(isinstance(line, Call) for block in blocks for line in block):
         added = [[f"model.add({line})" for line in block] for block in blocks]
         return ["model = keras.Sequential()", f"model.add({first})", *looped(added), "return model"]
@@ -122,14 +131,29 @@ def augmentation_of(run: Run) -> list[Line]:
 
 
 def options_of(node: Node, settings: Settings) -> dict[str, object]:
-    model, train = settings.model, settings.train
-    bias = node.parameters["bias"].array.start if "bias" in node.parameters else 0
+    """Return the arguments that draw a layer's parameters and penalise its weights."""
+    if not node.matrices:
+        return {}
+    init, gain, train = settings.model.init, settings.model.init_gain, settings.train
+    bias = node.parameters["bias"].array.start or 0 if "bias" in node.parameters else 0
+    matrices, biases = ["kernel"], Call("keras.initializers.Constant", bias) if bias else None
+    match node.spec, init:
+        case TableSpec(), _:
+            matrices, init = ["embeddings"], "normal"
+        case RecurrentSpec(units=units), _:
+            matrices = ["kernel", "recurrent"]
+            init, gain = ("uniform", round(gain / sqrt(units), 7)) if init == "pytorch" else (init, gain)
+        case ProjectionSpec(units=units, inputs=inputs), "pytorch":
+            init = "xavier_uniform" if units > inputs else init
+        case _, "pytorch":
+            reach = 1 / sqrt(node.matrices[0].array.shape[0])
+            biases = Call("keras.initializers.RandomUniform", f"{bias - reach:.4g}", f"{bias + reach:.4g}")
     penalties = {name: value for name, value in (("l1", train.l1), ("l2", train.l2)) if value}
-    regulariser = Call(f"keras.regularizers.{''.join(penalties).upper()}", **penalties)
+    regulariser = Call(f"keras.regularizers.{''.join(penalties).upper()}", **penalties) if penalties else None
     return {
-        "kernel_initializer": initialiser_of(model.init, model.init_gain),
-        "bias_initializer": Call("keras.initializers.Constant", bias) if bias else None,
-        "kernel_regularizer": regulariser if penalties else None,
+        **{f"{matrix}_initializer": initialiser_of(init, gain) for matrix in matrices},
+        "bias_initializer": biases,
+        **{f"{matrix}_regularizer": regulariser for matrix in matrices},
     }
 
 
@@ -139,7 +163,7 @@ def initialiser_of(name: str, gain: float) -> str:
     if name in SCALED:
         word, scale, mode, pattern = SCALED[name]
         scaled = f'keras.initializers.VarianceScaling({scale * gain * gain:.7g}, "{mode}", "{pattern}")'
-        return f'"{word}"' if gain == 1 else scaled
+        return f'"{word}"' if word and gain == 1 else scaled
     others = {
         "orthogonal": f"Orthogonal(gain={gain})",
         "normal": f"RandomNormal(stddev={gain})",

@@ -12,22 +12,23 @@ from nablab_engine.recipe import Train
 from nablab_engine.training.run import Run
 
 INITIALISERS = {
-    "he": 'kaiming_normal_(layer.weight, nonlinearity="relu")',
-    "xavier": "xavier_normal_(layer.weight)",
-    "lecun": 'kaiming_normal_(layer.weight, nonlinearity="linear")',
-    "he_uniform": 'kaiming_uniform_(layer.weight, nonlinearity="relu")',
-    "xavier_uniform": "xavier_uniform_(layer.weight)",
-    "orthogonal": "orthogonal_(layer.weight)",
-    "normal": "normal_(layer.weight)",
-    "uniform": "uniform_(layer.weight, -1, 1)",
-    "constant": "ones_(layer.weight)",
-    "zeros": "zeros_(layer.weight)",
+    "he": 'kaiming_normal_({}, nonlinearity="relu")',
+    "xavier": "xavier_normal_({})",
+    "lecun": 'kaiming_normal_({}, nonlinearity="linear")',
+    "he_uniform": 'kaiming_uniform_({}, nonlinearity="relu")',
+    "xavier_uniform": "xavier_uniform_({})",
+    "orthogonal": "orthogonal_({})",
+    "normal": "normal_({})",
+    "uniform": "uniform_({}, -1, 1)",
+    "constant": "ones_({})",
+    "zeros": "zeros_({})",
+    "pytorch": "",
 }
 HEADS = {
     "linear": "z",
     "sigmoid": "z.sigmoid()",
-    "softmax": "z.softmax(1)",
-    "softmax twice": "z.softmax(1).softmax(1)",
+    "softmax": "z.softmax(-1)",
+    "softmax twice": "z.softmax(-1).softmax(-1)",
     "ReLU": "z.relu()",
     "tanh": "z.tanh()",
 }
@@ -51,7 +52,9 @@ def sources(run: Run) -> dict[str, Any]:
     return {
         "model": str(model),
         "definitions": sorted({call.definition for _, call in written if call.definition}),
-        "weight_layers": sorted({call.function for node, call in written if node.matrices and call.arrays}),
+        "weight_layers": sorted(
+            {call.function for node, call in written if node.matrices and "bias" in call.arrays}
+        ),
         "initialise": counterpart(INITIALISERS, run.settings.model.init, "PyTorch"),
         "head": HEADS[objective.head.label],
         "loss": counterpart(DISTANCES | {"cross_entropy": cross_entropy_of(run)}, objective.loss_name, "PyTorch"),
@@ -84,7 +87,8 @@ def model_of(run: Run) -> tuple[Call, list[tuple[Node, Call]]]:
             for call in calls
         ]
 
-    return sequential("nn.Sequential", lines_of(run, run.setup.architecture.chain, write)), written
+    container = "SequenceModel" if run.dataset.source.is_sequences else "nn.Sequential"
+    return sequential(container, lines_of(run, run.setup.architecture.chain, write)), written
 
 
 def optimiser_of(train: Train) -> str:

@@ -20,7 +20,7 @@ class Plane:
     def __init__(self, dataset: Dataset, axes: tuple[int, ...] | None) -> None:
         source, encoder = dataset.source, dataset.encoder
         if not isinstance(encoder, Encoder):
-            raise InputError("images have no plane to draw on")
+            raise InputError(f"{'images' if source.is_images else 'sequences'} have no plane to draw on")
         self._encoder, self._dtype = encoder, dataset.train.x.dtype
         every = max(1, len(dataset.train) // min(SAMPLE_ROWS, SAMPLE_VALUES // len(source.columns)))
         rows = np.ma.masked_invalid(source.inputs[dataset.train.rows[::every]].astype(float))

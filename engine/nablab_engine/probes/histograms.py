@@ -28,10 +28,10 @@ class Histograms:
 @steady_arithmetic()
 def flat_share(activation: Activation) -> float:
     """Return the share of pre-activations at which the slope is under a tenth of its usual peak."""
-    z = sample(activation.z)
+    real = activation.x.without_padding
     if activation.saturates_beyond is not None:
-        return float(np.mean(np.abs(z) > activation.saturates_beyond))
-    return float(np.mean(np.abs(sample(activation.slope(np.empty_like(activation.z)))) < 0.1))
+        return float(np.mean(np.abs(sample(real(activation.z))) > activation.saturates_beyond))
+    return float(np.mean(np.abs(sample(real(activation.slope(np.empty_like(activation.z))))) < 0.1))
 
 
 @steady_arithmetic()

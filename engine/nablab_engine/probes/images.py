@@ -20,9 +20,15 @@ class Answers:
     chance: Floats | None  # the probability that the network gives to the predicted class
 
 
+def require_images(run: Run) -> None:
+    if not run.dataset.source.is_images:
+        raise InputError("this data set is not made of images")
+
+
 @steady_arithmetic()
 def worst_first(run: Run, positions: Integers) -> Answers:
     """Sort examples by how far a wrong class's logit exceeds the true one's, so that mistakes come first."""
+    require_images(run)
     split = run.dataset.validation
     z, true = run.evaluator.outputs(split.x[positions]).astype(np.float64), split.y[positions]
     predictions = run.setup.objective.predictions(z)
@@ -39,8 +45,7 @@ def worst_first(run: Run, positions: Integers) -> Answers:
 
 def first_filters(run: Run) -> Floats:
     """Return the first layer's weights as (unit, channel, row, column). A dense unit's form a whole picture."""
-    if not run.dataset.source.is_images:
-        raise InputError("this data set is not made of images")
+    require_images(run)
     block = run.setup.architecture.layers[0]
     return block.weights(run.state.weights).T.reshape(block.units, *block.spec.receptive_field)
 

@@ -56,7 +56,7 @@ def metrics(
 ) -> ClassMetrics | RegressionMetrics:
     """Score a split. Of two classes, 1 is predicted where its chance is above `threshold`.
 
-    The curves are those of the class `positive`.
+    The curves are those of the class `positive`. A sequence with a target at each position counts once for each.
     """
     rows: Split = getattr(run.dataset, split) if isinstance(split, str) else split
     if not len(rows):
@@ -77,8 +77,8 @@ def metrics(
             cut = np.log(threshold) - np.log(1 - threshold)
             named, scores = (logits > cut).astype(int), logits if positive else -logits
         else:
-            named, scores = np.empty(len(rows), int), np.empty(len(rows))
-            for chunk in chunks(len(rows), classes):
+            named, scores = np.empty(len(rows.y), int), np.empty(len(rows.y))
+            for chunk in chunks(len(rows.y), classes):
                 part = z[:, chunk].astype(np.float64)
                 named[chunk] = objective.head.logits(part).argmax(axis=0)
                 scores[chunk] = objective.predictions(part)[:, positive]

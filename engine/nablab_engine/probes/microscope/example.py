@@ -47,6 +47,8 @@ class Example:
     def __init__(self, run: Run, number: int = 1) -> None:
         self.setup = setup = run.setup
         train = setup.dataset.train
+        if setup.dataset.source.is_sequences:
+            raise InputError("a sequence model uses each weight at many positions, so no one path can be followed")
         if not 1 <= number <= len(train):
             raise InputError(f"a training example is from 1 to {len(train):,}; got {number}")
         self.x, y = train.x[number - 1 : number], train.y[number - 1 : number]
