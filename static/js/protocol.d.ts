@@ -300,6 +300,34 @@ type Views = {
     fields: { run?: number | null };
     result: Measurements;
   };
+  gradient_by_position: {
+    fields: { run?: number | null };
+    result: NumberArray;
+  };
+  starting_gradient_by_position: {
+    fields: { run?: number | null };
+    result: NumberArray;
+  };
+  sequence_prediction: {
+    fields: { run?: number | null; text?: string; number?: number };
+    result: ExamplePrediction;
+  };
+  attention_maps: {
+    fields: { run?: number | null; text?: string; number?: number; block?: number };
+    result: BlockAttention;
+  };
+  gates: {
+    fields: { run?: number | null; text?: string; number?: number; layer?: number };
+    result: GateValues;
+  };
+  embeddings: {
+    fields: { run?: number | null };
+    result: EmbeddingMap;
+  };
+  samples: {
+    fields: { run?: number | null; start?: string; temperature?: number; draw?: number };
+    result: DrawnSamples;
+  };
 };
 
 type Jobs = {
@@ -501,6 +529,14 @@ type BestReading = {
   loss: number;
 };
 
+type BlockAttention = {
+  text: string;
+  symbols: NumberArray;
+  blocks: number;
+  causal: boolean;
+  weights: NumberArray;
+};
+
 type Boot = {
   settings: Record<string, SettingSchema>;
   choices: Record<string, Record<string, string>>;
@@ -637,6 +673,7 @@ type DataSummary = {
   column_count: number;
   columns: ColumnSummary[];
   correlations: Correlations | null;
+  examples: ([number[], number[]])[];
   notes: string[];
 };
 
@@ -669,6 +706,18 @@ type Download = {
   size: number;
 };
 
+type DrawnSamples = {
+  given: string;
+  texts: string[];
+  known: boolean[] | null;
+};
+
+type EmbeddingMap = {
+  points: NumberArray;
+  explained: number;
+  width: number;
+};
+
 type EpochMarks = {
   steps: number[];
   epochs: number[];
@@ -682,6 +731,13 @@ type Equation = {
   uses: string[];
   working: Working;
   step: "frozen" | "descent" | "batch" | null;
+};
+
+type ExamplePrediction = {
+  text: string;
+  symbols: NumberArray;
+  chances: NumberArray;
+  targets: NumberArray;
 };
 
 type Exercise = {
@@ -746,6 +802,16 @@ type Fixes = {
 type Flag = {
   step: number;
   label: string;
+};
+
+type GateValues = {
+  text: string;
+  symbols: NumberArray;
+  layers: number;
+  units: number;
+  gates: Record<string, NumberArray>;
+  means: Record<string, number>;
+  states: NumberArray;
 };
 
 type Grade = {
