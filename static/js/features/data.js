@@ -62,7 +62,7 @@ function draw(summary) {
       found.rows < rows && `on ${whole(found.rows)} rows`,
     ];
     setText(correlations.note, ["Pearson’s r", ...part].filter(Boolean).join(" · "));
-    correlations.element.style.setProperty("--rows", String(found.names.length));
+    correlations.element.style.setProperty("--names", String(found.names.length));
     const matrix = [["r", ...found.names], ...found.r.map((values, at) => [found.names[at], ...values])];
     correlations.numbers = () => withNote(matrix, part.filter(Boolean).join(", "));
     correlations.update();

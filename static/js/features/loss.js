@@ -37,8 +37,11 @@ const WIDEST_NAMES = 0.27; // of the chart; longer names go into a key under it
 const chart = new Chart("loss", "Loss", figure);
 const key = chart.element.appendChild(h("p", { class: "legend chart-key", hidden: true }));
 /** These have the colours of their lines, so they are also the key of a small chart. */
-const readouts = ["train", "validation"].map((split) => h("span", { style: `color: var(--${split})` }));
-chart.note.append(...readouts);
+const readouts = ["train", "validation"].map((split) =>
+  h("span", { style: `color: var(--${split}); white-space: nowrap` }),
+);
+const validationReadout = h("span", {}, " · ", readouts[1]);
+chart.note.append(readouts[0], validationReadout);
 chart.numbers = numbers;
 slot("curves").append(chart.element);
 
@@ -82,10 +85,8 @@ function update() {
   measureOption.hidden = !hasAccuracy();
   scaleOption.hidden = batchOption.hidden = !isLoss;
   const written = (/** @type {Score} */ { loss, accuracy }) => (isLoss ? short(loss) : percent(accuracy ?? 0, 1));
-  if (now)
-    for (const [at, split] of splits().entries())
-      setText(readouts[at], `${at ? " · " : ""}${split} ${written(now[split])}`);
-  readouts[1].hidden = !hasValidation();
+  if (now) for (const [at, split] of splits().entries()) setText(readouts[at], `${split} ${written(now[split])}`);
+  validationReadout.hidden = !now || !hasValidation();
   chart.update();
 }
 
