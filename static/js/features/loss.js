@@ -111,12 +111,9 @@ const spansIn = (run) => spansOf(run, (stretch) => (measure() === "loss" ? stret
 function figure() {
   const [{ runs, active }, spans] = [state.outline, spansIn(activeRun())];
   const chance = measure() === "loss" ? state.outline.chance : 0;
-  const isCompared = runs.some((run) => run.charted && run.id !== active && run.seed_of !== active);
-  const own = splits().map((split) => {
-    // Each other run's line is its validation curve, so this run's title goes on its own.
-    const name = isCompared && split === splits().at(-1) ? `${clipped(activeRun().title, 24)} (${split})` : split;
-    return line(timed(withGaps(points(split), spans)), name, { color: colour(split), width: 2 });
-  });
+  const own = splits().map((split) =>
+    line(timed(withGaps(points(split), spans)), split, { color: colour(split), width: 2 }),
+  );
   const faint = { color: css(rgb(colour("train")), 0.2), width: 1 };
   const batches = showsBatches() ? [line(timed(withGaps(batchPoints(), spans)), "batch", faint)] : [];
   const level = chance ? [chanceLine(chance, spanAt(spans, state.clock.step))] : [];
@@ -131,11 +128,20 @@ function figure() {
       ? lossAxis(lossTitle(spans), own, [...others, ...band], chance || 1)
       : shareAxis("accuracy");
   const lines = [...batches, ...band, ...others, ...level, ...own];
-  const named = [...own, ...level, ...others, ...band.slice(-1)];
+  // Each other run's line is its validation curve, so this run's title goes on the same one.
+  const titled = own
+    .slice(-1)
+    .map((last) => ({ ...last, name: `${clipped(activeRun().title, 24)} (${last.name})` }));
+  const named = [
+    ...(others.length ? [...own.slice(0, -1), ...titled] : own),
+    ...level,
+    ...others,
+    ...band.slice(-1),
+  ];
   const { clientWidth, clientHeight } = chart.plot;
   const room = 10 + 5.6 * Math.max(...named.map(({ name }) => name.length));
   const [isLabelled, isTiny] = [clientWidth >= SMALL && room < WIDEST_NAMES * clientWidth, clientWidth < TINY];
-  showKey(isLabelled ? [] : [...(isCompared ? own.slice(-1) : []), ...others, ...band.slice(-1)]);
+  showKey(isLabelled ? [] : [...(others.length ? titled : []), ...others, ...band.slice(-1)]);
 
   const [l, r, b] = [isTiny ? 34 : 48, isLabelled ? room : 12, isTiny ? 18 : 34];
   const width = clientWidth - l - r;
