@@ -253,3 +253,9 @@ def test_other_data_brings_its_own_length_and_mask():
     names = on({"blocks": 1}, name="reverse").restarted({"data.name": "names"}).settings
     assert (names.data.length, names.model.causal) == (12, True)
     assert on(name="reverse", length=5).restarted({"data.name": "sort"}).settings.data.length == 5
+
+
+def test_a_text_that_is_taken_for_a_table_is_told_how_to_be_read(tmp_path):
+    (tmp_path / "words.txt").write_text("\n".join(prose(30).split()))
+    with pytest.raises(InputError, match=r"set data\.task to text"):
+        Run({"data": {"file": str(tmp_path / "words.txt")}})

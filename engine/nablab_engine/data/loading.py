@@ -54,10 +54,8 @@ def load_source(data: DataSettings, seed: int) -> Source:
 
 def read_file(path: Path, data: DataSettings) -> "Table":
     """A user's table, images or text, and an account of how they were understood."""
-    from nablab_engine.data.images.pixel_tables import pixel_source
     from nablab_engine.data.images.reading import is_image_file, read_images
-    from nablab_engine.data.tables.grid import content_of, read_grid
-    from nablab_engine.data.tables.table import Table, container_of, table_of
+    from nablab_engine.data.tables.table import Table
 
     if not path.is_file():
         raise InputError("this is not an ordinary file")
@@ -70,14 +68,27 @@ def read_file(path: Path, data: DataSettings) -> "Table":
     elif is_image_file(path):
         table = Table(read_images(path, data.task, data.rules, data.target))
     else:
-        with path.open("rb") as file:
-            grid = read_grid(content_of(file), container_of(data))
-        pixels = pixel_source(grid, data) if data.rules > 1 else None
-        table = Table(pixels, [], grid.skipped, grid.sheets) if pixels else table_of(grid, data, {})
+        table = read_table_file(path, data)
     with path.open("rb") as file:
         digest = hashlib.file_digest(file, "sha256").hexdigest()
     source = replace(table.source, digest=digest, resolved=table.source.resolved | {"rules": data.rules})
     return replace(table, source=checked(source, data))
+
+
+def read_table_file(path: Path, data: DataSettings) -> "Table":
+    from nablab_engine.data.images.pixel_tables import pixel_source
+    from nablab_engine.data.tables.grid import content_of, read_grid
+    from nablab_engine.data.tables.table import Table, container_of, table_of
+
+    try:
+        with path.open("rb") as file:
+            grid = read_grid(content_of(file), container_of(data))
+        pixels = pixel_source(grid, data) if data.rules > 1 else None
+        return Table(pixels, [], grid.skipped, grid.sheets) if pixels else table_of(grid, data, {})
+    except InputError as error:
+        if path.suffix.lower() not in (".txt", ".md"):
+            raise
+        raise InputError(f"{error}; or, to train on its characters, set data.task to text") from None
 
 
 def source_of_text(given: Any, data: DataSettings) -> Source:

@@ -48,7 +48,12 @@ const ENCODINGS = {
   cp932: "Japanese",
   cp949: "Korean",
 };
-/** @type {[keyof DataChoices, string, Options][]} */
+/** @typedef {[keyof DataChoices, string, Options]} Choice */
+/** @type {Choice} */
+const ENCODING = ["encoding", "Encoding", Object.entries(ENCODINGS)];
+/** @type {Choice} */
+const LINES = ["lines", "Sequences", yesOrNo("One on each line", "Cut from running text")];
+/** @type {Choice[]} */
 const FORMAT = [
   ["header", "Header", yesOrNo("First row", "None")],
   [
@@ -58,7 +63,7 @@ const FORMAT = [
   ],
   ["decimal", "Decimal mark", Object.entries({ ".": "Point: 1,234.5", ",": "Comma: 1.234,5" })],
   ["day_first", "Dates", yesOrNo("Day first", "Month first")],
-  ["encoding", "Encoding", Object.entries(ENCODINGS)],
+  ENCODING,
 ];
 const SHOWN_CLASSES = 12;
 
@@ -83,12 +88,21 @@ const fieldRow = (fields) => h("div", { class: "fields" }, fields);
  * @param {UploadReport | null} report @param {DataChoices} choices @param {Correct} correct */
 export function preview(report, choices, correct) {
   const now = { ...report?.settings, ...choices };
-  /** @param {[keyof DataChoices, string, Options]} setting */
+  /** @param {Choice} setting */
   function control([key, label, options]) {
     const select = picker(`file-${key}`, options, now[key], (value) => correct({ [key]: value }));
     return field(label, select);
   }
-  if (!report) return [fieldRow(FORMAT.map(control))];
+  const isText = now.task === "text";
+  const choose = (/** @type {boolean} */ text) => correct({ task: text ? "text" : null });
+  const readAs = field("Read it as", picker("file-read-as", yesOrNo("Text", "A table"), isText, choose));
+  if (isText) {
+    const length = h("input", { id: "file-length", type: "number", min: 2, value: now.length ?? "" });
+    length.addEventListener("change", () => correct({ length: length.value ? Number(length.value) : null }));
+    const fields = fieldRow([readAs, control(LINES), field("Length", length), control(ENCODING)]);
+    return report ? [textHeadline(report), fields, notes(report)] : [fields];
+  }
+  if (!report) return [fieldRow([readAs, ...FORMAT.map(control)])];
   if (report.images) {
     const sheet = h("img", { src: report.pictures, alt: "Some images of each class", class: "contact-sheet" });
     return [headline(report), sheet, fieldRow([control(["task", "Task", TASKS])]), notes(report)];
@@ -105,6 +119,7 @@ export function preview(report, choices, correct) {
     field("Split the rows", splitPicker(report, now, correct)),
     report.sheets.length > 1 && control(["sheet", "Sheet", named(report.sheets)]),
     ...format.map(control),
+    !report.sheets.length && readAs,
   ];
   const table = columnsTable(report, choices.kinds ?? {}, correct);
   return [headline(report), fieldRow(fields), table, notes(report)];
@@ -119,6 +134,17 @@ function headline({ rows, images, target, classes }) {
   const amount = h("b", {}, images ? counted(rows, "image") : counted(rows, "row"));
   const task = [". Predicting ", h("b", {}, target), `: ${answers}.`];
   return h("p", { "data-testid": "file-summary" }, amount, size, task);
+}
+
+/** @param {UploadReport} report */
+function textHeadline({ rows, classes, settings }) {
+  const symbols = Object.keys(classes ?? {});
+  const shown = symbols.join("").replace("\n", "↵").replace("\t", "⇥").replace(" ", "␣");
+  const size = ` of ${settings.lines ? "up to " : ""}${settings.length} characters`;
+  const task = [". Predicting ", h("b", {}, "the next character"), `, of these ${symbols.length}: `];
+  const list = h("bdo", { dir: "ltr" }, shown);
+  list.style.overflowWrap = "anywhere";
+  return h("p", { "data-testid": "file-summary" }, h("b", {}, counted(rows, "sequence")), size, task, list);
 }
 
 /** @param {UploadReport} report @param {DataChoices} now @param {Correct} correct */

@@ -1,5 +1,6 @@
 /** This dialog takes a file, shows how it was read, and starts a run on it. */
 
+import { boot } from "../core/boot.js";
 import { complaint, fileOperation, send } from "../core/connection.js";
 import { button, dialog, h, row, setText, stack } from "../core/dom.js";
 import { sentence } from "../core/format.js";
@@ -13,7 +14,9 @@ const OF_THE_COLUMNS = ["target", "task", "group", "time", "kinds", "na_is_label
 /** @type {(keyof DataChoices)[]} */
 const OF_THE_CELLS = ["header", "separator", "encoding", "sheet"];
 /** @type {(keyof DataChoices)[]} */
-export const READING = [...OF_THE_COLUMNS, ...OF_THE_CELLS, "decimal", "day_first", "rules"];
+export const READING = [...OF_THE_COLUMNS, ...OF_THE_CELLS, "decimal", "day_first", "lines", "rules"];
+/** Generated sequences have a length too, so it is not only a way to read a file. @type {(keyof DataChoices)[]} */
+const CHOICES = [...READING, "length"];
 
 const NEEDS_FILE =
   "This link’s run was made on someone’s own data, which a link never holds. Give the same file to open it.";
@@ -31,7 +34,8 @@ const request = h("p", { class: "request" }, NEEDS_FILE);
 const pasted = h("textarea", { rows: 3, "aria-label": "Paste a table", placeholder: "…or paste a table here" });
 const readTyped = button("Read this table", () => take(new Blob([pasted.value])), { hidden: true });
 pasted.addEventListener("input", () => Object.assign(readTyped, { hidden: !pasted.value.trim() }));
-const FORMATS = "Tables: CSV, TSV or xlsx, zipped or not. Images: a zip of labelled pictures, npz, HDF5 or mat.";
+const FORMATS =
+  "Tables: CSV, TSV or xlsx, zipped or not. Images: a zip of labelled pictures, npz, HDF5 or mat. Text: txt.";
 const ways = row(choose, "or drop one anywhere on the page", chooser);
 const dropZone = h("div", { class: "drop-zone stack" }, ways, h("p", { class: "note" }, FORMATS));
 const privacy = h(
@@ -116,7 +120,11 @@ export function take(content) {
     });
     if (waitingLink) return openWaitingLink(waitingLink, signal, "that is not the file that the run was made on");
     file = { digest, choices: {}, report: null };
-    await read(signal);
+    await read(signal).catch((error) => {
+      if (signal.aborted || !(content instanceof File && /\.(txt|md)$/i.test(content.name))) throw error;
+      file.choices = { task: "text" }; // it is not a table
+      return read(signal);
+    });
     train.focus();
   });
 }
@@ -140,7 +148,7 @@ async function openWaitingLink(link, signal, ifAbsent) {
 /** Show how the run's own file was read, to be corrected. */
 export function reviewUpload() {
   const { settings } = state.outline;
-  const choices = Object.fromEntries(READING.map((key) => [key, settings[`data.${key}`]]));
+  const choices = Object.fromEntries(CHOICES.map((key) => [key, settings[`data.${key}`]]));
   file = { digest: settings["data.digest"], choices, report: null };
   waitingLink = null;
   understood.replaceChildren();
@@ -150,10 +158,13 @@ export function reviewUpload() {
 
 /** @param {DataChoices} changes */
 function correct(changes) {
+  const wasText = file.choices.task === "text";
+  if ("task" in changes && (changes.task === "text") !== wasText) file.choices = { rules: file.choices.rules };
+  if ("lines" in changes) delete file.choices.length;
   // Reading the cells differently can change the columns, and a new target can change the task.
   /** @type {(keyof DataChoices)[]} */
   const stale = OF_THE_CELLS.some((key) => key in changes) ? OF_THE_COLUMNS : "target" in changes ? ["task"] : [];
-  for (const key of stale) delete file.choices[key];
+  for (const key of wasText ? [] : stale) delete file.choices[key];
   if ("sheet" in changes) delete file.choices.header;
   Object.assign(file.choices, changes);
   attempt(read);
@@ -182,7 +193,9 @@ function redraw() {
 
 function start() {
   return attempt(async () => {
-    const settings = Object.entries({ digest: file.digest, ...file.report?.settings });
+    // The run may have this file already, read in another way, so every reading setting is given.
+    const unset = Object.fromEntries(CHOICES.map((key) => [key, boot.settings[`data.${key}`].default]));
+    const settings = Object.entries({ ...unset, digest: file.digest, ...file.report?.settings });
     report("Preparing…");
     const values = Object.fromEntries(settings.map(([key, value]) => [`data.${key}`, value]));
     await change(values).catch(async (error) => {

@@ -1,4 +1,4 @@
-"""Show how a table or an image set is understood."""
+"""Show how a table, an image set or a text is understood."""
 
 import argparse
 from contextlib import suppress
@@ -19,7 +19,7 @@ UNLISTED = ("kinds", "target", "task", "na_is_label", "rules")
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", metavar="FILE", type=Path, help=ABOUT_FILE)
     parser.add_argument("--target", metavar="COLUMN", help="the column to predict: its name or its position from 0")
-    add_set_argument(parser, "such as data.task=regression")
+    add_set_argument(parser, "such as data.task=regression, or data.task=text")
     parser.add_argument("--json", action="store_true", help="print the result as JSON")
 
 
@@ -39,6 +39,13 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def lines_of(report: FileReport) -> list[str]:
+    if (read := report["settings"])["task"] == "text":
+        symbols, cut = (
+            "".join(report["classes"] or ()),
+            "one on each line" if read["lines"] else "from running text",
+        )
+        size = f"{report['rows']:,} sequences of at most {read['length']} characters, {cut}"
+        return [f"{size}; target: {report['target']}", f"{len(symbols)} symbols: {symbols!r}", *report["notes"]]
     images, skipped = report["images"], report["skipped"]
     rows = f"images of {images['height']}x{images['width']}x{images['channels']}" if images else "rows"
     lines = [f"{report['rows']:,} {rows}; target: {report['target']} ({report['task']})"]
