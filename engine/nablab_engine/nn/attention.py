@@ -8,7 +8,28 @@ from nablab_engine.arrays import Floats
 from nablab_engine.nn.dense import DenseSpec
 from nablab_engine.nn.initialisers import INITIALISERS, Initialiser
 from nablab_engine.nn.layer import Layer, Shape, Tensor
-from nablab_engine.nn.spec import Context, LayerCost, Spec
+from nablab_engine.nn.source import Call, Line
+from nablab_engine.nn.spec import Context, Export, LayerCost, Spec
+
+TORCH_ATTENTION = """\
+class Attention(nn.Module):
+    def __init__(self, heads, causal, masked):
+        super().__init__()
+        self.heads, self.causal, self.masked = heads, causal, masked
+
+    def forward(self, x):
+        q, k, v = x.unflatten(2, (3, self.heads, -1)).permute(2, 0, 3, 1, 4)
+        seen = self.real if self.masked else torch.ones_like(self.real)
+        seen = seen[:, None, None].expand(-1, 1, x.shape[1], -1)  # by (example, head, query, key)
+        mixed = F.scaled_dot_product_attention(q, k, v, attn_mask=seen.tril() if self.causal else seen)
+        return mixed.transpose(1, 2).flatten(2)"""
+TORCH_PROJECTION = """\
+class Projection(nn.Linear):
+    def reset_parameters(self):  # as in nn.MultiheadAttention
+        super().reset_parameters()
+        nn.init.zeros_(self.bias)
+        if self.out_features > self.in_features:
+            nn.init.xavier_uniform_(self.weight)"""
 
 
 class Attention(Layer):
@@ -75,6 +96,20 @@ class AttentionSpec(Spec):
     def build(self, x: Tensor, context: Context) -> Layer:
         return Attention(x, self.heads, self.causal, self.masked)
 
+    def keras(self, export: Export) -> list[Line]:
+        (width,), mask = self.output_shape, "keras.ops.expand_dims(real, (1, 2))" if self.masked else None
+        attend = Call("keras.ops.dot_product_attention", "q", "k", "v", mask=mask, is_causal=self.causal)
+        return [
+            Call("layers.Reshape", (-1, 3 * self.heads, width // self.heads)),
+            "q, k, v = keras.ops.split(x, 3, axis=2)",
+            f"x = {attend}",
+            Call("layers.Reshape", (-1, width)),
+        ]
+
+    def torch(self, export: Export) -> list[Call]:
+        attention = Call("Attention", heads=self.heads, causal=self.causal, masked=self.masked)
+        return [attention.defined_by(TORCH_ATTENTION)]
+
 
 class ProjectionSpec(DenseSpec):
     """A dense layer on either side of attention."""
@@ -84,6 +119,10 @@ class ProjectionSpec(DenseSpec):
         if initialiser.is_pytorch and self.units > self.inputs:
             initialiser = INITIALISERS["xavier_uniform"]
         return {"weights": super().draw(initialiser, random)["weights"]}
+
+    def torch(self, export: Export) -> list[Call]:
+        (linear,) = super().torch(export)
+        return [Call("Projection", *linear.arguments).defined_by(TORCH_PROJECTION).holding(**linear.arrays)]
 
 
 def self_attention(shape: Shape, length: int, heads: int, causal: bool, masked: bool) -> list[Spec]:

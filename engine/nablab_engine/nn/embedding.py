@@ -5,7 +5,25 @@ import numpy as np
 from nablab_engine.arrays import Floats, Integers
 from nablab_engine.nn.initialisers import Initialiser
 from nablab_engine.nn.layer import Layer, Shape, Tensor
-from nablab_engine.nn.spec import Array, Context, LayerCost, Spec, Variable
+from nablab_engine.nn.source import Call, Line
+from nablab_engine.nn.spec import Array, Context, Export, LayerCost, Spec, Variable
+
+TORCH_EMBEDDING = """\
+class Embedding(nn.Embedding):
+    def forward(self, symbols):
+        return super().forward(symbols.clamp(min=0)) * self.real[..., None]  # padding becomes zeros"""
+TORCH_POSITIONS = """\
+class Positions(nn.Embedding):
+    def forward(self, x):
+        return x + self.weight"""
+TORCH_LAST = """\
+class Last(nn.Module):
+    def __init__(self, masked):
+        super().__init__()
+        self.masked = masked
+
+    def forward(self, x):
+        return x[torch.arange(len(x)), self.real.sum(1) - 1] if self.masked else x[:, -1]"""
 
 
 class Embedding(Layer):
@@ -89,6 +107,16 @@ class EmbeddingSpec(TableSpec):
     def build(self, x: Tensor, context: Context) -> Layer:
         return Embedding(x, **context.parameters)
 
+    def keras(self, export: Export) -> list[Line]:
+        """Later layers use `real` too."""
+        table = Call("layers.Embedding", self.symbols, self.width, **export.options).holding(**export.arrays)
+        zeroed = "x = keras.ops.where(keras.ops.expand_dims(real, -1), x, 0.0)"
+        return ["real = inputs >= 0  # padding is numbered -1", "x = keras.ops.maximum(x, 0)", table, zeroed]
+
+    def torch(self, export: Export) -> list[Call]:
+        table = Call("Embedding", self.symbols, self.width).defined_by(TORCH_EMBEDDING)
+        return [table.holding(weight=export.arrays["weights"])]
+
 
 class PositionsSpec(TableSpec):
     role = "positions"
@@ -100,6 +128,15 @@ class PositionsSpec(TableSpec):
     def build(self, x: Tensor, context: Context) -> Layer:
         return Positions(x, **context.parameters)
 
+    def keras(self, export: Export) -> list[Line]:
+        table = Call("layers.Embedding", *self.parameters["weights"].shape, **export.options)
+        numbers = "x = keras.ops.cumsum(keras.ops.ones_like(inputs), axis=1) - 1  # positions"
+        return ["symbols = x", numbers, table.holding(**export.arrays), "x = layers.Add()([symbols, x])"]
+
+    def torch(self, export: Export) -> list[Call]:
+        table = Call("Positions", *self.parameters["weights"].shape).defined_by(TORCH_POSITIONS)
+        return [table.holding(weight=export.arrays["weights"])]
+
 
 class LastSpec(Spec):
     positions = 1
@@ -110,3 +147,12 @@ class LastSpec(Spec):
 
     def build(self, x: Tensor, context: Context) -> Layer:
         return Last(x, self.masked)
+
+    def keras(self, export: Export) -> list[Line]:
+        if not self.masked:
+            return ["x = x[:, -1]"]
+        last = "last = keras.ops.one_hot(keras.ops.count_nonzero(real, axis=1) - 1, x.shape[1])"
+        return [last, "x = layers.Dot(axes=1)([last, x])  # the last real position"]
+
+    def torch(self, export: Export) -> list[Call]:
+        return [Call("Last", masked=self.masked).defined_by(TORCH_LAST)]

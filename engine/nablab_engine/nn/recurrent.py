@@ -13,7 +13,22 @@ import numpy as np
 from nablab_engine.arrays import Floats, chunks
 from nablab_engine.nn.initialisers import Initialiser
 from nablab_engine.nn.layer import Layer, Shape, Tensor
-from nablab_engine.nn.spec import Array, Context, LayerCost, Spec, Variable
+from nablab_engine.nn.source import Call, Line
+from nablab_engine.nn.spec import Array, Context, Export, LayerCost, Spec, Variable
+
+# Each framework keeps the gates' columns in an order of its own.
+KERAS_GATES = ("input", "forget", "update", "reset", "candidate", "output")
+TORCH_GATES = ("input", "forget", "reset", "update", "candidate", "output")
+TORCH_CLASS = """\
+class Recurrent(nn.Module):
+    def __init__(self, rnn, gate_biases):
+        super().__init__()
+        self.rnn = rnn
+        rnn.bias_ih_l0.detach().copy_(torch.tensor(gate_biases).repeat_interleave(rnn.hidden_size))
+        rnn.bias_hh_l0.requires_grad_(False).zero_()  # nablab has one bias where PyTorch has two
+
+    def forward(self, x):
+        return self.rnn(x)[0]"""
 
 
 class Recurrent(Layer):
@@ -242,6 +257,33 @@ class RecurrentSpec(Spec):
             return {"weights": weights, "bias": bias}
         parts = [[initialiser.draw(random, (rows, units), units) for _ in gates] for rows in (self.inputs, units)]
         return {"weights": np.block(parts), "bias": bias}
+
+    def keras(self, export: Export) -> list[Line]:
+        W, U, b, starts = self._in_order(export, KERAS_GATES)
+        start = f"np.repeat({starts}, {self.units})"
+        if self.name == "gru":  # Keras has a second row of biases, which it adds to Uᵀhₜ₋₁
+            b, start = np.stack([b, np.zeros_like(b)]), f"np.outer([1, 0], {start})"
+        constant = Call("keras.initializers.Constant", start) if any(starts) else None
+        options = export.options | {"bias_initializer": constant}
+        options["unit_forget_bias"] = False if self.name == "lstm" else None
+        name = "SimpleRNN" if self.name == "rnn" else self.kind.label
+        return [Call(f"layers.{name}", self.units, return_sequences=True, **options).holding(W=W, U=U, b=b)]
+
+    def torch(self, export: Export) -> list[Call]:
+        W, U, b, starts = self._in_order(export, TORCH_GATES)
+        rnn = Call(f"nn.{self.kind.label}", self.inputs, self.units, batch_first=True)
+        arrays = {"weight_ih": W.T, "weight_hh": U.T, "bias_ih": b, "bias_hh": np.zeros_like(b)}
+        named = {f"rnn.{name}_l0": array for name, array in arrays.items()}
+        return [Call("Recurrent", rnn, gate_biases=starts).defined_by(TORCH_CLASS).holding(**named)]
+
+    def _in_order(self, export: Export, order: tuple[str, ...]) -> tuple[Floats, Floats, Floats, list[float]]:
+        """Return W, U, b and the value at which each gate's bias starts, with the gates in a framework's order."""
+        gates = sorted(self.kind.gate_names, key=order.index)
+        by_gate = np.arange(len(gates) * self.units).reshape(len(gates), -1)
+        columns = by_gate[[self.kind.gate_names.index(gate) for gate in gates]].ravel()
+        weights, bias = export.arrays["weights"][:, columns], self.parameters["bias"].start or 0
+        starts = [bias + self.forget_bias * (gate == self.kind.keeps) for gate in gates]
+        return weights[: self.inputs], weights[self.inputs :], export.arrays["bias"][columns], starts
 
 
 RECURRENT: dict[str, type[Recurrent]] = {"rnn": RNN, "gru": GRU, "lstm": LSTM}

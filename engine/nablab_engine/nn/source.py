@@ -24,6 +24,10 @@ class Call:
         self.arrays = arrays
         return self
 
+    def defined_by(self, definition: str) -> Self:
+        self.definition = definition
+        return self
+
     def __str__(self) -> str:
         options = (f"{name}={value}" for name, value in self.options.items() if value is not None)
         parts = [*map(str, self.arguments), *options]
