@@ -47,6 +47,7 @@ function arrange() {
   const usable = can("recipe") && targetKind() ? CHOICES.filter(({ applies }) => applies()) : [];
   const staged = usable.find(({ panel }) => panel.name === chosen.get()) ?? usable[0];
   onStage.hidden = !staged;
+  others.dataset.count = String(usable.length - 1);
   CHOICES.forEach((choice, order) => {
     const { panel, opener } = choice;
     panel.element.hidden = opener.hidden = !usable.includes(choice);

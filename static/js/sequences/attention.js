@@ -30,7 +30,7 @@ const scale = (share) => shareColour(Math.sqrt(Math.max(share, 0)));
 function draw(shown) {
   const { symbols, weights } = shown;
   const [heads, length] = weights.shape;
-  box.show(shown);
+  box.accept();
   offer(block, shown.blocks, "Block");
   const { width, height } = maps.begin();
   const { columns, side } = tiling(heads, width, height - LABEL);
@@ -47,17 +47,9 @@ function draw(shown) {
     maps.symbols(symbols, place, "top");
     maps.symbols(symbols, place, "left");
   }
-  maps.key(
-    scale,
-    [
-      [0, "0"],
-      [1, "100%"],
-    ],
-    width,
-    height - LABEL / 2,
-  );
-  const mask = shown.causal ? " The causal mask hides the later ones." : "";
-  maps.explain(`Each row shows how one symbol shares its attention among the symbols along the top.${mask}`);
+  maps.key(scale, 0, ["0", "100%"], width, height - LABEL / 2);
+  const mask = shown.causal ? " Later ones are masked." : "";
+  maps.explain(`A row shows how its symbol shares its attention among those along the top.${mask}`);
 }
 
 /** Choose the number of columns that gives the largest square maps.

@@ -24,17 +24,18 @@ function choose(changes) {
   emit("picked");
 }
 
-/** A text box for a user's symbols. @param {string} label @param {(text: string) => void} typed */
-export function symbolBox(label, typed) {
+/** Make a text box for symbols.
+ * @param {string} label @param {string} placeholder @param {(text: string) => void} typed */
+export function symbolBox(label, placeholder, typed) {
   const plain = { autocomplete: "off", autocapitalize: "none", spellcheck: false };
-  const box = h("input", { type: "text", "aria-label": label, title: label, maxLength: 1000, ...plain });
+  const box = h("input", { type: "text", "aria-label": label, placeholder, maxLength: 1000, ...plain });
   box.oninput = () => typed(box.value);
   return box;
 }
 
 /** Each panel has a box of its own, so that it also works when it is shown alone. */
 export class ExampleBox {
-  #box = symbolBox("Type an example", (text) => choose({ text }));
+  #box = symbolBox("Example", "Type an example…", (text) => choose({ text }));
   #problem = h("p", { class: "error", role: "alert" });
   #another = button("Another", () => choose({ text: "", number: example().number + 1 }), {
     title: "Show the next validation example",
@@ -42,11 +43,7 @@ export class ExampleBox {
   row = h("div", { class: "row" }, this.#box, this.#another);
   element = h("div", { class: "example" }, this.row, this.#problem);
 
-  /** @param {{text: string}} shown */
-  show({ text }) {
-    this.#box.placeholder = `Type your own, such as ${text}`;
-    this.#say("");
-  }
+  accept = () => this.#say("");
 
   /** The style sheet hides the rest of the panel, which belongs to an earlier example. @param {string} message */
   refuse = (message) => this.#say(sentence(message));

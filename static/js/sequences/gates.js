@@ -2,18 +2,19 @@
 
 import { h, setText } from "../core/dom.js";
 import { percent, short, whole } from "../core/format.js";
+import { signedColour } from "../core/palette.js";
 import { Watch } from "../core/watch.js";
 import { panel } from "../panels/registry.js";
 import { ExampleBox, example, symbolOf, targetKind } from "./example.js";
-import { Heatmaps, LABEL, offer, shareColour, stateColour, symbolAt } from "./heatmaps.js";
+import { Heatmaps, LABEL, offer, shareColour, symbolAt } from "./heatmaps.js";
 
 /** What each gate does when it is open. @type {Record<string, string>} */
 const WHEN_OPEN = {
+  input: "writes to the memory",
   forget: "keeps the memory",
-  input: "writes to it",
-  output: "shows it",
-  update: "keeps the state",
-  reset: "reads the state",
+  output: "shows the memory",
+  reset: "reads the old state",
+  update: "keeps the old state",
 };
 
 const box = new ExampleBox();
@@ -30,40 +31,37 @@ new ResizeObserver(watch.redraw).observe(maps.canvas);
 function draw(shown) {
   const { symbols, states, means } = shown;
   const [[rows, columns], named] = [states.shape, Object.entries(shown.gates)];
-  box.show(shown);
+  box.accept();
   offer(layer, shown.layers, "Layer");
   setText(gates.heading, named.length ? "Gates" : "Hidden state");
   setText(gates.note, rows < shown.units ? `the first ${rows} of ${whole(shown.units)} units` : "");
   const { width, height } = maps.begin();
   const pitch = (height - LABEL) / (named.length + 1);
   /** @param {number} at */
-  const place = (at) => ({ left: 0, top: LABEL + at * pitch, width, height: Math.max(pitch - LABEL - 4, 1) });
+  const place = (at) => ({ left: 0, top: at * pitch + LABEL + 2, width, height: Math.max(pitch - LABEL - 4, 1) });
   /** @param {number} at */
-  const under = (at) => (at + 1) * pitch + LABEL / 2 - 2;
+  const above = (at) => at * pitch + LABEL / 2 + 1;
 
-  maps.symbols(symbols, place(0), "top");
   named.forEach(([name, values], at) => {
     maps.map(place(at), { values, rows, columns }, shareColour, (unit, position, value) => {
       return `At ${symbolAt(symbols, position)}, unit ${unit + 1}’s ${name} gate is ${percent(value)} open.`;
     });
-    const mean = means[name] === null ? "overflow" : `${percent(means[name])} open`;
-    maps.label(`${name} gate (${WHEN_OPEN[name]})`, 0, under(at));
-    maps.label(mean, width, under(at), "right", "ink");
+    maps.label(`${name} gate: ${WHEN_OPEN[name]}`, 0, above(at));
+    maps.label(
+      means[name] === null ? "overflow" : `${percent(means[name])} open`,
+      width,
+      above(at),
+      "right",
+      "ink",
+    );
   });
   const last = named.length;
-  maps.map(place(last), { values: states, rows, columns }, stateColour, (unit, position, value) => {
+  maps.map(place(last), { values: states, rows, columns }, signedColour, (unit, position, value) => {
     return `After ${symbolAt(symbols, position)}, unit ${unit + 1}’s state is ${short(value, 2)}.`;
   });
-  maps.label("hidden state", 0, under(last));
-  maps.key(
-    stateColour,
-    [
-      [-1, "−1"],
-      [1, "1"],
-    ],
-    width,
-    under(last),
-  );
+  maps.label("hidden state", 0, above(last));
+  maps.key(signedColour, -1, ["−1", "1"], width, above(last));
+  maps.symbols(symbols, { ...place(last), top: height }, "top");
   const meaning = named.length ? "The stronger the blue, the more open a gate is." : "A plain RNN has no gates.";
   maps.explain(`Each row is a unit, and time runs to the right. ${meaning}`);
 }

@@ -1,7 +1,7 @@
 /** The attention maps and the gates are both heat maps over positions, drawn on one canvas for each panel. */
 
 import { h, setText, sharpContext } from "../core/dom.js";
-import { colour, css, mix, pixel, rgb, signedColour } from "../core/palette.js";
+import { colour, css, mix, pixel, rgb } from "../core/palette.js";
 import { symbolOf } from "./example.js";
 
 /** @typedef {{left: number, top: number, width: number, height: number}} Box */
@@ -16,9 +16,6 @@ const source = h("canvas");
 
 /** From the background at 0 to the accent at 1. @type {Scale} */
 export const shareColour = (share) => mix(rgb(colour("raised")), rgb(colour("accent")), Math.max(share, 0));
-
-/** @type {Scale} */
-export const stateColour = signedColour;
 
 export class Heatmaps {
   /** The caption explains the picture, or reads out the cell under the pointer. */
@@ -94,13 +91,13 @@ export class Heatmaps {
     });
   }
 
-  /** Draw a colour key that ends at (right, y). @param {Scale} scale @param {[number, string][]} ends
-   * @param {number} right @param {number} y */
-  key(scale, [[low, lowName], [high, highName]], right, y) {
+  /** Draw a colour key from `low` to 1, which ends at (right, y).
+   * @param {Scale} scale @param {number} low @param {string[]} names @param {number} right @param {number} y */
+  key(scale, low, [lowName, highName], right, y) {
     this.label(highName, right, y, "right");
     const [length, end] = [48, right - this.context.measureText(highName).width - 4];
     for (let at = 0; at < length; at++) {
-      this.context.fillStyle = css(scale(low + ((high - low) * at) / (length - 1)));
+      this.context.fillStyle = css(scale(low + ((1 - low) * at) / (length - 1)));
       this.context.fillRect(end - length + at, y - 4, 1.5, 8);
     }
     this.label(lowName, end - length - 4, y, "right");

@@ -46,16 +46,18 @@ function draw(shown) {
   const [{ symbols, targets }, rows] = [shown, rowsOf(shown)];
   const silent = symbols.length - rows.length; // with one label, only the last position predicts
   const position = picked.text === shown.text && picked.position >= silent ? picked.position : symbols.length - 1;
-  box.show(shown);
+  box.accept();
   setText(prediction.heading, targetKind() === "next" ? "Next symbol" : "Prediction");
-  setText(prediction.note, "what it reads, over what it says");
+  setText(prediction.note, "it reads the top row, and says the lower");
   childrenOf(strip, symbols.length, cell).forEach((label, at) => {
     const [radio, read, said] = label.children;
     const [answer, target] = [at < silent ? -1 : likeliest(rows[at - silent]), targets[at - silent] ?? -1];
     Object.assign(radio, { checked: at === position, disabled: at < silent });
     setText(read, symbolOf(symbols[at]));
     setText(said, symbolOf(answer));
-    label.dataset.answer = target < 0 || answer < 0 ? "" : answer === target ? "right" : "wrong";
+    // Many symbols could fairly come next in a text, so a miss there is not marked as a mistake.
+    const miss = targetKind() === "next" ? "" : "wrong";
+    label.dataset.answer = target < 0 || answer < 0 ? "" : answer === target ? "right" : miss;
   });
   drawBars(rows[position - silent], targets[position - silent]);
   setText(caption, inWords(rows[position - silent], targets[position - silent], position));
@@ -83,9 +85,9 @@ function inWords(chances, target, position) {
   if (answer < 0) return "The outputs overflow.";
   const isNext = targetKind() === "next";
   const where = targetKind() === "one" ? "At the end" : `${isNext ? "After" : "At"} position ${position + 1}`;
-  const said = `${where}, its first choice is “${symbolOf(answer)}”, with a probability of ${percent(chances[answer])}.`;
+  const said = `${where}, its first choice is “${symbolOf(answer)}”, at ${percent(chances[answer])}.`;
   if (target < 0) return said;
-  if (target === answer) return `${said} That is right.`;
+  if (target === answer) return `${said} ${isNext ? "The example has that too" : "That is right"}.`;
   return `${said} ${isNext ? "The example has" : "The right answer is"} “${symbolOf(target)}”, at ${percent(chances[target])}.`;
 }
 

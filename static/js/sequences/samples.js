@@ -15,11 +15,10 @@ const start = new Measured(() => ({ symbols: state.outline.data?.classes }), "st
 const temperature = keptInTab("temperature", 1);
 let draws = 0;
 
-const box = symbolBox("Start of each sample", (text) => {
+const box = symbolBox("Start of each sample", "Start with…", (text) => {
   start.record(text);
   watch.refresh();
 });
-box.placeholder = "Start with…";
 const again = button("Draw again", () => {
   draws++;
   watch.refresh();
