@@ -4,6 +4,8 @@
 const PLAIN = {
   "data.name": "", // its pictures explain it
   "train.lr": "How far each step moves the weights.",
+  "model.recurrent": "Carries a memory along the sequence.",
+  "model.blocks": "Each lets positions attend to others.",
   "train.optimizer": {
     sgd: "Steps straight down the gradient.",
     momentum: "Builds up speed, like a rolling ball.",
@@ -19,6 +21,7 @@ const PLAIN = {
     xavier: "Random starting weights, sized for tanh.",
     xavier_uniform: "Random starting weights, sized for tanh.",
     lecun: "Random starting weights, sized by fan-in.",
+    pytorch: "Starting weights as PyTorch draws them.",
     orthogonal: "Starting weights that are at right angles.",
     normal: "Random starting weights, often too large.",
     uniform: "Random starting weights from −1 to 1.",

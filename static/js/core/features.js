@@ -2,6 +2,7 @@
 
 import { boot } from "./boot.js";
 import { can, on, state } from "./state.js";
+import { isEmbedded } from "./storage.js";
 
 /** @param {string[]} paths */
 const load = (paths) => Promise.all(paths.map((path) => import(new URL(path, document.baseURI).href)));
@@ -14,12 +15,15 @@ const firstPicture = new Promise((resolve) => {
 
 /** These work for any source. The others need a recipe. */
 const FOR_ANY_SOURCE = /\/(doctor|health|more|network|theme)\.js$/;
+/** A figure in another page joins no class, and takes no file or pasted link. */
+const NOT_IN_A_FIGURE = /\/(class|own-data|share)\.js$/;
+const features = boot.features.filter((path) => !(isEmbedded && NOT_IN_A_FIGURE.test(path)));
 const outlined = new Promise((resolve) => on("outline", () => resolve(null)));
 
 /** The first screen's features come first, so that nothing holds up the first picture. */
 export const featuresLoaded = load(boot.firstFeatures)
   .then(() => Promise.all([firstPicture, outlined]))
-  .then(() => load(boot.features.filter((path) => can("recipe") || FOR_ANY_SOURCE.test(path))));
+  .then(() => load(features.filter((path) => can("recipe") || FOR_ANY_SOURCE.test(path))));
 
 // The style sheet hides each element whose `data-needs` names an ability that is not listed here.
 on("outline", () => {

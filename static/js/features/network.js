@@ -17,15 +17,15 @@ const edges = remembered(
   "edges",
   h("select", {}, h("option", { value: "weights" }, "Weights"), h("option", { value: "gradients" }, "Gradients")),
 );
-const [edgeName, scale, stuckKey] = [h("span"), h("span", { "data-testid": "edge-scale" }), h("span")];
-const edgeKey = h("span", {}, edgeName, swatch(classColour(0)), "negative", swatch(classColour(1)), "positive");
+const [scale, stuckKey] = [h("span", { "data-testid": "edge-scale" }), h("span")];
+const [lineKey, barKey] = [h("span", { class: "line-key" }), h("span", { class: "bar-key" })];
 const diagram = new Diagram(edges, scale);
 
 const network = panel("network", "Network", h("div", { class: "network-body" }, diagram.element, inspector));
 const depth = h("span", { class: "depth" });
 network.heading.after(depth, diagram.note);
 network.note.classList.add("legend");
-network.note.append(edgeKey, stuckKey);
+network.note.append(lineKey, barKey, stuckKey);
 
 const meaning = h("p", { class: "note" });
 const sizes = h("table", { "data-testid": "parameters" });
@@ -47,9 +47,13 @@ addTab({ name: "network", label: "Network", order: 0 });
 slot("network").append(network.element);
 slot("layers-now").append(...["gradients", "dead"].flatMap((name) => findPanel(name)?.element ?? []));
 
-const showEdgeName = () => setText(edgeName, `${edges.selectedOptions[0].text}:`);
-edges.addEventListener("change", showEdgeName);
-showEdgeName();
+function showEdgeKeys() {
+  const [negative, positive] = [0, 1].map((sign) => swatch(classColour(sign)));
+  lineKey.replaceChildren(`${edges.selectedOptions[0].text}:`, negative, "negative", positive, "positive");
+  barKey.replaceChildren(swatch("var(--edge)"), `size of the ${edges.value}`);
+}
+edges.addEventListener("change", showEdgeKeys);
+showEdgeKeys();
 
 /** @type {Record<string, string>} */
 const TILES = { plane: "over the plane", table: "over the slice", images: "for the first validation image" };
@@ -60,7 +64,7 @@ on("outline", () => {
     ? `Each tile is a unit's output ${TILES[data.kind]}. Choose one to see its weights. Edges fade where the gradient is under 0.001.`
     : "Each box is a layer, and a taller one has more units.";
   setText(meaning, `${parts} The band is each layer's gradient norm, on a log scale.`);
-  edgeKey.hidden = edgeOptions.hidden = !hasPictures();
+  lineKey.hidden = barKey.hidden = edgeOptions.hidden = !hasPictures();
   const stuck = [...new Set(layers.map((layer) => layer.stuck).filter(Boolean))].join(" or ");
   stuckKey.replaceChildren(stuck && h("b", { class: "stuck-mark" }, hasPictures() ? "×" : ""), stuck);
   refill(depth, hasPictures() ? layerStepper() : counted(layers.length, "layer"));

@@ -63,16 +63,17 @@ const readings = new Watch(slot("status-line"), "readings", () => ({}), showProg
 function showProgress(now) {
   if (state.clock.playing && performance.now() < progressAt) return;
   progressAt = performance.now() + PROGRESS_MS;
-  const { measure, words } = scores(now);
-  const { text, tone } = isHealthy ? progress(now) : { text: `${measure}: ${words}.`, tone: undefined };
-  setStatus(RANK.progress, text, tone);
+  if (!isHealthy || !can("recipe")) return setStatus(RANK.progress, scores(now));
+  const { words, advice, tone } = progress(now);
+  // The advice is about controls, and Present mode has none.
+  setStatus(RANK.progress, document.body.classList.contains("presenting") ? words : `${words} ${advice}`, tone);
 }
 
 on("findings", (findings) => {
   isHealthy = findings?.length === 0;
   readings.redraw();
 });
-on("curves", readings.redraw);
+on(["curves", "panels"], readings.redraw);
 
 function haltedWords() {
   const { divergence, status, step } = state.clock;

@@ -1,10 +1,10 @@
 /** A network whose units have no pictures is drawn with one box for each layer. */
 
-import { whole } from "../core/format.js";
-import { colour, css, layerColour, rgb } from "../core/palette.js";
+import { counted, whole } from "../core/format.js";
+import { colour, layerColour } from "../core/palette.js";
 import { FONT, shortened } from "./tiles.js";
 
-const WIDEST = 64;
+const WIDEST = 40;
 const LINE = 16; // the height of a line of text
 const NAME_ROOM = 84; // a name that stands on its side is at most this long
 
@@ -18,27 +18,32 @@ export function drawBoxes(context, layers, readings, { left, right, height }) {
   const places = layers.map((_, at) => left + (at + 0.5) * pitch);
   const isRoomy = pitch >= 70;
   const room = height - 2 * LINE - (isRoomy ? 0 : NAME_ROOM - LINE);
-  const [middle, width] = [LINE + room / 2, Math.min(0.6 * pitch, WIDEST)];
+  const [middle, width] = [LINE + room / 2, Math.min(0.55 * pitch, WIDEST)];
   const most = Math.log1p(Math.max(...layers.map(({ units }) => units), 1));
   const namedEvery = Math.ceil(LINE / pitch);
 
-  Object.assign(context, { fillStyle: colour("edge") }).fillRect(left, middle - 0.5, right - left, 1);
+  const heights = layers.map(({ units }) => 0.85 * room * Math.max(Math.log1p(units) / most, 0.1));
+
+  // A pale band joins the boxes, in the order in which they are listed.
+  context.beginPath();
+  for (const [at, x] of places.entries()) context.lineTo(x, middle - 0.45 * heights[at]);
+  for (const [at, x] of [...places.entries()].reverse()) context.lineTo(x, middle + 0.45 * heights[at]);
+  Object.assign(context, { fillStyle: colour("raised") }).fill();
   Object.assign(context, { font: FONT, textBaseline: "middle" });
   layers.forEach(({ name, units }, at) => {
-    const tall = 0.9 * room * Math.max(Math.log1p(units) / most, 0.1);
+    const tall = heights[at];
     const [x, y] = [places[at] - width / 2, middle - tall / 2];
     const stuck = readings[at] ? (readings[at].dead + readings[at].saturated) / (units || 1) : 0;
     const outline = new Path2D();
     outline.roundRect(x, y, width, tall, Math.min(5, width / 3));
     context.save();
     context.clip(outline);
-    Object.assign(context, { fillStyle: colour("surface") }).fill(outline);
-    Object.assign(context, { fillStyle: css(rgb(layerColour(at, layers.length)), 0.8) }).fill(outline);
+    Object.assign(context, { fillStyle: layerColour(at, layers.length) }).fill(outline);
     Object.assign(context, { fillStyle: colour("edge") }).fillRect(x, y + tall * (1 - stuck), width, tall * stuck);
     context.restore();
 
     Object.assign(context, { fillStyle: colour("muted"), textAlign: "center" });
-    if (pitch >= 36) context.fillText(whole(units), places[at], y - LINE / 2);
+    if (pitch >= 36) context.fillText(isRoomy ? counted(units, "unit") : whole(units), places[at], y - LINE / 2);
     context.fillStyle = colour("ink");
     if (isRoomy) context.fillText(shortened(name, pitch - 6), places[at], height - LINE / 2);
     else if (at % namedEvery === 0) {

@@ -93,6 +93,7 @@ export class Diagram {
     const layout = new Layout(counts, { width, height }, this.#margins);
     const captions = counts.map((count, layer) => caption(layout, layer, count, () => this.#turnPage(layer)));
     refill(this.captions, ...captions);
+    this.element.classList.toggle("with-bars", layout.crowded);
     const isThinned =
       layout.width / counts.length < FOR_WORDS && layers.slice(0, -1).some(({ units }) => units > layout.units);
     setText(this.note, isThinned ? `${layout.units} units of each are shown` : "");

@@ -7,7 +7,7 @@ import { classColour, colour } from "../core/palette.js";
 /** @typedef {import("./layout.js").Place} Place */
 
 const MOST_LINES = 480;
-const NARROWEST_GAP = 22; // for lines
+const DENSE = 100; // more lines than this between two layers are drawn thinner
 const FAINTEST = 0.07; // a weaker line is grey
 
 /**
@@ -17,9 +17,10 @@ const FAINTEST = 0.07; // a weaker line is grey
  * @param {number[]} opacities of each layer's edges
  * @returns {string} how to read them
  */
-export function drawEdges(context, matrices, { blocks, gap, height }, focus, opacities) {
+export function drawEdges(context, matrices, { blocks, gap, height, crowded }, focus, opacities) {
   const peak = Math.max(...matrices.map(largest));
-  const thickest = Math.min(4, 1.2 + gap / 40);
+  const isDense = matrices.some((matrix) => matrix.length > DENSE);
+  const thickest = Math.min(isDense ? 2 : 4, 1.2 + gap / 40);
   const room = Math.floor(MOST_LINES / matrices.length);
 
   /** @param {number} layer @param {number[]} positions in its matrix @param {number} opacity */
@@ -40,10 +41,10 @@ export function drawEdges(context, matrices, { blocks, gap, height }, focus, opa
     context.globalAlpha = 1;
   };
 
-  const crowded = gap < NARROWEST_GAP;
-  const scale = crowded ? drawBars(context, matrices, blocks, height) : peak;
+  const scale = crowded ? drawBars(context, matrices, blocks, height, opacities) : peak;
   matrices.forEach((matrix, layer) => {
-    if (!crowded) lines(layer, strongest(matrix, room), (focus ? 0.2 : 0.9) * (opacities[layer] ?? 1));
+    if (!crowded)
+      lines(layer, strongest(matrix, room), (focus ? 0.2 : isDense ? 0.7 : 0.9) * (opacities[layer] ?? 1));
     if (focus?.layer !== layer && focus?.layer !== layer + 1) return;
     /** @param {number} at */
     const endOf = (at) => (focus.layer === layer ? Math.floor(at / matrix.shape[1]) : at % matrix.shape[1]);
@@ -57,16 +58,19 @@ export function drawEdges(context, matrices, { blocks, gap, height }, focus, opa
   return `${crowded ? "Bars: RMS up" : thinned ? "The strongest, up" : "Up"} to ${short(scale, 2)}`;
 }
 
-/** @param {CanvasRenderingContext2D} context @param {NumberArray[]} matrices @param {Block[]} blocks @param {number} height */
-function drawBars(context, matrices, blocks, height) {
+/** @param {CanvasRenderingContext2D} context @param {NumberArray[]} matrices @param {Block[]} blocks
+ * @param {number} height @param {number[]} opacities */
+function drawBars(context, matrices, blocks, height, opacities) {
   const sizes = matrices.map((matrix) => Math.hypot(...matrix) / Math.sqrt(matrix.length));
   const peak = largest(sizes);
   context.fillStyle = colour("edge");
   sizes.forEach((size, layer) => {
-    const [left, right] = [blocks[layer].right + 3, blocks[layer + 1].left - 3];
+    const [left, right] = [blocks[layer].right + 4, blocks[layer + 1].left - 4];
     const length = size && Math.max(Math.min(size / peak, 1) * height, 1);
+    context.globalAlpha = opacities[layer] ?? 1;
     context.fillRect(left, (height - length) / 2, right - left, length);
   });
+  context.globalAlpha = 1;
   return peak;
 }
 

@@ -3,6 +3,8 @@
 const LARGEST_PITCH = 52; // from one tile to the next
 const NAMED_PITCH = 16; // an input or an output has a name beside it
 const NARROWEST_LAYER = 24;
+const NARROWEST_GAP = 22; // that has room for lines
+const SMALLEST_PITCH = 15;
 const USUAL_ROWS = 8;
 const MOST_UNITS = 64;
 
@@ -21,10 +23,10 @@ export class Layout {
     this.width = inner + margins[0] + margins[1];
     this.height = height;
     this.largest = Math.min(LARGEST_PITCH, (0.54 * inner) / counts.length);
-    this.pitch = Math.min(this.largest, height / USUAL_ROWS);
-    this.rows = Math.floor(height / this.pitch + 1e-6);
+    this.pitch = Math.min(this.largest, Math.max(height / USUAL_ROWS, SMALLEST_PITCH));
+    this.rows = Math.max(Math.floor(height / this.pitch + 1e-6), 1);
     /** At most this many inputs or outputs are shown. */
-    this.ends = Math.min(Math.floor(height / NAMED_PITCH), MOST_UNITS);
+    this.ends = Math.min(Math.max(Math.floor(height / NAMED_PITCH), 1), MOST_UNITS);
     /** At most this many units of a hidden layer are shown. Blocks widen until they fill half of the diagram. */
     this.units = Math.min(this.rows, MOST_UNITS);
     /** @param {number} most */
@@ -36,6 +38,7 @@ export class Layout {
     const shapes = counts.map((count, layer) => this.#shape(count, layer % (counts.length - 1) === 0));
     /** The distance between one block and the next. */
     this.gap = (inner - sum(shapes.map(({ columns, pitch }) => columns * pitch))) / (counts.length - 1);
+    this.crowded = this.gap < NARROWEST_GAP;
     let left = margins[0];
     this.blocks = shapes.map((shape) => {
       const block = this.#block(shape, left);

@@ -36,7 +36,8 @@ export function layerStepper() {
   const resized = (sizes, by) => (by < 0 ? sizes.slice(0, -1) : [...sizes, sizes.at(-1) ?? NEW_LAYER]);
   const count = state.outline.settings[key].length;
   const possible = [count > 0, count < (boot.settings[key].maxItems ?? 0)];
-  return stepper(key, counted(count, "hidden layer"), ["Remove the last layer", "Add a layer"], possible, resized);
+  const noun = state.outline.settings["model.conv"].length ? "dense layer" : "hidden layer";
+  return stepper(key, counted(count, noun), ["Remove the last layer", "Add a layer"], possible, resized);
 }
 
 /** Quick clicks wait for each other, so that each one counts. */

@@ -38,10 +38,13 @@ function settings(glossary) {
     const { key } = spec;
     const { title, description, enum: choices = [] } = { ...boot.settings[key], ...spec.schema };
     const leads = glossary.flatMap(([name, { control, also }]) => (control === key ? [name, ...also] : []));
-    const also = spec.label ? [] : [key, ...choices.map((choice) => choiceLabel(key, choice)), ...leads];
+    // With the last word of its key, a choice is also found as "batch norm" or "he init".
+    const labels = choices.map((choice) => choiceLabel(key, choice));
+    const phrases = labels.map((label) => `${label} ${key.split(".").at(-1)}`);
+    const also = spec.label ? [] : [key, ...labels, ...phrases, ...leads];
     const name = spec.label ?? title;
-    const labels = [...document.querySelectorAll("#controls .control:not([hidden]) > label")];
-    const element = applies(key) && labels.find((label) => label.textContent === name)?.parentElement;
+    const shown = [...document.querySelectorAll("#controls .control:not([hidden]) > label")];
+    const element = applies(key) && shown.find((label) => label.textContent === name)?.parentElement;
     const unused = "It does not apply to the present data and settings.";
     const go = () => (element ? goToControl(element) : notify(`${name}: ${description} ${unused}`));
     return { kind: "Setting", name, also, about: element ? description : unused, go, isUsable: Boolean(element) };

@@ -7,23 +7,29 @@ import { sum } from "../plots/axes.js";
 const LEARNT = 0.1; // a loss under this share of the loss of guessing
 const GUESSING = 0.95; // a loss over this share of it
 const FALLING = 0.97; // the lowest loss so far, as a share of the lowest in the first half of the steps
+const EARLY_STEPS = 500; // a plateau before this often ends by itself
 const FEW_DEAD = 1 / 3; // of all hidden units; healthy networks stay under it
 
-/** Give the scores and nothing else, as a lesson or a drill needs. @param {Measurements} now */
-export function scores({ train, validation }) {
+/** Give the scores and judge nothing, as a lesson or a drill needs. @param {Measurements} now */
+export function scores(now) {
+  const [first, rest] = figures(now);
+  return `${now.train.accuracy === null ? "Loss" : "Accuracy"}: ${first} on training data${rest}.`;
+}
+
+/** Return the training score, and the words that follow it. @param {Measurements} now */
+function figures({ train, validation }) {
   const [first, second] = [train, validation].map(({ loss, accuracy }) =>
     accuracy === null ? short(loss) : percent(accuracy),
   );
   const reason = can("recipe") ? "; too few rows to hold any out" : "";
-  const rest = hasValidation() ? ` and ${second} on validation data` : reason;
-  return { measure: train.accuracy === null ? "Loss" : "Accuracy", words: `${first} on training data${rest}` };
+  return [first, hasValidation() ? ` and ${second} on validation data` : reason];
 }
 
 /** Describe a run in which the doctor finds nothing wrong. @param {Measurements} now */
 export function progress(now) {
-  const [{ measure, words }, [opening, advice, tone]] = [scores(now), phaseOf(now)];
-  const text = `${opening}, with ${measure.toLowerCase()} ${words}${tone ? deadWords(now) : ""}. ${can("recipe") ? advice : ""}`;
-  return { text: text.trim(), tone };
+  const [[first, rest], [opening, advice, tone]] = [figures(now), phaseOf(now)];
+  const score = now.train.accuracy === null ? `a loss of ${first}` : `${first} accuracy`;
+  return { words: `${opening}, with ${score} on training data${rest}${deadWords(now)}.`, advice, tone };
 }
 
 /** @param {Measurements} now @returns {[opening: string, advice: string, tone: "" | "good"]} */
@@ -33,23 +39,19 @@ function phaseOf({ step, train, validation }) {
   const worse = Math.max(train.loss ?? Infinity, (hasValidation() ? validation : train).loss ?? Infinity);
   const share = worse / state.outline.chance;
   if (share < LEARNT) return ["It has learnt the pattern", "Now try a Break it button, or other data.", "good"];
-  if (share > GUESSING)
-    return ["It does no better than guessing so far", "Give it time, or try another learning rate.", ""];
+  const wait = "Give it time, or try another learning rate.";
+  if (share > GUESSING) return ["It has learnt little so far", wait, ""];
   if (isFalling(step)) return ["It is learning", "Try another learning rate while it runs.", "good"];
-  return ["The loss has levelled off", "Try more units, or a lower learning rate.", "good"];
+  if (step - state.clock.drawn_at < EARLY_STEPS) return ["It is making little progress for now", wait, ""];
+  return ["The loss has levelled off", "Try more units, or a lower learning rate.", ""];
 }
 
 /** Lowest values are compared, so that the noise of the curve does not make the sentence flicker. @param {number} step */
 function isFalling(step) {
-  const { steps, columns } = curve("train_loss");
-  const start = state.clock.drawn_at;
+  const [{ steps, columns }, start] = [curve("train_loss"), state.clock.drawn_at];
   /** @param {number} end */
-  const lowestUpTo = (end) =>
-    columns[0].reduce(
-      (low, loss, at) => (steps[at] >= start && steps[at] <= end && loss < low ? loss : low),
-      Infinity,
-    );
-  return step - start < 100 || lowestUpTo(step) < FALLING * lowestUpTo((start + step) / 2);
+  const lowestUpTo = (end) => Math.min(...columns[0].filter((_, at) => steps[at] >= start && steps[at] <= end));
+  return lowestUpTo(step) < FALLING * lowestUpTo((start + step) / 2);
 }
 
 /** @param {Measurements} now */
