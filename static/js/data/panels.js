@@ -4,6 +4,7 @@ import { cells, h, headedRow, swatch } from "../core/dom.js";
 import { amount, clipped, percent, short, whole } from "../core/format.js";
 import { classColour, colour, css, signedColour } from "../core/palette.js";
 import { withNote } from "../files/csv.js";
+import { sum } from "../plots/axes.js";
 import { plain } from "../plots/chart.js";
 
 const LONGEST_TICK = 16;
@@ -51,12 +52,22 @@ function histogram({ kind, counts, labels }) {
   return h("div", { class: `histogram ${kind}`, role: "img", "aria-label": `Rows: ${said.join("; ")}` }, bars);
 }
 
+/** @param {DataSummary} summary @param {string[]} symbols */
+export function examplesTable({ examples }, symbols) {
+  /** @param {number[]} ids */
+  const cell = (ids) => h("td", { class: "symbols" }, ids.map((id) => symbols[id]).join(""));
+  return table(
+    ["Input", "Target"],
+    examples.map((pair) => h("tr", {}, pair.map(cell))),
+  );
+}
+
 /** @param {DataSummary} summary */
-export function balanceTable({ classes, balance, splits }) {
+export function balanceTable({ classes, balance }) {
   const names = Object.keys(SPLITS);
-  const total = headedRow("All", "", ...names.map((name) => whole(splits[name])));
+  const total = headedRow("All", "", ...names.map((name) => whole(sum(balance[name]))));
   const rows = classes.map((label, at) => {
-    const share = balance.train[at] / splits.train;
+    const share = balance.train[at] / sum(balance.train);
     const filled = h("span", { style: `width: ${100 * share}%; background: ${classColour(at)}` });
     const bar = h("span", {}, percent(share, share < 0.1 ? 1 : 0), h("span", { class: "share" }, filled));
     return headedRow([swatch(classColour(at)), " ", label], bar, ...names.map((name) => whole(balance[name][at])));

@@ -13,28 +13,28 @@ import { addTab } from "../core/tabs.js";
 import { Watch } from "../core/watch.js";
 import { Measured, thisRun } from "../results/measured.js";
 
+const NO_GRAPH =
+  "A sequence model uses each weight at many positions, so there is no one path to draw. " +
+  "For backpropagation through time, see Gradient by position in the Sequence tab.";
 /** With no unit, the server picks the layer's steepest weight. */
 const START = { example: 1, layer: 1, unit: /** @type {number | null} */ (null), input: 1 };
 /** @type {Measured<typeof START>} */
 const chosen = new Measured(thisRun, "followed weight");
 
 const boxes = { example: box("example", 1), layer: box("layer", 1), unit: box("unit", 1), input: box("input", 0) };
-const toolbar = h(
-  "div",
-  { class: "row" },
+const choosers = row(
   h("label", {}, "Training example", boxes.example),
   h("label", {}, "Weight in layer", boxes.layer),
   h("label", {}, "to unit", boxes.unit),
   h("label", {}, "from input (0 is the bias)", boxes.input),
-  row(
-    button("Steepest", () => pick({ unit: null }), {
-      title: "Follow this layer's weight with the largest gradient",
-    }),
-    button("Smallest network", () => send("open_worked_step"), {
-      title: "Open a run with one unit and one example",
-    }),
-    button("Do it by hand", openByHand),
-  ),
+  button("Steepest", () => pick({ unit: null }), { title: "Follow this layer's weight with the largest gradient" }),
+);
+const notForSequences = h("p", { hidden: true, "data-testid": "no-graph" }, NO_GRAPH);
+const toolbar = row(
+  choosers,
+  notForSequences,
+  button("Smallest network", () => send("open_worked_step"), { title: "Open a run with one unit and one example" }),
+  button("Do it by hand", openByHand),
 );
 const remarks = h("p", { class: "note" });
 const graph = stepper(([layer, unit, input]) => choose({ layer, unit, input }));
@@ -46,7 +46,7 @@ tab.classList.add("backprop");
 const details = h("div", { class: "panels" }, nudge.element, update.element, valleyChart.element);
 tab.append(toolbar, graph.element, softmax.element, details);
 
-const fields = () => ({ ...(chosen.value ?? START), nudge: nudge.size() });
+const fields = () => (state.outline.data.sequences ? null : { ...(chosen.value ?? START), nudge: nudge.size() });
 const panels = [graph, softmax, nudge, update].map(({ element }) => element);
 for (const element of [...panels, valleyChart.element]) element.classList.add("backprop"); // it may be shown alone
 const watch = new Watch([tab, ...panels], "microscope", fields, show, (message) =>
@@ -54,6 +54,12 @@ const watch = new Watch([tab, ...panels], "microscope", fields, show, (message) 
 );
 
 on("run", graph.showEverything);
+on("outline", () => {
+  const isSequence = Boolean(state.outline.data?.sequences);
+  notForSequences.hidden = !isSequence;
+  for (const element of [choosers, graph.element, nudge.element, update.element]) element.hidden = isSequence;
+  softmax.element.hidden ||= isSequence;
+});
 
 /** @param {keyof typeof START} name @param {number} min */
 function box(name, min) {

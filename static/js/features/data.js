@@ -6,7 +6,14 @@ import { on, state } from "../core/state.js";
 import { addTab } from "../core/tabs.js";
 import { Watch } from "../core/watch.js";
 import { change } from "../data/change.js";
-import { balanceTable, columnRows, columnsTable, correlationFigure, strongestPair } from "../data/panels.js";
+import {
+  balanceTable,
+  columnRows,
+  columnsTable,
+  correlationFigure,
+  examplesTable,
+  strongestPair,
+} from "../data/panels.js";
 import { predictor } from "../data/predict.js";
 import { noteList, picker, TASKS } from "../data/preview.js";
 import { reviewUpload } from "../data/upload.js";
@@ -22,9 +29,11 @@ const columnsBox = scrollBox("Columns", h("div"));
 const balanceBox = scrollBox("Rows of each class", h("div"));
 const columns = panel("columns", "Columns", columnsBox);
 const balance = panel("balance", "Class balance", balanceBox);
+const examplesBox = scrollBox("Some training sequences", h("div"));
+const examples = panel("examples", "Examples", examplesBox);
 const remarks = h("div");
 const correlations = new Chart("correlations", "Correlations", figure, "correlation-chart");
-const panels = [columns.element, correlations.element, balance.element];
+const panels = [examples.element, columns.element, correlations.element, balance.element];
 tab.append(
   h("div", { class: "row data-bar" }, headline, shipped, review, predictor),
   h("div", { class: "data-panels" }, panels),
@@ -42,15 +51,17 @@ function draw(summary) {
   const { rows, column_count, target, classes, correlations: found } = summary;
   const size = column_count
     ? `${counted(rows, "row")} of ${counted(column_count, "input column")}`
-    : counted(rows, "image");
+    : counted(rows, summary.examples.length ? "sequence" : "image");
   const { train, validation, test } = summary.splits;
   const split = state.outline.data.held_out
     ? `${whole(train)} train, ${whole(validation)} validation, ${whole(test)} test`
     : "all used for training and for validation";
   setText(headline, `${size}: ${split}. Predicting ${target}.`);
 
+  examplesBox.replaceChildren(examplesTable(summary, state.outline.data.classes));
+  setText(examples.note, state.outline.data.classes.includes("↵") ? "↵ is a new line" : "");
+
   const shown = summary.columns.length - Number(!classes.length);
-  columns.element.hidden = !summary.columns.length;
   columns.numbers = () => columnRows(summary);
   columnsBox.replaceChildren(columnsTable(summary));
   setText(columns.note, shown < column_count ? `the first ${shown} input columns` : "all rows, in their own units");
@@ -68,8 +79,8 @@ function draw(summary) {
     correlations.update();
   }
 
-  balance.element.hidden = !classes.length;
-  balanceBox.replaceChildren(balanceTable(summary));
+  balanceBox.replaceChildren(balanceTable({ ...summary, classes: state.outline.data.classes }));
+  setText(balance.note, state.outline.data.sequences ? "counts of target symbols" : "");
   remarks.replaceChildren(noteList([found ? strongestPair(found) : "", ...summary.notes].filter(Boolean)));
 }
 
@@ -94,3 +105,12 @@ function showChoices() {
   if (focused) document.getElementById(focused)?.focus();
 }
 on("outline", showChoices);
+
+// Search and Present ask which panels apply, so that is known before the tab is opened.
+on("outline", () => {
+  const { kind, classes, sequences } = state.outline.data;
+  examples.element.hidden = !sequences;
+  columns.element.hidden = correlations.element.hidden = kind !== "plane" && kind !== "table";
+  balance.element.hidden = !classes.length;
+  watch.redraw();
+});

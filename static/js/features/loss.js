@@ -30,7 +30,8 @@ import { remembered } from "../results/remembered.js";
 
 /** @typedef {import("../curves/stretches.js").Span} Span */
 
-const [SMALL, TINY] = [440, 240]; // a narrower chart has no names on its lines, and then no titles on its axes
+const SMALL = 440; // a narrower chart has no names on its lines
+const TINY = { width: 240, height: 125 }; // a smaller one has no titles on its axes
 const DEEPEST = 1e-6; // of the chance loss; lower than this is simply solved
 const WIDEST_NAMES = 0.27; // of the chart; longer names go into a key under it
 
@@ -140,7 +141,10 @@ function figure() {
   ];
   const { clientWidth, clientHeight } = chart.plot;
   const room = 10 + 5.6 * Math.max(...named.map(({ name }) => name.length));
-  const [isLabelled, isTiny] = [clientWidth >= SMALL && room < WIDEST_NAMES * clientWidth, clientWidth < TINY];
+  const [isLabelled, isTiny] = [
+    clientWidth >= SMALL && room < WIDEST_NAMES * clientWidth,
+    clientWidth < TINY.width || clientHeight < TINY.height,
+  ];
   showKey(isLabelled ? [] : [...(others.length ? titled : []), ...others, ...band.slice(-1)]);
 
   const [l, r, b] = [isTiny ? 34 : 48, isLabelled ? room : 12, isTiny ? 18 : 34];

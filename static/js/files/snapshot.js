@@ -17,19 +17,38 @@ const pen = /** @type {CanvasRenderingContext2D} */ (h("canvas").getContext("2d"
 /** @typedef {{x: number, y: number, width: number, height: number}} Box */
 
 /** Return a panel's picture as the text of an SVG file, with its size.
- * @param {HTMLElement} panel @param {number} scale how many of an image's pixels go into one of the page's */
-export function snapshot(panel, scale) {
+ * @param {HTMLElement} panel @param {number} scale how many of an image's pixels go into one of the page's
+ * @param {string} fonts style rules that hold the page's fonts */
+export function snapshot(panel, scale, fonts) {
   const restore = unscroll(panel);
   try {
     const copier = new Copier(panel, scale);
     const [width, height] = [panel.offsetWidth, panel.offsetHeight];
     const { fontFamily, backgroundColor } = getComputedStyle(panel);
     const root = svg("svg", { width, height, viewBox: `0 0 ${width} ${height}`, "font-family": fontFamily });
-    root.append(svg("rect", { width, height, ...paint("fill", backgroundColor) }), ...copier.children(panel));
+    root.append(
+      svg("style", {}, fonts),
+      svg("rect", { width, height, ...paint("fill", backgroundColor) }),
+      ...copier.children(panel),
+    );
     return { text: new XMLSerializer().serializeToString(root).replace(NOT_XML, "\ufffd"), width, height };
   } finally {
     restore();
   }
+}
+
+/** Return the page's font rules with the fonts' own bytes in them, since a picture can fetch nothing. */
+export async function embeddedFonts() {
+  const rules = [...document.styleSheets].flatMap((sheet) => [...sheet.cssRules]);
+  const embedded = rules
+    .filter((rule) => rule instanceof CSSFontFaceRule)
+    .map(async ({ cssText, parentStyleSheet }) => {
+      const address = cssText.split('url("')[1].split('"')[0];
+      const response = await fetch(new URL(address, parentStyleSheet?.href ?? ""));
+      const bytes = Array.from(new Uint8Array(await response.arrayBuffer()), (byte) => String.fromCharCode(byte));
+      return cssText.replace(address, `data:font/woff2;base64,${btoa(bytes.join(""))}`);
+    });
+  return (await Promise.all(embedded)).join("\n");
 }
 
 /** Enlarge a panel until nothing in it needs scrolling. Return the function that undoes this.
@@ -136,10 +155,15 @@ class Copier {
       if (!box.width || !box.height) continue;
       if (last && (isUpright || Math.abs(box.y - last.box.y) < box.height / 2)) {
         last.words += letter;
+        const right = Math.max(last.box.x + last.box.width, box.x + box.width);
         last.box.x = Math.min(last.box.x, box.x); // some scripts run from right to left
+        last.box.width = right - last.box.x;
       } else lines.push({ words: letter, box });
     }
-    return lines.map(({ words, box }) => textLine(words, box, style));
+    // A program that ignores the embedded font must still keep each line to its length.
+    const fitted = (/** @type {Box} */ box) =>
+      isUpright ? {} : { textLength: box.width.toFixed(1), lengthAdjust: "spacingAndGlyphs" };
+    return lines.map(({ words, box }) => withAttributes(textLine(words, box, style), fitted(box)));
   }
 }
 

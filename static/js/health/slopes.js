@@ -18,7 +18,8 @@ export const slopePanels = h("div", { class: "panels" }, activation.element, fla
 const chosenLayer = () => ({ layer: Math.max(layer.selectedIndex, 0) + 1 });
 const [slopes, saturation] = [activation.watch("slopes", chosenLayer), flat.watch("slopes", chosenLayer)];
 
-flat.numbers = () => rowsByLayer({ "share of sums on a flat part": saturation.data?.flat ?? [] });
+flat.numbers = () =>
+  rowsByLayer({ "share of sums on a flat part": saturation.data?.flat.map((share) => share ?? undefined) ?? [] });
 
 on("outline", () => {
   const [hidden, chosen] = [state.outline.layers.slice(0, -1), Math.max(layer.selectedIndex, 0)];
@@ -33,8 +34,23 @@ function refresh() {
   saturation.refresh();
 }
 
+const noActivation = () =>
+  emptyFigure(
+    layer.length
+      ? "No layer has an activation of its own.<br>The Sequence tab shows the states."
+      : "No hidden layers",
+  );
+
+/** Some layers of a sequence model have no activation. The view then gives the first that has one.
+ * @param {SlopeCurves} shown */
+function offerActivated({ flat }) {
+  for (const option of layer.options) option.disabled = flat[option.index] === null;
+  if (layer.selectedOptions[0]?.disabled) layer.selectedIndex = flat.findIndex((share) => share !== null);
+}
+
 function activationFigure() {
-  if (!slopes.data) return slopes.data === null ? emptyFigure("No hidden layers") : null;
+  if (!slopes.data) return slopes.data === null ? noActivation() : null;
+  offerActivated(slopes.data);
   const { sums, z, value, slope } = slopes.data;
   const [steps, x] = [outlineOf(sums, 0), [...z]];
   const got = { x: steps.map(([, sum]) => sum), y: steps.map(([share]) => share) };
@@ -64,7 +80,7 @@ function activationFigure() {
 }
 
 function flatFigure() {
-  if (!saturation.data) return saturation.data === null ? emptyFigure("No hidden layers") : null;
+  if (!saturation.data) return saturation.data === null ? noActivation() : null;
   const usual = state.outline.layers.some(({ stuck }) => stuck === "dead") ? "; about half is usual for ReLU" : "";
   setText(flat.note, `Slope under a tenth of its peak${usual}`);
   const y = saturation.data.flat;

@@ -103,7 +103,8 @@ on("outline", () => {
     binary: `Positive: ${data.classes[1]}`,
     multiclass: "Class means; AUC of one class",
   };
-  setText(card.note, about[data.task] ?? "");
+  const isByPosition = data.sequences === "each" || data.sequences === "next";
+  setText(card.note, isByPosition ? "Each position counts as a row. Class means" : (about[data.task] ?? ""));
   if (taskShown === data.task) return;
   taskShown = data.task;
   const rows = Object.values(names()).map(([name, title]) =>

@@ -4,7 +4,7 @@ import { h } from "../core/dom.js";
 import { paintInTurn } from "../core/painter.js";
 import { emit } from "../core/state.js";
 import { csvFile, csvText, tableRows } from "../files/csv.js";
-import { snapshot } from "../files/snapshot.js";
+import { embeddedFonts, snapshot } from "../files/snapshot.js";
 
 /** @typedef {import("./registry.js").Panel} Panel */
 
@@ -21,13 +21,14 @@ export const FORMATS = {
 /** The panel's canvases are first drawn again at the file's resolution, and a small chart at a larger size.
  * @param {Panel} panel */
 async function pictureOf({ element }) {
+  const fonts = await embeddedFonts().catch(() => ""); // with no connection, the picture has another font
   element.dataset.scale = String(SCALE);
   emit("theme"); // whatever draws hears this
   try {
     // A new size is heard of at the end of one frame, and drawn in the next.
     for (const _ of [1, 2]) await new Promise(requestAnimationFrame);
     await new Promise((resolve) => paintInTurn(() => resolve(null))); // the charts' turns come before this one
-    return snapshot(element, SCALE);
+    return snapshot(element, SCALE, fonts);
   } finally {
     delete element.dataset.scale;
     emit("theme");

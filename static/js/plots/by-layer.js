@@ -35,9 +35,11 @@ export function layerAxis(count) {
 }
 
 /** Return a CSV row for each layer, from the first.
- * @param {Record<string, ArrayLike<number | null>>} columns by heading, where null is an overflow @returns {Rows} */
+ * @param {Record<string, ArrayLike<number | null | undefined>>} columns by heading, where null is an overflow @returns {Rows} */
 export function rowsByLayer(columns) {
-  const lists = Object.values(columns).map((values) => Array.from(values, (value) => value ?? Infinity));
+  const lists = Object.values(columns).map((values) =>
+    Array.from(values, (value) => (value === null ? Infinity : value)),
+  );
   const rows = lists[0].map((_, at) => [state.outline.layers[at]?.name, ...lists.map((values) => values[at])]);
   return [["layer", ...Object.keys(columns)], ...rows];
 }
