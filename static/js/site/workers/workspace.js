@@ -62,22 +62,27 @@ async function run({ site, base, workspace, keeps }) {
       isKeeping = Boolean(isStored);
     }
     if (buffer.byteLength) post({ kind: "frame", frame: buffer }, [buffer]);
-    await rest(inbox.length ? 0 : connection.wait);
+    await (inbox.length || connection.wait === 0 ? hearMessages() : rest(connection.wait));
   }
 }
 
 const channel = new MessageChannel();
-channel.port1.onmessage = () => wake();
 
-/** Wait for this many seconds, or for a message. Messages are heard only during this wait.
- * @param {number | undefined} seconds */
+/** Wait for this many seconds, or for a message. @param {number | undefined} seconds */
 async function rest(seconds) {
   const timer = seconds ? setTimeout(() => wake(), Math.ceil(1000 * seconds)) : 0;
-  if (seconds === 0) channel.port2.postMessage(null); // a timer would take at least 4 ms
   await new Promise((resolve) => {
     wake = () => resolve(null);
   });
   clearTimeout(timer);
+}
+
+/** Hear the messages that have come, and go on. A timer would take at least 4 ms. */
+function hearMessages() {
+  return new Promise((resolve) => {
+    channel.port1.onmessage = resolve;
+    channel.port2.postMessage(null);
+  });
 }
 
 /** @param {Download[]} files */
