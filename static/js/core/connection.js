@@ -97,7 +97,7 @@ const disconnected = () => new Refusal(`${boot.site ? "Python is not running" : 
 /** Send a message that needs no answer.
  * @template {keyof Messages} Type @param {Type} type @param {Messages[Type]["fields"]} [fields] @param {number} [id] */
 export function tell(type, fields, id) {
-  if (transport.isOpen()) transport.send(JSON.stringify({ type, ...fields, id }));
+  if (transport?.isOpen()) transport.send(JSON.stringify({ type, ...fields, id }));
 }
 
 /**

@@ -7,6 +7,7 @@ from typing import Annotated, Any, TypedDict
 
 from pydantic_core import to_json
 
+from nablab.workspace.demonstration import recipes_in
 from nablab.workspace.files import FileContext, FileOperation
 from nablab.workspace.jobs import take_snapshot
 from nablab.workspace.procedures import Place, Procedure, call
@@ -17,7 +18,6 @@ from nablab_engine.data.images.summary import contact_sheet
 from nablab_engine.data.loading import read_file, resolve
 from nablab_engine.data.report import FileReport, report_on
 from nablab_engine.data.tables.table import Table
-from nablab_engine.links import read_link
 from nablab_engine.recipe import Data
 
 LISTED_SKIPS = 500
@@ -63,14 +63,17 @@ class Read(FileOperation):
 
 
 class Link(FileOperation):
-    """If the storage has the upload that a link names, read it as the link's run did, so that the link opens."""
+    """If the storage has the upload that a link names, read it as each of its runs did, so that the link opens."""
 
     link: str
 
     def procedure(self, context: FileContext) -> Procedure[LinkData]:
-        recipe, _ = yield from call(Place.THREAD, read_link, self.link)
-        if found := context.storage.has_upload(recipe.data):
-            yield from call(Place.SANDBOX, read_as_named, context.storage, recipe.data, context.rows_bytes)
+        recipes = yield from call(Place.THREAD, recipes_in, self.link)
+        storage = context.storage
+        readings = {storage.reading(recipe.data): recipe.data for recipe in recipes if recipe.data.digest}
+        if found := bool(readings) and all(map(storage.has_upload, readings.values())):
+            for data in readings.values():
+                yield from call(Place.SANDBOX, read_as_named, storage, data, context.rows_bytes)
         return {"found": found}
 
 
