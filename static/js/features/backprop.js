@@ -29,6 +29,7 @@ const choosers = row(
   h("label", {}, "from input (0 is the bias)", boxes.input),
   button("Steepest", () => pick({ unit: null }), { title: "Follow this layer's weight with the largest gradient" }),
 );
+choosers.style.display = "contents"; // its parts wrap with the toolbar's own
 const notForSequences = h("p", { hidden: true, "data-testid": "no-graph" }, NO_GRAPH);
 const toolbar = row(
   choosers,

@@ -26,11 +26,14 @@ export const layerBars = (y) => ({
   x: [...y.keys()],
 });
 
+/** A name such as "3 QKV" is too wide to stand under a bar, so only its number does. @param {number} index */
+const tickOf = (index) => nameOf(index).replace(/^(\d+) .*/, "$1");
+
 /** @param {number} count */
 export function layerAxis(count) {
   const stride = count <= 9 ? 1 : Math.ceil((count - 1) / 5);
   const tickvals = Array.from({ length: count }, (_, at) => at).filter((at) => (count - 1 - at) % stride === 0);
-  const ticks = { tickvals, ticktext: tickvals.map(nameOf), tickangle: 0 };
+  const ticks = { tickvals, ticktext: tickvals.map(tickOf), tickangle: 0 };
   return { title: "layer", ...ticks, range: [-0.6, count - 0.4], showgrid: false, showline: true };
 }
 
