@@ -49,7 +49,9 @@ def start_and_speed(browser, host):
     firsts, seconds, paths = zip(*(first_visit(browser, host) for _ in range(VISITS)), strict=True)
     print_row("First picture, with an empty cache", f"{statistics.median(firsts):.2f} s")
     print_row("The boundary moves", f"{statistics.median(seconds):.2f} s")
-    print_row("Fetched by then, compressed", f"{sum(compressed_size(host, path) for path in paths[0]) / 1e6:.1f} MB")
+    print_row(
+        "Fetched by then, compressed", f"{sum(compressed_size(host, path) for path in paths[0]) / 1e6:.1f} MB"
+    )
 
     tab = watched(browser, host.url)
     time.sleep(2)
@@ -75,7 +77,9 @@ def lessons(browser, host, names):
         guide(tab).locator(".primary").click()
         revealed(tab, 0)
         seconds = time.perf_counter() - started
-        passed = json.loads(tab.page.workers[0].evaluate("(code) => pyodide.runPython(code)", CHECK_CLAIMS.format(name=name)))
+        passed = json.loads(
+            tab.page.workers[0].evaluate("(code) => pyodide.runPython(code)", CHECK_CLAIMS.format(name=name))
+        )
         print_row(name, f"{seconds:.1f}", f"{sum(passed)} of {len(passed)}")
         tab.context.close()
 

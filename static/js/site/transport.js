@@ -1,6 +1,7 @@
 /** This transport reaches a workspace in a Web Worker, so nothing that the user does leaves the browser. */
 
 import { Refusal, workspace } from "../core/connection.js";
+import { featuresLoaded } from "../core/features.js";
 import { partsOf } from "../core/frames.js";
 import { notify } from "../core/notices.js";
 import { emit } from "../core/state.js";
@@ -11,6 +12,7 @@ const LARGEST_FILE = 500_000_000; // a file is held in memory several times whil
 const DOWNLOADS = ["save", "export", "curves"];
 const RESTARTS = 3;
 const RESTART_MS = 1000;
+const FIRST_PICTURE_MS = 250; // Python waits at most this long for the first picture
 const HEAD_START_MS = 100; // the run's first pictures come before other downloads
 const OFFLINE_COPY_MS = 1000; // and Plotly comes before the copy for offline use
 
@@ -37,8 +39,8 @@ export function inBrowser(site) {
   const post = (message, transfer) => worker?.postMessage(message, { transfer });
 
   /** The worker holds messages until Python is up, so the connection counts as open at once.
-   * @param {TransportListener} listener */
-  function start(listener) {
+   * @param {TransportListener} listener @param {Promise<unknown>} [before] Python is fetched only after this */
+  async function start(listener, before) {
     worker = new Worker(site.worker, { type: "module" });
     worker.onerror = ({ message }) => stop(listener, message ?? "its script could not be fetched");
     /** @param {MessageEvent<FromWorkspace>} event */
@@ -48,9 +50,10 @@ export function inBrowser(site) {
       else if (data.kind === "warning") notify(data.words, "bad");
       else stop(listener, data.words);
     };
-    post({ kind: "start", site, base: new URL(".", document.baseURI).href, workspace, keeps: !isEmbedded });
     showLoading("Fetching Python…");
     listener.opened();
+    await before;
+    post({ kind: "start", site, base: new URL(".", document.baseURI).href, workspace, keeps: !isEmbedded });
   }
 
   /** A new worker brings the runs back, as a restarted server does. @param {TransportListener} listener @param {string} why */
@@ -84,6 +87,7 @@ export function inBrowser(site) {
     listener.received(frame);
     first.views = [...partsOf(frame)].filter((part) => part.kind === "view");
     showFirstViews();
+    await featuresLoaded;
   }
 
   function showFirstViews() {
@@ -98,8 +102,9 @@ export function inBrowser(site) {
   return {
     ready,
     open(listener) {
-      start(listener);
-      if (!isEmbedded) showFirstFrame(listener);
+      // Python's downloads would slow down the first picture.
+      const shown = isEmbedded ? null : showFirstFrame(listener);
+      start(listener, Promise.race([shown, new Promise((resolve) => setTimeout(resolve, FIRST_PICTURE_MS))]));
     },
     isOpen: () => worker !== null,
     send(text) {

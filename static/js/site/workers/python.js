@@ -5,9 +5,13 @@ const ABI = "2026_0"; // Pyodide checks this against its own
 const EMPTY_ZIP = "data:;base64,UEsFBgAAAAAAAAAAAAAAAAAAAAAAAA=="; // the standard library is in a bundle instead
 const NETWORK_IS_DOWN = 38; // Emscripten's ENETDOWN
 const START = `
-import pathlib, sys
+import gc, pathlib, sys
+gc.disable()  # imports make little garbage, and looking for it slows them
 from nablab.site.deferred import DeferredModules
 sys.meta_path.insert(0, DeferredModules(pathlib.Path("${LIBRARY}")))
+import nablab.site.worker
+gc.freeze()
+gc.enable()
 `;
 
 /** `onFetch` hears the size of each file that is fetched on use, and then 0 when it has come.
