@@ -86,7 +86,7 @@ def report(rows: list[Row]) -> None:
         ("A healthy run shows a symptom", healthy, lambda r: r.has_symptom, None),
         (f"One of {len(others)} borderline runs gets a finding", others, lambda r: r.kind, None),
     ]:
-        print(f"| {name} | {share(among, doctor)} | {share(among, control) if control else ''} |")
+        print(f"| {name} | {share(among, doctor)} | {share(among, control) if control else ''} |", flush=True)
 
 
 def is_small_reset(row: Row) -> bool:
@@ -119,7 +119,8 @@ def main() -> None:
             if arguments.misses and is_miss(row):
                 fix = row.fix and (row.fix.trial.set, row.fix.outcome.words)
                 print(number, key, case.value, case.is_change, health, row.kind, row.named, fix, flush=True)
-    report(rows)
+        print(f"\nAfter {number + 1} of {arguments.draws} draws:", end=" ", flush=True)
+        report(rows)
 
 
 if __name__ == "__main__":

@@ -82,11 +82,16 @@ def distance(key: str, value: Any, usual: Any) -> float:
         return 0
     if isinstance(value, bool) or not isinstance(value, int | float) or not isinstance(usual, int | float):
         return ANOTHER_CHOICE
-    if value <= 0 or usual <= 0:
-        return TURNED_OFF if usual else TURNED_ON
-    # For a share, 0.999 is as far from 0.9 as 0.001 is from 0.1.
-    is_share = key in SETTINGS and any(getattr(bound, "lt", None) == 1 for bound in SETTINGS[key].metadata)
-    return abs(log10(value / usual * ((1 - usual) / (1 - value) if is_share else 1)))
+    bounds = SETTINGS[key].metadata if key in SETTINGS else []
+    if not usual:
+        # A share that is turned on, such as dropout, is mild if it is small.
+        is_share = any(0 < getattr(bound, "le", 0) <= 1 for bound in bounds)
+        return TURNED_ON * (0.5 + 2 * value if is_share else 1)
+    if value / usual <= 0:
+        return TURNED_OFF
+    # For a rate of forgetting, 0.999 is as far from 0.9 as 0.001 is from 0.1.
+    is_below_1 = any(getattr(bound, "lt", None) == 1 for bound in bounds)
+    return abs(log10(value / usual * ((1 - usual) / (1 - value) if is_below_1 else 1)))
 
 
 def reversals(run: Run, usual: Settings, symptom: Kind | None) -> list[Cure]:
