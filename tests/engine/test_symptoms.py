@@ -64,11 +64,9 @@ def test_the_range_test_needs_only_steps_on_a_copy():
     assert training.measure().train.loss < found.start / 2
 
 
-def test_its_own_findings_come_first_and_replace_a_symptom_of_their_kind():
+def test_its_own_findings_take_the_place_of_the_symptoms():
     training = OtherTraining(dead=8)
     training.train(60)
     assert [(finding.kind, finding.where) for finding in diagnose(training)] == [("dead_units", "encoder")]
     training.findings = [Finding("wrong_mode", 3, "It trains in eval mode.", where="train.py:12")]
-    assert kinds(training) == ["wrong_mode", "dead_units"]
-    training.findings.append(Finding("dead_units", 3, "A bias of -100 turns them off."))
     assert diagnose(training) == training.findings

@@ -47,12 +47,12 @@ AT_ANY_TIME = {"leak", "output_mismatch", "imbalance", "overfitting"}
 def symptoms(source: Observed) -> list[Finding]:
     """Say what is seen at the present step. A training that is healthy, or too young to judge, has no symptoms.
 
-    A source may have `findings` of its own, and those come first.
+    A source that knows more than these rules can see has `findings` of its own, which it makes with `symptoms_in`.
     """
+    if (own := getattr(source, "findings", None)) is not None:
+        return list(own)
     examination = RunExamination(as_run(source)) if "recipe" in source.abilities else Examination(source)
-    own: list[Finding] = list(getattr(source, "findings", ()))
-    found = own + [seen for seen in symptoms_in(examination) if all(seen.kind != other.kind for other in own)]
-    return with_overflow(found, source)
+    return with_overflow(symptoms_in(examination), source)
 
 
 def with_overflow(findings: list[Finding], source: Observed) -> list[Finding]:
