@@ -30,6 +30,13 @@ def picture(image, kind="PNG", **options):
     return file.getvalue()
 
 
+def turned():
+    """EXIF data that turns a picture by a quarter."""
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    return exif
+
+
 def noise(number, shape=(8, 8)):
     """Pixels that depend only on the number."""
     return np.random.default_rng(number).integers(0, 256, shape, np.uint8)

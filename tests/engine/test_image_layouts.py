@@ -262,3 +262,11 @@ def test_file_names_go_only_where_the_rows_go(path):
         Source.from_parts(arrays, description | {"file_names": ["1.png"]})
     del description["file_names"]
     assert Source.from_parts(arrays, description).file_names == []
+
+
+@pytest.mark.parametrize(
+    ("shape", "is_said"), [((20, 3), True), ((5, 5), True), ((8, 8), False), ((20, 9, 3), False)]
+)
+def test_an_array_that_may_hold_sequences_is_not_taken_for_images_silently(shape, is_said):
+    notes = Run({}, (np.random.default_rng(0).random((30, *shape)), np.arange(30) % 2)).dataset.notes
+    assert any("and not as sequences of" in note for note in notes) == is_said

@@ -22,7 +22,7 @@ from nablab_engine.data.images.pictures import Converter
 from nablab_engine.data.images.preparation import filtered, resized_bytes
 from nablab_engine.data.images.reading import read_images
 from nablab_engine.data.images.summary import contact_sheet
-from tests.pictures import noise, picture, pictures, zipped
+from tests.pictures import noise, picture, pictures, turned, zipped
 
 KERNEL = np.random.default_rng(0).normal(size=(3, 3))
 IN_SCIPY = {
@@ -127,13 +127,19 @@ def test_the_split_does_not_depend_on_how_a_jpeg_decoder_rounds(tmp_path, in_bro
 
     # Earlier links must keep their split, which follows the pixels.
     here, there = runs(rules=2)
+    assert any("split otherwise" in note for note in set(there.dataset.notes) - set(here.dataset.notes))
     assert not np.array_equal(there.dataset.validation.rows, here.dataset.validation.rows)
 
 
 @pytest.mark.parametrize(
     "content",
-    [picture(noise(0), "TIFF"), picture(noise(0), "PPM"), picture(noise(0).astype(np.uint16))],
-    ids=["tiff", "pgm", "16 bits"],
+    [
+        picture(noise(0), "TIFF"),
+        picture(noise(0), "PPM"),
+        picture(noise(0).astype(np.uint16)),
+        picture(noise(0), "WEBP", exif=turned()),
+    ],
+    ids=["tiff", "pgm", "16 bits", "turned webp"],
 )
 def test_a_picture_that_a_browser_would_misread_refuses_the_whole_set(tmp_path, in_browser, content):
     path = zipped(tmp_path / "set.zip", pictures(["a/1.png", "b/2.png"]) | {"a/3.png": content})

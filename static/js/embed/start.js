@@ -1,4 +1,4 @@
-/** An embedded page is a figure in someone else's page. It costs nothing until the reader scrolls to it. */
+/** An embedded page is a figure in someone else's page. It starts only when the reader scrolls to it. */
 
 import { whenSeen } from "../core/dom.js";
 import { isEmbedded } from "../core/storage.js";

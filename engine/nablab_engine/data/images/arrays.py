@@ -18,6 +18,7 @@ from nablab_engine.errors import InputError
 
 SPLIT_NAMES = ("training", "validation", "test")
 USUAL_RANGES = ((0.0, 255.0), (0.0, 1.0))
+SMALLEST_USUAL_SIDE = 8
 FILE_NAME_CHARACTERS = 200
 HOLD_OUT_SHARES = (0.9, 0.1, 0.0)  # of its training images, when a file has no validation split
 
@@ -28,6 +29,7 @@ class Part(NamedTuple):
     images: Images  # (count, channels, height, width)
     labels: NDArray[Any]  # one for each image
     file_names: Sequence[str] = ()
+    has_channel_axis: bool = True
 
 
 def images_source(images: ArrayLike, labels: ArrayLike, task: Task | None = None) -> Source:
@@ -47,7 +49,7 @@ def part_of(images: ArrayLike, labels: ArrayLike) -> Part:
         )
     if max(view.shape[2:]) > limits.IMAGE_SIDE:
         raise InputError(f"the images are {size_of(view)}; the limit is {limits.IMAGE_SIDE} pixels a side")
-    return Part(view, flat)
+    return Part(view, flat, has_channel_axis=given.ndim == 4)
 
 
 def numbers(values: ArrayLike, what: str) -> NDArray[Any]:
@@ -110,6 +112,14 @@ def source_of(
     )
     if by_position:
         source = replace(source, groups=first_copies(source.inputs))
+    _, _, height, width = source.inputs.shape
+    is_plainly_images = height == width >= SMALLEST_USUAL_SIDE and (black, white) in USUAL_RANGES
+    if not (is_plainly_images or parts[splits[0]].has_channel_axis):
+        source = noted(
+            source,
+            f"The array was read as grey images of {height}×{width}, and not as sequences of {height} steps. "
+            "nablab trains sequence models only on symbols, such as the characters of a text.",
+        )
     if (black, white) not in USUAL_RANGES:
         source = noted(source, f"Pixels run from {black:g} to {white:g}, which were read as black and white.")
     if len(splits) == 1 or TRAIN not in splits:

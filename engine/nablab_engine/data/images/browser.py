@@ -4,6 +4,7 @@ A browser decodes asynchronously, and the readers are ordinary functions. So a r
 some pictures, and is run again once they are decoded. This time it gets them, and goes on.
 """
 
+import re
 from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import count
@@ -29,6 +30,8 @@ Decode = Callable[[bytes, int], Awaitable[Any]]
 AT_ONCE = 8
 KEPT_BYTES = 200_000_000  # each picture is needed twice, for its size and for its pixels, so the first are kept
 PNG_DEPTH = slice(24, 25)
+# This is an EXIF entry that turns or mirrors the picture, in either byte order. Browsers ignore it in a WebP.
+TURN = re.compile(rb"\x12\x01\x03\0\x01\0\0\0[\x02-\x08]|\x01\x12\0\x03\0\0\0\x01\0[\x02-\x08]")
 
 
 @dataclass(frozen=True)
@@ -108,10 +111,13 @@ async def with_decoder(decode: Decode, function: Callable[..., Result], *argumen
 
 
 def refuse_if_unreadable(content: bytes, formats: Sequence[str]) -> None:
-    """Leaving such a picture out, or reading only 8 of its bits, would silently give other data."""
-    kind = format_of(content)
-    if kind in formats and (kind in ("TIFF", "PPM") or (kind == "PNG" and content[PNG_DEPTH] == b"\x10")):
+    """Leaving such a picture out, or misreading it, would silently give other data than the installed nablab."""
+    if (kind := format_of(content)) not in formats:
+        return
+    if kind in ("TIFF", "PPM") or (kind == "PNG" and content[PNG_DEPTH] == b"\x10"):
         raise InputError("TIFF, PGM, PPM and 16-bit PNG pictures need the installed nablab")
+    if kind == "WEBP" and TURN.search(content):
+        raise InputError("WebP pictures that their EXIF data turns need the installed nablab")
 
 
 def picture_of(decoded: Any) -> BrowserPicture:

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from nablab_engine import limits, zips
 from nablab_engine.data.images import first_rules
 from nablab_engine.data.images.arrays import Part, pixel_range_of, source_of
-from nablab_engine.data.images.decoding import DECODER, FORMATS, HEIC, Header, Picture, Result
+from nablab_engine.data.images.decoding import DECODER, FORMATS, HEIC, Header, Picture, Result, with_pillow
 from nablab_engine.data.images.label_tables import TABLE_SUFFIXES, label_table
 from nablab_engine.data.images.labels import numbers_or_names
 from nablab_engine.data.images.layouts import Layout, layout_of
@@ -105,6 +105,10 @@ def read_folders(archive: ZipFile, task: Task | None, rules: int, target: str | 
     notes = list(layout.notes)
     if resized := sum(headers[name].size != size for name in kept):
         notes.append(f"{resized:,} of the {len(kept):,} pictures were resized to {height}×{width}.")
+    if rules < 3 and DECODER.get() is not with_pillow:
+        notes.append(
+            "This run's split follows its pixels, so JPEGs may be split otherwise in the installed nablab."
+        )
     is_read = {*names, *(name for name in files if layout.table and name.lower().endswith(TABLE_SUFFIXES))}
     reasons = {name: "not named as a picture" for name in files if name not in is_read}
     reasons |= {name: "unlabelled" for name in names if name not in layout.labels} | pictures.problems
