@@ -1,16 +1,62 @@
-"""Takes the README's picture of the real page: ten sigmoid layers, cured by a switch to ReLU."""
+"""Take pictures of the real page.
 
+python -m scripts.screenshot           the README's picture
+python -m scripts.screenshot FOLDER    every tab, size and theme, healthy and broken; it prints each fault it finds
+"""
+
+import itertools
+import sys
 import tempfile
 from pathlib import Path
 
 from tests.browsers import Tab, launched
+from tests.layout_faults import layout_faults
 from tests.servers import Server
 
-with tempfile.TemporaryDirectory() as store, Server(store) as server, launched() as browser:
-    tab = Tab(browser, server.url)
-    tab.send("open_set_up", lesson="vanishing-gradients")
-    tab.go_to(200)
-    tab.send("set", values={"model.activation": "relu"})
-    tab.go_to(560)
+SIZES = [(1366, 768), (1440, 900), (820, 1180), (390, 720)]
+# For each Break it button, or for none: the step at which to look.
+RUNS = {None: 400, "Vanishing gradients": 200, "Exploding gradients": 5, "Dying ReLUs": 600}
+
+
+def readme_picture(browser, url):
+    tab = Tab(browser, url, 1366, 768, device_scale_factor=1.5)
+    tab.send("open_first_run")
+    tab.send("pause")
+    tab.go_to(720)
+    tab.page.get_by_text("It has learnt").wait_for()
     tab.page.wait_for_timeout(2000)
     tab.page.screenshot(path=Path(__file__).parents[1] / "docs" / "screenshot.png")
+
+
+def every_picture(browser, url, folder):
+    """Yield a line for each fault of layout or of accessibility."""
+    for width, height in SIZES:
+        tab = Tab(browser, url, width, height, has_touch=width < 1000, is_mobile=width < 1000)
+        for button, step in RUNS.items():
+            if button:
+                before = tab.read("state.outline.active")
+                tab.button(button).click()
+                tab.until(f"state.outline.active !== {before}")
+            tab.send("pause")
+            tab.go_to(step)
+            views = tab.page.get_by_role("tab").all_inner_texts()
+            for view, theme in itertools.product(views, ("light", "dark")):
+                tab.page.emulate_media(color_scheme=theme)
+                tab.show(view)
+                tab.page.locator("#bar").evaluate("(bar) => bar.scrollIntoView()")
+                tab.page.wait_for_timeout(800)
+                name = f"{width} {button or 'Healthy'} {view} {theme}"
+                faults = [*layout_faults(tab), *tab.serious_findings()]
+                tab.page.screenshot(path=folder / f"{name}.png")
+                yield from (f"{name}: {fault}" for fault in faults)
+        yield from tab.problems
+        tab.context.close()
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as store, Server(store) as server, launched() as browser:
+        if len(sys.argv) < 2:
+            readme_picture(browser, server.url)
+        else:
+            for line in every_picture(browser, server.url, Path(sys.argv[1])):
+                print(line, flush=True)

@@ -4,8 +4,14 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser.test_views import chart
+from tests.layout_faults import layout_faults
 
 SCROLLED = "scrollY + document.querySelector('main').scrollTop"
+# A touch at its top and at its bottom would reach it.
+UNCOVERED = """(element) => {
+    const { x, width, top, bottom } = element.getBoundingClientRect();
+    return [top + 2, bottom - 2].every((y) => element.contains(document.elementFromPoint(x + width / 2, y)));
+}"""
 
 
 @pytest.fixture
@@ -14,10 +20,16 @@ def phone(visit):
 
 
 def swipe(tab, element, right, down):
-    box, session = element.bounding_box(), tab.context.new_cdp_session(tab.page)
-    x, y = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
-    for n in range(9):
-        point = {"x": x + right * n / 8, "y": y + down * n / 8}
+    box = element.bounding_box()
+    touch(tab, box["x"] + box["width"] / 2, box["y"] + box["height"] / 2, right, down)
+
+
+def touch(tab, x, y, right, down):
+    """The finger rests before it lifts, so the page does not glide on."""
+    session = tab.context.new_cdp_session(tab.page)
+    for n in range(10):
+        point = {"x": x + right * min(n / 8, 1), "y": y + down * min(n / 8, 1)}
+        tab.page.wait_for_timeout(150 * (n == 9))
         session.send(
             "Input.dispatchTouchEvent", {"type": "touchMove" if n else "touchStart", "touchPoints": [point]}
         )
@@ -35,6 +47,49 @@ def test_a_swipe_on_a_chart_scrolls_the_page(phone):
     phone.until(f"{SCROLLED} > {before} + 50")
     assert chart(phone, "loss", axes) == ranges
     expect(phone.button("Zoom out")).to_have_count(0)
+
+
+@pytest.mark.parametrize(("width", "height"), [(390, 720), (820, 1180)])
+def test_pause_the_boundary_and_the_control_in_use_are_on_screen_together(visit, width, height):
+    tab = visit(width=width, height=height, has_touch=True, is_mobile=True)
+    page, middle = tab.page, tab.page.locator("#controls")
+
+    def is_uncovered(element):
+        return element.evaluate(UNCOVERED)
+
+    def swipe_to(element):
+        for _ in range(12):
+            if is_uncovered(element):
+                break
+            touch(tab, middle.bounding_box()["x"] + 30, 0.8 * height, 0, -0.2 * height)
+        for each in (element, page.get_by_role("button", name="Pause"), page.get_by_test_id("boundary")):
+            assert is_uncovered(each), each
+
+    def tap(element, share=0.5):
+        swipe_to(element)
+        box = element.bounding_box()
+        page.touchscreen.tap(box["x"] + share * box["width"], box["y"] + box["height"] / 2)
+
+    tap(page.locator("[data-key='train.lr'] [type=range]"), 0.3)
+    tab.until("state.outline.settings['train.lr'] < 0.01")
+    swipe_to(page.get_by_label("Activation", exact=True))
+    tap(page.get_by_role("button", name="Vanishing gradients"))
+    tab.until("state.outline.layers.length === 11")
+    tap(page.get_by_text("All settings"))
+    gain = page.locator("#controls [data-key='model.init_gain'] [type=range]")
+    tap(gain, 0.7)
+    tab.until("state.outline.settings['model.init_gain'] > 1")
+
+    # A swipe that starts on a slider scrolls too, and leaves the setting alone.
+    before, top = tab.read("state.outline.flags.length"), gain.bounding_box()["y"]
+    swipe(tab, gain, 0, -60)
+    page.wait_for_function(
+        "([gain, top]) => gain.getBoundingClientRect().y < top - 20", arg=[gain.element_handle(), top]
+    )
+    tap(page.get_by_role("button", name="Pause"))
+    tab.until("!state.clock.playing")
+    assert tab.read("state.outline.flags.length") == before
+    assert layout_faults(tab) == []
 
 
 def test_a_zoom_stays_with_its_run(tab):

@@ -21,6 +21,8 @@ const sequences = ({ settings }) => settings["data.length"] !== null;
 /** @type {When} */
 const notSequences = (outline) => !sequences(outline);
 /** @type {When} */
+const hasHidden = ({ settings }) => settings["model.hidden"].length;
+/** @type {When} */
 const attends = ({ settings }) => settings["model.blocks"];
 /** @type {When} */
 const sampled = (outline) =>
@@ -64,7 +66,7 @@ const width = {
   label: "Width",
   schema: { type: "integer", description: "How many units every hidden layer has." },
   slider: [1, 256],
-  when: ({ settings }) => settings["model.hidden"].length,
+  when: hasHidden,
   convert: {
     from: (/** @type {number[]} */ hidden) => Math.max(1, ...hidden),
     /** @param {number} units @param {number[]} hidden */
@@ -82,7 +84,10 @@ export const GROUPS = [
       { key: "train.lr", slider: [1e-5, 10] },
       { key: "train.optimizer" },
       { key: "model.init" },
-      { key: "model.activation" },
+      {
+        key: "model.activation",
+        when: (outline) => notSequences(outline) || attends(outline) || hasHidden(outline),
+      },
       { key: "model.recurrent", when: sequences },
       { key: "model.blocks", slider: [0, 8], when: sequences },
     ],

@@ -14,7 +14,7 @@ const firstPicture = new Promise((resolve) => {
 });
 
 /** These work for any source. The others need a recipe. */
-const FOR_ANY_SOURCE = /\/(doctor|health|more|network|theme)\.js$/;
+const FOR_ANY_SOURCE = /\/(doctor|health|more|network|script|theme)\.js$/;
 /** A figure in another page joins no class, and takes no file or pasted link. */
 const NOT_IN_A_FIGURE = /\/(class|own-data|share)\.js$/;
 const features = boot.features.filter((path) => !(isEmbedded && NOT_IN_A_FIGURE.test(path)));

@@ -15,7 +15,12 @@ import "./layers.js";
 
 const edges = remembered(
   "edges",
-  h("select", {}, h("option", { value: "weights" }, "Weights"), h("option", { value: "gradients" }, "Gradients")),
+  h(
+    "select",
+    { "aria-label": "Edges" },
+    h("option", { value: "weights" }, "Weights"),
+    h("option", { value: "gradients" }, "Gradients"),
+  ),
 );
 const [scale, stuckKey] = [h("span", { "data-testid": "edge-scale" }), h("span")];
 const [lineKey, barKey] = [h("span", { class: "line-key" }), h("span", { class: "bar-key" })];

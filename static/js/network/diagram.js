@@ -33,6 +33,7 @@ export class Diagram {
   /** @type {LayerReading[]} */
   #readings = [];
   #nextReadingAt = 0;
+  #size = [0, 0];
 
   /** @param {HTMLSelectElement} edges what the edges show @param {HTMLElement} scale says how to read them */
   constructor(edges, scale) {
@@ -60,7 +61,10 @@ export class Diagram {
     this.watch = new Watch(this.element, "diagram", fields, this.#draw);
     this.readings = new Watch(this.element, "readings", () => ({}), this.#read);
     edges.addEventListener("change", () => this.watch.refresh());
-    new ResizeObserver(this.#arrange).observe(this.element);
+    new ResizeObserver(([{ contentRect }]) => {
+      this.#size = [Math.floor(contentRect.width), Math.floor(contentRect.height)];
+      this.#arrange();
+    }).observe(this.element);
     on("outline", this.#arrange);
     // A panel is saved at a larger scale, which is announced as a change of theme.
     on("theme", () => Object.assign(this, { context: sharpContext(this.canvas) }));
@@ -68,7 +72,7 @@ export class Diagram {
   }
 
   #arrange = () => {
-    const { clientWidth: width, clientHeight: height } = this.element;
+    const [width, height] = this.#size;
     if (!state.outline || !width) return;
     this.#layout = hasPictures() ? this.#layOut(width, height - HEAD - FOOT - BAND_HEIGHT) : null;
     this.#hovered = null;
