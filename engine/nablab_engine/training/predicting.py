@@ -1,5 +1,6 @@
 """A network's predictions for rows, pictures or sequences that it has never seen."""
 
+from dataclasses import replace
 from math import prod
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -21,6 +22,7 @@ from nablab_engine.training.loop import TrainingLoop
 
 # The data settings that say how a new file was saved. The others were fixed in training.
 OF_A_NEW_FILE = ("encoding", "separator", "sheet", "header", "decimal", "day_first")
+VISIBLE = {"\n": "new line", "\t": "tab", " ": "space"}
 
 
 class PredictedFile(NamedTuple):
@@ -106,7 +108,7 @@ def predict_lines(loop: TrainingLoop, path: Path, encoding: str | None) -> Predi
             [f"predicted {source.target}", *map(encoder.text_of, np.where(x == PADDING, x, chances.argmax(2)))]
         ]
     else:
-        added = prediction_columns(chances, source)
+        added = prediction_columns(chances, replace(source, classes=[VISIBLE.get(s, s) for s in source.classes]))
     columns = [["sequence", *lines]]
     for name, *cells in added:
         by_line = dict(zip(rows, cells, strict=True))
