@@ -20,6 +20,7 @@ def test_a_text_is_recognised_corrected_trained_on_and_predicted(tab):
     choose(tab, "Choose a file", as_file("codes.txt", CODES.replace(",", "")))
     expect(summary).to_contain_text("300 sequences of up to 8 characters")
     expect(summary).to_contain_text("↵0123456789<>b")
+    tab.problems.clear()  # the browser logs the refusal to read it as a table
     page.get_by_role("dialog").get_by_label("Sequences").select_option(label="Cut from running text")
     expect(summary).to_contain_text("of 32 characters")
     page.get_by_role("dialog").get_by_label("Length").fill("10")

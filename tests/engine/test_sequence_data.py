@@ -50,7 +50,7 @@ def test_a_generated_target_follows_its_rule(name):
     run = on(name=name, samples=300, length=6)
     inputs = texts(run, "train")
     assert texts(run, "train", "targets") == list(map(RULES[name], inputs))
-    assert (len(set(map(len, inputs))) > 3) == (name == "majority")
+    assert set(map(len, inputs)) == ({3, 4, 5, 6} if name == "majority" else {6})
 
 
 def test_the_next_random_symbol_does_not_depend_on_the_one_before():

@@ -138,7 +138,7 @@ function headline({ rows, images, target, classes }) {
 
 /** @param {UploadReport} report */
 function textHeadline({ rows, classes, settings }) {
-  const symbols = Object.keys(classes ?? {});
+  const symbols = Object.keys(classes ?? {}).sort();
   const shown = symbols.join("").replace("\n", "↵").replace("\t", "⇥").replace(" ", "␣");
   const size = ` of ${settings.lines ? "up to " : ""}${settings.length} characters`;
   const task = [". Predicting ", h("b", {}, "the next character"), `, of these ${symbols.length}: `];

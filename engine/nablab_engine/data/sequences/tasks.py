@@ -18,6 +18,7 @@ from nablab_engine.errors import InputError
 from nablab_engine.randomness import Stream
 
 LETTERS, DIGITS = "abcdefgh", "0123456789"
+SHORTEST = 4  # shorter sequences have so few forms that most rows would be copies
 
 
 def first(x: Integers) -> Integers:
@@ -46,7 +47,7 @@ class Generated:
     target: str
     targets: Callable[[Integers], Integers] | None  # the rule; with none, the target is the next random symbol
     length: int = 8
-    is_padded: bool = False  # whether the rows have every length from 1 up
+    is_padded: bool = False  # whether the rows differ in length
 
     def __call__(self, data: DataSettings, seed: int) -> Source:
         length = data.length or self.length
@@ -55,7 +56,8 @@ class Generated:
         symbols = (drawn * len(self.symbols)).astype(np.int8).clip(max=len(self.symbols) - 1)
         x = symbols[:, :-1].copy()
         if self.is_padded:
-            x[np.arange(length) > drawn[:, -1:] * length] = PADDING
+            shortest = min(SHORTEST, length // 2)
+            x[np.arange(1, length + 1) > shortest + drawn[:, -1:] * (length + 1 - shortest)] = PADDING
         y = self.targets(x) if self.targets else symbols[:, 1:]
         splits = np.searchsorted(np.cumsum(data.split)[:2], row_hashes(x + 2) / 2.0**64, side="right")
         return Source(
