@@ -144,7 +144,8 @@ def input_shape(source: Source, data: Data) -> tuple[int, ...]:
 
 def split_sizes(rows: int, source: Source, data: Data) -> list[int]:
     """Each size is a little more than its share, since classes and groups do not divide evenly."""
-    shares = data.split if source.splits is None else np.bincount(source.splits, minlength=3) / len(source.inputs)
+    given = max(len(source.inputs), 1)  # every row may have been erased, which is refused later
+    shares = data.split if source.splits is None else np.bincount(source.splits, minlength=3) / given
     return [min(int(rows * share * UNEVEN) + 20, rows) for share in shares]
 
 
