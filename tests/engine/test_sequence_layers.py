@@ -67,6 +67,11 @@ def test_the_gradient_matches_finite_differences(name):
     assert gradient_error((NETS | OURS_ALONE)[name]) < 1e-6
 
 
+def test_a_large_layer_sums_its_gradient_over_time_in_another_way(monkeypatch):
+    monkeypatch.setattr("nablab_engine.nn.recurrent.CHUNK_VALUES", 0)
+    assert gradient_error(NETS["gru on names"]) < 1e-6
+
+
 def test_the_check_catches_a_cell_that_passes_back_slightly_too_much(monkeypatch):
     back = LSTM.back_through_time
 

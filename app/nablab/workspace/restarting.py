@@ -12,6 +12,7 @@ from nablab_engine.recipe import SETTINGS, Settings
 from nablab_engine.recipe.defaults import keys_at_usual, usual_network, usual_samples
 from nablab_engine.recipe.overrides import OF_ONE_DATA_SET
 from nablab_engine.recipe.settings import OF_SEQUENCES
+from nablab_engine.recipe.wording import CHOICES
 from nablab_engine.training.cost import input_shape
 
 # Each list names the settings that must be reset when that thing changes.
@@ -123,18 +124,18 @@ def what_changed(old: Run, new: Run, asked: Mapping[str, Any]) -> list[str]:
     )
     before, after = old.settings.flat(), new.settings.flat()
     changes = [
-        f"{SETTINGS[key].title} from {in_words(before[key])} to {in_words(after[key])}"
+        f"{SETTINGS[key].title} from {in_words(key, before[key])} to {in_words(key, after[key])}"
         for key in SETTINGS
         if before[key] != after[key] and key not in (*asked, *UNREMARKED) and (is_alike or key[:5] != "data.")
     ]
     return [f"To suit the new run, nablab changed {'; '.join(changes)}."] if changes else []
 
 
-def in_words(value: Any) -> str:
+def in_words(key: str, value: Any) -> str:
     if isinstance(value, bool):
         return "on" if value else "off"
     if isinstance(value, int | float):
         return f"{value:,g}"
     if isinstance(value, tuple) and value and all(isinstance(each, int | float) for each in value):
         return f"[{', '.join(f'{each:g}' for each in value)}]"
-    return value if isinstance(value, str) else "your own" if value else "none"
+    return CHOICES.get(key, {}).get(value, value) if isinstance(value, str) else "your own" if value else "none"

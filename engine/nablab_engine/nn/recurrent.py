@@ -10,7 +10,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from nablab_engine.arrays import Floats, chunks
+from nablab_engine.arrays import CHUNK_VALUES, Floats
 from nablab_engine.nn.initialisers import Initialiser
 from nablab_engine.nn.layer import Layer, Shape, Tensor
 from nablab_engine.nn.source import Call, Line
@@ -98,8 +98,9 @@ def by_example(by_time: Floats) -> Floats:
 
 def summed_products(inputs: Floats, grads: Floats) -> Floats:
     """Every position uses the same weights, so their gradient is a sum over the positions."""
-    parts = chunks(len(inputs), inputs.shape[1] * grads.shape[1] // 2 + 1)
-    return sum((grads[part] @ inputs[part].mT.copy()).sum(axis=0) for part in parts).T  # type: ignore[union-attr]
+    if len(inputs) * inputs.shape[1] * grads.shape[1] > 2 * CHUNK_VALUES:
+        return np.tensordot(inputs, grads, axes=([0, 2], [0, 2]))
+    return (grads @ inputs.mT.copy()).sum(axis=0).T  # this is the same, and quicker while it fits in the cache
 
 
 def forwards(*by_time: Floats) -> Iterator[tuple[Floats, ...]]:
@@ -242,7 +243,7 @@ class RecurrentSpec(Spec):
         self.parameters = {"weights": Array((rows, sums)), "bias": Array((sums,), bias)}  # W above U, and b
         # The arrays of states have one more position than the sequence, which has at least two.
         kept, temporary = self.kind.arrays * units + 2 * rows, sums + rows + self.inputs + 3 * units
-        self.cost = LayerCost((rows + 1) * sums, kept, 0, temporary, 6 * rows * sums, inner_values=sums)
+        self.cost = LayerCost((rows + 1) * sums, kept, 0, temporary, rows * sums, inner_values=sums)
 
     def build(self, x: Tensor, context: Context) -> Layer:
         return self.kind(x, self.units, context.all_parameters)
