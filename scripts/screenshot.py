@@ -46,7 +46,8 @@ def every_picture(browser, url, folder):
                 tab.page.locator("#bar").evaluate("(bar) => bar.scrollIntoView()")
                 tab.page.wait_for_timeout(800)
                 name = f"{width} {button or 'Healthy'} {view} {theme}"
-                faults = [*layout_faults(tab), *tab.serious_findings()]
+                # axe takes seconds, and a broken run changes the markup of only the first tab.
+                faults = layout_faults(tab) + (tab.serious_findings() if not button or view == views[0] else [])
                 tab.page.screenshot(path=folder / f"{name}.png")
                 yield from (f"{name}: {fault}" for fault in faults)
         yield from tab.problems

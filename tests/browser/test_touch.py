@@ -50,6 +50,7 @@ def test_a_swipe_on_a_chart_scrolls_the_page(phone):
 
 
 @pytest.mark.parametrize(("width", "height"), [(390, 720), (820, 1180)])
+@pytest.mark.long
 def test_pause_the_boundary_and_the_control_in_use_are_on_screen_together(visit, width, height):
     tab = visit(width=width, height=height, has_touch=True, is_mobile=True)
     page, middle = tab.page, tab.page.locator("#controls")
@@ -86,9 +87,13 @@ def test_pause_the_boundary_and_the_control_in_use_are_on_screen_together(visit,
     page.wait_for_function(
         "([gain, top]) => gain.getBoundingClientRect().y < top - 20", arg=[gain.element_handle(), top]
     )
+    tab.send("ping")  # any change would have arrived before this
+    assert tab.read("state.outline.flags.length") == before
+    swipe_to(gain)
+    swipe(tab, gain, -40, 0)
+    tab.until("state.outline.settings['model.init_gain'] < 1")
     tap(page.get_by_role("button", name="Pause"))
     tab.until("!state.clock.playing")
-    assert tab.read("state.outline.flags.length") == before
     assert layout_faults(tab) == []
 
 

@@ -4,6 +4,7 @@ import { action } from "../controls/action.js";
 import { control } from "../controls/control.js";
 import { GROUPS } from "../controls/groups.js";
 import { setUps } from "../controls/set-ups.js";
+import "../controls/touch.js";
 import { send } from "../core/connection.js";
 import { h, slot } from "../core/dom.js";
 import { reveal } from "../core/menu.js";
