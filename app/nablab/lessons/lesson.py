@@ -16,7 +16,7 @@ Prose = Annotated[str, StringConstraints(max_length=2000), AfterValidator(lambda
 Line = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=160)]
 Chart = Literal[
     "loss", "boundary", "gradients", "gradient_history", "dead", "dead_history", "updates", "spread", "network",
-    "confusion", "fit",
+    "confusion", "fit", "prediction", "samples", "gradient_by_position", "gates", "attention", "embeddings",
 ]  # fmt: skip
 
 

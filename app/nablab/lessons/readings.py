@@ -9,13 +9,16 @@ from typing import Any, Literal
 import numpy as np
 
 from nablab_engine import InputError, Run
+from nablab_engine.data.source import PADDING
 from nablab_engine.figures import figure
 from nablab_engine.probes.metrics import metrics
+from nablab_engine.probes.sequences import attention_maps, gradient_by_position, recurrent_values
 from nablab_engine.probes.signals import spreads, watch
 from nablab_engine.training.measurements import LayerReading
 
 Unit = Literal["number", "share", "count"]
 JITTER_STEPS = 100
+SEQUENCES_READ = 8  # gates and attention are averaged over this many validation rows
 JITTER_MULTIPLICATIONS = 100_000  # jitter evaluates the network at every step, and cannot be interrupted
 
 
@@ -124,6 +127,41 @@ def best(run: Run, what: str) -> float:
     return getattr(run.measure().best, what, inf)
 
 
+def position_ratio(run: Run) -> float:
+    sizes = gradient_by_position(run)
+    return np.divide(sizes[0], sizes[-1])
+
+
+def some_texts(run: Run) -> list[str]:
+    return [run.dataset.sequence_encoder.text_of(row) for row in run.dataset.validation.x[:SEQUENCES_READ]]
+
+
+def kept_share(run: Run) -> float:
+    """The mean of the first recurrent layer's forget gate, or of a GRU's update gate."""
+    if run.settings.model.recurrent not in ("gru", "lstm"):
+        raise InputError("this reading needs a GRU or an LSTM")
+    name = "forget" if run.settings.model.recurrent == "lstm" else "update"
+    return np.hstack([recurrent_values(run, text)[0].gates[name] for text in some_texts(run)]).mean()
+
+
+def attention_on(run: Run, cells: Callable[[Any], Any]) -> float:
+    """The mean attention in some cells of the first block's maps. In each cell, the most attentive head counts."""
+    if not run.settings.model.blocks:
+        raise InputError("this reading needs a transformer block")
+    return np.hstack([cells(attention_maps(run, text)[0].max(axis=0)) for text in some_texts(run)]).mean()
+
+
+def pairs_loss(run: Run) -> float:
+    """The validation loss of counting which symbol follows which. Every count starts at 1."""
+    if not run.dataset.sequence_encoder.continues:
+        raise InputError("this reading needs data whose target is the next symbol")
+    splits = run.dataset.train, run.dataset.validation
+    seen, asked = ((split.x[split.x != PADDING].astype(int), split.y.astype(int)) for split in splits)
+    counts = np.ones((run.dataset.outputs,) * 2)
+    np.add.at(counts, seen, 1)
+    return -np.log(counts / counts.sum(axis=1, keepdims=True))[asked].mean()
+
+
 # Losses, accuracy and errors are on the validation set unless the name says otherwise.
 READINGS = {
     "step": Reading("Steps taken", "count", lambda run: run.step),
@@ -157,4 +195,15 @@ READINGS = {
     "distinct_units": Reading("Different units in layer 1", "count", distinct_units),
     "zero_weights": Reading("Weights that are exactly 0", "share", zero_weights),
     "bend": Reading("Share of the output that is not a plane", "number", bend),
+    "position_ratio": Reading("First symbol's gradient ÷ last symbol's", "number", position_ratio),
+    "kept": Reading("Share of the memory that the gate keeps", "share", kept_share),
+    "next_attention": Reading(
+        "Attention on the next symbol", "share", lambda run: attention_on(run, lambda cells: cells.diagonal(1))
+    ),
+    "mirror_attention": Reading(
+        "Attention on the mirror position",
+        "share",
+        lambda run: attention_on(run, lambda cells: cells[::-1].diagonal()),
+    ),
+    "pairs_loss": Reading("Validation loss of counted pairs", "number", pairs_loss),
 }

@@ -2,7 +2,7 @@
 
 import { button, h, setText } from "../core/dom.js";
 import { sentence } from "../core/format.js";
-import { on, state } from "../core/state.js";
+import { isConcealed, on, state } from "../core/state.js";
 import { keptInTab } from "../core/storage.js";
 import { Watch } from "../core/watch.js";
 import { childrenOf } from "../images/tiles.js";
@@ -65,7 +65,7 @@ function draw({ given, texts, known }) {
   const copies = known?.filter(Boolean).length;
   setText(samples.note, copies ? `${copies} underlined: in the training data` : "");
   const { settings } = state.outline;
-  const cheats = settings["model.blocks"] > 0 && !settings["model.causal"];
+  const cheats = settings["model.blocks"] > 0 && !settings["model.causal"] && !isConcealed();
   setText(
     caption,
     cheats
