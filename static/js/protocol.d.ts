@@ -1115,7 +1115,7 @@ type Scene = {
   set: Record<string, unknown>;
   action: "redraw" | "revive" | "restore_best" | "weight" | "draw" | "erase" | null;
   steps: number;
-  show: "loss" | "boundary" | "gradients" | "gradient_history" | "dead" | "dead_history" | "updates" | "spread" | "network" | "confusion" | "fit";
+  show: "loss" | "boundary" | "gradients" | "gradient_history" | "dead" | "dead_history" | "updates" | "spread" | "network" | "confusion" | "fit" | "prediction" | "samples" | "gradient_by_position" | "gates" | "attention" | "embeddings";
   threshold: number;
   figure: string;
   text: string;
