@@ -18,11 +18,15 @@ VIEWS = [
     ("Health", "Slopes and saturation", "slopes"),
     ("Health", "Neuron life", "readings"),  # the chart itself grows only when the run is evaluated
 ]
+SEQUENCES = {
+    "Names, two blocks": ({"data": {"name": "names"}}, "attention_maps"),
+    "Recall over 40, LSTM": ({"data": {"name": "recall", "length": 40}, "model": {"recurrent": "lstm"}}, "gates"),
+}
 COUNT = """async ([view, seconds]) => {
     const counts = { frames: 0, fresh: 0, charts: 0 };
     let arrived = false;
     lab.on("view", ({ key }) => { arrived ||= JSON.parse(key)[0] === view; });
-    const charts = [...document.querySelectorAll("#deeper .chart, #metrics-view .chart")];
+    const charts = [...document.querySelectorAll("#deeper .chart, #metrics-view .chart, #sequence-view .chart")];
     const shown = charts.filter((chart) => chart.on && chart.checkVisibility());
     for (const chart of shown) chart.on("plotly_react", () => { counts.charts += 1 / shown.length; });
     const started = performance.now();
@@ -36,23 +40,29 @@ COUNT = """async ([view, seconds]) => {
 }"""
 
 
+def measure(tab, network, recipe, name, fold, view):
+    tab.open(recipe)
+    tab.show(name)
+    if fold:
+        tab.button(fold).click()
+    tab.send("play")
+    tab.page.wait_for_timeout(1500)
+    frames, fresh, charts = tab.page.evaluate(COUNT, [view, SECONDS])
+    redraws = f"{charts:.0f}" if charts else "canvas"
+    print(f"| {network} | {fold or name} | {frames:.0f} | {fresh:.0f} | {redraws} |", flush=True)
+    if fold:
+        tab.button(fold).click()
+
+
 def main():
     print("| Network | View | Frames/s | With new data | Redraws/s of each chart |\n|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as folder, Server(folder) as server, launched() as browser:
         tab = Tab(browser, server.url)
         for network, hidden in NETWORKS.items():
-            for name, fold, view in VIEWS:
-                tab.open({"model": {"hidden": hidden}, "train": {"lr": 0.001}})
-                tab.show(name)
-                if fold:
-                    tab.button(fold).click()
-                tab.send("play")
-                tab.page.wait_for_timeout(1500)
-                frames, fresh, charts = tab.page.evaluate(COUNT, [view, SECONDS])
-                redraws = f"{charts:.0f}" if charts else "canvas"
-                print(f"| {network} | {fold or name} | {frames:.0f} | {fresh:.0f} | {redraws} |", flush=True)
-                if fold:
-                    tab.button(fold).click()
+            for view in VIEWS:
+                measure(tab, network, {"model": {"hidden": hidden}, "train": {"lr": 0.001}}, *view)
+        for network, (recipe, view) in SEQUENCES.items():
+            measure(tab, network, recipe, "Sequence", None, view)
 
 
 if __name__ == "__main__":
