@@ -77,9 +77,7 @@ def lessons(browser, host, names):
         guide(tab).locator(".primary").click()
         revealed(tab, 0)
         seconds = time.perf_counter() - started
-        passed = json.loads(
-            tab.page.workers[0].evaluate("(code) => pyodide.runPython(code)", CHECK_CLAIMS.format(name=name))
-        )
+        passed = json.loads(tab.python(CHECK_CLAIMS.format(name=name)))
         print_row(name, f"{seconds:.1f}", f"{sum(passed)} of {len(passed)}")
         tab.context.close()
 

@@ -1,14 +1,23 @@
 """A real browser on the page, for tests and benchmarks."""
 
+import base64
+import io
 import shutil
 from contextlib import contextmanager
 from functools import partial
 
 from playwright.sync_api import expect, sync_playwright
 
+from nablab_engine import load, save
 from tests.reaching import reached
 
 PATIENCE_MS = 60_000
+TRAIN_AND_SAVE = """
+import base64, io
+from nablab_engine import load, save
+save(load(io.BytesIO(base64.b64decode({saved!r}))).seek({step}), file := io.BytesIO())
+base64.b64encode(file.getvalue()).decode()
+"""
 expect.set_options(timeout=PATIENCE_MS)
 
 
@@ -62,6 +71,18 @@ class Tab:
 
     def send(self, command, **fields):
         return self.page.evaluate("([command, fields]) => lab.send(command, fields)", [command, fields])
+
+    def python(self, code):
+        """On the site, this runs code in the page's worker, and returns the value of its last line."""
+        return self.page.workers[0].evaluate("(code) => pyodide.runPython(code)", code)
+
+    def trained(self, run, step):
+        """Has the engine take a run to a step. On the site it does so in the browser, so that it rounds alike."""
+        if not self.page.workers:
+            return run.seek(step)
+        save(run, file := io.BytesIO())
+        saved = self.python(TRAIN_AND_SAVE.format(saved=base64.b64encode(file.getvalue()), step=step))
+        return load(io.BytesIO(base64.b64decode(saved)))
 
     def open(self, recipe, step=1):
         """Put a recipe on screen, paused at a step."""

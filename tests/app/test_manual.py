@@ -17,7 +17,7 @@ from scripts import settings_reference
 ROOT = Path(__file__).parents[2]
 PAGES = {path.stem: path for path in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]}
 FENCED = re.compile(r"^```(\w*)\n(.*?)^```", re.DOTALL | re.MULTILINE)
-# A server never ends, and the course's claims and the site have their own tests, so only their arguments are checked.
+# Of these only the arguments are checked. A server never ends, and the claims and the site have their own tests.
 NOT_RUN = (serve.run, lessons.run, site.run)
 
 

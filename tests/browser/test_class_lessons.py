@@ -10,6 +10,8 @@ from tests.guides import guide, reach, reload, revealed, start
 from tests.servers import TOKEN, Server
 from tests.sockets import TABLE, Visitor
 
+pytestmark = pytest.mark.only("server")
+
 LESSON = lesson_named("one-step")
 
 

@@ -33,7 +33,7 @@ def test_a_run_saved_in_the_page_goes_on_in_python_and_comes_back_in_another_bro
     file = downloaded(tab, "Save")
     assert file.suggested_filename.endswith("-step-300.nablab")
     run = load(file.path())
-    assert bits(run) == bits(Run(run.recipe).seek(300))
+    assert bits(run) == bits(tab.trained(Run(run.recipe), 300))
 
     other = visit()
     other.button("Export").click()
@@ -43,7 +43,7 @@ def test_a_run_saved_in_the_page_goes_on_in_python_and_comes_back_in_another_bro
     assert other.read("state.outline.runs.find((run) => run.id === state.outline.active).name") == "<b>mine"
     other.go_to(600)
     other.button("Export").click()
-    assert bits(load(downloaded(other, "Save").path())) == bits(run.seek(600))
+    assert bits(load(downloaded(other, "Save").path())) == bits(other.trained(run, 600))
 
 
 def test_a_bad_file_is_explained_and_leaves_the_run_alone_and_a_recipe_opens(tab):
@@ -87,7 +87,7 @@ def test_curves_come_as_csv_with_a_run_s_name_as_text(tab):
     tab.button("Export").click()
     rows = list(csv.DictReader(io.StringIO(downloaded(tab, "Curves as CSV").path().read_text("utf-8-sig"))))
     assert {row["run"] for row in rows} == {"'=cmd()"}
-    assert float(rows[-1]["validation_loss"]) == Run(SMALL).seek(5).measure().validation.loss
+    assert float(rows[-1]["validation_loss"]) == tab.trained(Run(SMALL), 5).history["validation_loss"].values[-1]
 
 
 @pytest.mark.parametrize("test_id", ["boundary", "loss-chart"])

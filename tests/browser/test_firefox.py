@@ -7,6 +7,7 @@ import pytest
 from tests.firefox import Firefox
 
 TABS = "[...document.querySelectorAll('[role=tab]:not([hidden])')]"
+BUTTONS = "[...document.querySelectorAll('button')]"
 CURVES = "[...document.querySelectorAll('[data-testid=loss-chart] .js-line')]"
 BOUNDARY_COLOURS = """((canvas) => new Set(new Uint32Array(
     canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height).data.buffer)).size
@@ -23,21 +24,21 @@ def firefox(request, tmp_path):
 
 def test_the_page_trains_draws_in_both_themes_and_opens_every_tab(firefox, server):
     firefox.visit(server.url)
-    firefox.read("void (await import('/static/js/main.js'))")
-    firefox.read("void Object.assign(window, await import('/static/js/core/state.js'))")
+    firefox.read("void (await import('./static/js/main.js'))")
+    firefox.read("void Object.assign(window, await import('./static/js/core/state.js'))")
     firefox.until(f"state.clock?.step > 5 && {BOUNDARY_COLOURS} > 20")
 
     backgrounds = set()
     for _ in range(2):
         # The training and validation curves have the theme's colours, which an old browser once made black.
-        expected = firefox.read("['train', 'validation'].map((await import('/static/js/core/palette.js')).colour)")
+        expected = firefox.read("['train', 'validation'].map((await import('./static/js/core/palette.js')).colour)")
         assert len(set(expected)) == 2
         firefox.until(f"{expected}.every((colour) => {CURVES}.some((line) => line.style.stroke === colour))")
         backgrounds.add(firefox.read("getComputedStyle(document.body).backgroundColor"))
-        firefox.read("document.querySelector('[aria-label=\"Switch theme\"]').click()")
+        firefox.read(f"{BUTTONS}.find((button) => button.textContent === 'Switch theme').click()")
     assert len(backgrounds) == 2
 
-    firefox.read("(await import('/static/js/core/connection.js')).send('set', { values: { 'train.lr': 0.003 } })")
+    firefox.read("(await import('./static/js/core/connection.js')).send('set', { values: { 'train.lr': 0.003 } })")
     firefox.until("curve('rate').columns[0].at(-1) === 0.003")
 
     tabs = firefox.read(f"{TABS}.length")

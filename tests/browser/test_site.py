@@ -130,7 +130,7 @@ def test_the_runs_come_back_after_python_has_crashed(tab):
 def test_a_run_or_a_file_too_large_for_a_tab_is_refused_by_name(tab):
     huge = "Object.defineProperty(new Blob(['a']), 'size', { value: 6e8 })"
     assert "up to 500 MB" in tab.page.evaluate(f"lab.fileOperation('upload', {{}}, {huge}).catch((e) => e.message)")
-    tab.page.workers[0].evaluate("pyodide.runPython('import nablab.site.worker as w; w.MEMORY_BYTES = 10**8')")
+    tab.python("nablab.site.worker.MEMORY_BYTES = 10**8")
     words = tab.read("send('open', { recipe: { model: { hidden: [1024, 1024] } } }).catch((e) => e.message)")
     assert "a browser tab has 100 MB" in words
 

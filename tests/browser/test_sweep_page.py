@@ -3,6 +3,7 @@
 import json
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from nablab_engine import Recipe
@@ -97,6 +98,7 @@ def test_a_map_shows_each_value_once_and_is_folded_away_on_other_data(tab):
     assert tab.serious_findings() == []
 
 
+@pytest.mark.only("server")
 def test_a_sweep_goes_on_after_a_dropped_socket_and_a_reload(visit):
     tab, gains, rates = visit(script=INTERRUPTIONS), [0, 0.1, 1, 3], [1e-5, 1e-4, 0.001, 0.1]
     tab.open(SMALL)

@@ -7,6 +7,7 @@ from tests.walk import Walk
 
 
 @pytest.mark.long
+@pytest.mark.only("server")
 def test_the_screen_outlasts_each_kind_of_disturbance_and_a_link_opens_it(browser):
     with Walk(browser, seed=1) as walk:
         walk.round(9, "drop", is_midway=True)
