@@ -5,8 +5,9 @@ from nablab.lessons.library import FILES
 from nablab_engine import InputError, Run
 from nablab_engine.doctor import diagnose
 from nablab_engine.probes.boundary import plane_of
+from nablab_engine.probes.sequences import are_trained_on, attention_maps, samples
 
-DRILLS = {drill.kind: drill for drill in map(drill_numbered, range(1, 12))}
+DRILLS = {drill.kind: drill for drill in map(drill_numbered, range(1, 13))}
 # As a learner might repair each, and mostly not by undoing the fault.
 CURES = {
     "lr_too_low": {"train.optimizer": "adam", "train.lr": 0.003},
@@ -20,12 +21,13 @@ CURES = {
     "underfitting": {"model.hidden": [16]},
     "overfitting": {"data.samples": 10_000},
     "output_mismatch": {"model.output": "sigmoid"},
+    "leak": {"model.causal": True},
 }
 
 
-def test_eleven_drills_in_a_row_have_each_fault_once():
+def test_twelve_drills_in_a_row_have_each_fault_once():
     assert set(DRILLS) == set(FAULTS)
-    assert [drill_numbered(number).kind for number in range(12, 23)] != list(DRILLS)
+    assert [drill_numbered(number).kind for number in range(13, 25)] != list(DRILLS)
     assert {fault.lesson for fault in FAULTS.values()} <= set(FILES)
 
 
@@ -36,6 +38,13 @@ def test_a_fault_shows_in_the_run_and_only_a_cure_passes(kind):
     assert not grade(drill, run).passed
     assert grade(drill, run.restarted(CURES[kind])).passed
     assert diagnose(run.finish())[0].kind == kind
+
+
+def test_the_sign_of_the_leak_is_what_the_panels_show():
+    run = Run(DRILLS["leak"].broken).seek(SHOWN_STEPS)
+    assert run.measure().validation.loss < 0.1
+    assert attention_maps(run, "emily")[0].max(axis=0).diagonal(1).mean() > 0.6
+    assert not any(are_trained_on(run, samples(run, 15)))
 
 
 def test_an_action_counts_as_a_cure():

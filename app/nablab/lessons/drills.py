@@ -94,6 +94,17 @@ FAULTS: dict[Kind, Fault] = {
         "softmax on a single output unit always gives 1.",
         "softmax-twice",
     ),
+    "leak": Fault(
+        {"model.causal": False},
+        "The validation loss falls almost to 0, yet the samples are nonsense. In the Sequence tab, each position "
+        "attends to the one after it, which holds its answer.",
+        "reading-the-answer",
+        ("names",),
+        problem={
+            **{"data.split": [0.9, 0.1, 0], "model.blocks": 1, "model.embedding": 16, "model.hidden": []},
+            **{"train.optimizer": "adam", "train.lr": 0.01, "train.batch_size": 16},
+        },
+    ),
 }
 
 
@@ -109,7 +120,7 @@ class Drill:
 
 
 def drill_numbered(number: int) -> Drill:
-    """Drills 1 to 11 have each fault once, in a shuffled order; so do 12 to 22, and so on."""
+    """Drills 1 to 12 have each fault once, in a shuffled order; so do 13 to 24, and so on."""
     lap, place = divmod(number - 1, len(FAULTS))
     order = Stream(lap, "drills").at().permutation(len(FAULTS) if lap else FIRST_FAULTS)
     kind = list(FAULTS)[order[place] if place < len(order) else place]
@@ -149,6 +160,8 @@ def grade(drill: Drill, run: Run) -> Grade:
     given = Run(drill.broken.updated({"seed": run.settings.seed})).settings
     if altered := other_problem(given, run.settings):
         raise InputError(f"changing “{altered}” makes another problem, and is no repair; put it back")
+    if run.setup.sees_its_targets:
+        return Grade(False, "Each position can still read its own answer, so the scores mean nothing.")
     trials = {"trained afresh": run.restarted().seek(GRADED_STEPS, TRIAL_SECONDS)}
     if counts_as_trained(given, run):
         made = run.recipe.changes[: run.state.applied]
