@@ -143,6 +143,10 @@ def test_figures_on_another_origin_stay_apart_and_wait_to_be_seen(browser, visit
     expect(one.get_by_label("Learning rate", exact=True)).to_have_value("0.01")
     assert page.context.storage_state(indexed_db=True)["origins"] == []
     assert re.search(r"/#step=20&show=", one.get_by_role("link", name="nablab").get_attribute("href"))
+
+    first.evaluate("(frame) => { frame.src = frame.src.slice(0, -9) }")
+    expect(one.get_by_role("main")).to_contain_text("cannot be shown. The link is cut off")
+    expect(one.locator("[data-panel]:visible")).to_have_count(0)
     assert problems == []
     page.context.close()
 

@@ -5,6 +5,8 @@ import { isEmbedded } from "../core/storage.js";
 
 /** Besides the settings, `controls=` in the address may name these. */
 export const PARTS = { play: "Play and Reset", speed: "Speed", timeline: "Timeline" };
+/** Of the two pictures, only one applies to any run. */
+export const USUAL_PANELS = ["boundary", "mistakes", "loss"];
 
 document.body.classList.toggle("embedded", isEmbedded);
 

@@ -10,14 +10,19 @@ import { restorePanels } from "../panels/registry.js";
 export const caption = keptInTab("caption", "");
 const words = h("p", { "data-testid": "caption" });
 const dismiss = iconButton("Remove the caption", CROSS, () => showCaption(""));
-const strip = h("div", { id: "caption", role: "note", "aria-label": "The link's caption" }, words, dismiss);
-(isEmbedded ? document.body : slot("guide")).prepend(strip);
+export const captionStrip = h(
+  "div",
+  { id: "caption", role: "note", "aria-label": "The link's caption" },
+  words,
+  dismiss,
+);
+slot("guide").prepend(captionStrip);
 
 /** @param {string} text */
 function showCaption(text) {
   caption.set(text);
   setText(words, text);
-  strip.hidden = !text;
+  captionStrip.hidden = !text;
 }
 
 /** Do what a link asks of the page, once the workspace has opened its runs. @param {OpenedLink} opened */

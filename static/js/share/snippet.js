@@ -2,10 +2,10 @@
 
 import { applies } from "../controls/groups.js";
 import { button, copyText, h, setText, slot } from "../core/dom.js";
-import { PARTS } from "../embed/start.js";
+import { PARTS, USUAL_PANELS } from "../embed/start.js";
 import { allPanels } from "../panels/registry.js";
 
-const USUAL = ["boundary", "loss", "play", "train.lr"];
+const USUAL = [...USUAL_PANELS, "play", "train.lr"];
 const MOST_PANELS = 6;
 // These are heights in pixels, for a page of a textbook and for a phone, where the panels are stacked.
 const WIDE = { bar: 56, panelRow: 310, panelsInRow: 2, settingRow: 56, settingsInRow: 3, line: 44, lesson: 190 };
