@@ -2,6 +2,7 @@
 
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from nablab_engine import Run
@@ -146,6 +147,7 @@ def test_a_bad_link_is_explained_and_leaves_the_run_alone(tab):
     assert (tab.step, tab.setting("train.lr")) == (120, 0.5)
 
 
+@pytest.mark.only("server")
 def test_it_carries_on_with_its_forks_when_the_server_is_killed(visit, tmp_path):
     with Server(tmp_path) as server:
         tab = visit(server.url)
