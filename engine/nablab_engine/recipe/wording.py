@@ -10,6 +10,7 @@ from nablab_engine.nn.activations import ACTIVATIONS
 from nablab_engine.nn.initialisers import INITIALISERS
 from nablab_engine.nn.losses import LOSSES
 from nablab_engine.nn.optimisers import OPTIMISERS
+from nablab_engine.nn.recurrent import RECURRENT
 from nablab_engine.recipe.changes import Change
 from nablab_engine.recipe.settings import SETTINGS
 
@@ -23,6 +24,7 @@ TABLES: dict[str, Mapping[str, Any]] = {
 # For each setting that is a choice from a table: the label of each name.
 CHOICES = {key: {name: entry.label for name, entry in table.items()} for key, table in TABLES.items()}
 CHOICES["data.features"] = {name: label for name, (label, _) in FEATURES.items()}
+CHOICES["model.recurrent"] = {name: kind.label for name, kind in RECURRENT.items()}
 CHOICES["model.output"] = {"softmax_twice": "Softmax twice", "relu": "ReLU"}
 CHOICES["data.pixels"] = {"unit": "0 to 1", "centred": "−1 to 1", "raw": "0 to 255"}
 CHOICES["data.filter"] = {"sobel_x": "Sobel x", "sobel_y": "Sobel y", "sobel": "Sobel magnitude"}

@@ -102,7 +102,7 @@ function overTime(count, pointsOf, yaxis, chart, shapes = []) {
 }
 
 /** Return the margin in pixels that holds a layer's name at the end of its line. */
-const nameRoom = () => 8 + 6 * Math.max(3, ...state.outline.layers.map(({ name }) => name.length));
+const nameRoom = () => 8 + 6 * Math.max(3, ...state.outline.layers.map((_, at) => nameOf(at).length));
 
 /** Both gradient charts share an axis that covers the whole run, so that it holds still. @param {Chart} chart */
 function gradientAxis(chart) {
@@ -140,7 +140,8 @@ function gradientWords(norms) {
 function gradientLines() {
   const count = state.outline.layers.length;
   const { yaxis, shapes } = gradientAxis(gradientsPast);
-  const shaded = shapes.length ? "Shaded: below 1e-6 or above 1e3" : "Of the weights, before clipping";
+  const when = can("recipe") ? "Of the weights, before clipping" : "Of the weights";
+  const shaded = shapes.length ? "Shaded: below 1e-6 or above 1e3" : when;
   setText(gradientsPast.note, count > MOST_LINES ? `${MOST_LINES} of ${count} layers` : shaded);
   return overTime(count, normsOf, yaxis, gradientsPast, shapes);
 }

@@ -16,6 +16,7 @@ import {
   decades,
   endLabels,
   extent,
+  fineLogAxis,
   lastTime,
   line,
   loggable,
@@ -212,16 +213,18 @@ function otherLine(run, spans) {
 const lossTitle = (spans) => (spans.length > 2 ? "several losses" : spans.map(({ name }) => name).join(", then "));
 
 /**
- * The axis covers the losses since the weights were last drawn. An earlier explosion, or another run's, may leave it.
+ * The axis always reaches well below chance, so that a stuck run looks stuck.
+ * It covers the losses since the weights were last drawn. An earlier explosion, or another run's, may leave it.
  * @param {string} title @param {PlotLine[]} own @param {PlotLine[]} others @param {number} chance
  */
 function lossAxis(title, own, others, chance) {
-  const [least, drawnAt] = [[chance / 20, chance * 1.3], timeOf(state.clock.drawn_at)];
+  const [least, drawnAt] = [[chance / 4, chance * 1.3], timeOf(state.clock.drawn_at)];
   const present = own.map(({ x, y }) => y.slice(drawnAt && x.findLastIndex((at) => at <= drawnAt)));
   const all = [...own, ...others].map(({ y }) => y);
   const [[low, high], top] = [extent(all, least), extent(present, least)[1]];
   if (scaleChoice.value === "linear")
     return { title, type: "linear", range: [0, roundedUp(Math.min(high, 2 * top))] };
+  if (high < 20 * low && !state.clock.divergence) return fineLogAxis(title, [low, high]);
   return decades(title, [Math.max(low, chance * DEEPEST), Math.min(high, 30 * top)], chart.plot.clientHeight);
 }
 

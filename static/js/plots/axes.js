@@ -1,5 +1,6 @@
 /** Charts over time share these parts: steady axes, a line at each change, and labels at the ends of lines. */
 
+import { short } from "../core/format.js";
 import { colour } from "../core/palette.js";
 import { state } from "../core/state.js";
 import { timeOf, timeUnit } from "../curves/epochs.js";
@@ -71,6 +72,19 @@ export function decades(title, [low, high], height = 200) {
     dtick: Math.ceil((range[1] - range[0]) / Math.min(height / 30, 12)),
     minexponent: 2,
   };
+}
+
+/** Return a log axis that is ticked at 1, 2 and 5, for values that span about one decade.
+ * @param {string} title @param {number[]} ends */
+export function fineLogAxis(title, [low, high]) {
+  const first = Math.floor(Math.log10(low));
+  const ticks = [0, 1, 2, 3].flatMap((decade) => [1, 2, 5].map((digit) => Number(`${digit}e${first + decade}`)));
+  const tickvals = ticks.slice(
+    ticks.findLastIndex((tick) => tick <= low),
+    ticks.findIndex((tick) => tick >= high) + 1,
+  );
+  const range = [tickvals[0], tickvals[tickvals.length - 1]].map(Math.log10);
+  return { title, type: "log", range, tickvals, ticktext: tickvals.map((tick) => short(tick)) };
 }
 
 /** The server sends an overflow as null or NaN, which a chart would take for a gap. @param {(number | null)[]} values */

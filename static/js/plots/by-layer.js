@@ -4,11 +4,16 @@ import { layerColour } from "../core/palette.js";
 import { state } from "../core/state.js";
 import { plain } from "./chart.js";
 
+const LONGEST_NAME = 16;
+
 /** @param {number} index */
 export const colourOf = (index) => layerColour(index, state.outline.layers.length);
 
-/** @param {number} index */
-export const nameOf = (index) => plain(state.outline.layers[index]?.name ?? "");
+/** A module's name can be long, and its end says the most. @param {number} index */
+export function nameOf(index) {
+  const name = state.outline.layers[index]?.name ?? "";
+  return plain(name.length > LONGEST_NAME ? `…${name.slice(1 - LONGEST_NAME)}` : name);
+}
 
 /** Return positions below `count`, with the first and the last. @param {number} count @param {number} most */
 export function evenlySpaced(count, most) {
@@ -31,7 +36,9 @@ const tickOf = (index) => nameOf(index).replace(/^(\d+) .*/, "$1");
 
 /** @param {number} count */
 export function layerAxis(count) {
-  const stride = count <= 9 ? 1 : Math.ceil((count - 1) / 5);
+  const longest = Math.max(...Array.from({ length: count }, (_, at) => tickOf(at).length));
+  const room = Math.min(Math.floor(36 / longest), 9); // how many names fit under a narrow chart
+  const stride = count <= room ? 1 : Math.ceil((count - 1) / Math.min(Math.max(room - 1, 1), 5));
   const tickvals = Array.from({ length: count }, (_, at) => at).filter((at) => (count - 1 - at) % stride === 0);
   const ticks = { tickvals, ticktext: tickvals.map(tickOf), tickangle: 0 };
   return { title: "layer", ...ticks, range: [-0.6, count - 0.4], showgrid: false, showline: true };
