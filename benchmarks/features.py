@@ -138,6 +138,8 @@ class Workspace:
         run, _ = self.prepare({}, self.size.steps)
         self.tab.go_to(run.finish().step)
         for name, kind in sorted(kinds_of(View).items()):
+            if kind.needs == "script":
+                continue
             fields = VIEW_FIELDS.get(name, {})
             with suppress(InputError), steady_arithmetic():  # some are only for images, and some never
                 view = kind.check(fields)

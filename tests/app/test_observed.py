@@ -94,7 +94,11 @@ def test_the_doctor_reports_its_overflow(tmp_path):
 
 def test_whatever_needs_a_missing_ability_is_refused_with_the_reason(tmp_path):
     training = OtherTraining()
-    others = [name for name, view in kinds_of(View).items() if view.needs and name not in ("by_hand", "neuron")]
+    others = [
+        name
+        for name, view in kinds_of(View).items()
+        if view.needs == "recipe" and name not in ("by_hand", "neuron")
+    ]
     page = Page(training, tmp_path, others)
     assert set(page.views.values()) == {"this training has no nablab recipe"}
     assert page.send("pause") == "this training cannot be paused or played from here"

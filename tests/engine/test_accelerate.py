@@ -39,6 +39,13 @@ def test_a_mac_too_old_for_that_setting_still_trains(on_a_mac):
 
 
 def test_the_command_limits_an_older_mac_whatever_the_environment_says():
-    script = "import os, sys, nablab; print(os.environ['VECLIB_MAXIMUM_THREADS'], 'numpy' in sys.modules)"
+    script = """
+import os, sys
+def on_event(event, arguments):
+    if event == "import" and arguments[0] == "numpy":
+        print(os.environ["VECLIB_MAXIMUM_THREADS"])
+sys.addaudithook(on_event)
+import nablab.cli
+"""
     environment = os.environ | {"VECLIB_MAXIMUM_THREADS": "8"}
-    assert subprocess.check_output([sys.executable, "-c", script], env=environment).split() == [b"1", b"False"]
+    assert subprocess.check_output([sys.executable, "-c", script], env=environment).split() == [b"1"]

@@ -9,6 +9,9 @@ import sys
 from importlib.metadata import version
 from typing import NoReturn
 
+from nablab.cli import threads  # noqa: F401 (it must come before NumPy)
+
+# isort: split
 from nablab.cli import subcommands
 from nablab.cli.terminal import tell
 from nablab.hosting.memory import OUT_OF_MEMORY, check_machine

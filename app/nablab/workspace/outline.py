@@ -11,7 +11,7 @@ from nablab.workspace.workspace import Workspace
 from nablab_engine import Run
 from nablab_engine.data.source import Source, Targets, Task
 from nablab_engine.probes.observed import Ability
-from nablab_engine.training.evaluation import SAMPLE_ROWS
+from nablab_engine.training.evaluation import watched_rows
 from nablab_engine.training.measurements import LayerInfo
 from nablab_engine.training.setup import Setup
 from nablab_engine.training.state import Divergence, Status
@@ -145,7 +145,7 @@ def data_outline(setup: Setup) -> DataOutline:
         "target": source.target,
         "shape": dataset.encoder.shape,
         "rows": {"train": len(dataset.train), "validation": len(dataset.validation), "test": len(dataset.test)},
-        "watched_rows": min(len(dataset.train), SAMPLE_ROWS),
+        "watched_rows": watched_rows(dataset),
         "held_out": dataset.validation is not dataset.train,
         "notes": source.notes,
     }

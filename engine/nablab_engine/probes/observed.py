@@ -13,13 +13,14 @@ from nablab_engine.training.measurements import LayerInfo, LayerSignals, Measure
 from nablab_engine.training.run import Run
 from nablab_engine.training.state import Divergence, Status
 
-Ability = Literal["steer", "seek", "try_steps", "recipe"]
+Ability = Literal["steer", "seek", "try_steps", "recipe", "script"]
 # Each text completes the sentence "this training ...", for a source that lacks the ability.
 LACKING: dict[Ability, str] = {
     "steer": "cannot be paused or played from here",  # see `Steerable`
     "seek": "cannot go to another step",  # its `seek` also accepts earlier steps
     "try_steps": "cannot try steps on a copy",  # see `TriesSteps`
     "recipe": "has no nablab recipe",  # it is a `Run`, with settings, data and weights
+    "script": "is not a script that nablab watches",
 }
 
 

@@ -25,8 +25,8 @@ def watch(source: Observed) -> Sequence[LayerSignals]:
 
 @steady_arithmetic()
 def spreads(signals: Sequence[LayerSignals]) -> Floats:
-    """Return the standard deviation of each hidden layer's outputs."""
-    return np.array([layer.outputs.std(dtype=np.float64) for layer in signals])
+    """Return the standard deviation of each hidden layer's outputs. A layer that a source cannot see gets 0."""
+    return np.array([layer.outputs.std(dtype=np.float64) if layer.outputs.size else 0 for layer in signals])
 
 
 @steady_arithmetic()

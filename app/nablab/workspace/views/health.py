@@ -29,7 +29,7 @@ class SlopeCurves(TypedDict):
     z: Floats
     value: Floats
     slope: Floats
-    flat: list[float]
+    flat: list[float | None]  # None for a hidden layer that has no activation of its own
 
 
 class StuckHistory(TypedDict):
@@ -63,11 +63,11 @@ class Slopes(View):
     layer: int = Field(default=1, ge=1)
 
     def look(self, run: Run) -> SlopeCurves | None:
-        activations = [stage.activation for stage in run.evaluator.training_pass().stages if stage.activation]
-        if not activations:
+        activations = [stage.activation for stage in run.evaluator.training_pass().stages[:-1]]
+        if not any(activations):
             return None
-        chosen = activations[min(self.layer, len(activations)) - 1]
-        sums = histograms([chosen.z])
+        chosen = activations[min(self.layer, len(activations)) - 1] or next(filter(None, activations))
+        sums = histograms([chosen.x.without_padding(chosen.z)])
         near = np.linspace(-CURVE_REACH, CURVE_REACH, CURVE_POINTS)
         curve = applied(type(chosen), np.union1d(near, [sums.low, sums.high])[None])
         return {
@@ -75,7 +75,7 @@ class Slopes(View):
             "z": curve.z[0],
             "value": curve.a[0],
             "slope": curve.slope(np.empty_like(curve.z))[0],
-            "flat": [flat_share(activation) for activation in activations],
+            "flat": [flat_share(activation) if activation else None for activation in activations],
         }
 
 

@@ -1,0 +1,1 @@
+"""The part that runs beside the script: it keeps the recording, asks the doctor, and serves the page."""

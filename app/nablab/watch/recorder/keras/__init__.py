@@ -1,0 +1,1 @@
+"""Recording `fit` in Keras, on any backend."""

@@ -1,0 +1,67 @@
+"""Reading tensors without changing them."""
+
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from nablab.watch.recorder.samples import Array, stride
+
+MOST_VALUES = 100_000
+
+
+def is_at_hand(tensor: Tensor) -> bool:
+    """Whether reading it is free. Reading a tensor on an accelerator waits for the work that is queued there."""
+    return bool(tensor.is_cpu)
+
+
+def array(tensor: Tensor) -> Array:
+    """The result may share the tensor's memory."""
+    if tensor.dtype in (torch.bfloat16, torch.float16):
+        tensor = tensor.detach().float()
+    return tensor.numpy(force=True)
+
+
+def sample(tensor: Tensor) -> Array:
+    """Copy some values. A tensor of the same size always gives the same places."""
+    if tensor.is_sparse:
+        tensor = tensor.coalesce().values()
+    if tensor.is_cpu and tensor.dtype is torch.float32:
+        return (values := tensor.numpy(force=True).reshape(-1))[:: stride(len(values))].copy()
+    return array(tensor.detach().reshape(-1)[:: stride(tensor.numel())]).copy()
+
+
+def some_rows(tensor: Tensor) -> Tensor:
+    return tensor.detach()[:: 1 + tensor.numel() // MOST_VALUES] if tensor.dim() else tensor.detach()
+
+
+def norm(tensor: Tensor) -> float:
+    tensor = tensor.coalesce().values() if tensor.is_sparse else tensor
+    return float(torch.linalg.vector_norm(tensor.detach()))
+
+
+def is_finite(tensor: Tensor) -> bool:
+    return bool(tensor.detach().isfinite().all())
+
+
+def tensors_in(value: Any) -> Iterator[Tensor]:
+    if isinstance(value, Tensor):
+        yield value
+    elif isinstance(value, Mapping | list | tuple):
+        for item in value.values() if isinstance(value, Mapping) else value:
+            yield from tensors_in(item)
+
+
+def mapped(function: Callable[[Tensor], Any], value: Any) -> Any:
+    """Apply a function to each tensor in plain lists, tuples and dictionaries."""
+    if isinstance(value, Tensor):
+        return function(value)
+    if type(value) is dict:
+        return {key: mapped(function, item) for key, item in value.items()}
+    return type(value)(mapped(function, item) for item in value) if type(value) in (list, tuple) else value
+
+
+def on_processor(tensor: Tensor) -> Tensor:
+    """Copies are kept in main memory, so that they take nothing from an accelerator."""
+    return tensor.detach().to("cpu", copy=True)

@@ -1,0 +1,18 @@
+# cause: lr_too_low
+import torch
+from torch import nn
+
+torch.manual_seed(21)
+x = torch.randn(512, 10)
+y = (x @ torch.randn(10, 5)).argmax(1)
+model = nn.Sequential(nn.Linear(10, 32), nn.ReLU(), nn.Linear(32, 5))
+optimizer = torch.optim.Adam(model.parameters(), 0.003)
+scheduler = torch.optim.lr_scheduler.StepLR(optimizer, 5, 0.1)
+for _ in range(15):
+    for rows in torch.randperm(512).split(32):
+        optimizer.zero_grad()
+        loss = nn.functional.cross_entropy(model(x[rows]), y[rows])
+        loss.backward()
+        optimizer.step()
+        scheduler.step()
+print(loss.item())

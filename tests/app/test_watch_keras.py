@@ -1,0 +1,87 @@
+"""Watching Keras, on the backend that KERAS_BACKEND names."""
+
+import os
+
+import numpy as np
+import pytest
+
+from tests.watching import kinds, watching
+
+os.environ.setdefault("KERAS_BACKEND", "jax")
+keras = pytest.importorskip("keras")
+pytestmark = [pytest.mark.long, pytest.mark.filterwarnings("ignore::DeprecationWarning")]
+X = np.random.default_rng(0).normal(size=(64, 3)).astype(np.float32)
+Y = X[:, :1] - X[:, 1:2]
+
+
+def model_with(*hidden, output=None, rate=0.05):
+    keras.utils.set_random_seed(0)
+    first, last = keras.layers.Dense(8, "relu", name="first"), keras.layers.Dense(1, output, name="last")
+    model = keras.Sequential([keras.Input((3,)), first, *(make() for make in hidden), last])
+    model.compile(keras.optimizers.SGD(rate), "mse")
+    return model
+
+
+def test_its_gradients_and_losses_are_those_that_keras_trains_with():
+    model = model_with()
+    before = model.get_weights()
+    with watching() as training:
+        losses = model.fit(X, Y, batch_size=64, verbose=0).history["loss"]
+    # Plain SGD's step is the gradient times the rate.
+    expected = [np.linalg.norm(new - old) / 0.05 for old, new in zip(before, model.get_weights(), strict=True)]
+    assert [(row["name"], row["grad_norm"]) for row in training.modules()] == [
+        ("first", pytest.approx(expected[0], 1e-3)),
+        ("last", pytest.approx(expected[2], 1e-3)),
+    ]
+    assert training.history["batch_loss"].values == pytest.approx(losses)
+
+
+def test_a_wrong_output_is_found_and_the_training_gets_the_same_bits():
+    def train():
+        model = model_with(keras.layers.BatchNormalization, lambda: keras.layers.Dropout(0.3), output="sigmoid")
+        history = model.fit(X, Y, batch_size=16, epochs=3, validation_split=0.25, verbose=0).history
+        return history, [each.tobytes() for each in model.get_weights()], np.random.random()
+
+    plain = train()
+    with watching() as training:
+        assert train() == plain
+    assert (kinds(training)[0], training.step) == ("output_mismatch", 9)
+    assert training.history["validation_loss"].values.tolist() == plain[0]["val_loss"]
+
+
+def test_it_goes_back_and_scales_the_rate_that_a_callback_sets():
+    plain, model = model_with(), model_with()
+    for rate in (0.01, 0.005):
+        plain.optimizer.learning_rate = rate
+        plain.fit(X, Y, batch_size=64, verbose=0)
+
+    def schedule(epoch, rate):
+        if epoch == 3:
+            training.order("go_back", 0)
+            training.order("rate", 0.1)
+        return {4: 0.1, 5: rate / 2}.get(epoch, rate)
+
+    with watching() as training:
+        model.fit(
+            X, Y, batch_size=64, epochs=6, verbose=0, callbacks=[keras.callbacks.LearningRateScheduler(schedule)]
+        )
+    for ours, theirs in zip(model.get_weights(), plain.get_weights(), strict=True):
+        np.testing.assert_allclose(ours, theirs, atol=1e-6)
+    assert (training.step, float(model.optimizer.learning_rate.numpy())) == (2, pytest.approx(0.05))
+
+
+def test_a_generator_loses_no_batch_and_the_missing_gradients_are_said():
+    taken = []
+
+    def batches():
+        while True:
+            taken.append(len(taken))
+            yield X[:16], Y[:16]
+
+    model_with().fit(batches(), steps_per_epoch=6, verbose=0, shuffle=False)
+    plain, taken = len(taken), []
+    with watching() as training:
+        model_with().fit(batches(), steps_per_epoch=6, verbose=0, shuffle=False)
+    assert (len(taken), training.step, training.state()["has_gradients"]) == (plain, 6, False)
+    assert all(row["update_ratio"] > 0 for row in training.modules())
+    assert "fit() was not given arrays" in training.news.notes[0]
