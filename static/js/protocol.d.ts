@@ -133,6 +133,26 @@ type Messages = {
     fields: { threshold?: number; positive?: number };
     result: HeldOutScores;
   };
+  pause_script: {
+    fields: { paused: boolean };
+    result: null;
+  };
+  step_script: {
+    fields: Record<string, never>;
+    result: null;
+  };
+  scale_rate: {
+    fields: { factor: number };
+    result: null;
+  };
+  go_back: {
+    fields: { step: number };
+    result: null;
+  };
+  try_cures: {
+    fields: Record<string, never>;
+    result: null;
+  };
   read_lesson: {
     fields: { content: string };
     result: Lesson;
@@ -299,6 +319,26 @@ type Views = {
   readings: {
     fields: { run?: number | null };
     result: Measurements;
+  };
+  script: {
+    fields: { run?: number | null };
+    result: ScriptState;
+  };
+  modules: {
+    fields: { run?: number | null };
+    result: ModuleRow[];
+  };
+  logged_values: {
+    fields: { run?: number | null };
+    result: LoggedValue[];
+  };
+  weight_values: {
+    fields: { run?: number | null };
+    result: Histograms;
+  };
+  script_plane: {
+    fields: { run?: number | null };
+    result: ScriptPicture | null;
   };
   gradient_by_position: {
     fields: { run?: number | null };
@@ -917,6 +957,21 @@ type LinkData = {
   found: boolean;
 };
 
+type LiveControls = {
+  is_paused: boolean;
+  own_rate: number | null;
+  rate_factor: number;
+  copies: number[];
+  can_try: boolean;
+  is_trying: boolean;
+};
+
+type LoggedValue = {
+  name: string;
+  steps: NumberArray;
+  values: NumberArray;
+};
+
 type Logs = {
   logs: Record<number, RunLog>;
   archive?: RestorableRun[];
@@ -937,6 +992,16 @@ type Measurements = {
   best: BestReading | null;
   rate: number;
   layers: LayerReading[];
+};
+
+type ModuleRow = {
+  name: string;
+  parameters: number;
+  grad_norm: number | null;
+  update_ratio: number | null;
+  stuck: "dead" | "saturated" | null;
+  stuck_units: number;
+  units: number;
 };
 
 type Moment = {
@@ -962,7 +1027,7 @@ type OpenedLink = {
 };
 
 type Outline = {
-  abilities: ("steer" | "seek" | "try_steps" | "recipe")[];
+  abilities: ("steer" | "seek" | "try_steps" | "recipe" | "script")[];
   active: number;
   runs: RunOutline[];
   applied: number;
@@ -1153,6 +1218,21 @@ type Score = {
   accuracy: number | null;
 };
 
+type ScriptPicture = {
+  picture: Picture;
+  points: DataPoints;
+  classes: number;
+};
+
+type ScriptState = {
+  name: string;
+  has_ended: boolean;
+  has_gradients: boolean;
+  has_activations: boolean;
+  notes: string[];
+  controls: LiveControls | null;
+};
+
 type SettingSchema = {
   type?: string;
   enum?: string[];
@@ -1203,7 +1283,7 @@ type SlopeCurves = {
   z: NumberArray;
   value: NumberArray;
   slope: NumberArray;
-  flat: number[];
+  flat: (number | null)[];
 };
 
 type SmallPicture = {
@@ -1221,7 +1301,7 @@ type SoftmaxTable = {
 };
 
 type SourceOutline = {
-  abilities: ("steer" | "seek" | "try_steps" | "recipe")[];
+  abilities: ("steer" | "seek" | "try_steps" | "recipe" | "script")[];
   active: number;
   runs: RunOutline[];
   applied: number;
