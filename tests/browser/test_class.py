@@ -23,6 +23,7 @@ def phone_on_the_network(browser):
     other.close()
 
 
+@pytest.mark.only("server")
 def test_a_teacher_and_two_students_follow_predict_fork_and_fill_the_wall(visit, phone_on_the_network, tmp_path):
     with Server(tmp_path, "--token", TOKEN, "--allowed-host", "lab.test") as server:
         teacher = visit(server.link)
@@ -109,6 +110,7 @@ def leave(*tabs):
         tab.problems[:] = [words for words in tab.problems if not re.search("WebSocket|Failed to load", words)]
 
 
+@pytest.mark.only("server")
 def test_a_page_says_why_it_is_turned_away_and_asks_for_a_lost_upload(visit, tmp_path):
     with Server(tmp_path / "first", "--token", TOKEN, "--max-tabs", "1") as server:
         tab = visit(server.link)
@@ -133,6 +135,7 @@ def test_a_page_says_why_it_is_turned_away_and_asks_for_a_lost_upload(visit, tmp
             leave(tab)
 
 
+@pytest.mark.only("server")
 def test_a_socket_that_died_in_silence_is_replaced(tab):
     """As after sleep: the socket looks open, and nothing that is sent on it arrives."""
     tab.page.clock.install()

@@ -35,7 +35,7 @@ def last(tab, name):
 def engine_twin(tab):
     """What the engine makes of the page's own link."""
     link = tab.read("state.outline.runs.find((run) => run.id === state.outline.active).link")
-    return Run(read_link(link)[0]).seek(tab.step)
+    return tab.trained(Run(read_link(link)[0]), tab.step)
 
 
 def test_it_opens_training_with_everything_on_one_screen(tab):

@@ -32,7 +32,7 @@ def start_drill(tab, number):
 def reload_slowly(tab):
     """The lessons' own code arrives last, after the run has been drawn and the doctor has had its chance."""
     held = []
-    tab.page.route("**/features/lessons.js", lambda route: held.append(route))
+    tab.page.route("**/features/lessons.js*", lambda route: held.append(route))
     tab.page.reload(wait_until="commit")
     expect(tab.page.locator("button", has_text="Try fixes")).to_be_attached()
     expect(tab.page.get_by_test_id("status")).not_to_have_text("Connecting…")
@@ -41,7 +41,7 @@ def reload_slowly(tab):
         for (let round = 0; round < 5; round++) await send("arrive").then(() => new Promise(requestAnimationFrame));
     }""")
     held[0].continue_()
-    tab.page.unroute("**/features/lessons.js")
+    tab.page.unroute("**/features/lessons.js*")
     tab.ready()
 
 

@@ -162,6 +162,7 @@ def write_house_numbers(path):
     return path
 
 
+@pytest.mark.only("server")  # its file is HDF5
 def test_a_house_numbers_project_from_the_upload_to_a_better_score(tab, tmp_path):
     def accuracy():
         tab.send("pause")

@@ -2,6 +2,7 @@
 
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.app.test_runs import EXPLODING
@@ -148,6 +149,7 @@ def test_a_duplicated_tab_has_its_own_copy_and_a_reload_keeps_the_screen(tab):
     assert (tab.read("lab.workspace"), tab.step) == (workspace, 120)
 
 
+@pytest.mark.only("server")
 def test_changes_made_while_disconnected_are_made_when_the_connection_is_back(visit):
     tab = visit(script=UNPLUGGABLE)
     tab.open({}, step=20)

@@ -89,7 +89,7 @@ def test_the_network_shows_a_vanishing_gradient_and_dead_units(visit):
 
     recipe = {"model": {"hidden": [16] * 20, "bias": -0.05}}
     tab.open(recipe, 5)
-    dead = [f"×{layer.dead}" for layer in Run(recipe).advance(5).measure().layers if layer.dead]
+    dead = [f"×{layer.dead}" for layer in tab.trained(Run(recipe), 5).measure().layers if layer.dead]
     expect(tab.page.locator(".captions .note", has_text="×")).to_have_text(dead)
     assert len(dead) > 10
     assert tab.page.locator(".diagram").evaluate("(box) => box.scrollWidth <= box.clientWidth")

@@ -228,7 +228,8 @@ def test_only_what_is_open_is_computed_and_watching_changes_nothing(visit):
         tab.send("play", until=10 * at + 10)
         tab.until(f"curve('batch_loss').steps.at(-1) === {10 * at + 10}")
     assert (
-        tab.read("curve('batch_loss').columns[0]") == Run(recipe).advance(60).history["batch_loss"].values.tolist()
+        tab.read("curve('batch_loss').columns[0]")
+        == tab.trained(Run(recipe), 60).history["batch_loss"].values.tolist()
     )
 
 

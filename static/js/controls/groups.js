@@ -21,8 +21,6 @@ const sequences = ({ settings }) => settings["data.length"] !== null;
 /** @type {When} */
 const notSequences = (outline) => !sequences(outline);
 /** @type {When} */
-const hasHidden = ({ settings }) => settings["model.hidden"].length;
-/** @type {When} */
 const attends = ({ settings }) => settings["model.blocks"];
 /** @type {When} */
 const sampled = (outline) =>
@@ -66,7 +64,7 @@ const width = {
   label: "Width",
   schema: { type: "integer", description: "How many units every hidden layer has." },
   slider: [1, 256],
-  when: hasHidden,
+  when: ({ settings }) => settings["model.hidden"].length,
   convert: {
     from: (/** @type {number[]} */ hidden) => Math.max(1, ...hidden),
     /** @param {number} units @param {number[]} hidden */
@@ -86,7 +84,7 @@ export const GROUPS = [
       { key: "model.init" },
       {
         key: "model.activation",
-        when: (outline) => notSequences(outline) || attends(outline) || hasHidden(outline),
+        when: (outline) => is("model.recurrent", "none")(outline) || attends(outline),
       },
       { key: "model.recurrent", when: sequences },
       { key: "model.blocks", slider: [0, 8], when: sequences },

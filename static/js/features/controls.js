@@ -2,12 +2,14 @@
 
 import { action } from "../controls/action.js";
 import { control } from "../controls/control.js";
-import { GROUPS } from "../controls/groups.js";
+import { applies, GROUPS } from "../controls/groups.js";
 import { setUps } from "../controls/set-ups.js";
 import "../controls/touch.js";
+import { boot } from "../core/boot.js";
 import { send } from "../core/connection.js";
 import { h, slot } from "../core/dom.js";
 import { reveal } from "../core/menu.js";
+import { notify } from "../core/notices.js";
 import { can, on, state } from "../core/state.js";
 import { kept } from "../core/storage.js";
 
@@ -48,8 +50,15 @@ const all = fold("All settings", false, ...others);
 all.children[0].addEventListener("click", () => requestAnimationFrame(() => all.open && all.scrollIntoView()));
 slot("controls").append(h("div", { id: "control-groups" }, main, setUps, all));
 
-/** @param {string} key */
-export const revealControl = (key) => goToControl(slot("controls").querySelectorAll(`[data-key="${key}"]`)[0]);
+export const UNUSED = "It does not apply to the present data and settings.";
+
+/** Go to a setting's control, or say that it does not apply. @param {string} key @param {string} [label] */
+export function revealControl(key, label = boot.settings[key].title) {
+  const labels = [...slot("controls").querySelectorAll(`[data-key="${key}"]:not([hidden]) > label`)];
+  const element = applies(key) && labels.find((each) => each.textContent === label)?.parentElement;
+  if (element) goToControl(element);
+  else notify(`${label}: ${boot.settings[key].description} ${UNUSED}`);
+}
 
 /** Unfold a control and put the focus on it. @param {Element} element */
 export function goToControl(element) {

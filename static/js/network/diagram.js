@@ -15,7 +15,8 @@ import { drawNames, drawNeurons, drawRing } from "./tiles.js";
 const [HEAD, FOOT] = [28, 20]; // the heights of the captions above and below
 const BAND_START = 56; // the band's name stands to the left of it
 const READINGS_MS = 200; // numbers that change faster cannot be read
-const [FOR_COUNT, FOR_BUTTONS, FOR_WORDS] = [54, 78, 132]; // the room from layer to layer that a caption needs
+const [FOR_BUTTONS, FOR_WORDS] = [78, 132]; // the room from layer to layer that a caption needs
+const LETTER = 5.6; // the width of a letter in a caption
 const MOST_STEPPERS = 4; // a longer row of − and + is clutter, and the inspector has them too
 const MOVES = { ArrowUp: [0, -1], ArrowDown: [0, 1], ArrowLeft: [-1, 0], ArrowRight: [1, 0] };
 
@@ -212,13 +213,14 @@ function caption({ blocks, width }, layer, count, turnPage) {
   return h("div", { style: `left: ${(left + right) / 2}px`, title }, h("span", {}, head), foot);
 }
 
-/** @param {DiagramColumn} column @param {number} layer @param {number} room in pixels */
+/** Return the longest caption that fits under a layer.
+ * @param {DiagramColumn} column @param {number} layer @param {number} room in pixels */
 function footnote({ units, first, pictures, stuck }, layer, room) {
   const [shown, outline] = [pictures.shape[0], state.outline.layers[layer - 1]];
   const count = stuck ? [...stuck].filter(Boolean).length : 0;
-  const mark = room >= FOR_COUNT && outline?.stuck === "dead" ? `${count} dead` : `×${count}`;
-  if (room < FOR_WORDS)
-    return count ? mark : shown < units ? "⋮" : room >= FOR_COUNT ? (outline?.activation ?? "") : "";
-  const part = shown < units && `${whole(first)}–${whole(first + shown - 1)} of ${whole(units)}`;
-  return [part || outline?.activation, count && `${whole(count)} ${outline.stuck}`].filter(Boolean).join(" · ");
+  const page = shown < units && `${whole(first)}–${whole(first + shown - 1)} of ${whole(units)}`;
+  const [name, stuckWords] = [page || outline?.activation, count && `${whole(count)} ${outline.stuck}`];
+  const captions = [[name, stuckWords].filter(Boolean).join(" · "), first > 1 && page, stuckWords];
+  const fitting = captions.find((words) => words && LETTER * words.length + 6 <= room);
+  return fitting || (count ? `×${count}` : page ? "⋮" : "");
 }

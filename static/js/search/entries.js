@@ -3,9 +3,8 @@
 import { applies, GROUPS } from "../controls/groups.js";
 import { boot, choiceLabel } from "../core/boot.js";
 import { reveal } from "../core/menu.js";
-import { notify } from "../core/notices.js";
 import { isConcealed } from "../core/state.js";
-import { goToControl } from "../features/controls.js";
+import { goToControl, revealControl, UNUSED } from "../features/controls.js";
 import { course } from "../lessons/course.js";
 import { showGlossary, terms } from "../lessons/glossary.js";
 import { startLesson } from "../lessons/player.js";
@@ -43,13 +42,10 @@ function settings(glossary) {
     const phrases = labels.map((label) => `${label} ${key.split(".").at(-1)}`);
     const also = spec.label ? [] : [key, ...labels, ...phrases, ...leads];
     const name = spec.label ?? title;
-    const shown = [...document.querySelectorAll("#controls .control:not([hidden]) > label")];
-    const element = applies(key) && shown.find((label) => label.textContent === name)?.parentElement;
-    const unused = "It does not apply to the present data and settings.";
-    const go = () => (element ? goToControl(element) : notify(`${name}: ${description} ${unused}`));
-    return { kind: "Setting", name, also, about: element ? description : unused, go, isUsable: Boolean(element) };
+    const about = applies(key) ? description : UNUSED;
+    return { kind: "Setting", name, also, about, go: () => revealControl(key, name) };
   });
-  return entries.toSorted((one, other) => Number(other.isUsable) - Number(one.isUsable));
+  return entries.toSorted((one, other) => Number(one.about === UNUSED) - Number(other.about === UNUSED));
 }
 
 /** @returns {Entry[]} */

@@ -17,18 +17,21 @@ export function matching(entries, typed) {
   // "batchnorm" finds "batch norm", and the other way round.
   const joined = words.join("");
   /** @param {Entry} entry */
-  const rankOf = ({ name, also, about }) => {
-    const [own, ...others] = [name, ...also].map((each) => plain(each).replaceAll(" ", ""));
-    const text = ` ${plain([name, ...also, about].join(" "))}`;
+  const textOf = ({ name, also, about }) => ` ${plain([name, ...also, about].join(" "))}`;
+  /** @param {Entry} entry */
+  const rankOf = (entry) => {
+    const [own, ...others] = [entry.name, ...entry.also].map((each) => plain(each).replaceAll(" ", ""));
     return [
       own === joined,
       others.includes(joined),
       own.startsWith(joined),
       own.includes(joined),
       others.some((other) => other.includes(joined)),
-      words.every((word) => text.includes(` ${word}`)),
+      textOf(entry).includes(` ${words.join(" ")}`),
     ].indexOf(true);
   };
   const ranked = entries.map((entry) => ({ entry, rank: rankOf(entry) })).filter(({ rank }) => rank >= 0);
-  return ranked.sort((one, other) => one.rank - other.rank).map(({ entry }) => entry);
+  if (ranked.length) return ranked.sort((one, other) => one.rank - other.rank).map(({ entry }) => entry);
+  // If nothing has the words in that order, any order will do.
+  return entries.filter((entry) => words.every((word) => textOf(entry).includes(` ${word}`)));
 }
