@@ -43,8 +43,9 @@ def histograms(layers: Sequence[Floats], logarithmic: bool = False) -> Histogram
         counted = [np.log10(np.abs(values)) for values in counted]
     low, high = steady_range(counted)
     bins = [((values - low) * (BINS / (high - low))).clip(0, BINS - 1).astype(int) for values in counted]
-    shares = [np.bincount(b, minlength=BINS) / len(values) for b, values in zip(bins, samples, strict=True)]
-    return Histograms(low, high, np.array(shares), np.array([np.mean(values == 0) for values in samples]))
+    shares = [np.bincount(b, minlength=BINS) / (len(values) or 1) for b, values in zip(bins, samples, strict=True)]
+    zeros = [np.mean(values == 0) if len(values) else np.nan for values in samples]  # a source may lack a layer's
+    return Histograms(low, high, np.array(shares), np.array(zeros))
 
 
 def sample(values: Floats) -> Floats:

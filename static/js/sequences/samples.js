@@ -28,7 +28,12 @@ slider.value = String(temperature.get());
 slider.title = "The logits are divided by this. At 0 the likeliest symbol always wins; above 1, rare ones gain.";
 const degrees = h("output", { for: slider.id }, temperature.get().toFixed(1));
 const problem = h("p", { class: "error", role: "alert" });
-const list = h("ul", { class: "samples scrolls", tabIndex: 0, "aria-label": "Samples", "data-testid": "samples" });
+const list = h("ul", {
+  class: "samples scrolls",
+  tabIndex: 0,
+  "aria-label": "Written samples",
+  "data-testid": "samples",
+});
 const caption = h("p", { class: "note caption-line" });
 export const samples = panel(
   "samples",
