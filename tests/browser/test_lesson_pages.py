@@ -147,9 +147,9 @@ def test_a_drill(tab):
 
 def test_the_glossary_leads_to_controls_tabs_and_lessons(tab):
     for name in {term.tab for term in glossary().values()} - {None}:
-        expect(tab.page.locator(f"#{name}-tab")).to_be_visible()
+        expect(tab.page.locator(f"#{name}-tab:not([hidden])")).to_be_attached()
     for key in {term.control for term in glossary().values()} - {None}:
-        expect(tab.page.locator(f'#controls [data-key="{key}"]:not([hidden])').first).to_be_attached()
+        expect(tab.page.locator(f'#controls [data-key="{key}"]').first).to_be_attached()
 
     tab.button("Glossary").click()
     for typed, first in [
@@ -165,6 +165,11 @@ def test_the_glossary_leads_to_controls_tabs_and_lessons(tab):
     tab.button("Control: Normalisation").click()
     expect(tab.control("Normalisation")).to_be_focused()
     tab.button("Glossary").click()
+    tab.control("Find a term").fill("LSTM")
+    tab.page.get_by_role("button", name="Control:").first.click()
+    expect(tab.page.locator("#notices")).to_contain_text("does not apply")
+    tab.button("Glossary").click()
+    tab.control("Find a term").fill("Batch normalisation")
     tab.button("Lesson: Batch norm, layer norm").click()
     reach(tab, "predict")
 
