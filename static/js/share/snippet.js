@@ -8,8 +8,8 @@ import { allPanels } from "../panels/registry.js";
 const USUAL = [...USUAL_PANELS, "play", "train.lr"];
 const MOST_PANELS = 6;
 // These are heights in pixels, for a page of a textbook and for a phone, where the panels are stacked.
-const WIDE = { bar: 56, panelRow: 310, panelsInRow: 2, settingRow: 56, settingsInRow: 3, line: 44, lesson: 190 };
-const NARROW = { bar: 64, panelRow: 270, panelsInRow: 1, settingRow: 60, settingsInRow: 2, line: 64, lesson: 320 };
+const WIDE = { bar: 56, panelRow: 335, panelsInRow: 2, settingRow: 56, settingsInRow: 3, line: 44, lesson: 190 };
+const NARROW = { bar: 64, panelRow: 290, panelsInRow: 1, settingRow: 60, settingsInRow: 2, line: 64, lesson: 320 };
 const PHONE_WIDTH = 520;
 
 const ticked = new Set(USUAL);
