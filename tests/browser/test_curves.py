@@ -44,9 +44,8 @@ def test_thirty_epochs_with_and_without_batch_norm(tab):
     tab.control("Time axis").select_option("epoch")
     tab.control("Scale").select_option("linear")
     tab.control("Line for each batch").uncheck()
-    tab.until(
-        f"{plot('loss')}.layout?.yaxis.type === 'linear' && !{plot('loss')}.data.some((line) => line.name === 'batch')"
-    )
+    tab.until(f"{plot('loss')}.layout?.yaxis.type === 'linear'")
+    tab.until(f"!{plot('loss')}.data.some((line) => line.name === 'batch')")
     assert tab.read(f"{plot('loss')}.layout.xaxis.range") == [0, 30]
     tab.control("Measure").select_option("accuracy")
     tab.until(f"{plot('loss')}.layout.yaxis.title.text === 'accuracy'")

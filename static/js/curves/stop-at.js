@@ -22,7 +22,8 @@ const form = h(
   h("p", { class: "note" }, ABOUT),
   row(h("input", { type: "submit", class: "primary", value: "Set" }), never),
 );
-export const stopAt = needing("recipe", menu("", form, { class: "quiet" }));
+const where = h("span", { class: "stop-place" });
+export const stopAt = needing("recipe", menu(h("span", {}, "Stop at", where), form, { class: "quiet" }));
 const opener = /** @type {HTMLButtonElement} */ (stopAt.firstChild);
 opener.addEventListener("click", () => count.select());
 
@@ -47,9 +48,10 @@ async function submit(event) {
 
 on("clock", () => {
   const { stop } = state.clock;
-  const words = stop ? `Stop at ${stop.unit} ${whole(stop.count)}` : "Stop at…";
-  if (opener.textContent === words) return;
-  opener.textContent = words;
+  const words = stop ? ` ${stop.unit} ${whole(stop.count)}` : "…";
+  if (where.textContent === words) return;
+  where.textContent = words;
+  opener.ariaLabel = `Stop at${words}`;
   opener.classList.toggle("in-use", Boolean(stop));
   never.hidden = !stop;
   [unit.value, count.value] = [stop?.unit ?? unit.value, String(stop?.count ?? "")];

@@ -72,7 +72,7 @@ export function spanMarks(spans, width, y) {
   const annotations = shown
     .filter(({ from, to, name }) => ((to - from) / last) * width > 3 * name.length)
     .slice(-MOST_NAMED)
-    .map(({ from, to, name }) => ({ x: (from + to) / 2, y, yref: "paper", yanchor: "bottom", text: name }))
+    .map(({ from, name }) => ({ x: from, xanchor: "left", y, yref: "paper", yanchor: "bottom", text: name }))
     .map((place) => ({ ...place, showarrow: false, font: { color: colour("ink") }, bgcolor: colour("raised") }));
   return {
     shapes: [{ type: "path", path, yref: "paper", fillcolor, line: { width: 0 }, layer: "below" }],

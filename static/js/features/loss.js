@@ -161,7 +161,7 @@ function figure() {
   return {
     traces: [...lines.map(escaped), ...best, ...labels],
     layout: {
-      xaxis: { ...timeAxis(Math.min(Math.floor(width / 45), 9)), ...untitled },
+      xaxis: { ...timeAxis(Math.min(Math.floor(width / 45), 7)), ...untitled },
       yaxis: { ...yaxis, ...untitled },
       margin,
       shapes: [...stretches.shapes, ...compared.flatMap(flagLines), ...timeShapes()],

@@ -26,6 +26,7 @@ export function snapshot(panel, scale, fonts) {
     const [width, height] = [panel.offsetWidth, panel.offsetHeight];
     const { fontFamily, backgroundColor } = getComputedStyle(panel);
     const root = svg("svg", { width, height, viewBox: `0 0 ${width} ${height}`, "font-family": fontFamily });
+    root.setAttribute("xml:space", "preserve");
     root.append(
       svg("style", {}, fonts),
       svg("rect", { width, height, ...paint("fill", backgroundColor) }),
