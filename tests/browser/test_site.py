@@ -135,6 +135,18 @@ def test_a_run_or_a_file_too_large_for_a_tab_is_refused_by_name(tab):
     assert "a browser tab has 100 MB" in words
 
 
+def test_a_part_that_cannot_be_fetched_is_named_and_tried_again(visit, site):
+    with FileHost(site.root) as host:
+        tab = visit(host.url)
+        tab.open({}, step=5)
+    tab.read("send('open', { recipe: { data: { name: 'fashion' } } }).catch(() => {})")
+    expect(tab.page.get_by_text("could not be fetched")).to_be_visible()
+    assert tab.send("arrive") == 5
+    tab.problems.clear()
+    with FileHost(site.root, host.port):
+        tab.open({"data": {"name": "fashion"}, "model": {"hidden": [4]}})
+
+
 def kept_for_offline(tab, but_not=()):
     """Waits for the service worker, and returns the names of its caches."""
     ready = """async (old) => {

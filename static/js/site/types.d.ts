@@ -42,6 +42,8 @@ interface PythonFiles {
   onUse: Site["onUse"];
 }
 
+type OnFetch = (state: "started" | "done" | "failed", size: number) => void;
+
 /** A file or folder of the storage that is new, changed, used again or (with no time) deleted. */
 interface StorageChange {
   path: string;

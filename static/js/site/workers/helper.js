@@ -6,7 +6,12 @@ import { startPython, takeBytes } from "./python.js";
 
 // The first message holds Python's files, and each later one holds a call.
 self.onmessage = ({ data: files }) => {
-  const started = startPython(files).then(({ FS, module }) => ({ module, mirror: new Mirror(FS, FOR_CALLS) }));
+  // A failed fetch ends the helper, and the pool then says why the call has no result.
+  const python = startPython(
+    files,
+    (state) => state === "failed" && reportError(new Error("a file could not be fetched")),
+  );
+  const started = python.then(({ FS, module }) => ({ module, mirror: new Mirror(FS, FOR_CALLS) }));
   self.onmessage = async ({ data: call }) => {
     const { module, mirror } = await started;
     mirror.apply(call.changes);

@@ -5,7 +5,6 @@ import { FOR_CALLS, Mirror, postChanges } from "./mirror.js";
 const MOST_CALLS_AT_ONCE = 4; // for one job; each helper takes about 100 MB
 const GRACE_MS = 500; // a cancelled call may take this long to end, since a new helper takes longer to start
 const IDLE_MS = 120_000;
-const STOPPED = "the worker that was doing this stopped, perhaps for want of memory; try again";
 
 /** @typedef {{worker: Worker, mirror: Mirror, call: number | null, isCancelled: boolean, timer: number}} Helper */
 
@@ -46,6 +45,7 @@ export class Pool {
     const helper = { worker, mirror: new Mirror(this.FS, FOR_CALLS), call: null, isCancelled: false, timer: 0 };
     worker.postMessage(this.files);
     worker.onmessage = ({ data: { bytes, changes } }) => {
+      if (!this.#helpers.has(helper)) return;
       if (helper.isCancelled) helper.mirror.note(changes);
       else helper.mirror.apply(changes);
       clearTimeout(helper.timer);
@@ -54,9 +54,11 @@ export class Pool {
     };
     worker.onerror = (event) => {
       event.preventDefault(); // otherwise it would count as an error of the workspace
-      console.error(event.message);
       this.#end(helper);
-      this.#answer(helper, STOPPED);
+      this.#answer(
+        helper,
+        `the worker for this stopped (${event.message ?? "it could not be fetched"}); try again`,
+      );
     };
     this.#helpers.add(helper);
     return helper;

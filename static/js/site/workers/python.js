@@ -14,8 +14,8 @@ gc.freeze()
 gc.enable()
 `;
 
-/** `onFetch` hears the size of each file that is fetched on use, and then 0 when it has come.
- * @param {PythonFiles} files @param {(size: number) => void} [onFetch]
+/** `onFetch` hears when the fetch of a file on use starts, and how it ends.
+ * @param {PythonFiles} files @param {OnFetch} [onFetch]
  * @returns {Promise<{FS: FileSystemOfPython, module: WorkerModule}>} */
 export async function startPython({ bundles, onUse }, onFetch = () => {}) {
   const [unpackedRuntime, ...libraries] = bundles.map(unpack);
@@ -68,7 +68,7 @@ export function put(FS, path, content) {
 }
 
 /** Make a file that is fetched when it is first opened. Python cannot wait for a promise there, so the request blocks.
- * @param {FileSystemOfPython} FS @param {string} path @param {Download} file @param {(size: number) => void} onFetch */
+ * @param {FileSystemOfPython} FS @param {string} path @param {Download} file @param {OnFetch} onFetch */
 function putOnUse(FS, path, { address, size }, onFetch) {
   put(FS, path, new Uint8Array());
   const node = FS.analyzePath(path).object;
@@ -76,14 +76,15 @@ function putOnUse(FS, path, { address, size }, onFetch) {
   function open() {
     const request = Object.assign(new XMLHttpRequest(), { responseType: "arraybuffer" });
     request.open("GET", address, false);
-    onFetch(size);
+    onFetch("started", size);
     try {
       request.send();
     } catch {
       // The check below reports it.
     }
-    onFetch(0);
-    if (request.response?.byteLength !== size) throw new FS.ErrnoError(NETWORK_IS_DOWN);
+    const hasCome = request.response?.byteLength === size;
+    onFetch(hasCome ? "done" : "failed", size);
+    if (!hasCome) throw new FS.ErrnoError(NETWORK_IS_DOWN);
     node.stream_ops = ordinary;
     put(FS, path, new Uint8Array(request.response));
   }

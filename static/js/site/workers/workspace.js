@@ -7,6 +7,7 @@ import { startPython, takeBytes } from "./python.js";
 
 const NOT_KEPT =
   "This browser cannot store any more for this site. After a reload, you will have to give your files again.";
+const NOT_FETCHED = "A part of nablab could not be fetched. Check your connection, and reload the page.";
 
 /** Messages wait here until Python takes them. @type {ToWorkspace[]} */
 const inbox = [];
@@ -33,9 +34,10 @@ async function run({ site, base, workspace, keeps }) {
   const onUse = Object.fromEntries(Object.entries(site.onUse).map(([path, file]) => [path, absolute(file)]));
   const files = { bundles: await download(site.bundles.map(absolute)), onUse };
   post({ kind: "progress", words: "Starting Python…" });
-  const { FS, module } = await startPython(files, (size) =>
-    post({ kind: "progress", words: size ? `Fetching ${megabytes(size)} MB more…` : "" }),
-  );
+  const { FS, module } = await startPython(files, (state, size) => {
+    post({ kind: "progress", words: state === "started" ? `Fetching ${megabytes(size)} MB more…` : "" });
+    if (state === "failed") post({ kind: "warning", words: NOT_FETCHED });
+  });
 
   const mirror = new Mirror(FS, keeps ? KEPT : []);
   mirror.apply((await kept) ?? []);
