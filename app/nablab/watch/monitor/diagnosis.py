@@ -19,8 +19,8 @@ from nablab_engine.training.arithmetic import steady_arithmetic
 # Of two clues, the one that is listed first is the likelier cause.
 ORDER: list[Kind] = [
     "bad_values", "shape_mismatch", "output_mismatch", "symmetry", "not_updating", "stale_gradients", "unshuffled",
-    "wrong_mode", "input_scale", "target_scale", "dead_units", "exploding", "saturated", "vanishing",
-    "over_regularized", "lr_too_low", "imbalance", "underfitting",
+    "wrong_mode", "input_scale", "target_scale", "dead_units", "exploding", "saturated", "lr_too_high",
+    "lr_too_low", "vanishing", "over_regularized", "imbalance", "underfitting",
 ]  # fmt: skip
 ADVICE: dict[Kind, str] = {
     "lr_too_high": "Lower the learning rate.",
@@ -40,11 +40,14 @@ SHOWN: dict[Kind, str] = {
     "lr_too_low": "The learning rate is too low.",
     "too_few_steps": "The training stops too soon.",
 }
+SET_UP = ("input_scale", "target_scale", "symmetry", "dead_units", "exploding", "saturated", "vanishing")
+PARTIAL = ("imbalance", "not_updating")  # a model can have these faults and still do better than chance
+UNUSUAL = ("input_scale", "target_scale", "lr_too_high", "lr_too_low")
 AFTER_EFFECTS = ("dead_units", "saturated")
-DOUBTFUL, DOUBTFUL_IF_UNSCALED = 0.45, 0.1  # above these shares of the chance loss, cures are worth a trial
-FAR_BETTER = 0.5  # a loss that is only doubtful is blamed if a cure leaves less than this share of it
+DOUBTFUL, DOUBTFUL_IF_UNUSUAL = 0.45, 0.15  # above these shares of the chance loss, cures are worth a trial
+BETTER, FAR_BETTER = 0.9, 0.5  # a cure must leave less than these shares of a poor loss and of a doubtful one
 MEMORISED, NO_BETTER = 0.25, 0.8  # shares of chance: an overfitted model's training and validation losses
-CLEAR_RISE = 1.5
+CLEAR_RISE, WIDE_GAP = 1.5, 10  # factors: over its own best, and over the training loss
 
 
 class Watched(Observed, Protocol):
@@ -69,8 +72,8 @@ class ScriptExamination(Examination):
 
     @property
     def is_doubtful(self) -> bool:
-        is_unscaled = any(clue.kind in ("input_scale", "target_scale") for clue in self.clues)
-        return self.is_poor or self.share > (DOUBTFUL_IF_UNSCALED if is_unscaled else DOUBTFUL)
+        is_unusual = any(clue.kind in UNUSUAL for clue in self.clues)
+        return self.is_poor or self.share > (DOUBTFUL_IF_UNUSUAL if is_unusual else DOUBTFUL)
 
 
 @steady_arithmetic()
@@ -87,7 +90,7 @@ def findings_of(source: Watched) -> list[Finding]:
     e = ScriptExamination(source)
     seen = symptoms_in(e) if e.chance > 0 or e.diverged else []
     found = [finding_of(clue) for clue in e.bugs] or causes(e, seen)
-    if e.bugs or any(trial.has_worked for trial in e.news.trials if found and trial.kind == found[0].kind):
+    if e.bugs or any(trial.has_worked and trial.kind == each.kind for trial in e.news.trials for each in found):
         found += [finding for finding in seen if finding.kind in AFTER_EFFECTS]  # the cause is known
     else:
         found += [advised(finding, ADVICE.get(finding.kind, "")) for finding in [*overfitting(e), *seen]]
@@ -100,22 +103,19 @@ def findings_of(source: Watched) -> list[Finding]:
 
 
 def causes(e: ScriptExamination, seen: list[Finding]) -> list[Finding]:
-    suspects = [clue for clue in e.clues if not clue.is_certain]
-    if not e.is_poor:  # a model can ignore a rare class and still do better than chance
-        suspects = [clue for clue in suspects if clue.kind == "imbalance" and e.has_ended and e.is_doubtful]
-    found = [finding_of(clue, e.news.trials) for clue in suspects]
-    cure = next((trial for trial in e.news.trials if trial.has_worked), None)
-    if (
-        cure
-        and cure.kind
-        and e.is_doubtful
-        and not cure.loss_of_chance > e.share * (0.9 if e.is_poor else FAR_BETTER)
-    ):
-        clue = next((clue for clue in e.clues if clue.kind == cure.kind), None)
-        evidence = clue.message if clue else " ".join(f.message for f in seen if f.kind == cure.kind)
-        words = [SHOWN.get(cure.kind), evidence, tried(cure, e.news.trials[0]), clue.advice if clue else ""]
-        found = [Finding(cure.kind, e.step, " ".join(filter(None, words)), where=clue.where if clue else None)]
-    return found
+    trials, suspects = e.news.trials, [clue for clue in e.clues if not clue.is_certain]
+    cure = next((trial for trial in trials if trial.has_worked), None)
+    to_beat = e.share * (BETTER if e.is_poor else FAR_BETTER)
+    if not (cure and cure.kind and e.is_doubtful) or cure.loss_of_chance > to_beat:
+        is_partial = e.has_ended and e.share > DOUBTFUL
+        return [finding_of(clue, trials) for clue in suspects if e.is_poor or (is_partial and clue.kind in PARTIAL)]
+    clue = next((clue for clue in suspects if clue.kind == cure.kind), None)
+    evidence = clue.message if clue else " ".join(each.message for each in seen if each.kind == cure.kind)
+    words = [SHOWN.get(cure.kind, ""), evidence, tried(cure, trials[0]), clue.advice if clue else ""]
+    shown = Finding(cure.kind, e.step, " ".join(filter(None, words)), where=clue.where if clue else None)
+    # Another rate can make up for a bad start or scale. If the rate was a usual one, that is still the cause.
+    deeper = [each for each in suspects if each.kind in SET_UP] if cure.kind in SHOWN and not clue else []
+    return [*(finding_of(each, trials) for each in deeper), shown]
 
 
 def tried(cure: Trial, unchanged: Trial) -> str:
@@ -143,12 +143,14 @@ def advised(finding: Finding, advice: str) -> Finding:
 def overfitting(e: ScriptExamination) -> list[Finding]:
     """A script may validate only a few times, so this needs less of a curve than the doctor's own rule."""
     latest = float(e.curve("validation_loss")[1][-1])
-    if not (e.share < MEMORISED and latest > NO_BETTER * e.chance / 2):
+    if not (e.share < MEMORISED and latest > DOUBTFUL * e.chance):
         return []
     if rise := rising_validation_loss(e, CLEAR_RISE):
         return [Finding("overfitting", e.step, rise.message)]
     message = f"The validation loss is {figure(latest)}, while the training loss is down to {figure(e.loss)}."
-    return [Finding("overfitting", e.step, message)] if latest > NO_BETTER * e.chance else []
+    return (
+        [Finding("overfitting", e.step, message)] if latest > min(NO_BETTER * e.chance, WIDE_GAP * e.loss) else []
+    )
 
 
 def last_resort(e: ScriptExamination) -> Finding:

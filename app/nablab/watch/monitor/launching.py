@@ -25,7 +25,7 @@ def watch_script(command: list[str], options: Options, environment: Mapping[str,
     with subprocess.Popen([sys.executable, *command], env={**environment, **added}, close_fds=False) as script:
 
         def on_signal(number: int, _: object) -> None:
-            """The terminal sends Ctrl-C to the script by itself. Once the script is over, a signal ends the page."""
+            """The terminal itself sends Ctrl-C to the script. After the script, a signal ends the page."""
             if script.poll() is not None:
                 interruptions.append(number)
             elif number != signal.SIGINT:

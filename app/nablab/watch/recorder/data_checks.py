@@ -12,6 +12,7 @@ from nablab.watch.recorder.samples import Array
 GROUP_ROWS = 16  # smaller batches are joined, since a few labels say little
 SORTED_EXCESS = 0.4
 LARGE_INPUT, SMALL_INPUT, LARGE_TARGET, SMALL_TARGET = 15, 0.02, 30, 0.01
+UNUSUAL_RATE = 30  # as a factor, either way
 RARE = 5  # a class is rare if the commonest one has this many times its rows
 LARGE_GAIN, SMALL_GAIN = 3, 0.2  # He's rule gives 1.4, and PyTorch's default 0.58
 
@@ -137,6 +138,15 @@ def check_start(layers: Sequence[tuple[LayerLook, Array, int]]) -> Clue | None:
         advice = "Use ReLU with He's initialiser, or add normalisation or residual connections."
         return Clue("vanishing", message, advice, first.name, is_certain=False)
     return None
+
+
+def check_rate(rate: float, usual: float, where: str) -> Clue | None:
+    if not (rate > UNUSUAL_RATE * usual or 0 < rate < usual / UNUSUAL_RATE):
+        return None
+    message = f"The rate is {rate:.2g}, where about {usual:g} is usual for this optimiser."
+    if rate > usual:
+        return Clue("lr_too_high", message, "Lower the learning rate.", where, is_certain=False)
+    return Clue("lr_too_low", message, "Raise the learning rate.", where, is_certain=False)
 
 
 def check_penalties(dropout: float, decay: float, where: str) -> Clue | None:

@@ -9,6 +9,7 @@ from nablab.watch.recorder.predictions import Prediction
 from nablab.watch.recorder.samples import Array
 
 RANGES = {"sigmoid": (0, 1), "softmax": (0, 1), "tanh": (-1, 1), "relu": (0, np.inf), "log_softmax": (-np.inf, 0)}
+SQUASHING = ("softmax", "sigmoid", "tanh", "relu")
 ROUNDING = 0.03  # half precision rounds a sum of probabilities by less than this
 OUT_OF_REACH = 0.1  # an output function is at fault if it cannot give this share of the targets
 
@@ -27,6 +28,11 @@ def check_output(seen: Prediction) -> Clue | None:
     if not (np.isfinite(seen.output).all() and np.isfinite(seen.target).all()):
         return None
     found = misplaced_softmax(seen) or wrong_targets(seen) or wrong_function(seen)
+    if not found and seen.activation == "relu" and not seen.output.any():
+        message = "The output has been through a relu, which is 0 on every example and so passes no gradient."
+        return Clue(
+            "output_mismatch", message, "Remove the relu after the last layer.", seen.where, is_certain=False
+        )
     return found and Clue("output_mismatch", *found, seen.where)
 
 
@@ -79,8 +85,17 @@ def wrong_targets(seen: Prediction) -> tuple[str, str] | None:
 
 def wrong_function(seen: Prediction) -> tuple[str, str] | None:
     output, activation, loss = seen.output, activation_of(seen), seen.loss
+    if (
+        seen.earlier in SQUASHING
+        and activation in ("softmax", "log_softmax", "sigmoid")
+        and seen.expects != "values"
+    ):
+        return (
+            f"The output goes through a {seen.earlier} and then a {activation}, which needs the raw logits.",
+            f"Remove the {seen.earlier} after the last layer.",
+        )
     match seen.expects:
-        case "logits" | "binary logits" if activation in ("softmax", "sigmoid", "tanh", "relu"):
+        case "logits" | "binary logits" if activation in SQUASHING:
             own = "sigmoid" if seen.is_binary else "softmax"
             return (
                 f"The output has been through a {activation}, and {loss} then applies a {own} of its own.",

@@ -21,6 +21,7 @@ class Prediction:
     target: Array  # a class for each row, or the same shape as the output
     activation: str = ""  # the last function that was applied to the output, if that is known
     where: str = ""
+    earlier: str = ""  # a function that was applied straight before that one
 
     @property
     def is_binary(self) -> bool:

@@ -133,6 +133,11 @@ class Recorder:
         earlier = self.clues.pop(kind, None)
         self.report(clue and replace(clue, step=earlier.step if earlier else 0))
 
+    def note_rate(self, clue: Clue | None) -> None:
+        """A warm-up, or the user, may bring an unusual rate into the usual range."""
+        for kind in ("lr_too_high", "lr_too_low"):
+            self.revise(kind, clue if clue and clue.kind == kind and self.controls.rate_factor == 1 else None)
+
     def note(self, words: str) -> None:
         self._notes[words] = None
 

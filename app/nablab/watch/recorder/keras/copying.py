@@ -17,12 +17,16 @@ USUAL_RATES = {"SGD": 0.03, "Adagrad": 0.03, "Adadelta": 1.0}
 SCORED_ROWS = 512
 
 
+def usual_rate(model: Any) -> float:
+    return USUAL_RATES.get(type(model.optimizer).__name__, 1e-3)
+
+
 class ModelCopy:
     def __init__(self, model: Any, rows: Rows, batch_size: int) -> None:
         self._model, self._rows, self._batch_size = model, rows, batch_size
         self._weights = model.get_weights()
         self._clones: dict[tuple[bool, ...], tuple[Any, list[Array]]] = {}
-        self.rate, self.usual_rate = 0.0, USUAL_RATES.get(type(model.optimizer).__name__, 1e-3)
+        self.rate, self.usual_rate = 0.0, usual_rate(model)
 
     def train(self, cure: Cure) -> Iterator[None]:
         rows, clone = self._rows, self._clone_for(cure)

@@ -8,9 +8,9 @@ import numpy as np
 
 from nablab.watch.messages import Clue, LayerLook, Look
 from nablab.watch.recorder.copies import Restore
-from nablab.watch.recorder.data_checks import check_finite, check_penalties, check_start
+from nablab.watch.recorder.data_checks import check_finite, check_penalties, check_rate, check_start
 from nablab.watch.recorder.examiner import Examiner
-from nablab.watch.recorder.keras.copying import ModelCopy
+from nablab.watch.recorder.keras.copying import ModelCopy, usual_rate
 from nablab.watch.recorder.keras.probing import Probe, Rows, activation_of, array, layers_of, matrices, prediction
 from nablab.watch.recorder.output_checks import check_shapes
 from nablab.watch.recorder.predictions import Prediction
@@ -145,6 +145,7 @@ class Training:
     def end_fit(self) -> None:
         self.put_back_rate()
         self.examiner.check_targets()
+        self.recorder.note_rate(check_rate(max(self._rates, default=0), usual_rate(self.model), self.where))
         self.data = None
 
     def _look_inside(self, layers: dict[str, Any], looks: dict[str, LayerLook]) -> Prediction | None:
@@ -162,8 +163,10 @@ class Training:
         for name, layer in layers.items():
             own = [array(gradients[id(each)]) for each in matrices(layer)]
             looks[name].grad_norm, looks[name].gradients = hypot(*map(norm, own)), summary(sample(own[0]))
-        last = everything[self._probe.order[-1]] if self._probe.order else None
+        last: Any = everything[self._probe.order[-1]] if self._probe.order else None
         seen = prediction(self.model, output, y, activation_of(last), self.where)
+        if seen and len(self._probe.order) > 1 and not last.weights:
+            seen.earlier = activation_of(everything[self._probe.order[-2]])
         if seen and (clue := self._check_shapes(seen)):
             self.recorder.report(clue)
             seen = None

@@ -26,6 +26,11 @@ MOST_BATCHES, BATCHES_BYTES = 200, 64_000_000
 ENDINGS: list[Callable[[Tensor], Tensor]] = [lambda z: z, torch.sigmoid, lambda z: z.log_softmax(-1)]
 
 
+def usual_rate(optimiser: Optimizer) -> float:
+    settings = optimiser.defaults.keys()
+    return 1e-3 if settings & {"betas", "alpha"} else 1.0 if settings & {"rho", "history_size"} else 0.03
+
+
 def state_bytes(tensors: Sequence[Tensor], optimisers: Sequence[Optimizer]) -> int:
     return sum(tensor.nbytes for tensor in tensors_in([tensors, [each.state for each in optimisers]]))
 
@@ -74,9 +79,7 @@ class ModelCopy:
         self._batches, self._bytes = deque[Batch](), 0
         self._ending: Callable[[Tensor], Tensor] | None = None
         self._drawn: nn.Module | None = None
-        self.rate = 0.0
-        is_adaptive = any(key in optimiser.defaults for key in ("betas", "alpha"))
-        self.usual_rate = 1e-3 if is_adaptive else 1.0 if "rho" in optimiser.defaults else 0.03
+        self.rate, self.usual_rate = 0.0, usual_rate(optimiser)
         self.keep(first)
 
     def keep(self, batch: Batch) -> None:

@@ -37,9 +37,12 @@ def saved(node: Node, *names: str) -> Tensor | None:
     return None
 
 
-def last_function(tensor: Tensor) -> Node | None:
-    """Return the node that last changed a tensor's values, rather than only their shape."""
-    node = tensor.grad_fn
+def activation_of(node: Node | None) -> str:
+    return ACTIVATIONS.get(operation(node), "") if node else ""
+
+
+def last_function(node: Node | None) -> Node | None:
+    """Return the node that last changed the values, rather than only their shape."""
     while node and operation(node) in VIEWS:
         node = node.next_functions[0][0]
     return node
@@ -72,6 +75,15 @@ class Graph:
 
     def has(self, operations: Collection[str]) -> str | None:
         return next((name for node in self.nodes if (name := operation(node)) in operations), None)
+
+    def has_penalty(self) -> bool:
+        """Whether the loss takes the size of some weights."""
+        sizes = [node for node in self.nodes if operation(node) in ("Pow", "Abs", "LinalgVectorNorm", "Norm")]
+        return any(earlier in self.leaves for node in sizes for earlier in self.inputs[node])
+
+    def repeats_softmax(self) -> bool:
+        last = [node for node in self.nodes[-LOSS_NODES:] if activation_of(node).endswith("softmax")]
+        return any(activation_of(last_function(self.inputs[node][0])) == "softmax" for node in last)
 
     def walk(self, layer_of: dict[int, str]) -> Iterator[tuple[Node, str | None, str | None]]:
         """Yield each operation, the layer whose weights it applies, and the last layer before it."""

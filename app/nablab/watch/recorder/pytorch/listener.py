@@ -8,9 +8,8 @@ import sys
 import threading
 from functools import partial
 from math import isfinite
-from pathlib import Path
 from typing import Any
-from weakref import WeakSet, ref
+from weakref import WeakSet
 
 import torch
 from torch import Tensor, nn
@@ -46,8 +45,8 @@ class Listener:
         self._pass, self._called = Pass([], (), {}, []), dict[int, bool]()
         self._met: WeakSet[nn.Module] = WeakSet()  # the outermost modules that a look has seen
         self._evaluated: WeakSet[nn.Module] = WeakSet()
-        self._last_call: tuple[Any, Any, int] | None = None
-        self._training_lines: set[tuple[Any, int]] = set()
+        self._last_line: tuple[str, int] | None = None  # the line of the last forward pass
+        self._lines: dict[tuple[str, int] | None, Clue | None] = {}
         self._losses: list[Any] = []  # since the last step of any optimiser
         self._scaled: tuple[Tensor, Tensor] | None = None
         self._validation: tuple[object, Any, int] | None = None
@@ -133,24 +132,27 @@ class Listener:
         if self._is_in_backward or not (has_parts or isinstance(module, DROPOUTS)):
             return
         if not torch.is_grad_enabled():
-            if module.training and module not in self._evaluated:
-                self._check_evaluation(module, script_line())
+            if module.training and module not in self._evaluated and self._training:
+                self._evaluated.add(module)
+                self._recorder.report(self._check_evaluation(module, script_line()))
         elif has_parts:
             caller = sys._getframe(3)
-            self._last_call = ref(module), caller.f_code, caller.f_lineno
+            self._last_line = line = caller.f_code.co_filename, caller.f_lineno
+            if line not in self._lines:  # until a backward pass follows, it may be an evaluation
+                self._lines[line] = self._check_evaluation(module, script_line()) if module.training else None
             if not self._pass.modules or module in self._pass.modules:
                 self._pass = Pass([], arguments, options, self._pass.losses)
             if len(self._pass.modules) < 100:
                 self._pass.modules.append(module)
 
-    def _check_evaluation(self, module: nn.Module, where: str) -> None:
+    def _check_evaluation(self, module: nn.Module, where: str) -> Clue | None:
         """A generator is often sampled in training mode on purpose, so only a lone model is checked."""
         training = self._training
-        if training and training.steps > 1 and len(training.optimisers) < 2:
-            self._evaluated.add(module)
-            if module in training.models.roots or isinstance(module, DROPOUTS):
-                with self._recorder.measuring():
-                    self._recorder.report(check_evaluation_mode(module, where))
+        if not (training and training.steps):
+            return None
+        is_model = module in training.models.roots or isinstance(module, DROPOUTS)
+        is_alone = len(self.optimisers) < 2 or (training.steps > 8 and not training.has_rivals)
+        return check_evaluation_mode(module, where) if is_model and is_alone else None
 
     def _on_dropout(self, input: Tensor, p: float = 0.5, training: bool = True, inplace: bool = False) -> None:
         is_on = training and p and self._is_evaluating and self._nesting.depth
@@ -173,6 +175,8 @@ class Listener:
         given = (*given, *(options.pop(key) for key in ("input", "target") if key in options))
         if loss.requires_grad:
             output, target, *others = given
+            if EXPECTED[name] == "values" and not output.requires_grad:  # these losses take either order
+                output, target = target, output
             call = LossCall(
                 name, function, output.detach(), target.detach(), others, options, not target.requires_grad
             )
@@ -216,9 +220,8 @@ class Listener:
                 graph = Graph(roots)
                 self._survey(graph).look_at_pass(graph, done)
         self._keep_batch(done)
-        if self._last_call:
-            self._training_lines.add(self._last_call[1:])
-        self._pass, self._last_call = Pass([], (), {}, []), None
+        self._lines[self._last_line] = None
+        self._pass, self._last_line = Pass([], (), {}, []), None
 
     def _after_backward(self, *_: Any, **__: Any) -> None:
         self._is_in_backward -= 1
@@ -385,10 +388,7 @@ class Listener:
         if self._training.steps > 1:
             self._training.check_updates(self._has_optimiser)
         self._training.examiner.check_targets()
-        if self._last_call and self._last_call[1:] not in self._training_lines:
-            module, code, line = self._last_call
-            if module() is not None and module().training:
-                self._check_evaluation(module(), f"{Path(code.co_filename).name}:{line}")
+        self._recorder.report(self._lines.get(self._last_line))
 
 
 def key_of(optimiser: Optimizer) -> int:

@@ -10,7 +10,7 @@ from nablab.watch.messages import Clue
 from nablab.watch.recorder.intercepting import script_line
 from nablab.watch.recorder.output_checks import check_shapes
 from nablab.watch.recorder.predictions import Expected, Prediction
-from nablab.watch.recorder.pytorch.graph import ACTIVATIONS, is_linear, last_function, operation
+from nablab.watch.recorder.pytorch.graph import activation_of, is_linear, last_function
 from nablab.watch.recorder.pytorch.tensors import MOST_VALUES, array
 
 EXPECTED: dict[str, Expected] = {
@@ -37,12 +37,14 @@ class LossCall:
     # These are noted only in a look. The call does not keep the graph, which may be large.
     where: str = ""
     activation: str = ""
+    earlier: str = ""
     is_linear: bool = False
     position: int | None = None  # of the loss, among the graph's operations
 
     def note_origin(self, output: Tensor, loss: Tensor) -> None:
-        node = last_function(output)
-        self.activation = ACTIVATIONS.get(operation(node), "") if node else ""
+        node = last_function(output.grad_fn)
+        self.activation = activation_of(node)
+        self.earlier = activation_of(last_function(node.next_functions[0][0])) if node and self.activation else ""
         self.is_linear, self.where = bool(node) and is_linear(node), script_line()
         self.position = loss.grad_fn and loss.grad_fn._sequence_nr()
 
@@ -88,6 +90,5 @@ class LossCall:
         if y.ndim == 1:
             kept = (y != self.options.get("ignore_index", -100)) & (y >= 0) & (y < values.shape[1])
             values, y = values[kept], y[kept].astype(int)
-        return (
-            Prediction(self.name, EXPECTED[self.name], values, y, self.activation, self.where) if len(y) else None
-        )
+        seen = Prediction(self.name, EXPECTED[self.name], values, y, self.activation, self.where, self.earlier)
+        return seen if len(y) else None

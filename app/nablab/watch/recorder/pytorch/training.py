@@ -14,7 +14,7 @@ from torch.optim import Optimizer
 
 from nablab.watch.messages import Clue, LayerLook, Look
 from nablab.watch.recorder.copies import Restore
-from nablab.watch.recorder.data_checks import check_penalties, check_start
+from nablab.watch.recorder.data_checks import check_penalties, check_rate, check_start
 from nablab.watch.recorder.examiner import Examiner
 from nablab.watch.recorder.predictions import Prediction
 from nablab.watch.recorder.pytorch import copying
@@ -64,6 +64,7 @@ class Training:
         self._uncleared: dict[str, int] = {}  # the layers that still hold the gradient of an update, by optimiser
         self._had_gradient: set[str] = set()
         self._stale_updates = self._cut_at = 0
+        self._usual_rate = np.nan
         self._loop_clue: Clue | None = None  # why no layer learns
         self._x: Array | None = None
         self._seen: Prediction | None = None
@@ -196,10 +197,14 @@ class Training:
         if any(layer.weights for layer in self.models.layers.values()):
             found = [self._loop_clue, check_updates(self.models, self.called, has_optimiser, self.where)]
             self.recorder.revise("not_updating", max(found, key=lambda clue: clue.is_certain if clue else -1))
-        if 0 < self._cut_at < self.steps / 2 and self.recorder.controls.rate_factor == 1:
+        if 0 < self._cut_at < self.steps / 2:
             message = f"The rate fell from {highest:.2g} to under a hundredth of that by step {self._cut_at:,}."
             advice = "Decay it more slowly. A scheduler that counts epochs must not step after each batch."
-            self.recorder.report(Clue("lr_too_low", f"{message} It is {rate:.2g} now.", advice, self.where, False))
+            self.recorder.note_rate(
+                Clue("lr_too_low", f"{message} It is {rate:.2g} now.", advice, self.where, False)
+            )
+        else:
+            self.recorder.note_rate(check_rate(highest, self._usual_rate, self.where))
 
     def _finished(self, layer: Layer) -> LayerLook:
         if (look := self._look_of(layer)).weights:
@@ -249,7 +254,7 @@ class Training:
         stale = [name for name, owner in self._uncleared.items() if owner == key and name in self._had_gradient]
         self._stale_updates += bool(stale)
         if stale and self._stale_updates > 1:
-            message = f"The gradient of layer {stale[0]} is never cleared, so each step also repeats all the earlier ones."
+            message = f"The gradient of layer {stale[0]} is never cleared, so it grows from step to step."
             advice = "Call optimizer.zero_grad() once for each step, before backward()."
             self.recorder.report(Clue("stale_gradients", message, advice, self.where))
         if names & self._had_gradient and not any(self._look_of(layer).grad_norm for layer in layers):
@@ -263,6 +268,12 @@ class Training:
         if not done.losses and (shapes := graph.broadcast()):
             message = "The loss broadcasts an output of shape {} against its target, to shape {}.".format(*shapes)
             report(Clue("shape_mismatch", message, "Give both the same shape, as with view_as().", self.where))
+        if not done.losses and graph.repeats_softmax():
+            message = "The output goes through a softmax twice."
+            report(Clue("output_mismatch", message, "Remove the softmax after the last layer.", self.where))
+        if graph.has_penalty():
+            message = "Regularisation may hold the model back: the loss has a penalty on the weights."
+            report(Clue("over_regularized", message, "Weaken it until the training loss falls.", self.where, False))
         if flat := graph.has(HAS_NO_SLOPE):
             message = f"The loss goes through {flat.lower()}(), whose slope is 0, so no gradient passes it."
             self._loop_clue = Clue(
@@ -297,6 +308,7 @@ class Training:
         decay *= not optimiser.defaults.get("decoupled_weight_decay") or decay > 1
         self.recorder.report(check_penalties(dropout, decay, self.where))
         self.recorder.keep_copy()
+        self._usual_rate = copying.usual_rate(optimiser)
         if self._first and not self.recorder.controls.refusal:
             with suppress(Exception), unnoticed():  # not every model can be copied
                 self.copy, self._copied = (
