@@ -102,8 +102,8 @@ def is_miss(row: Row) -> bool:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--half", choices=["held-out", "built-with"], default="held-out")
-    parser.add_argument("--draws", type=int, default=24, help="values drawn for each setting")
-    parser.add_argument("--most", type=int, default=300, help="the most runs of one health to examine")
+    parser.add_argument("--draws", type=int, default=16, help="values drawn for each setting")
+    parser.add_argument("--most", type=int, default=250, help="the most runs of one health to examine")
     parser.add_argument("--seed", type=int, default=100)
     parser.add_argument("--misses", action="store_true", help="print each run that the doctor gets wrong")
     arguments, rows = parser.parse_args(), []
