@@ -221,6 +221,6 @@ function footnote({ units, first, pictures, stuck }, layer, room) {
   const page = shown < units && `${whole(first)}–${whole(first + shown - 1)} of ${whole(units)}`;
   const [name, stuckWords] = [page || outline?.activation, count && `${whole(count)} ${outline.stuck}`];
   const captions = [[name, stuckWords].filter(Boolean).join(" · "), first > 1 && page, stuckWords];
-  const fitting = captions.find((words) => words && LETTER * words.length + 6 <= room);
+  const fitting = captions.find((words) => words && LETTER * words.length + 14 <= room);
   return fitting || (count ? `×${count}` : page ? "⋮" : "");
 }
