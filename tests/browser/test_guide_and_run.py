@@ -150,6 +150,7 @@ def test_a_twin_under_another_loss_is_named_over_the_steps_where_it_is_drawn(tab
     for position in range(2):
         guide(tab).locator(".primary").click()
         revealed(tab, position)
+    tab.show("Compare")  # only a wide chart has names on its lines
     # One expression reads both, since a redraw replaces the chart's elements.
     box = (
         "[...document.querySelectorAll('[data-testid=loss-chart] text')].find((text) => {}.test(text.textContent))"

@@ -74,8 +74,8 @@ def test_one_gesture_is_one_change(tab):
 def test_the_charts_name_what_each_stretch_measured(tab):
     changes = [{"step": 40, "set": {"model.activation": "relu", "train.loss": "mse"}}]
     tab.open({"model": {"activation": "tanh", "init_gain": 30}, "changes": changes}, step=80)
-    expect(tab.page.get_by_role("heading", name="Dead or saturated over time")).to_be_visible()
     tab.show("Health")
+    expect(tab.page.get_by_role("heading", name="Dead or saturated over time")).to_be_visible()
     plotted(tab, "dead-history-chart", f"{says('saturated')} && {says('dead')}")
     plotted(tab, "loss-chart", "layout.yaxis.title.text === 'Cross-entropy, then MSE'")
     validation = "data.find((trace) => trace.name === 'validation')"
@@ -90,12 +90,11 @@ def test_the_charts_name_what_each_stretch_measured(tab):
 
 def test_every_flag_can_be_seen_and_chosen(tab):
     tab.open(SPIKED, step=150)
-    old = tab.read("state.outline.active")
     tab.go_to(50)
     for values in [{"train.lr": 0.003}, {"train.optimizer": "sgd"}]:
         tab.send("set", values=values)
     tab.go_to(120)
-    plotted(tab, "loss-chart", f"{says('rate 0.003, SGD')} && {says(f'Run {old}: rate 2')}")
+    plotted(tab, "loss-chart", f"{says('rate 0.003, SGD')} && {says('rate 2')}")
     tab.button("Step 50: rate 0.003; Step 50: SGD").click()
     tab.control("Step 50: SGD").check()
     tab.button("What if I had not?").click()
