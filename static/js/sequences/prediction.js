@@ -48,7 +48,7 @@ function draw(shown) {
   const position = picked.text === shown.text && picked.position >= silent ? picked.position : symbols.length - 1;
   box.accept();
   setText(prediction.heading, targetKind() === "next" ? "Next symbol" : "Prediction");
-  setText(prediction.note, "it reads the top row, and says the lower");
+  setText(prediction.note, "input above, answers below");
   childrenOf(strip, symbols.length, cell).forEach((label, at) => {
     const [radio, read, said] = label.children;
     const [answer, target] = [at < silent ? -1 : likeliest(rows[at - silent]), targets[at - silent] ?? -1];
@@ -68,13 +68,14 @@ function drawBars(chances, target) {
   const ranked = [...chances.keys()].sort((a, b) => chances[b] - chances[a]);
   const shown = [...new Set([target, ...ranked])].filter((id) => id >= 0).slice(0, MOST_BARS);
   shown.sort((a, b) => a - b);
-  const labelled = shown.length <= 10 ? ranked : ranked.slice(0, LABELLED_BARS);
+  const isCrowded = shown.length > 8;
+  const labelled = isCrowded ? ranked.slice(0, LABELLED_BARS) : ranked;
   childrenOf(bars, shown.length, bar).forEach((column, at) => {
     const [[number, , symbol], id] = [column.children, shown[at]];
     const chance = chances[id] || 0;
     column.style.setProperty("--chance", chance.toFixed(3));
     column.classList.toggle("target", id === target);
-    setText(number, labelled.includes(id) && chance >= 0.005 ? percent(chance) : "");
+    setText(number, labelled.includes(id) && chance >= (isCrowded ? 0.05 : 0.005) ? percent(chance) : "");
     setText(symbol, symbolOf(id));
   });
 }

@@ -74,8 +74,8 @@ function draw({ given, texts, known }) {
   setText(
     caption,
     cheats
-      ? "Without the causal mask, it learns to read the next symbol. When it writes, there is none to read."
-      : "The random numbers stay the same, so the samples change only as the network learns.",
+      ? "With no causal mask, it learns to read ahead. When it writes, nothing is ahead."
+      : "The random numbers are fixed, so the samples change only as the network learns.",
   );
 }
 
