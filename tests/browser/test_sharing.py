@@ -97,6 +97,7 @@ def opened_book(browser, origin, host, html):
     return page, problems
 
 
+@pytest.mark.long
 def test_figures_on_another_origin_stay_apart_and_wait_to_be_seen(browser, visit, lab, textbook):
     mine = visit(lab.url)
     mine.open(SMALL, step=20)
