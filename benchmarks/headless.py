@@ -94,6 +94,22 @@ def compare_with_peers(nets: dict[str, dict[str, Any]], peers: dict[str, Callabl
         print_row(label, f"{rates['nablab']:,.0f}", *(cells.get(name, "not installed") for name in peers))
 
 
+def time_to_learn_names(seeds: int = 20, goal: float = 2.1) -> None:
+    """Each seed also has its own split. The loss is read from the run's curve, as the page shows it."""
+    steps, seconds = [], []
+    for seed in range(seeds):
+        started, run = time.process_time(), start(SEQUENCE_NETS["names, two blocks"] | {"seed": seed})
+        while run.history["validation_loss"].values[-1] >= goal and run.step < 5000:
+            run.advance(32)
+        if run.step < 5000:
+            steps.append(run.step)
+            seconds.append(time.process_time() - started)
+    print(
+        f"\nOn names, two blocks reach a validation loss under {goal} on {len(steps)} of {seeds} seeds, "
+        f"in {min(steps):,} to {max(steps):,} steps and at most {max(seconds):.1f} s."
+    )
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", nargs="?", choices=["sequences", "others"], help="only these networks")
@@ -108,6 +124,7 @@ def main() -> None:
         compare_with_peers(NETS, PEERS)
     if part != "others":
         compare_with_peers(SEQUENCE_NETS, {"PyTorch eager": pytorch_eager})
+        time_to_learn_names()
 
 
 if __name__ == "__main__":

@@ -11,26 +11,6 @@ from nablab_engine.nn.layer import Layer, Shape, Tensor
 from nablab_engine.nn.source import Call, Line
 from nablab_engine.nn.spec import Context, Export, LayerCost, Spec
 
-TORCH_ATTENTION = """\
-class Attention(nn.Module):
-    def __init__(self, heads, causal, masked):
-        super().__init__()
-        self.heads, self.causal, self.masked = heads, causal, masked
-
-    def forward(self, x):
-        q, k, v = x.unflatten(2, (3, self.heads, -1)).permute(2, 0, 3, 1, 4)
-        seen = self.real if self.masked else torch.ones_like(self.real)
-        seen = seen[:, None, None].expand(-1, 1, x.shape[1], -1)  # by (example, head, query, key)
-        mixed = F.scaled_dot_product_attention(q, k, v, attn_mask=seen.tril() if self.causal else seen)
-        return mixed.transpose(1, 2).flatten(2)"""
-TORCH_PROJECTION = """\
-class Projection(nn.Linear):
-    def reset_parameters(self):  # as in nn.MultiheadAttention
-        super().reset_parameters()
-        nn.init.zeros_(self.bias)
-        if self.out_features > self.in_features:
-            nn.init.xavier_uniform_(self.weight)"""
-
 
 class Attention(Layer):
     """Each position takes an average of the values V, weighted by how well their keys K match its query Q.
@@ -132,3 +112,24 @@ def self_attention(shape: Shape, length: int, heads: int, causal: bool, masked: 
         AttentionSpec((3 * width,), length, heads, causal, masked),
         ProjectionSpec(shape, width, role="attention"),
     ]
+
+
+TORCH_ATTENTION = """\
+class Attention(nn.Module):
+    def __init__(self, heads, causal, masked):
+        super().__init__()
+        self.heads, self.causal, self.masked = heads, causal, masked
+
+    def forward(self, x):
+        q, k, v = x.unflatten(2, (3, self.heads, -1)).permute(2, 0, 3, 1, 4)
+        seen = self.real if self.masked else torch.ones_like(self.real)
+        seen = seen[:, None, None].expand(-1, 1, x.shape[1], -1)  # by (example, head, query, key)
+        mixed = F.scaled_dot_product_attention(q, k, v, attn_mask=seen.tril() if self.causal else seen)
+        return mixed.transpose(1, 2).flatten(2)"""
+TORCH_PROJECTION = """\
+class Projection(nn.Linear):
+    def reset_parameters(self):  # as in nn.MultiheadAttention
+        super().reset_parameters()
+        nn.init.zeros_(self.bias)
+        if self.out_features > self.in_features:
+            nn.init.xavier_uniform_(self.weight)"""

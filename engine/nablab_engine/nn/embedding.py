@@ -8,23 +8,6 @@ from nablab_engine.nn.layer import Layer, Shape, Tensor
 from nablab_engine.nn.source import Call, Line
 from nablab_engine.nn.spec import Array, Context, Export, LayerCost, Spec, Variable
 
-TORCH_EMBEDDING = """\
-class Embedding(nn.Embedding):
-    def forward(self, symbols):
-        return super().forward(symbols.clamp(min=0)) * self.real[..., None]  # padding becomes zeros"""
-TORCH_POSITIONS = """\
-class Positions(nn.Embedding):
-    def forward(self, x):
-        return x + self.weight"""
-TORCH_LAST = """\
-class Last(nn.Module):
-    def __init__(self, masked):
-        super().__init__()
-        self.masked = masked
-
-    def forward(self, x):
-        return x[torch.arange(len(x)), self.real.sum(1) - 1] if self.masked else x[:, -1]"""
-
 
 class Embedding(Layer):
     """Each symbol becomes its row of the table W. Padding is numbered −1, and becomes zeros."""
@@ -156,3 +139,21 @@ class LastSpec(Spec):
 
     def torch(self, export: Export) -> list[Call]:
         return [Call("Last", masked=self.masked).defined_by(TORCH_LAST)]
+
+
+TORCH_EMBEDDING = """\
+class Embedding(nn.Embedding):
+    def forward(self, symbols):
+        return super().forward(symbols.clamp(min=0)) * self.real[..., None]  # padding becomes zeros"""
+TORCH_POSITIONS = """\
+class Positions(nn.Embedding):
+    def forward(self, x):
+        return x + self.weight"""
+TORCH_LAST = """\
+class Last(nn.Module):
+    def __init__(self, masked):
+        super().__init__()
+        self.masked = masked
+
+    def forward(self, x):
+        return x[torch.arange(len(x)), self.real.sum(1) - 1] if self.masked else x[:, -1]"""

@@ -16,20 +16,6 @@ from nablab_engine.nn.layer import Layer, Shape, Tensor
 from nablab_engine.nn.source import Call, Line
 from nablab_engine.nn.spec import Array, Context, Export, LayerCost, Spec, Variable
 
-# Each framework keeps the gates' columns in an order of its own.
-KERAS_GATES = ("input", "forget", "update", "reset", "candidate", "output")
-TORCH_GATES = ("input", "forget", "reset", "update", "candidate", "output")
-TORCH_CLASS = """\
-class Recurrent(nn.Module):
-    def __init__(self, rnn, gate_biases):
-        super().__init__()
-        self.rnn = rnn
-        rnn.bias_ih_l0.detach().copy_(torch.tensor(gate_biases).repeat_interleave(rnn.hidden_size))
-        rnn.bias_hh_l0.requires_grad_(False).zero_()  # nablab has one bias where PyTorch has two
-
-    def forward(self, x):
-        return self.rnn(x)[0]"""
-
 
 class Recurrent(Layer):
     """Each gate starts from the sum z = Wᵀxₜ + Uᵀhₜ₋₁ + b. The first state is zero, and y is every state.
@@ -77,13 +63,6 @@ class Recurrent(Layer):
         z_grads = joined(self.z_grads)
         self.Wb_grad[...] = summed_products(self.stacked[:-1], z_grads)  # ∂L/∂W = Σ xₜ (∂L/∂zₜ)ᵀ; U and b alike
         self.x.by_position(self.x.grad)[...] = by_example(self.W @ z_grads)  # ∂L/∂xₜ = W ∂L/∂zₜ
-
-    def sigmoid(self, z: Floats) -> None:
-        """σ(z) = ½ + ½ tanh(z / 2), in place. NumPy's tanh takes half as long as its exp."""
-        z *= self.half
-        np.tanh(z, out=z)
-        z *= self.half
-        z += self.half
 
 
 def joined(gates: Floats) -> Floats:
@@ -175,6 +154,13 @@ class GRU(Recurrent):
         # The reset gate stands between the candidate and its part of U.
         U_grad = summed_products(self.earlier_states, self.from_state_grads[:, 2])
         self.Wb_grad[len(self.W) : -1, -len(self.U) :] = U_grad
+
+    def sigmoid(self, z: Floats) -> None:
+        """σ(z) = ½ + ½ tanh(z / 2), in place. NumPy's tanh takes half as long as its exp."""
+        z *= self.half
+        np.tanh(z, out=z)
+        z *= self.half
+        z += self.half
 
 
 class LSTM(Recurrent):
@@ -288,3 +274,18 @@ class RecurrentSpec(Spec):
 
 
 RECURRENT: dict[str, type[Recurrent]] = {"rnn": RNN, "gru": GRU, "lstm": LSTM}
+
+
+# Each framework keeps the gates' columns in an order of its own.
+KERAS_GATES = ("input", "forget", "update", "reset", "candidate", "output")
+TORCH_GATES = ("input", "forget", "reset", "update", "candidate", "output")
+TORCH_CLASS = """\
+class Recurrent(nn.Module):
+    def __init__(self, rnn, gate_biases):
+        super().__init__()
+        self.rnn = rnn
+        rnn.bias_ih_l0.detach().copy_(torch.tensor(gate_biases).repeat_interleave(rnn.hidden_size))
+        rnn.bias_hh_l0.requires_grad_(False).zero_()  # nablab has one bias where PyTorch has two
+
+    def forward(self, x):
+        return self.rnn(x)[0]"""

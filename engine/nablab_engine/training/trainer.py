@@ -46,13 +46,12 @@ class Trainer:
         state, dataset, objective = self.state, self.setup.dataset, self.setup.objective
         rows, sizes = self.batches.take(state, count)
         y, positions = dataset.train.targets[rows].ravel(), self.setup.architecture.positions
-        # A sequence may have a target at each position. Its padding has none, and counts for nothing.
-        is_real = y != PADDING if positions > 1 else np.ones(len(y), bool)
-        widths = np.multiply(sizes, positions)
-        starts = np.cumsum(widths) - widths
-        counts = np.add.reduceat(is_real, starts, dtype=int)
+        counts = widths = np.array(sizes) * positions
+        starts, is_real = widths.cumsum() - widths, np.True_
+        if positions > 1:  # a sequence has a target at each position, but its padding counts for nothing
+            counts = np.add.reduceat(is_real := y != PADDING, starts, dtype=int)
         targets = objective.targets(y)
-        shares = (objective.importance(y) * is_real / np.repeat(counts, widths)).astype(targets.dtype)[None]
+        shares = (objective.importance(y) * is_real / counts.repeat(widths)).astype(targets.dtype)[None]
         outputs = np.empty_like(targets)
 
         start, is_random = 0, self.setup.architecture.is_random

@@ -24,12 +24,14 @@ class Updater:
         self.penalised = self.trainable * setup.architecture.weight_mask()
         self.l2, self.l1, self.weight_decay = train.l2, train.l1, train.weight_decay
         self.frozen, self.clip_norm = train.frozen, train.clip_norm
+        self.steady_rate = None if train.warmup or train.schedule != "constant" else train.lr
 
     def update(self, gradient: Floats) -> None:
         """Take one step. The gradient is left as it came, so that it can be measured."""
         state, w = self.state, self.state.weights
-        rate = self.train.rate_at(state.step - state.drawn_at)
-        gradient = self.whole_gradient(gradient, w)
+        rate = self.steady_rate or self.train.rate_at(state.step - state.drawn_at)
+        if self.l2 or self.frozen:
+            gradient = self.whole_gradient(gradient, w)
         if self.clip_norm:
             gradient = clipped(gradient, self.clip_norm)
         state.updates += 1
