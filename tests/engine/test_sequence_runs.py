@@ -87,6 +87,17 @@ def test_a_sweep_and_a_range_test_tell_good_settings_from_bad():
     assert 0.001 <= range_test(Run(recipe)).suggested <= 0.05
 
 
+def test_a_sweep_over_one_kind_of_network_turns_off_the_other():
+    def networks(name, axes):
+        recipes = plan_sweep(start({"data.name": name, "data.samples": 100}).recipe, axes).recipes
+        return [[layer.name[2:] for layer in Run(recipe).layers[1:-1]] for recipe in recipes]
+
+    block = ["positions", "QKV", "attention", "expand", "contract"]
+    assert networks("sort", {"model.recurrent": ["none", "lstm"]}) == [block, ["LSTM"]]
+    assert networks("recall", {"model.blocks": [0, 1]}) == [["GRU"], block]
+    assert networks("recall", {"model.blocks": [1], "model.recurrent": ["rnn"]}) == [[*block, "RNN"]]
+
+
 def test_a_text_is_read_trained_on_and_predicted_from_the_command_line(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "codes.txt").write_text("\n".join(f"{number}-ok" for number in range(200)))

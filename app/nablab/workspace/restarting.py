@@ -10,7 +10,7 @@ from nablab_engine import InputError, Run
 from nablab_engine.data.catalogue import DATA_SETS
 from nablab_engine.recipe import SETTINGS, Settings
 from nablab_engine.recipe.defaults import keys_at_usual, usual_network, usual_samples
-from nablab_engine.recipe.overrides import OF_ONE_DATA_SET
+from nablab_engine.recipe.overrides import OF_ONE_DATA_SET, family_of, other_family_off
 from nablab_engine.recipe.settings import OF_SEQUENCES
 from nablab_engine.recipe.wording import CHOICES
 from nablab_engine.training.cost import input_shape
@@ -72,19 +72,6 @@ def restarted(workspace: Workspace, values: Mapping[str, Any]) -> Run:
         with suppress(InputError):  # the old layers may pool these images to nothing, or be too large for them
             return start(dropped)
     return start([*dropped, *OF_THE_LAYERS])
-
-
-def family_of(settings: Settings) -> tuple[bool, bool]:
-    """Say whether a network is recurrent, and whether it has attention."""
-    return settings.model.recurrent != "none", settings.model.blocks > 0
-
-
-def other_family_off(now: Settings, values: Mapping[str, Any]) -> dict[str, Any]:
-    """Whoever turns on recurrence or attention wants it in place of the other. A recipe can ask for both."""
-    (was_recurrent, had_blocks), (is_recurrent, has_blocks) = family_of(now), family_of(now.updated(values))
-    if is_recurrent and not was_recurrent:
-        return {"model.blocks": 0}
-    return {"model.recurrent": "none"} if has_blocks and not had_blocks else {}
 
 
 def names_other_data(now: Settings, values: Mapping[str, Any]) -> bool:

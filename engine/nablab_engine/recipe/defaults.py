@@ -9,7 +9,8 @@ from nablab_engine.recipe.settings import SETTINGS, Recipe, Settings
 
 MANY_INPUTS = 256
 RATE_FOR_MANY_INPUTS = 0.001
-RATE_FOR_SEQUENCES = 0.003
+RATE_FOR_BLOCKS = 0.003
+SEQUENCE_HIDDEN = (32,)
 
 
 def usual_samples(settings: Settings) -> int:
@@ -42,10 +43,10 @@ def usual_values(settings: Settings, source: Source, inputs: int) -> dict[str, A
         return {"train.lr": usual_rate(settings, inputs)}
     is_recurrent, has_blocks = settings.model.recurrent != "none", settings.model.blocks > 0
     return {
-        "model.hidden": () if has_blocks and not is_recurrent else (32,),
+        "model.hidden": () if has_blocks and not is_recurrent else SEQUENCE_HIDDEN,
         "model.init": "pytorch",
         "model.causal": source.sequences == "next",
-        "train.lr": RATE_FOR_SEQUENCES if has_blocks else SETTINGS["train.lr"].default,
+        "train.lr": RATE_FOR_BLOCKS if has_blocks else SETTINGS["train.lr"].default,
         "train.clip_norm": 1.0 if is_recurrent else 0.0,
     }
 
