@@ -38,14 +38,16 @@ def run(arguments: argparse.Namespace) -> int:
     return 0
 
 
+def lines_of_text(report: FileReport) -> list[str]:
+    symbols, read = "".join(report["classes"] or ()), report["settings"]
+    cut = "one on each line" if read["lines"] else "from running text"
+    size = f"{report['rows']:,} sequences of at most {read['length']} characters, {cut}"
+    return [f"{size}; target: {report['target']}", f"{len(symbols)} symbols: {symbols!r}", *report["notes"]]
+
+
 def lines_of(report: FileReport) -> list[str]:
-    if (read := report["settings"])["task"] == "text":
-        symbols, cut = (
-            "".join(report["classes"] or ()),
-            "one on each line" if read["lines"] else "from running text",
-        )
-        size = f"{report['rows']:,} sequences of at most {read['length']} characters, {cut}"
-        return [f"{size}; target: {report['target']}", f"{len(symbols)} symbols: {symbols!r}", *report["notes"]]
+    if report["settings"]["task"] == "text":
+        return lines_of_text(report)
     images, skipped = report["images"], report["skipped"]
     rows = f"images of {images['height']}x{images['width']}x{images['channels']}" if images else "rows"
     lines = [f"{report['rows']:,} {rows}; target: {report['target']} ({report['task']})"]
