@@ -55,16 +55,19 @@ def test_watching_every_view_leaves_the_run_bit_for_bit_the_same(recipe):
     assert record(watched) == record(Run(recipe).advance(42))
 
 
-def test_each_picture_is_its_neurons_output_over_the_plane():
-    run = Run({"model": {"hidden": [5, 3], "activation": "tanh"}}).advance(50)
+@pytest.mark.parametrize(
+    ("name", "activation", "is_bounded"), [("tanh", np.tanh, True), ("linear", np.copy, False)]
+)
+def test_each_picture_is_its_neurons_output_over_the_plane(name, activation, is_bounded):
+    run = Run({"model": {"hidden": [5, 3], "activation": name}}).advance(50)
     columns = look(run, "diagram", side=8)["columns"]
     a = plane_of(run.dataset).grid(8)
     for column, layer in zip(columns[1:], run.setup.architecture.layers, strict=True):
         weights = layer.weights(run.state.weights)
         z = a @ weights + layer.biases(run.state.weights)
-        a = np.tanh(z if column is not columns[-1] else z / 2)  # 2σ(z) − 1
+        a = activation(z) if column is not columns[-1] else np.tanh(z / 2)  # 2σ(z) − 1
         shown = column["pictures"].reshape(-1, 64).T
-        peaks = 1 if column is columns[-1] else abs(a).max(axis=0)
+        peaks = 1 if is_bounded or column is columns[-1] else abs(a).max(axis=0)
         assert shown == pytest.approx(128 + 127 * a / peaks, abs=0.51)
         assert np.array_equal(column["edges"], weights)
 
