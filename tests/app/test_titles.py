@@ -2,7 +2,7 @@
 
 import pytest
 
-from nablab.workspace.commands.comparing import Fork, Relabel, Seeds
+from nablab.workspace.commands.comparing import Fork, Relabel, Seeds, Select
 from nablab.workspace.commands.editing import Act, Set
 from nablab.workspace.open_run import Exercise
 from nablab.workspace.storage import Storage
@@ -36,6 +36,12 @@ def test_runs_with_the_same_settings_are_told_apart_by_their_changes_or_their_da
     assert after(workspace, Fork()) == ["Run 1", "Run 2"]
     assert after(workspace, Act(change={"action": "redraw"})) == ["Run 1", "redrawn weights at step 4"]
     assert after(workspace, Set(values={"data.name": "moons"})) == ["Spiral (run 1)", "Spiral (run 2)", "Run 3"]
+
+
+def test_a_run_that_is_off_the_charts_is_not_given_a_long_title(workspace):
+    other = {"model.hidden": [4, 5], "train.lr": 0.5, "model.activation": "tanh"}
+    assert after(workspace, Set(values=other))[1] == "Hidden layers [4, 5], Tanh, rate 0.5"
+    assert after(workspace, Select(run=1), Relabel(run=2, shown=False)) == ["Run 1", "Run 2"]
 
 
 def test_a_title_does_not_give_a_drill_away(workspace):

@@ -1,5 +1,7 @@
 """Stop at, the loss chart's choices, compared runs, and how the page writes numbers and messages."""
 
+import re
+
 from playwright.sync_api import expect
 
 from nablab_engine import Run
@@ -101,7 +103,10 @@ def test_numbers_messages_and_sweeps_are_in_the_pages_own_terms(tab):
     }}""")
     assert written == list(WRITTEN.values())
 
-    tab.open(SMALL)
+    tab.open(SMALL | {"train": {"lr": 1e-5}})
+    expect(tab.control("Learning rate")).to_have_value("1e-5")
+    tab.type("Width", "0")
+    expect(tab.page.locator(".error:visible")).to_have_text(re.compile("^Should be"))
     tab.show("Sweep")
     setting = tab.control("Setting to vary").first
     expect(setting.locator("[value='data.noise']")).to_be_attached()

@@ -11,15 +11,13 @@ from nablab_engine.recipe import Settings
 from nablab_engine.recipe.wording import describe, describe_value
 
 MOST_SETTINGS = 3
+LONGEST_ASIDE = 30  # letters
 
 
 def titles(workspace: Workspace) -> dict[int, str]:
     """Return each run's title, by its number. A run that is not on the charts is set beside the one on screen."""
     charted = [each for each in workspace.charted if not each.info.seed_of or each is workspace.active]
-    found = {
-        each.id: title(each, charted if each in charted else [each, workspace.active])
-        for each in workspace.open_runs
-    }
+    found = {each.id: title(each, charted, workspace.active) for each in workspace.open_runs}
     counts = Counter(found.values())
     for each in workspace.open_runs:
         if counts[found[each.id]] > 1 and found[each.id] != each.info.name:
@@ -27,12 +25,16 @@ def titles(workspace: Workspace) -> dict[int, str]:
     return found
 
 
-def title(open_run: OpenRun, group: list[OpenRun]) -> str:
+def title(open_run: OpenRun, charted: list[OpenRun], active: OpenRun) -> str:
+    is_charted = open_run in charted
+    group = charted if is_charted else [open_run, active]
     is_named = open_run.info.name != f"Run {open_run.id}"
     if is_named or not all(each.recipe and not is_secret(each) for each in group):
         return open_run.info.name
     others = [each.run for each in group if each is not open_run]
-    return by_settings(open_run.run, others) or by_changes(open_run.run, others) or open_run.info.name
+    found = by_settings(open_run.run, others) or by_changes(open_run.run, others)
+    # A long list would say little about a run that is not being compared.
+    return found if found and (is_charted or len(found) <= LONGEST_ASIDE) else open_run.info.name
 
 
 def is_secret(open_run: OpenRun) -> bool:

@@ -61,7 +61,11 @@ export function precisionFigure({ ranking, confusion }, positive, color) {
   return { traces, layout: shares("recall", "precision") };
 }
 
-const AMOUNTS = { tickformat: ",~r", hoverformat: ",.6~r", nticks: 6 };
+/** Prices are written out in full, and an explosion's predictions are not. @param {number[]} values */
+const amounts = (values) =>
+  values.every((value) => Math.abs(value) < 1e9)
+    ? { tickformat: ",~r", hoverformat: ",.6~r", nticks: 6 }
+    : { nticks: 6 };
 
 /** @param {RegressionMetrics} found @param {string} color */
 export function fitFigure(found, color) {
@@ -76,8 +80,13 @@ export function fitFigure(found, color) {
   return {
     traces: [guide(diagonal, diagonal, "exact"), points],
     layout: {
-      xaxis: { title: "true", range, ...AMOUNTS },
-      yaxis: { title: "predicted", ...AMOUNTS, automargin: true, ...(outside ? { autorange: true } : { range }) },
+      xaxis: { title: "true", range, ...amounts(x) },
+      yaxis: {
+        title: "predicted",
+        ...amounts(y),
+        automargin: true,
+        ...(outside ? { autorange: true } : { range }),
+      },
     },
   };
 }
