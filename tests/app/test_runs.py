@@ -207,9 +207,9 @@ def test_the_curves_file_holds_the_runs_on_the_charts(workspace):
         do(workspace, "reset", values=values)
         do(workspace, "relabel", run=workspace.active.id, name=name)
     do(workspace, "reset", values={"seed": 1})
-    charted = [run.name for run in outline(workspace)["runs"] if run.charted]
+    charted = [run.title for run in outline(workspace)["runs"] if run.charted]
     rows = csv.DictReader(io.StringIO(shown_curves(workspace).decode("utf-8-sig")))
-    assert list(dict.fromkeys(row["run"] for row in rows)) == charted == ["Charted", workspace.active.info.name]
+    assert list(dict.fromkeys(row["run"] for row in rows)) == charted == ["Charted", "Seed 1"]
 
 
 def test_a_change_log_is_sent_once_however_many_of_its_changes_are_applied(server):

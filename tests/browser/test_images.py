@@ -25,6 +25,10 @@ def mistakes(tab):
     return tab.page.get_by_test_id("mistakes")
 
 
+def cards(tab):
+    return mistakes(tab).locator(".mistakes").get_by_role("button")
+
+
 def count_wrong(tab, run):
     """How many validation images a run gets wrong, once the page says the same."""
     total = len(run.dataset.validation)
@@ -41,7 +45,7 @@ def test_mistakes_take_the_place_of_the_boundary_only_for_images(tab):
     images_tab = tab.page.get_by_role("tab", name="Images")
     expect(images_tab).to_be_hidden()
     tab.button("Digits").click()
-    expect(mistakes(tab).get_by_role("button")).to_have_count(12)
+    expect(cards(tab)).to_have_count(12)
     expect(tab.page.get_by_test_id("boundary")).to_be_hidden()
 
     images_tab.click()
@@ -61,7 +65,7 @@ def test_a_mistake_opens_its_feature_maps_and_both_follow_a_rewind(tab):
     tab.open(CNN, 60)
     run = Run(CNN).seek(60)
     late = count_wrong(tab, run)
-    worst = mistakes(tab).get_by_role("button").first
+    worst = cards(tab).first
     position = int(worst.get_attribute("value"))
     image = run.dataset.source.inputs[run.dataset.validation.rows[position]]
     said, truth = run.predict([image]).argmax(), int(run.dataset.validation.y[position])
@@ -94,7 +98,7 @@ def test_a_mistake_shows_its_classes_whole_and_names_its_file(visit, tmp_path, c
         tab.button("Choose a file").click()
     chooser.value.set_files(path)
     tab.button("Train on this").click()
-    expect(mistakes(tab).get_by_role("button").first).to_contain_text(".png")
+    expect(cards(tab).first).to_contain_text(".png")
     cards = (
         mistakes(tab)
         .get_by_role("button")

@@ -80,12 +80,17 @@ def test_the_network_shows_a_vanishing_gradient_and_dead_units(visit):
     tab.send("pause")
     tab.go_to(200)
     expect(tab.page.get_by_text("units of each are shown")).to_be_visible()
-    tab.page.wait_for_function(
-        f"(canvas) => ({BAND})(canvas)[2] * 20 < ({BAND})(canvas)[18]", arg=diagram.element_handle()
-    )
+    fades = f"(canvas) => ({BAND})(canvas)[2] * 20 < ({BAND})(canvas)[18]"
+    tab.page.wait_for_function(fades, arg=diagram.element_handle())
     assert np.all(np.diff(diagram.evaluate(BAND)[1:18:2]) > 0)
     plotted(tab, "dead-chart", "data[0].y.length === 10")
     assert layout_faults(tab) == []
+
+    # A change of theme must not blank the diagram while its tab is hidden.
+    tab.show("Data")
+    tab.button("Switch theme").click()
+    tab.show("Network")
+    tab.page.wait_for_function(fades, arg=diagram.element_handle())
 
     recipe = {"model": {"hidden": [16] * 20, "bias": -0.05}}
     tab.open(recipe, 5)

@@ -14,7 +14,7 @@ const NAME_ROOM = 84; // a name that stands on its side is at most this long
  * @param {{left: number, right: number, height: number}} box
  */
 export function drawBoxes(context, layers, readings, { left, right, height }) {
-  const pitch = Math.max(right - left, 1) / layers.length; // a hidden canvas has no width
+  const pitch = (right - left) / layers.length;
   const places = layers.map((_, at) => left + (at + 0.5) * pitch);
   const isRoomy = pitch >= 70;
   const room = height - 2 * LINE - (isRoomy ? 0 : NAME_ROOM - LINE);

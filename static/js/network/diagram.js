@@ -67,8 +67,8 @@ export class Diagram {
       this.#arrange();
     }).observe(this.element);
     on("outline", this.#arrange);
-    // A panel is saved at a larger scale, which is announced as a change of theme.
-    on("theme", () => Object.assign(this, { context: sharpContext(this.canvas) }));
+    // A panel is saved at a larger scale, which is announced as a change of theme. A hidden canvas has no size.
+    on("theme", () => this.canvas.clientWidth && Object.assign(this, { context: sharpContext(this.canvas) }));
     on("clock", () => isMoving() || this.readings.redraw());
   }
 
@@ -111,8 +111,9 @@ export class Diagram {
     // For a moment after a change of shape, the readings may be those of the old network.
     if (!isDue || layers.length !== state.outline.layers.length) return;
     [this.#readings, this.#nextReadingAt] = [layers, performance.now() + READINGS_MS];
-    if (this.#layout) return this.watch.redraw();
+    if (hasPictures()) return this.watch.redraw();
     const { clientWidth: width, clientHeight: height } = this.canvas;
+    if (width <= BAND_START) return; // its tab has just been hidden
     const box = { left: BAND_START, right: width, height: height - BAND_HEIGHT };
     this.context.clearRect(0, 0, width, height);
     const places = drawBoxes(this.context, state.outline.layers, layers, box);
