@@ -49,4 +49,7 @@ def failure(error: Exception) -> Failure:
     if isinstance(error, InputError):
         return {"error": str(error), "cause": type(error).__name__}
     log.error("A request failed", exc_info=error)
-    return {"error": "nablab hit a fault of its own; the server's log or the browser's console has the details", "cause": "Fault"}
+    return {
+        "error": "nablab hit a fault of its own; the server's log or the browser's console has the details",
+        "cause": "Fault",
+    }
