@@ -189,7 +189,10 @@ def test_a_file_reads_the_same_however_it_was_saved(encoding):
 
 @pytest.mark.parametrize("name", FILES)
 def test_a_lesson_survives_its_trip_through_the_page(name):
-    assert Lesson.check(lesson_named(name).portable()) == lesson_named(name)
+    lesson, returned = lesson_named(name), Lesson.check(lesson_named(name).portable())
+    assert returned == lesson
+    for scene, same in zip(lesson.scenes, returned.scenes, strict=True):
+        assert Run(returned.recipe_of(same)).settings == Run(lesson.recipe_of(scene)).settings
 
 
 PIECES = ["loss", "twin.", "start.", "a.", "gradient", "(1)", "(", " < ", "=", ">", "0.5", "1e9", " * ", "-", "{"]

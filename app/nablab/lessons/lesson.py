@@ -130,7 +130,8 @@ class Lesson(Checked):
 
     def portable(self) -> dict[str, Any]:
         """Return the lesson as plain JSON values, which `check` accepts."""
-        recipe = self.recipe.model_dump(mode="json", exclude_defaults=True)
+        # A setting that is left out may get a value that follows the data, so every given one is kept.
+        recipe = self.recipe.model_dump(mode="json", exclude_unset=True)
         return self.model_dump(mode="json", exclude={"recipe"}) | {"recipe": recipe}
 
     def seeded(self, seed: int) -> Self:

@@ -35,9 +35,10 @@ function draw(shown) {
   const { width, height } = maps.begin();
   const { columns, side } = tiling(heads, width, height - LABEL);
   const margin = (width - columns * (side + LABEL + GAP) + GAP) / 2;
+  const spare = height - LABEL - Math.ceil(heads / columns) * (side + 2 * LABEL + GAP / 2);
   for (let head = 0; head < heads; head++) {
     const left = margin + LABEL + (head % columns) * (side + LABEL + GAP);
-    const top = 2 * LABEL + Math.floor(head / columns) * (side + 2 * LABEL + GAP / 2);
+    const top = spare / 2 + 2 * LABEL + Math.floor(head / columns) * (side + 2 * LABEL + GAP / 2);
     const place = { left, top, width: side, height: side };
     const values = weights.subarray(head * length ** 2, (head + 1) * length ** 2);
     maps.map(place, { values, rows: length, columns: length }, scale, (query, key, share) => {
