@@ -25,7 +25,7 @@ def mistakes(tab):
     return tab.page.get_by_test_id("mistakes")
 
 
-def cards(tab):
+def mistake_cards(tab):
     return mistakes(tab).locator(".mistakes").get_by_role("button")
 
 
@@ -45,7 +45,7 @@ def test_mistakes_take_the_place_of_the_boundary_only_for_images(tab):
     images_tab = tab.page.get_by_role("tab", name="Images")
     expect(images_tab).to_be_hidden()
     tab.button("Digits").click()
-    expect(cards(tab)).to_have_count(12)
+    expect(mistake_cards(tab)).to_have_count(12)
     expect(tab.page.get_by_test_id("boundary")).to_be_hidden()
 
     images_tab.click()
@@ -65,7 +65,7 @@ def test_a_mistake_opens_its_feature_maps_and_both_follow_a_rewind(tab):
     tab.open(CNN, 60)
     run = Run(CNN).seek(60)
     late = count_wrong(tab, run)
-    worst = cards(tab).first
+    worst = mistake_cards(tab).first
     position = int(worst.get_attribute("value"))
     image = run.dataset.source.inputs[run.dataset.validation.rows[position]]
     said, truth = run.predict([image]).argmax(), int(run.dataset.validation.y[position])
@@ -98,17 +98,13 @@ def test_a_mistake_shows_its_classes_whole_and_names_its_file(visit, tmp_path, c
         tab.button("Choose a file").click()
     chooser.value.set_files(path)
     tab.button("Train on this").click()
-    expect(cards(tab).first).to_contain_text(".png")
-    cards = (
-        mistakes(tab)
-        .get_by_role("button")
-        .evaluate_all("""cards => cards.map(card => ({
+    expect(mistake_cards(tab).first).to_contain_text(".png")
+    cards = mistake_cards(tab).evaluate_all("""cards => cards.map(card => ({
         title: card.title,
         lines: [...card.querySelectorAll(".caption > span")].map(line => line.textContent),
         isCut: [card, ...card.querySelectorAll("span")].some(each =>
             each.scrollWidth > each.clientWidth || each.scrollHeight > each.clientHeight + 1),
     }))""")
-    )
     for card in cards:
         _, truth, file = card["lines"]
         assert truth == f"is {classes[int(file.removesuffix('.png')) % 2]}"

@@ -106,7 +106,7 @@ def test_large_networks_are_summed_up_and_any_weight_can_be_reached(tab):
     tab.page.locator(".inspector").get_by_role("spinbutton").fill("1024")
     expect(tab.control("Weight from input 1,024")).to_be_visible()
     tab.read("lab.pick({ neuron: [2, 1024] })")
-    expect(tab.page.locator(".captions")).to_contain_text("1,024 of 1,024")
+    expect(tab.page.locator(".captions")).to_contain_text("–1,024")
     tab.button("Add a filter to layer 1").click()
     tab.until("String(state.outline.settings['model.conv']) === '5'")
 

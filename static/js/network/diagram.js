@@ -219,9 +219,10 @@ function caption({ blocks, width }, layer, count, turnPage) {
 function footnote({ units, first, pictures, stuck }, layer, room) {
   const [shown, outline] = [pictures.shape[0], state.outline.layers[layer - 1]];
   const count = stuck ? [...stuck].filter(Boolean).length : 0;
-  const page = shown < units && `${whole(first)}–${whole(first + shown - 1)} of ${whole(units)}`;
+  const range = `${whole(first)}–${whole(first + shown - 1)}`;
+  const page = shown < units && `${range} of ${whole(units)}`;
   const [name, stuckWords] = [page || outline?.activation, count && `${whole(count)} ${outline.stuck}`];
-  const captions = [[name, stuckWords].filter(Boolean).join(" · "), first > 1 && page, stuckWords];
+  const captions = [[name, stuckWords].filter(Boolean).join(" · "), first > 1 && range, stuckWords];
   const fitting = captions.find((words) => words && LETTER * words.length + 14 <= room);
   return fitting || (count ? `×${count}` : page ? "⋮" : "");
 }
