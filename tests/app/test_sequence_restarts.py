@@ -1,4 +1,4 @@
-"""Going to sequences, between them and back again, each new run gets a network that suits it."""
+"""Sequences in a workspace: each new run gets a network that suits it, and runs are compared like any others."""
 
 import pytest
 
@@ -6,6 +6,8 @@ from nablab.hosting.store import Store
 from nablab.workspace.commands.editing import Set
 from nablab.workspace.workspace import Workspace
 from nablab_engine import Run
+from nablab_engine.links import portable
+from tests.app.test_local_workspace import LocalPage, weights
 
 NETWORK = ("model.recurrent", "model.blocks", "model.hidden", "model.causal", "model.init", "train.lr")
 
@@ -52,3 +54,18 @@ def test_an_uploaded_text_gets_the_causal_mask(workspace):
     values = {f"data.{key}": getattr(run.recipe.data, key) for key in ("digest", "task", "lines", "length")}
     assert after(workspace, values) == ("none", 2, (), True, "pytorch", 0.003)
     assert after(workspace, {"data.name": "sort"})[:4] == ("none", 1, (), False)
+
+
+def test_a_run_is_changed_compared_rewound_saved_and_swept(tmp_path):
+    page, straight = LocalPage(tmp_path), Run({"data": {"name": "random", "samples": 200, "length": 3}})
+    page.open(portable(straight.recipe), 10)
+    page.send("set", values={"model.causal": False})
+    page.play_until(20)
+    page.send("what_if_not", change=0)
+    differences = [run["differences"] for run in page.latest["outline"]["runs"]]
+    assert differences[-2:] == [{"model.causal": False}, {"model.causal": True}]
+    page.send("seek", step=15)
+    assert page.send("arrive") == 15
+    assert page.saved_weights() == weights(straight.seek(10).change({"model.causal": False}).seek(15))
+    cells = page.send("job", name="sweep", fields={"vary": [["model.recurrent", "rnn, lstm"]], "steps": 5})["cells"]
+    assert [0.5 < cell["error"] <= 1 for cell in cells] == [True, True]

@@ -3,6 +3,7 @@
 import csv
 import io
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.test_own_data import choose, train
@@ -37,6 +38,7 @@ def test_a_text_is_recognised_corrected_trained_on_and_predicted(tab):
     assert (header[:3], row[0]) == (["sequence", "predicted next character", "chance of new line"], "<b")
 
 
+@pytest.mark.long
 def test_one_file_can_be_read_as_a_table_and_then_as_a_text(tab):
     rows = "\n".join(f"{number / 7:.2f},{number % 3}" for number in range(100))
     for kind, summary in [("A table", "100 rows"), ("Text", "100 sequences"), ("A table", "100 rows")]:

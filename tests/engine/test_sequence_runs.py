@@ -29,7 +29,7 @@ def test_either_key_alone_gives_a_network_that_learns(network):
 
 def test_two_blocks_predict_names_better_than_pairs_of_letters_can():
     """A table of pairs gives about 2.35."""
-    assert start({"data.name": "names", "model.blocks": 2}).advance(800).measure().validation.loss < 2.1
+    assert start({"data.name": "names", "model.blocks": 2}).advance(640).measure().validation.loss < 2.1
 
 
 OF_SEQUENCES = {

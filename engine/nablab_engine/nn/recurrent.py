@@ -15,6 +15,9 @@ from nablab_engine.nn.initialisers import Initialiser
 from nablab_engine.nn.layer import Layer, Shape, Tensor
 from nablab_engine.nn.source import Call, Line
 from nablab_engine.nn.spec import Array, Context, Export, LayerCost, Spec, Variable
+from nablab_engine.yielding import yield_point
+
+YIELD_EVERY = 16
 
 
 class Recurrent(Layer):
@@ -62,6 +65,7 @@ class Recurrent(Layer):
         self.back_through_time()
         z_grads = joined(self.z_grads)
         self.Wb_grad[...] = summed_products(self.stacked[:-1], z_grads)  # ∂L/∂W = Σ xₜ (∂L/∂zₜ)ᵀ; U and b alike
+        yield_point()
         self.x.by_position(self.x.grad)[...] = by_example(self.W @ z_grads)  # ∂L/∂xₜ = W ∂L/∂zₜ
 
 
@@ -83,7 +87,11 @@ def summed_products(inputs: Floats, grads: Floats) -> Floats:
 
 
 def forwards(*by_time: Floats) -> Iterator[tuple[Floats, ...]]:
-    return zip(*by_time, strict=True)
+    """Yield the arrays' parts for each position in turn. A long sequence has yield points on the way."""
+    for position, parts in enumerate(zip(*by_time, strict=True), 1):
+        yield parts
+        if position % YIELD_EVERY == 0:
+            yield_point()
 
 
 def backwards(*by_time: Floats) -> Iterator[tuple[Floats, ...]]:
