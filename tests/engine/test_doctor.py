@@ -242,7 +242,8 @@ ODD = {
 }
 
 
-@settings(max_examples=30, deadline=None, derandomize=True, database=None)
+@pytest.mark.long
+@settings(max_examples=60, deadline=None, derandomize=True, database=None)
 @given(st.fixed_dictionaries({key: st.sampled_from(values) for key, values in ODD.items()}))
 def test_any_run_can_be_examined_and_treated(values):
     try:
