@@ -2,6 +2,7 @@
 
 import base64
 import io
+import json
 import shutil
 from contextlib import contextmanager
 from functools import partial
@@ -12,6 +13,7 @@ from nablab_engine import load, save
 from tests.reaching import reached
 
 PATIENCE_MS = 60_000
+ENGINE = "import json; from nablab_engine import Run; from nablab_engine.links import read_link"
 TRAIN_AND_SAVE = """
 import base64, io
 from nablab_engine import load, save
@@ -75,6 +77,13 @@ class Tab:
     def python(self, code):
         """On the site, this runs code in the page's worker, and returns the value of its last line."""
         return self.page.workers[0].evaluate("(code) => pyodide.runPython(code)", code)
+
+    def computed(self, expression):
+        """The value of a Python expression, which can use `Run`. On the site it is computed in the browser."""
+        if self.page.workers:
+            return json.loads(self.python(f"{ENGINE}; json.dumps({expression})"))
+        exec(ENGINE, names := {})
+        return eval(expression, names)
 
     def trained(self, run, step):
         """Has the engine take a run to a step. On the site it does so in the browser, so that it rounds alike."""

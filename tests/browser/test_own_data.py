@@ -52,7 +52,6 @@ def test_a_tabular_regression_from_start_to_finish(tab):
     tab.type("Width", "10")
     tab.type("Batch size", "10")
     tab.control("Optimiser").select_option("sgd")
-    page.get_by_text("More on the network").click()
     tab.control("Batch norm on inputs").check()
     tab.until("state.outline.settings['model.input_norm'] && state.outline.layers[0].units === 10")
     tab.go_to(30 * 128)
