@@ -146,7 +146,9 @@ def main() -> None:
         if missing := [name for name in stated(script, "needs") if not importlib.util.find_spec(name)]:
             print_row(script.stem, f"not run: it needs {missing[0]}", "", "", "")
             continue
-        groups.setdefault(script.parent.name, []).append(result := examine(script, arguments.command))
+        result = examine(script, arguments.command)
+        health = "healthy" if result.causes == ["none"] else "faulty"
+        groups.setdefault(f"{script.parent.name}, {health}", []).append(result)
         marks = ["yes" if each else "NO" for each in (result.is_right(result.kinds), result.is_same)]
         print_row(script.stem, ", ".join(result.causes), ", ".join(result.kinds), *marks)
         for words in (*(each["message"] for each in result.report["findings"]), *result.report["notes"]):

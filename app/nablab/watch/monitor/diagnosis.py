@@ -105,7 +105,11 @@ def findings_of(source: Watched) -> list[Finding]:
 def causes(e: ScriptExamination, seen: list[Finding]) -> list[Finding]:
     trials, suspects = e.news.trials, [clue for clue in e.clues if not clue.is_certain]
     cure = next((trial for trial in trials if trial.has_worked), None)
-    to_beat = e.share * (BETTER if e.is_poor else FAR_BETTER)
+    # A loss that is only doubtful must be so on the copy too.
+    unchanged = trials[0].loss_of_chance if trials else e.share
+    to_beat = (
+        e.share * BETTER if e.is_poor else min(e.share, unchanged) * FAR_BETTER * (unchanged > DOUBTFUL_IF_UNUSUAL)
+    )
     if not (cure and cure.kind and e.is_doubtful) or cure.loss_of_chance > to_beat:
         is_partial = e.has_ended and e.share > DOUBTFUL
         return [finding_of(clue, trials) for clue in suspects if e.is_poor or (is_partial and clue.kind in PARTIAL)]

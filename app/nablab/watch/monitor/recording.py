@@ -28,7 +28,7 @@ class Recording:
     history: Rows
     logged: Rows
     recent_losses: list[float]
-    shares: list[tuple[float, float]]
+    shares: list[tuple[int, float, float]]
 
 
 def report_of(training: WatchedTraining) -> dict[str, Any]:

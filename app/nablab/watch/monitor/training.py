@@ -23,7 +23,7 @@ from nablab_engine.training.measurements import BestReading, LayerInfo, LayerRea
 from nablab_engine.training.state import Status
 
 SMOOTHED_STEPS = 200  # the training loss is the mean over the last eighth of the steps, and at most this many
-CHANCE_LOOKS = 8
+ROW_SPACING, CHANCE_LOOKS = 48, 8
 PATIENCE_STEPS = 2000  # while a script runs, a slow start is not called a failure before this
 MOST_UNITS = 400_000  # past this, each unit's life is not kept
 LABELS = {"relu": "ReLU", "tanh": "Tanh", "sigmoid": "Sigmoid"}
@@ -55,8 +55,8 @@ class WatchedTraining:
         self.news, self.look = news, Look(0, [])
         self.history, self.logged = History(), History()
         self.recent_losses: deque[float] = deque(maxlen=SMOOTHED_STEPS)
-        # Each pair is a step's loss, and that loss as a share of chance.
-        self.shares: deque[tuple[float, float]] = deque(maxlen=CHANCE_LOOKS)
+        # Each holds a step, its loss, and that loss as a share of chance.
+        self.shares: deque[tuple[int, float, float]] = deque(maxlen=CHANCE_LOOKS)
         self.changes += 1
 
     def connect(self, order: Callable[[str, Any], None]) -> None:
@@ -81,16 +81,29 @@ class WatchedTraining:
         self.news, self.updates = replace(news, losses=[], values=[], look=None), self.updates + 1
         if news.losses:
             steps, losses = map(np.array, zip(*news.losses, strict=True))
-            self.recent_losses.extend(losses.tolist())
             if "batch_loss" in self.history:
                 self.history["batch_loss"].extend(steps, losses)
             else:
                 self.history["batch_loss"] = Curve(steps, losses)
-            add_row(self.history, "train_loss", int(steps[-1]) - 1, self.loss)
+            self._take_losses(news.losses)
         for name, step, value in news.values:
             add_row(self.history if name == "validation_loss" else self.logged, name, step, value)
         if news.look:
             self._take_look(news.look, news.losses[-1][1] if news.losses else nan)
+
+    def _take_losses(self, losses: list[tuple[int, float]]) -> None:
+        """The rows of the training loss follow the steps alone, and are further apart as the training gets older."""
+        for step, loss in losses:
+            self.recent_losses.append(loss)
+            last = int(self.history["train_loss"].steps[-1]) + 1 if "train_loss" in self.history else -1
+            if step - last > min((step - self.changed_at) // ROW_SPACING, SMOOTHED_STEPS):
+                add_row(self.history, "train_loss", step - 1, self._smoothed(step))
+
+    def _smoothed(self, step: int) -> float:
+        losses = list(self.recent_losses)[-1 - max(step - self.changed_at, 0) // 8 :]
+        if not losses or not isfinite(losses[-1]):
+            return losses[-1] if losses else nan
+        return sum(finite := [loss for loss in losses if isfinite(loss)]) / len(finite)
 
     def _go_back(self, step: int) -> None:
         self.history, self.logged = (
@@ -116,7 +129,7 @@ class WatchedTraining:
         if self.layers != before:
             self._rearrange(old_names)
         if isfinite(loss * look.loss_of_chance):
-            self.shares.append((loss, look.loss_of_chance))
+            self.shares.append((look.step, loss, look.loss_of_chance))
         hidden = look.layers[:-1]
         row: dict[str, Any] = {"rate": look.rate} if isfinite(look.rate) else {}
         if "grad_norm" in self.history or any(layer.grad_norm >= 0 or layer.gradients for layer in look.layers):
@@ -182,10 +195,7 @@ class WatchedTraining:
 
     @property
     def loss(self) -> float:
-        losses = list(self.recent_losses)[-1 - (self.step - self.changed_at) // 8 :]
-        if not losses or not isfinite(losses[-1]):
-            return losses[-1] if losses else nan
-        return sum(finite := [loss for loss in losses if isfinite(loss)]) / len(finite)
+        return self._smoothed(self.step)
 
     @property
     def chance(self) -> float:
@@ -193,7 +203,8 @@ class WatchedTraining:
         curve = self.history.get("train_loss")
         if self.news.has_rivals or not curve or (curve.values < 0).any():
             return nan
-        loss, share = np.sum(self.shares, axis=0) if self.shares else (curve.values[0], 1)
+        recent = [each[1:] for each in self.shares if 2 * each[0] >= self.shares[-1][0] >= each[0]]
+        loss, share = np.sum(recent, axis=0) if recent else (curve.values[0], 1)
         return float(loss / share) if loss > 0 < share else nan
 
     @property

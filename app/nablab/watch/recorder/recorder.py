@@ -87,7 +87,7 @@ class Recorder:
     @contextmanager
     def measuring(self) -> Iterator[None]:
         """Surround work that is costly, or that calls the framework. A fault loses only that piece of work."""
-        started, was_deaf, self.is_deaf = time.perf_counter(), self.is_deaf, True
+        started, was_deaf, self.is_deaf = (time.perf_counter(), time.process_time()), self.is_deaf, True
         try:
             with np.errstate(all="ignore"):
                 yield
@@ -95,7 +95,8 @@ class Recorder:
             self._on_fault(error)
         finally:
             self.is_deaf = was_deaf
-            self.schedule.spent += 0 if was_deaf else time.perf_counter() - started
+            if not was_deaf:  # on a busy machine, the time that other programs took is not the cost of a look
+                self.schedule.spent += min(time.perf_counter() - started[0], time.process_time() - started[1])
 
     def begin(self, training: Training, on_end: Callable[[], None]) -> None:
         """Start to record a model. It takes the place of any earlier one."""
@@ -226,13 +227,13 @@ class Recorder:
         assert self._link
         if self.controls.is_paused:
             self.send()
-        seconds = 0.0
+        seconds, spent = 0.0, self.schedule.spent  # what the user orders is not the cost of a look
         while self.is_on and (not seconds or (self.controls.is_paused and not self._takes_one_step)):
             for order in self._link.receive(seconds):
                 with self.measuring():
                     self._obey(**order)
                     self.send()
-            seconds = LOOK_SECONDS
+            seconds, self.schedule.spent = LOOK_SECONDS, spent
         self.is_looking |= self.is_on and self._takes_one_step
         self._takes_one_step = False
 
@@ -271,7 +272,6 @@ class Recorder:
 
     def _try_cures(self) -> None:
         if self.training and self.training.can_try:
-            started = time.perf_counter()
             try:
                 with unnoticed():
                     self._trials = try_cures(self.training.copy_for_trials(), self.clues, max(self.step, 1))
@@ -279,7 +279,6 @@ class Recorder:
                     self.note("No cure was tried: a copy of this model is too slow on the processor.")
             except Exception as error:  # the copy runs the user's code, outside the user's loop
                 self.note(f"No cure was tried: a copy of the model could not be trained ({error!r:.120}).")
-            self.schedule.spent -= time.perf_counter() - started
 
     def _on_fault(self, error: Exception) -> None:
         self._faults += 1
