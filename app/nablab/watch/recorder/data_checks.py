@@ -13,6 +13,7 @@ GROUP_ROWS = 16  # smaller batches are joined, since a few labels say little
 SORTED_EXCESS = 0.4
 LARGE_INPUT, SMALL_INPUT, LARGE_TARGET, SMALL_TARGET = 15, 0.02, 30, 0.01
 UNUSUAL_RATE = 30  # as a factor, either way
+MOST_CLASSES = 20  # with more, the looks see too few rows of each to call one rare
 RARE = 5  # a class is rare if the commonest one has this many times its rows
 LARGE_GAIN, SMALL_GAIN = 3, 0.2  # He's rule gives 1.4, and PyTorch's default 0.58
 
@@ -63,7 +64,7 @@ class RareClasses:
         self._recent: deque[tuple[int, Array, Array]] = deque(maxlen=50)
 
     def add(self, step: int, seen: Prediction) -> None:
-        if (labels := seen.labels) is not None and seen.output.shape[1] <= 20:
+        if (labels := seen.labels) is not None and seen.output.shape[1] <= MOST_CLASSES:
             answers = seen.logits[:, 0] > 0 if seen.is_binary else seen.logits.argmax(axis=1)
             self._recent.append((step, labels.copy(), labels == answers))
             while self._recent[0][0] < step / 4:

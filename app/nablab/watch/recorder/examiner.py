@@ -12,7 +12,7 @@ from nablab.watch.recorder.predictions import Prediction, Targets
 from nablab.watch.recorder.recorder import Recorder
 from nablab.watch.recorder.samples import Array, StuckUnits
 
-CHECK_EVERY = 8  # after the opening steps, only one look in this many repeats the checks
+CHECK_EVERY = 6  # after the opening steps, only one look in this many repeats the checks
 
 
 class Examiner:

@@ -1,8 +1,8 @@
 """Listening to a library's calls, in a way that the script cannot notice."""
 
 import sys
-from collections.abc import Callable, Sequence
-from functools import update_wrapper
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache, update_wrapper
 from importlib.machinery import ModuleSpec
 from importlib.util import find_spec
 from pathlib import Path
@@ -93,16 +93,22 @@ class ImportListener:
         return spec
 
 
-def script_frames() -> list[FrameType]:
-    """List the calls in progress that are in the user's own files, with the innermost first."""
-    frames, frame = [], sys._getframe().f_back
+@cache
+def script_name(file: str) -> str:
+    """Return the name of one of the user's own files, and nothing for a library's."""
+    return "" if any(part in file for part in LIBRARIES) else Path(file).name
+
+
+def script_frames() -> Iterator[FrameType]:
+    """Yield the calls in progress that are in the user's own files, with the innermost first."""
+    frame = sys._getframe().f_back
     while frame:
-        if not any(part in frame.f_code.co_filename for part in LIBRARIES):
-            frames.append(frame)
+        if script_name(frame.f_code.co_filename):
+            yield frame
         frame = frame.f_back
-    return frames
 
 
 def script_line() -> str:
     """Return the user's line that is running now, such as train.py:12."""
-    return next((f"{Path(frame.f_code.co_filename).name}:{frame.f_lineno}" for frame in script_frames()), "")
+    frame = next(script_frames(), None)
+    return f"{script_name(frame.f_code.co_filename)}:{frame.f_lineno}" if frame else ""

@@ -1,6 +1,7 @@
 """What a standard loss was given, in one form for every framework, and how good it is beside a guess."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -32,7 +33,7 @@ class Prediction:
         """Whether each row belongs to one of the columns."""
         return not self.is_binary and self.expects != "values"
 
-    @property
+    @cached_property
     def labels(self) -> Array | None:
         """Each row's class, unless the targets are not classes."""
         if self.target.ndim == 1:
@@ -42,7 +43,7 @@ class Prediction:
         is_flag = self.target.shape[1] == 1 and ((self.target == 0) | (self.target == 1)).all()
         return self.target[:, 0].astype(int) if is_flag and self.is_binary else None
 
-    @property
+    @cached_property
     def logits(self) -> Array:
         if self.expects == "probabilities":
             return np.log(self.output.clip(TINY))

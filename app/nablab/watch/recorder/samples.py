@@ -2,7 +2,7 @@
 
 import base64
 from functools import lru_cache
-from math import gcd
+from math import gcd, prod, sqrt
 from typing import Any, Literal
 
 import numpy as np
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from nablab.watch.messages import LayerLook
 
 Array = NDArray[Any]
-SENT_VALUES, MEASURED_VALUES = 384, 2048
+SENT_VALUES, MEASURED_VALUES = 384, 1024
 STUCK: dict[str, Literal["dead", "saturated"]] = {"relu": "dead", "tanh": "saturated", "sigmoid": "saturated"}
 FLAT = {"tanh": (0, 0.9487), "sigmoid": (0.5, 0.4743)}  # this far from the middle, the slope is a tenth of its peak
 SATURATED_SHARE = 0.9
@@ -38,7 +38,7 @@ def summary(sample: Array) -> str:
 
 def norm(values: Array) -> float:
     flat = values.astype(np.float64).ravel()
-    return float(np.sqrt(np.square(flat).sum()))
+    return sqrt(np.square(flat).sum())
 
 
 def update_ratio(before: Array, after: Array) -> float:
@@ -52,7 +52,7 @@ def is_stuck(activation: str, outputs: Any, axes: tuple[int, ...]) -> Any:
         return outputs.sum(axes) == 0
     middle, reach = FLAT[activation]
     flat = (abs(outputs - middle) > reach).sum(axes)
-    return flat >= SATURATED_SHARE * np.prod([outputs.shape[axis] for axis in axes])
+    return flat >= SATURATED_SHARE * prod(outputs.shape[axis] for axis in axes)
 
 
 class StuckUnits:

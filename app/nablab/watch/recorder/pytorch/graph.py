@@ -6,6 +6,7 @@ So a look needs no hook on any module. The `_raw_saved` and `_input_metadata` na
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 from torch import Tensor
@@ -20,13 +21,18 @@ VIEWS = {
     "T", "Transpose", "Permute", "View", "UnsafeView", "ReshapeAlias", "Squeeze", "Unsqueeze", "Expand", "ToCopy",
     "Clone", "Select", "Slice", "Alias",
 }  # fmt: skip
-LINEAR = {*VIEWS, "Addmm", "Mm", "Add", "Mul", "Convolution", "NativeBatchNorm", "torch::autograd::AccumulateGrad"}
+LINEAR = {*VIEWS, "Addmm", "Mm", "Add", "Mul", "Convolution", "NativeBatchNorm", "AccumulateGrad"}
 HAS_NO_SLOPE = {"Round", "Sign", "Floor", "Ceil"}
 LOSS_NODES = 12  # a loss that is written by hand is among this many last operations
 
 
 def operation(node: Node) -> str:
-    return node.name().partition("Backward")[0]
+    return operation_of(type(node))
+
+
+@cache
+def operation_of(kind: type) -> str:
+    return kind.__name__.partition("Backward")[0]
 
 
 def saved(node: Node, *names: str) -> Tensor | None:
@@ -69,7 +75,7 @@ class Graph:
             if (node := waiting.pop()) not in self.inputs:
                 self.inputs[node] = inputs = [earlier for earlier, _ in node.next_functions if earlier]
                 waiting += inputs
-        self.leaves = {node: node.variable for node in self.inputs if hasattr(node, "variable")}
+        self.leaves = {node: node.variable for node in self.inputs if operation(node) == "AccumulateGrad"}
         computed = [node for node in self.inputs if node not in self.leaves]
         self.nodes = sorted(computed, key=lambda node: node._sequence_nr())  # in the order of the forward pass
 

@@ -273,8 +273,10 @@ class Listener:
         return training
 
     def _keep_batch(self, done: Pass) -> None:
-        training, is_looking = self._training, self._recorder.is_looking
-        if not (training and len(done.losses) == 1 and (is_looking or training.steps < KEPT_STEPS)):
+        if not (training := self._training) or len(done.losses) != 1:
+            return
+        is_looking = self._recorder.is_looking and (training.steps < KEPT_STEPS or training.examiner.is_checking)
+        if not (is_looking or training.steps < KEPT_STEPS):
             return
         call, x = done.losses[0], done.inputs
         if is_looking or is_at_hand(call.target):

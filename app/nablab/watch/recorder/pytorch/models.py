@@ -57,7 +57,7 @@ class Layer:
 def variable_names() -> dict[int, str]:
     """Return the script's names for its modules and tensors, by their ids."""
     names: dict[int, str] = {}
-    for frame in reversed(script_frames()):
+    for frame in reversed(list(script_frames())):
         for name, value in [*frame.f_globals.items(), *frame.f_locals.items()]:
             inside = value.items() if type(value) is dict else enumerate(value) if type(value) is list else ()
             if name[:2] != "__":

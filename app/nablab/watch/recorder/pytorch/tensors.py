@@ -6,7 +6,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from nablab.watch.recorder.samples import Array, stride
+from nablab.watch.recorder.samples import MEASURED_VALUES, Array, stride
 
 MOST_VALUES = 100_000
 
@@ -23,13 +23,13 @@ def array(tensor: Tensor) -> Array:
     return tensor.numpy(force=True)
 
 
-def sample(tensor: Tensor) -> Array:
+def sample(tensor: Tensor, count: int = MEASURED_VALUES) -> Array:
     """Copy some values. A tensor of the same size always gives the same places."""
     if tensor.is_sparse:
         tensor = tensor.coalesce().values()
     if tensor.is_cpu and tensor.dtype is torch.float32:
-        return (values := tensor.numpy(force=True).reshape(-1))[:: stride(len(values))].copy()
-    return array(tensor.detach().reshape(-1)[:: stride(tensor.numel())]).copy()
+        return (values := tensor.numpy(force=True).reshape(-1))[:: stride(len(values), count)].copy()
+    return array(tensor.detach().reshape(-1)[:: stride(tensor.numel(), count)]).copy()
 
 
 def some_rows(tensor: Tensor) -> Tensor:

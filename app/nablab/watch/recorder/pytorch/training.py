@@ -23,9 +23,9 @@ from nablab.watch.recorder.pytorch.copying import Batch, ModelCopy
 from nablab.watch.recorder.pytorch.graph import HAS_NO_SLOPE, Flow, Graph
 from nablab.watch.recorder.pytorch.losses import LossCall
 from nablab.watch.recorder.pytorch.models import Layer, Models, unwrapped
-from nablab.watch.recorder.pytorch.tensors import array, mapped, norm, on_processor, sample, some_rows
+from nablab.watch.recorder.pytorch.tensors import MOST_VALUES, array, mapped, norm, on_processor, sample, some_rows
 from nablab.watch.recorder.recorder import Recorder
-from nablab.watch.recorder.samples import STUCK, Array, is_stuck, summary, update_ratio
+from nablab.watch.recorder.samples import SENT_VALUES, STUCK, Array, is_stuck, summary, update_ratio
 from nablab.watch.recorder.trials import LARGEST_COPY_BYTES, NO_COPY, unnoticed
 
 
@@ -108,7 +108,8 @@ class Training:
         for name, flow in flows.items():
             self._read_flow(self.models.layers[name], flow)
         x = first if done.inputs is None else done.inputs
-        self._x = None if x is None or x.is_sparse else array(some_rows(x)).copy()
+        is_wanted = x is not None and not x.is_sparse and (self.examiner.is_checking or x.shape[1:] == (2,))
+        self._x = array(some_rows(x)).copy() if is_wanted else None
         predictions = [call.prediction() for call in done.losses[:4]]
         self._seen = predictions[0] if len(predictions) == 1 else None
         if self._uncleared:
@@ -234,16 +235,18 @@ class Training:
         look.activation = flow.activation
         if (outputs := flow.outputs) is None or not outputs.is_floating_point() or outputs.dim() < 2:
             return
-        look.outputs, axis = summary(sample(outputs)), 1 if flow.is_convolution else outputs.dim() - 1
+        look.outputs, axis = summary(sample(outputs, SENT_VALUES)), 1 if flow.is_convolution else outputs.dim() - 1
         if flow.activation in STUCK and (outputs.shape[axis] == look.units or not module):
             others = tuple(other for other in range(outputs.dim()) if other != axis)
-            outputs = outputs.detach()[:256]
+            # Later looks read fewer rows, since a unit must be stuck through several of them anyway.
+            rows = 256 if self.recorder.schedule.is_opening else 1 + MOST_VALUES // 2 // outputs[0].numel()
+            outputs = outputs.detach()[:rows]
             self.examiner.stuck_units.mark(look, array(is_stuck(flow.activation, outputs, others)), len(outputs))
 
     def _read_gradient(self, layer: Layer, scale: float) -> None:
         look, gradients = self._look_of(layer), [each.grad for each in layer.weights if each.grad is not None]
         look.grad_norm = hypot(*map(norm, gradients)) / scale
-        look.gradients = summary(sample(gradients[0]) / scale) if gradients else ""
+        look.gradients = summary(sample(gradients[0], SENT_VALUES) / scale) if gradients else ""
 
     def _holds_gradient(self, name: str) -> bool:
         weights = self.models.layers[name].weights if name in self.models.layers else []
