@@ -1,4 +1,4 @@
-"""What `nablab.watch` costs a PyTorch script, with its page open in a real browser, beside TensorBoard's histograms.
+"""What `nablab.watch` costs a PyTorch script with its page open, beside TensorBoard's histograms.
 
     python -m benchmarks.watch_speed [SECONDS] [ROUNDS]
 
@@ -11,6 +11,7 @@ import time
 from collections.abc import Callable
 from statistics import median
 
+import numpy as np
 import torch
 from torch import nn
 from torch.utils.tensorboard import SummaryWriter
@@ -36,9 +37,9 @@ MODELS = {
 
 
 def seconds_of(work: Callable[[], object]) -> float:
-    started = time.perf_counter()
+    started = time.thread_time()
     work()
-    return time.perf_counter() - started
+    return time.thread_time() - started
 
 
 def measure(name: str, browser, seconds: float, rounds: int) -> None:
@@ -51,24 +52,26 @@ def measure(name: str, browser, seconds: float, rounds: int) -> None:
         nn.functional.cross_entropy(model(x), y, label_smoothing=0.1).backward()
         optimiser.step()
 
-    def mean_step() -> float:
-        started, steps = time.perf_counter(), 0
+    def mean_step() -> np.ndarray:
+        """Return a step's seconds on the clock, and of the processor."""
+        started, used, steps = time.perf_counter(), time.process_time(), 0
         while time.perf_counter() < started + seconds:
             step()
             steps += 1
-        return (time.perf_counter() - started) / steps
+        return np.array([time.perf_counter() - started, time.process_time() - used]) / steps
 
     def step_with_look() -> None:
         Attachment.present.recorder.is_looking = True
         step()
 
-    seconds_of(lambda: [step() for _ in range(100)])
+    for _ in range(50):
+        step()
     plain, watched, looks, updates = [], [], [], []
     for _ in range(rounds):
         plain.append(mean_step())
         watcher = nablab.watch(model, optimiser, browser=False)
         tab = Tab(browser, watcher.url, 1366, 768)
-        tab.page.wait_for_function("window.Plotly")
+        tab.page.wait_for_function("() => Boolean(window.Plotly)")
         tab.page.evaluate(
             "() => { window.steps = new Set(); lab.on('clock', () => steps.add(lab.state.clock.step)); }"
         )
@@ -86,16 +89,23 @@ def measure(name: str, browser, seconds: float, rounds: int) -> None:
                 writer.add_histogram(f"{key}.grad", tensor.grad)
 
         board = median(seconds_of(histograms) for _ in range(15))
-    slower = median(ours / theirs - 1 for ours, theirs in zip(watched, plain, strict=True))
+    slower = (f"{each:.1%}" for each in np.median(np.divide(watched, plain), axis=0) - 1)
     look = median(looks)
-    times = (f"{1000 * each:.2f}" for each in (median(plain), look, board))
-    print_row(name, f"{slower:.1%}", f"{median(updates):.1f}", *times, f"{look / board:.3f}")
+    times = (f"{1000 * each:.2f}" for each in (np.median(plain, axis=0)[1], look, board))
+    print_row(name, *slower, f"{median(updates):.1f}", *times, f"{look / board:.3f}")
 
 
 if __name__ == "__main__":
     torch.set_num_threads(1)
     print_header(
-        "Model", "Slower by", "Updates a second", "Step, ms", "Look, ms", "TensorBoard, ms", "Look ÷ TensorBoard"
+        "Model",
+        "Slower by",
+        "In processor time",
+        "Updates a second",
+        "Step, ms",
+        "Look, ms",
+        "TensorBoard, ms",
+        "Look ÷ TensorBoard",
     )
     given = [*map(float, sys.argv[1:]), *(10, 5)[len(sys.argv) - 1 :]]
     with launched() as chromium:

@@ -92,7 +92,7 @@ class WatchedTraining:
             self._take_look(news.look, news.losses[-1][1] if news.losses else nan)
 
     def _take_losses(self, losses: list[tuple[int, float]]) -> None:
-        """The rows of the training loss follow the steps alone, and are further apart as the training gets older."""
+        """The training loss gets its rows by the steps alone. They are further apart in an older training."""
         for step, loss in losses:
             self.recent_losses.append(loss)
             last = int(self.history["train_loss"].steps[-1]) + 1 if "train_loss" in self.history else -1
