@@ -197,6 +197,34 @@ def test_errors_saved_models_and_torchscript_are_as_without_it():
     assert (nn.Module.__call__, F.cross_entropy, torch.autograd.backward) == originals
 
 
+@pytest.mark.long
+@pytest.mark.parametrize("whole", [False, True])
+def test_a_compiled_model_or_step_keeps_its_graphs_and_its_bits(whole):
+    def train():
+        torch.compiler.reset()
+        task, graphs = Task(), []
+
+        def backend(graph, inputs):
+            graphs.append([node.op for node in graph.graph.nodes])
+            return graph.forward
+
+        if whole:
+            for _ in range(6):
+                torch.compile(task.train, backend=backend)(1)
+        else:
+            task.model.compile(backend=backend)
+            task.loss = torch.compile(task.loss, backend=backend, fullgraph=True)
+            task.train(6)
+        return graphs, [each.tolist() for each in task.weights]
+
+    with warnings.catch_warnings(action="ignore"):
+        plain = train()
+        with watching() as training:
+            assert train() == plain
+    assert plain[0]
+    assert whole or (training.step, len(training.layers)) == (6, 3)
+
+
 def test_it_keeps_no_model_alive():
     with watching():
         task = Task()
@@ -218,7 +246,8 @@ def test_its_own_faults_never_reach_the_script(monkeypatch):
 
 def test_between_looks_nothing_is_read_from_a_device(monkeypatch):
     """The processor stands in for an accelerator: each of these methods would wait for one."""
-    monkeypatch.setattr(import_module("nablab.watch.recorder.pytorch.listener"), "is_at_hand", lambda tensor: False)
+    for name in ("listener", "forward"):
+        monkeypatch.setattr(import_module(f"nablab.watch.recorder.pytorch.{name}"), "is_at_hand", lambda _: False)
     monkeypatch.setattr(import_module("nablab.watch.recorder.recorder"), "LOOK_SECONDS", 1e9)
     (plain := Task()).train(99)
     with watching() as training:
@@ -232,9 +261,12 @@ def test_between_looks_nothing_is_read_from_a_device(monkeypatch):
             monkeypatch.setattr(torch.Tensor, name, counted)
         task.train(100)
         assert list(reads) == [True]
+        task.x[0] = np.nan
+        task.train(30)
+    assert [each.step for each in training.findings if each.kind == "diverged"] == [101]
     losses = training.history["batch_loss"].values
-    assert (len(losses), losses[-1]) == (100, plain.loss().item())
-    assert len(training.history["grad_norm"]) < 25
+    assert (len(losses), losses[99]) == (130, plain.loss().item())
+    assert len(training.history["grad_norm"]) < 30
 
 
 def test_the_rate_is_scaled_in_accord_with_a_scheduler():

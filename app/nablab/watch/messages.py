@@ -115,4 +115,3 @@ class News:
     controls: Controls = field(default_factory=Controls)
     has_rivals: bool = False  # several losses compete, as in a GAN, so none of them has to fall
     question: Literal["ending", "findings"] | None = None  # the recorder waits for an answer
-    look_seconds: float = 0.0  # all the looks together

@@ -58,6 +58,8 @@ class Attachment:
 
     def close(self) -> list[dict[str, Any]]:
         findings = self.recorder.end() if self.recorder else []
+        while self.recorder and self.recorder.undos:
+            self.recorder.undos.pop()()
         if Attachment.present is self:
             Attachment.present = None
             sys.meta_path[:] = [finder for finder in sys.meta_path if finder not in self._imports]

@@ -1,7 +1,6 @@
 """The socket to the monitor. It has no thread and never blocks, so a slow or dead monitor cannot stall training."""
 
 import json
-import select
 import socket
 from typing import Any
 
@@ -27,13 +26,14 @@ class Link:
     def receive(self, seconds: float = 0) -> list[dict[str, Any]]:
         """Return the orders that have come. This raises `OSError` once the monitor has gone."""
         self._flush()
-        if seconds:
-            select.select([self._socket], [self._socket] if self._outgoing else [], [], seconds)
         try:
+            self._socket.settimeout(seconds)
             if not (received := self._socket.recv(65536)):
                 raise ConnectionResetError
-        except BlockingIOError:
+        except (BlockingIOError, TimeoutError):
             return []
+        finally:
+            self._socket.setblocking(False)
         *lines, self._incoming = (self._incoming + received).split(b"\n")
         return [json.loads(line) for line in lines]
 

@@ -47,6 +47,9 @@ class Training(Protocol):
 
     def on_rate_change(self) -> None: ...
 
+    def on_nan(self) -> None:
+        """Look for the cause of a loss that was read late, and is not finite."""
+
 
 class Recorder:
     def __init__(self, invitation: Invitation) -> None:
@@ -116,13 +119,12 @@ class Recorder:
             self.stop()
 
     def stop(self) -> None:
+        """The listeners stay in place and do nothing, since one of them may be running now."""
         self.is_on = self.is_looking = False
         self.controls = Controls()
         self.copies.clear()
         if self._link:
             self._link.close()
-        while self.undos:
-            self.undos.pop()()
 
     def report(self, clue: Clue | None) -> None:
         """Keep the first clue of each kind, unless a certain one follows."""
@@ -148,7 +150,10 @@ class Recorder:
             self._names.add(name)
             self._values.append((name, self.step if step is None else step, value))
 
-    def on_nan(self) -> None:
+    def on_nan(self, step: int) -> None:
+        """A listener that could examine the step has reported more by now."""
+        message = f"Diverged at step {step:,}: the loss became NaN or infinite. Its first layer could not be seen."
+        self.report(Clue("diverged", message, "", "", step=step))
         self.controls.is_paused |= self.invitation.pause_on_nan and not self.controls.refusal
         self.send()
 
@@ -196,8 +201,11 @@ class Recorder:
         news.losses = [(step, number) for (step, _), number in zip(losses, numbers, strict=False)]
         news.values = [(*entry[:2], number) for entry, number in zip(values, numbers[len(losses) :], strict=True)]
         news.trials, news.controls, news.has_rivals = self._trials, self.controls, self.training.has_rivals
-        news.question, news.look_seconds, self._sent = question, self.schedule.spent, time.perf_counter()
+        news.question, self._sent = question, time.perf_counter()
         self._link.send(news)
+        if "diverged" not in self.clues and (bad := [step for step, loss in news.losses if not isfinite(loss)]):
+            self.training.on_nan()
+            self.on_nan(bad[0])
 
     def ask(self, question: str) -> Any:
         """Return the monitor's answer, or None if it does not come soon."""

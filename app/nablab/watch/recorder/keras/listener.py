@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from functools import cached_property, partial
 from inspect import signature
-from math import isfinite
 from typing import Any
 
 import keras
@@ -27,7 +26,6 @@ class EpochSoFar:
 
 @dataclass
 class BatchLoss:
-    step: int
     before: EpochSoFar
     after: EpochSoFar
 
@@ -42,7 +40,6 @@ class Listener:
         self._fitting: Training | None = None
         self._arguments: dict[str, Any] = {}
         self._so_far, self._last_batch = EpochSoFar(0.0, 0), -1
-        self._unread: list[BatchLoss] = []
         self._fit, hear = signature(keras.Model.fit), partial(listen, keras.callbacks.CallbackList)
         recorder.undos += [
             listen(keras.Model, "fit", guarded(self._before_fit), guarded(self._after_fit)),
@@ -78,9 +75,8 @@ class Listener:
         self._recorder.is_in_keras, self._arguments, training, self._fitting = False, {}, self._fitting, None
         if training:
             with self._recorder.measuring():
-                self._read_losses(training)
+                self._recorder.send()  # a NaN is examined while the arrays are still at hand
                 training.end_fit()
-                self._recorder.send()
 
     def _on_epoch_begin(self, *_: Any, **__: Any) -> None:
         self._so_far, self._last_batch = EpochSoFar(0.0, 0), -1
@@ -99,21 +95,14 @@ class Listener:
         steps, self._last_batch = batch - self._last_batch, batch
         if logs and "loss" in logs:
             before, self._so_far = self._so_far, EpochSoFar(logs["loss"], self._so_far.batches + steps)
-            self._unread.append(loss := BatchLoss(recorder.step + steps, before, self._so_far))
+            loss = BatchLoss(before, self._so_far)
         if recorder.is_looking:
             with recorder.measuring():
                 look = training.look_after_steps(steps)
-                self._read_losses(training)
         training.steps, expected = training.steps + steps, recorder.step + steps
         recorder.end_step(loss, look, steps)
         if recorder.step != expected:  # the user has gone back, and the mean was reset
             self._so_far = EpochSoFar(0.0, 0)
-
-    def _read_losses(self, training: Training) -> None:
-        unread, self._unread = self._unread, []
-        if unread and "diverged" not in self._recorder.clues and not isfinite(float(unread[-1])):
-            training.on_nan(next(loss.step for loss in unread if not isfinite(float(loss))))
-            self._recorder.on_nan()
 
     def _on_epoch_end(self, callbacks: Any, epoch: int, logs: dict[str, Any] | None = None) -> None:
         if self._fitting:

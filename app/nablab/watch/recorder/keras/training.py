@@ -134,13 +134,11 @@ class Training:
             self.recorder.note("With steps_per_execution, a loss or an update ratio is the mean over those steps.")
         return self._look
 
-    def on_nan(self, step: int) -> None:
-        """The step is compiled, so the values inside it are gone."""
+    def on_nan(self) -> None:
+        """The step is compiled, so the values inside it are gone. The data can still be checked."""
         for name, data in zip(("inputs", "targets"), self.data or (), strict=False):
             for part in keras.tree.flatten(data):
                 self.recorder.report(check_finite(name, part, self.where))
-        message = f"Diverged at step {step:,}: the loss became NaN or infinite. Keras does not show in which layer."
-        self.recorder.report(Clue("diverged", message, "", self.where, step=step))
 
     def end_fit(self) -> None:
         self.put_back_rate()

@@ -1,12 +1,13 @@
 """These checks find bugs in a training loop: in its updates, its modes and its first NaN."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from torch import Tensor, nn
 
 from nablab.watch.messages import Clue
 from nablab.watch.recorder.data_checks import check_finite
-from nablab.watch.recorder.pytorch.graph import Graph, operation, saved
+from nablab.watch.recorder.pytorch.graph import HAS_NO_SLOPE, Graph, operation, saved
+from nablab.watch.recorder.pytorch.losses import LossCall
 from nablab.watch.recorder.pytorch.models import Layer, Models
 from nablab.watch.recorder.pytorch.tensors import array, is_finite
 
@@ -44,6 +45,28 @@ def check_evaluation_mode(model: nn.Module, where: str) -> Clue | None:
         return None
     message = f"The model is evaluated in training mode, so its {module} changes the predictions."
     return Clue("wrong_mode", message, "Call model.eval() before evaluating, and model.train() after.", where)
+
+
+def check_graph(graph: Graph, losses: Sequence[LossCall], layers: Sequence[Layer], where: str) -> Iterator[Clue]:
+    """Check what the first step computes."""
+    if not losses and (shapes := graph.broadcast()):
+        message = "The loss broadcasts an output of shape {} against its target, to shape {}.".format(*shapes)
+        yield Clue("shape_mismatch", message, "Give both the same shape, as with view_as().", where)
+    if not losses and graph.repeats_softmax():
+        message = "The output goes through a softmax twice."
+        yield Clue("output_mismatch", message, "Remove the softmax after the last layer.", where)
+    if graph.has_penalty():
+        message = "Regularisation may hold the model back: the loss has a penalty on the weights."
+        yield Clue("over_regularized", message, "Weaken it until the training loss falls.", where, False)
+    if flat := graph.has(HAS_NO_SLOPE):
+        message = f"The loss goes through {flat.lower()}(), whose slope is 0, so no gradient passes it."
+        yield Clue("not_updating", message, "Give the loss the values before that.", where, False)
+    if len(losses) == 1 and layers and losses[0].is_linear:
+        message = "The model is linear: it has no activation function between its input and its output."
+        yield Clue("underfitting", message, "Put a ReLU after each hidden layer.", layers[0].name, False)
+    elif narrow := [layer for layer in layers[:-1] if layer.module and layer.shape[0] <= 2]:
+        message = f"Everything passes through layer {narrow[0].name}, of width {narrow[0].shape[0]}."
+        yield Clue("underfitting", message, "Widen it.", narrow[0].name, False)
 
 
 def check_updates(models: Models, called: dict[int, bool], has_optimiser: bool, where: str) -> Clue | None:

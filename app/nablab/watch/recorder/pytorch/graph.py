@@ -11,6 +11,8 @@ from typing import Any
 
 from torch import Tensor
 
+from nablab.watch.recorder.pytorch.tensors import is_plain
+
 Node = Any
 ACTIVATIONS = {
     "Relu": "relu", "Tanh": "tanh", "Sigmoid": "sigmoid", "Softmax": "softmax", "LogSoftmax": "log_softmax",
@@ -39,7 +41,7 @@ def saved(node: Node, *names: str) -> Tensor | None:
     """Return the first of these tensors that a node holds. To unpack a checkpointed one would recompute it."""
     for name in names:
         if (kept := getattr(node, f"_raw_saved_{name}", None)) is not None:
-            return kept.data if kept.unpack_hook is None else None
+            return kept.data if kept.unpack_hook is None and is_plain(kept.data) else None
     return None
 
 

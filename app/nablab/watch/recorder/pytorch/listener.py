@@ -1,11 +1,9 @@
-"""Listening to PyTorch's modules, losses, backward passes and optimisers, and telling from them what a step is.
+"""Listening to PyTorch's backward passes and optimisers, and telling from them what a step is.
 
 A step is one step of the leading optimiser, which is the first to step. If the weights are updated by hand, a step
 is one backward pass. Nothing here is put on the user's own objects, so they are saved and copied as before.
 """
 
-import sys
-import threading
 from functools import partial
 from math import isfinite
 from typing import Any
@@ -16,73 +14,55 @@ from torch import Tensor, nn
 from torch.optim import Optimizer
 from torch.optim.optimizer import register_optimizer_step_post_hook, register_optimizer_step_pre_hook
 
-from nablab.watch.messages import Clue
-from nablab.watch.recorder.intercepting import hide_frame, listen, replace, script_line
-from nablab.watch.recorder.pytorch.checks import DROPOUTS, check_evaluation_mode, first_nan
+from nablab.watch.recorder.intercepting import listen, script_line
+from nablab.watch.recorder.pytorch.checks import first_nan
+from nablab.watch.recorder.pytorch.forward import ForwardListener, Pass
 from nablab.watch.recorder.pytorch.graph import Graph
-from nablab.watch.recorder.pytorch.losses import EXPECTED, LossCall
-from nablab.watch.recorder.pytorch.tensors import is_at_hand, tensors_in
-from nablab.watch.recorder.pytorch.training import Pass, Training
+from nablab.watch.recorder.pytorch.tensors import is_at_hand, is_plain, tensors_in
+from nablab.watch.recorder.pytorch.training import Training
 from nablab.watch.recorder.recorder import Recorder
+from nablab.watch.recorder.schedule import OPENING_STEPS
 
 MOST_ACCUMULATED = 128  # after this many backward passes with no step, no optimiser is at work
 KEPT_STEPS, KEPT_BYTES = 200, 500_000  # this many first batches are kept for trials, if they are this small
 BY_HAND = 0  # the key that stands for an update without an optimiser
 
 
-class Nesting(threading.local):
-    depth = 0
-
-
 class Listener:
     def __init__(self, recorder: Recorder) -> None:
         self._recorder = recorder
         self._training: Training | None = None
+        self._forward = ForwardListener(recorder, self._is_deaf, self._lone_models, self._on_nan)
         self._given: WeakSet[nn.Module] = WeakSet()  # the models that `nablab.watch` was given
-        self.optimisers: WeakSet[Optimizer] = WeakSet()
-        self._has_optimiser = self._has_seen_nan = self._is_evaluating = False
-        self._is_in_backward = 0
-        self._pass, self._called = Pass([], (), {}, []), dict[int, bool]()
         self._met: WeakSet[nn.Module] = WeakSet()  # the outermost modules that a look has seen
-        self._evaluated: WeakSet[nn.Module] = WeakSet()
-        self._last_line: tuple[str, int] | None = None  # the line of the last forward pass
-        self._lines: dict[tuple[str, int] | None, Clue | None] = {}
+        self.optimisers: WeakSet[Optimizer] = WeakSet()
+        self._has_optimiser = self._has_seen_nan = self._awaits_closure = self._is_by_hand = False
         self._losses: list[Any] = []  # since the last step of any optimiser
         self._scaled: tuple[Tensor, Tensor] | None = None
-        self._validation: tuple[object, Any, int] | None = None
-        self._loss_name = ""
         self._lead: int | None = None
         self._followers: dict[int, int] = {}  # the other optimisers' steps since the leader's last
         self._stepping: Optimizer | None = None
-        self._awaits_closure = self._is_by_hand = False
         self._rates: list[tuple[dict[str, Any], Any]] = []
-        self._install()
 
-    def _install(self) -> None:
-        guarded, hear = self._recorder.guarded, partial(listen, is_deaf=self._is_deaf)
-        functional = nn.functional
-        # The compiler would trace the wrapper round each module, so that is taken away when it is used.
-        self._undo_calls = undo_calls = self._listen_to_modules()
+        guarded, hear = recorder.guarded, partial(listen, is_deaf=self._is_deaf)
         before_step, after_step = guarded(self._before_step), guarded(self._after_step)
-        self._recorder.undos += [
-            undo_calls,
-            self._restore_rates,
-            hear(torch, "compile", before=lambda *_, **__: undo_calls()),
+
+        def pre_hook(*given: Any) -> None:
+            if not self._is_deaf():
+                before_step(*given)
+
+        def post_hook(*given: Any) -> None:
+            if not self._is_deaf():
+                after_step(*given)
+                self._restore_rates()  # even if the recorder has stopped since the step began
+
+        recorder.undos += [
             hear(torch.autograd, "backward", guarded(self._before_backward), guarded(self._after_backward)),
             hear(Optimizer, "__init__", after=guarded(lambda _, made, *__, **___: self.add_optimiser(made))),
             hear(torch.amp.GradScaler, "scale", after=guarded(self._on_scale)),
             hear(torch.amp.GradScaler, "update", after=guarded(lambda *_, **__: self._losses.clear())),
-            hear(functional, "dropout", before=guarded(self._on_dropout)),
-            register_optimizer_step_pre_hook(
-                lambda *given: None if self._is_deaf() else before_step(*given)
-            ).remove,
-            register_optimizer_step_post_hook(
-                lambda *given: None if self._is_deaf() else after_step(*given)
-            ).remove,
-            *(
-                hear(functional, name, after=guarded(partial(self._on_loss, name, getattr(functional, name))))
-                for name in EXPECTED
-            ),
+            register_optimizer_step_pre_hook(pre_hook).remove,
+            register_optimizer_step_post_hook(post_hook).remove,
         ]
 
     def introduce(self, models: list[Any], optimisers: list[Any]) -> None:
@@ -92,125 +72,40 @@ class Listener:
                 self.add_optimiser(optimiser)
         parts = [part for model in self._given for part in model.modules()]
         if any(hasattr(part, "_orig_mod") or part._compiled_call_impl for part in parts):
-            self._undo_calls()
+            self._forward.leave_modules()
 
     def add_optimiser(self, optimiser: Optimizer) -> None:
         self.optimisers.add(optimiser)
         self._has_optimiser = True
 
     def _is_deaf(self) -> bool:
-        return torch.compiler.is_compiling() or self._recorder.is_deaf or self._recorder.is_in_keras
+        if torch.compiler.is_compiling() or self._recorder.is_deaf or self._recorder.is_in_keras:
+            return True
+        return bool(torch.cuda.is_initialized() and torch.cuda.is_current_stream_capturing())
 
-    def _listen_to_modules(self) -> Any:
-        """This wrapper runs for every module in every step, so it does nothing more for an inner one."""
-        original, nesting, recorder = nn.Module.__call__, Nesting(), self._recorder
-        on_call = recorder.guarded(self._on_call)
-        self._nesting = nesting
-
-        def wrapper(module: nn.Module, /, *arguments: Any, **options: Any) -> Any:
-            if torch.compiler.is_compiling():
-                return original(module, *arguments, **options)
-            depth = nesting.depth
-            nesting.depth = depth + 1
-            try:
-                if recorder.is_looking and len(self._called) < 10_000:
-                    self._called.setdefault(id(module), torch.is_grad_enabled())
-                if not depth and not recorder.is_in_keras:
-                    on_call(module, arguments, options)
-                return original(module, *arguments, **options)
-            except BaseException as error:
-                hide_frame(error)
-                raise
-            finally:
-                nesting.depth = depth
-
-        return replace(nn.Module, "__call__", wrapper)
-
-    def _on_call(self, module: nn.Module, arguments: tuple[Any, ...], options: dict[str, Any]) -> None:
-        has_parts = bool(module._modules or module._parameters)
-        self._is_evaluating = has_parts and not module.training and not torch.is_grad_enabled()
-        if self._is_in_backward or not (has_parts or isinstance(module, DROPOUTS)):
-            return
-        if not torch.is_grad_enabled():
-            if module.training and module not in self._evaluated and self._training:
-                self._evaluated.add(module)
-                self._recorder.report(self._check_evaluation(module, script_line()))
-        elif has_parts:
-            caller = sys._getframe(3)
-            self._last_line = line = caller.f_code.co_filename, caller.f_lineno
-            if line not in self._lines:  # until a backward pass follows, it may be an evaluation
-                self._lines[line] = self._check_evaluation(module, script_line()) if module.training else None
-            if not self._pass.modules or module in self._pass.modules:
-                self._pass = Pass([], arguments, options, self._pass.losses)
-            if len(self._pass.modules) < 100:
-                self._pass.modules.append(module)
-
-    def _check_evaluation(self, module: nn.Module, where: str) -> Clue | None:
-        """A generator is often sampled in training mode on purpose, so only a lone model is checked."""
-        training = self._training
-        if not (training and training.steps):
-            return None
-        is_model = module in training.models.roots or isinstance(module, DROPOUTS)
-        is_alone = len(self.optimisers) < 2 or (training.steps > 8 and not training.has_rivals)
-        return check_evaluation_mode(module, where) if is_model and is_alone else None
-
-    def _on_dropout(self, input: Tensor, p: float = 0.5, training: bool = True, inplace: bool = False) -> None:
-        is_on = training and p and self._is_evaluating and self._nesting.depth
-        if is_on and "wrong_mode" not in self._recorder.clues and not isinstance(self._caller(), DROPOUTS):
-            message = "Dropout is still on when the model is in eval mode."
-            advice = "Pass training=self.training to F.dropout, or use an nn.Dropout made in __init__."
-            self._recorder.report(Clue("wrong_mode", message, advice, script_line()))
-
-    def _caller(self) -> object:
-        """A Dropout module that is in training mode inside a model in eval mode is taken to be meant."""
-        module = sys._getframe(4).f_locals.get("self")
-        is_registered = self._training and any(
-            module in set(root.modules()) for root in self._training.models.roots
-        )
-        return module if is_registered else None
-
-    def _on_loss(self, name: str, function: Any, loss: Any, /, *given: Any, **options: Any) -> None:
-        if type(loss) is not Tensor or self._is_in_backward:
-            return
-        given = (*given, *(options.pop(key) for key in ("input", "target") if key in options))
-        if loss.requires_grad:
-            output, target, *others = given
-            if EXPECTED[name] == "values" and not output.requires_grad:  # these losses take either order
-                output, target = target, output
-            call = LossCall(
-                name, function, output.detach(), target.detach(), others, options, not target.requires_grad
-            )
-            if self._recorder.is_looking:
-                call.note_origin(output, loss)
-            self._pass.losses = [*self._pass.losses[-3:], call]
-            if loss.dim() == 0 and not self._has_seen_nan and is_at_hand(loss) and not isfinite(loss.item()):
-                self._on_nan([loss])
-        elif name == self._loss_name and not torch.is_grad_enabled() and options.get("reduction", "mean") == "mean":
-            place, rows = script_line(), len(given[1]) if given[1].dim() else 1
-            _, total, count = self._validation if self._validation and self._validation[0] == place else ("", 0, 0)
-            self._validation = place, total + loss.float() * rows, count + rows
-
-    def _log_validation(self) -> None:
-        if self._validation:
-            (_, total, count), self._validation = self._validation, None
-            self._recorder.log("validation_loss", total / count)
+    def _lone_models(self) -> list[nn.Module]:
+        """A generator is often sampled in training mode on purpose, so rivals' evaluations are not checked."""
+        if not (training := self._training) or not training.steps:
+            return []
+        is_alone = len(self.optimisers) < 2 or (training.steps > OPENING_STEPS and not training.has_rivals)
+        return training.models.roots if is_alone else []
 
     def _on_scale(self, scaled: Tensor, scaler: object, outputs: Tensor) -> None:
         self._scaled = scaled, outputs
 
     def _before_backward(self, tensors: Any, *others: Any, **options: Any) -> None:
-        recorder, depth = self._recorder, self._is_in_backward
-        self._is_in_backward = depth + 1
-        if depth or not self._is_reporter():  # checkpointing runs one backward pass inside another
+        recorder, depth = self._recorder, self._forward.backward_depth
+        self._forward.backward_depth = depth + 1
+        if depth or not self._is_reporter():
             return
         self._end_update_by_hand()
-        self._log_validation()
-        roots, done, scaled, self._scaled = list(tensors_in(tensors)), self._pass, self._scaled, None
+        self._forward.log_validation()
+        roots, done, scaled, self._scaled = list(tensors_in(tensors)), self._forward.done, self._scaled, None
         roots = [scaled[1]] if scaled and roots[0] is scaled[0] else roots
-        if roots[0].numel() == 1 and (self._awaits_closure or not self._stepping):
+        if is_plain(roots[0]) and roots[0].numel() == 1 and (self._awaits_closure or not self._stepping):
             loss = roots[0].item() if is_at_hand(roots[0]) else roots[0].detach().clone()
             self._losses.append(loss)
-            if type(loss) is float and not isfinite(loss) and not self._has_seen_nan:
+            if type(loss) is float and not isfinite(loss):
                 self._on_nan(roots)
             self._has_seen_nan &= type(loss) is not float or not isfinite(loss)
         if done.modules and done.modules[0] not in self._met and recorder.schedule.has_time:
@@ -220,12 +115,11 @@ class Listener:
                 graph = Graph(roots)
                 self._survey(graph).look_at_pass(graph, done)
         self._keep_batch(done)
-        self._lines[self._last_line] = None
-        self._pass, self._last_line = Pass([], (), {}, []), None
+        self._forward.on_backward()
 
     def _after_backward(self, *_: Any, **__: Any) -> None:
-        self._is_in_backward -= 1
-        if self._is_in_backward or not (training := self._training):
+        self._forward.backward_depth -= 1
+        if self._forward.backward_depth or not (training := self._training):
             return
         if self._lead is None and (not self._has_optimiser or len(self._losses) > MOST_ACCUMULATED):
             self._begin_by_hand()
@@ -249,7 +143,7 @@ class Listener:
 
     def _survey(self, graph: Graph | None) -> Training:
         """Find the models of a pass. If they are all new, another training has begun."""
-        training, done = self._training, self._pass
+        training, done = self._training, self._forward.done
         optimised = {id(t): t for each in self.optimisers for group in each.param_groups for t in group["params"]}
         leaves = list(graph.leaves.values()) if graph else []
         # Other leaves are inputs, unless the script has neither parameters nor an optimiser.
@@ -263,13 +157,12 @@ class Listener:
         if self._stepping:
             weights += [tensor for group in self._stepping.param_groups for tensor in group["params"]]
         training.models.add(weights, [*self._given, *done.modules], optimised)
-        training.called, self._called = (
-            self._called | training.called if training.steps < 3 else training.called,
-            {},
-        )
+        if training.steps < 3:
+            training.called |= self._forward.called
+        self._forward.called = {}
         training.where = script_line()
         self._met.update(done.modules)
-        self._loss_name = done.losses[-1].name if done.losses else self._loss_name
+        self._forward.loss_name = done.losses[-1].name if done.losses else self._forward.loss_name
         return training
 
     def _keep_batch(self, done: Pass) -> None:
@@ -289,15 +182,15 @@ class Listener:
                     training.copy.keep(batch)
 
     def _on_nan(self, roots: list[Tensor]) -> None:
-        self._has_seen_nan, done = True, self._pass
-        if self._is_reporter():
+        is_first, self._has_seen_nan, done = not self._has_seen_nan, True, self._forward.done
+        if is_first and self._is_reporter():
             with self._recorder.measuring():
                 graph = Graph(roots)
                 training = self._survey(graph)
                 data = {"inputs": done.inputs, "targets": done.losses[-1].target if done.losses else None}
                 for clue in first_nan(graph, training.models, data, self._recorder.step + 1, training.where):
                     self._recorder.report(clue)
-                self._recorder.on_nan()
+                self._recorder.on_nan(self._recorder.step + 1)
 
     def _before_step(self, optimiser: Optimizer, arguments: tuple[Any, ...], options: dict[str, Any]) -> None:
         if not self._is_reporter():
@@ -386,11 +279,10 @@ class Listener:
             self._begin_by_hand()
             self._is_by_hand = True
         self._end_update_by_hand()
-        self._log_validation()
+        self._forward.on_end()
         if self._training.steps > 1:
             self._training.check_updates(self._has_optimiser)
         self._training.examiner.check_targets()
-        self._recorder.report(self._lines.get(self._last_line))
 
 
 def key_of(optimiser: Optimizer) -> int:

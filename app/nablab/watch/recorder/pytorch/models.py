@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from nablab.watch.messages import LayerLook
 from nablab.watch.recorder.intercepting import script_frames
-from nablab.watch.recorder.pytorch.tensors import sample
+from nablab.watch.recorder.pytorch.tensors import is_plain, sample
 from nablab.watch.recorder.samples import Array
 
 WRAPPERS = ("OptimizedModule", "DistributedDataParallel", "DataParallel")
@@ -93,6 +93,7 @@ class Models:
     def __init__(self) -> None:
         self.layers: dict[str, Layer] = {}
         self.has_orphans = False  # some parameters belong to no module that is still alive
+        self.has_special_tensors = False
         self._roots: list[tuple[str, ReferenceType[nn.Module]]] = []
         self._known: dict[int, ReferenceType[Tensor]] = {}
         self._searches = 0
@@ -117,6 +118,8 @@ class Models:
     def add(self, tensors: Iterable[Tensor], called: Collection[nn.Module], optimised: Collection[int]) -> None:
         """Find the owners of any new tensors. The modules that the script has called are the first to be asked."""
         new = {id(tensor): tensor for tensor in tensors if not self.knows(tensor)}
+        self.has_special_tensors |= not all(map(is_plain, new.values()))
+        new = {key: tensor for key, tensor in new.items() if is_plain(tensor)}
         if wanted := {key for key, tensor in new.items() if isinstance(tensor, nn.Parameter)}:
             owners = largest_owners([*self.roots, *called], wanted)
             is_whole = len(owners) == 1 and wanted <= {id(tensor) for tensor in owners[0].parameters()}
@@ -149,7 +152,7 @@ class Models:
                 own = {name: p for name, p in module.named_parameters(recurse=False) if id(p) not in seen}
                 seen.update(map(id, own.values()))
                 self._known |= {id(tensor): ref(tensor) for tensor in own.values()}
-                weights = [p for name, p in own.items() if "bias" not in name and not nn.parameter.is_lazy(p)]
+                weights = [p for name, p in own.items() if "bias" not in name and is_plain(p)]
                 if weights and ("Norm" not in type(module).__name__ or weights[0].dim() > 1):
                     parts = [model] * (len(self._roots) > 1 or not path) + path.split(".")
                     name = ".".join(part for part in parts if part not in ("", "_orig_mod"))

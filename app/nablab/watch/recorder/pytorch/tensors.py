@@ -16,6 +16,11 @@ def is_at_hand(tensor: Tensor) -> bool:
     return bool(tensor.is_cpu)
 
 
+def is_plain(tensor: Tensor) -> bool:
+    """A subclass may do anything when it is read. To read a sharded tensor on one rank alone would hang."""
+    return type(tensor) in (Tensor, torch.nn.Parameter)
+
+
 def array(tensor: Tensor) -> Array:
     """The result may share the tensor's memory."""
     if tensor.dtype in (torch.bfloat16, torch.float16):

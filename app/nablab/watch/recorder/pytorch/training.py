@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from math import hypot
 from typing import Any
 from weakref import WeakValueDictionary, ref
@@ -18,36 +18,15 @@ from nablab.watch.recorder.data_checks import check_penalties, check_rate, check
 from nablab.watch.recorder.examiner import Examiner
 from nablab.watch.recorder.predictions import Prediction
 from nablab.watch.recorder.pytorch import copying
-from nablab.watch.recorder.pytorch.checks import check_training_mode, check_updates, dropout_of
+from nablab.watch.recorder.pytorch.checks import check_graph, check_training_mode, check_updates, dropout_of
 from nablab.watch.recorder.pytorch.copying import Batch, ModelCopy
-from nablab.watch.recorder.pytorch.graph import HAS_NO_SLOPE, Flow, Graph
-from nablab.watch.recorder.pytorch.losses import LossCall
+from nablab.watch.recorder.pytorch.forward import Pass
+from nablab.watch.recorder.pytorch.graph import Flow, Graph
 from nablab.watch.recorder.pytorch.models import Layer, Models, unwrapped
-from nablab.watch.recorder.pytorch.tensors import MOST_VALUES, array, mapped, norm, on_processor, sample, some_rows
+from nablab.watch.recorder.pytorch.tensors import MOST_VALUES, array, norm, on_processor, sample, some_rows
 from nablab.watch.recorder.recorder import Recorder
 from nablab.watch.recorder.samples import SENT_VALUES, STUCK, Array, is_stuck, summary, update_ratio
 from nablab.watch.recorder.trials import LARGEST_COPY_BYTES, NO_COPY, unnoticed
-
-
-@dataclass
-class Pass:
-    """What the script has called since the last backward pass."""
-
-    modules: list[nn.Module]  # only the outermost ones that have parts
-    arguments: tuple[Any, ...]  # of the first of those
-    options: dict[str, Any]
-    losses: list[LossCall]
-
-    @property
-    def inputs(self) -> Tensor | None:
-        return self.arguments[0] if self.arguments and isinstance(self.arguments[0], Tensor) else None
-
-    def batch(self) -> Batch | None:
-        if len(self.losses) != 1 or not self.modules or not (call := self.losses[0]).has_fixed_target:
-            return None
-        target, others, options = mapped(on_processor, (call.target, call.others, call.options))
-        loss = LossCall(call.name, call.function, target, target, others, options)
-        return Batch(mapped(on_processor, self.arguments), mapped(on_processor, self.options), loss)
 
 
 class Training:
@@ -95,6 +74,9 @@ class Training:
     def on_rate_change(self) -> None:
         """The listener applies the factor during each step."""
 
+    def on_nan(self) -> None:
+        """The listener has examined the graph already, unless the loss was on an accelerator."""
+
     def look_at_pass(self, graph: Graph, done: Pass) -> None:
         """Read what the forward pass left in the graph."""
         recorder, layer_of = self.recorder, self.models.layer_of
@@ -123,7 +105,16 @@ class Training:
                 if seen:
                     self.examiner.check_loss(seen)
         if not self.steps:
-            self._check_graph(graph, done)
+            for clue in check_graph(graph, done.losses, list(self.models.layers.values()), self.where):
+                if clue.kind == "not_updating":
+                    self._loop_clue = clue
+                recorder.report(clue)
+            if graph.has(["CompiledFunction"]):
+                recorder.note("torch.compile hides the activations, so dead and saturated units are not measured.")
+            if not done.losses:
+                recorder.note(
+                    "The loss is not a standard one, so it is not compared with chance or with the output."
+                )
             self._first = self._first or self._first_batch(done)
 
     def look_after_pass(self) -> None:
@@ -169,6 +160,8 @@ class Training:
         look = Look(recorder.step + 1, list(map(self._finished, trainable)), rate)
         if len(trainable) < len(layers):
             recorder.note("The charts leave out the layers that are frozen.")
+        if self.models.has_special_tensors:
+            recorder.note("Sharded, quantised and other special parameters are not measured.")
         if self.steps == 1:
             starts = [
                 (layer, own)
@@ -265,35 +258,6 @@ class Training:
             advice = "Call zero_grad(), backward() and step() in this order."
             self._loop_clue = Clue("not_updating", message, advice, self.where)
         self._had_gradient -= names
-
-    def _check_graph(self, graph: Graph, done: Pass) -> None:
-        report, layers = self.recorder.report, list(self.models.layers.values())
-        if not done.losses and (shapes := graph.broadcast()):
-            message = "The loss broadcasts an output of shape {} against its target, to shape {}.".format(*shapes)
-            report(Clue("shape_mismatch", message, "Give both the same shape, as with view_as().", self.where))
-        if not done.losses and graph.repeats_softmax():
-            message = "The output goes through a softmax twice."
-            report(Clue("output_mismatch", message, "Remove the softmax after the last layer.", self.where))
-        if graph.has_penalty():
-            message = "Regularisation may hold the model back: the loss has a penalty on the weights."
-            report(Clue("over_regularized", message, "Weaken it until the training loss falls.", self.where, False))
-        if flat := graph.has(HAS_NO_SLOPE):
-            message = f"The loss goes through {flat.lower()}(), whose slope is 0, so no gradient passes it."
-            self._loop_clue = Clue(
-                "not_updating", message, "Give the loss the values before that.", self.where, False
-            )
-        if graph.has(["CompiledFunction"]):
-            self.recorder.note("torch.compile hides the activations, so dead and saturated units are not measured.")
-        elif len(done.losses) == 1 and layers and done.losses[0].is_linear:
-            message = "The model is linear: it has no activation function between its input and its output."
-            report(Clue("underfitting", message, "Put a ReLU after each hidden layer.", layers[0].name, False))
-        elif narrow := [layer for layer in layers[:-1] if layer.module and layer.shape[0] <= 2]:
-            message = f"Everything passes through layer {narrow[0].name}, of width {narrow[0].shape[0]}."
-            report(Clue("underfitting", message, "Widen it.", narrow[0].name, False))
-        if not done.losses:
-            self.recorder.note(
-                "The loss is not a standard one, so it is not compared with chance or with the output."
-            )
 
     def _first_batch(self, done: Pass) -> tuple[nn.Module, Batch, Tensor] | None:
         if not (batch := done.batch()) or self.state_bytes() > LARGEST_COPY_BYTES:
