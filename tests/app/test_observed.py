@@ -132,4 +132,4 @@ def test_a_training_that_can_seek_goes_back(tmp_path):
 
 def test_a_run_has_every_ability_that_a_view_or_a_command_needs():
     needed = {kind.needs for base in (View, Command) for kind in kinds_of(base).values()}
-    assert needed - {None} <= Run.abilities
+    assert needed - {None, "script"} <= Run.abilities

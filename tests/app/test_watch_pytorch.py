@@ -135,7 +135,6 @@ def run_script(path):
         ("building/no_zero_grad", "stale_gradients", "no_zero_grad.py:15"),
         ("building/no_step", "not_updating", "0"),
         ("building/detached_features", "not_updating", "rnn"),
-        ("building/layers_in_a_list", "not_updating", "Linear"),
         ("building/stays_in_eval_mode", "wrong_mode", "stays_in_eval_mode.py:13"),
         ("building/evaluated_with_dropout", "wrong_mode", "evaluated_with_dropout.py:14"),
         ("building/sorted_by_class", "unshuffled", "sorted_by_class.py:14"),
@@ -152,6 +151,13 @@ def test_a_script_gets_its_finding_and_the_same_bits_output_and_warnings(name, k
         training.link.orders.append({"order": "plane", "value": True})
         assert (run_script(SCRIPTS / f"{name}.py"), capsys.readouterr()) == plain
     assert [(each.kind, each.where) for each in training.findings[:1]] == ([(kind, where)] if kind else [])
+
+
+def test_a_finding_outlives_a_model_that_was_local_to_a_function():
+    with watching() as training:
+        run_script(SCRIPTS / "building" / "layers_in_a_list.py")
+    assert kinds(training) == ["not_updating"]
+    assert "are in no optimiser: Linear" in training.findings[0].message
 
 
 def test_a_cure_is_tried_on_a_copy_and_told_apart_from_advice():

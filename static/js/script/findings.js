@@ -1,7 +1,6 @@
 /** All of the doctor's findings about a script, and what could not be measured. */
 
 import { button, h, insert, slot } from "../core/dom.js";
-import { on } from "../core/state.js";
 import { panel, revealPanel } from "../panels/registry.js";
 
 const list = h("ol", { "data-testid": "findings" });
@@ -16,8 +15,8 @@ const details = button("All findings", () => revealPanel("findings"), { hidden: 
 insert(slot("status-actions"), details, 35);
 
 let shown = "";
-on("findings", (findings) => {
-  const found = findings ?? [];
+/** @param {Finding[]} found */
+export function showFindings(found) {
   details.hidden = list.hidden = !found.length;
   none.hidden = found.length > 0;
   // Text that is replaced cannot be selected, so it is replaced only when its words change.
@@ -25,7 +24,7 @@ on("findings", (findings) => {
   if (words === shown) return;
   shown = words;
   list.replaceChildren(...found.map(({ message }) => h("li", {}, message)));
-});
+}
 
 /** @param {string[]} given */
 export function showNotes(given) {

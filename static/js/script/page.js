@@ -9,10 +9,10 @@ import { Watch } from "../core/watch.js";
 import "../features/health.js";
 import { findPanel } from "../panels/registry.js";
 import "./boundary.js";
-import { findingsPanel, showNotes } from "./findings.js";
+import { findingsPanel, showFindings, showNotes } from "./findings.js";
 import { loggedPanels } from "./logged.js";
 import { modulesPanel, weightsChart } from "./modules.js";
-import { showControls } from "./steering.js";
+import { offerFixes, showControls } from "./steering.js";
 
 const OF_GRADIENTS = ["gradients", "gradient_history", "gradient_sizes"];
 const OF_ACTIVATIONS = ["spread", "activations"];
@@ -25,6 +25,15 @@ tab.append(
 
 const script = new Watch(slot("status-line"), "script", () => ({}), show);
 const readings = new Watch(slot("status-line"), "readings", () => ({}), script.redraw);
+new Watch(
+  slot("status-line"),
+  "diagnosis",
+  () => ({}),
+  (findings) => {
+    showFindings(findings);
+    offerFixes(findings);
+  },
+);
 on("outline", script.redraw);
 
 /** @param {ScriptState} now */

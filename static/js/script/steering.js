@@ -4,7 +4,6 @@ import { send } from "../core/connection.js";
 import { button, h, insert, setText, slot } from "../core/dom.js";
 import { readNumber, short, whole } from "../core/format.js";
 import { notify } from "../core/notices.js";
-import { on } from "../core/state.js";
 
 /** @type {LiveControls | null} */
 let now = null;
@@ -38,10 +37,12 @@ const tryCures = button("Try fixes", () => send("try_cures"), {
   title: "Try cures on a copy of the model. The script waits for up to about ten seconds",
 });
 insert(slot("status-actions"), tryCures, 40);
-on("findings", (findings) => {
-  hasFindings = Boolean(findings?.length);
+
+/** A healthy script is offered no fixes. @param {Finding[]} findings */
+export function offerFixes(findings) {
+  hasFindings = findings.length > 0;
   showControls(now);
-});
+}
 
 function changeRate() {
   rate.blur();

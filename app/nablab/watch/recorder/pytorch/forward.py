@@ -56,9 +56,7 @@ class ForwardListener:
     ) -> None:
         self._recorder, self._lone_models, self._on_nan = recorder, lone_models, on_nan
         self.done = Pass([], (), {}, [])
-        self.called: dict[
-            int, bool
-        ] = {}  # the ids of the modules that ran, and whether gradients were on
+        self.called: dict[int, bool] = {}  # the ids of the modules that ran, and whether gradients were on
         self.backward_depth = 0  # checkpointing runs forward passes, and backward ones, inside a backward pass
         self.loss_name = ""  # of the training loss
         self._nesting, self._is_evaluating = Nesting(), False
