@@ -77,7 +77,9 @@ def test_rate_optimiser_and_initialisation_change_mid_run(tab):
 def test_the_charts_show_the_engines_numbers(tab):
     tab.open({"seed": 3, "model": {"hidden": [8, 8, 8], "bias": -0.5}}, step=77)
     layers = engine_twin(tab).measure().layers
-    plotted(tab, "gradient-chart", f"String(data[0].y) === String({[layer.grad_norm for layer in layers]})")
+    run = f"Run(read_link({tab.read('lab.activeRun().link')!r})[0]).seek({tab.step})"
+    norms = tab.computed(f"[layer.grad_norm for layer in {run}.measure().layers]")
+    plotted(tab, "gradient-chart", f"String(data[0].y) === String({norms})")
     assert any(layer.dead for layer in layers)
     plotted(tab, "dead-chart", f"String(data[0].y) === String({[layer.dead / 8 for layer in layers[:-1]]})")
 

@@ -56,7 +56,8 @@ def test_choosing_a_neuron_and_typing_its_weights_by_keyboard(tab):
     tab.until("state.outline.flags.length === 2")
     twin = Run(SMALL).advance(50).act("weight", layer=2, unit=2, input=3, value=0.25)
     twin.act("weight", layer=2, unit=2, value=-1000)
-    tab.until(f"curve('validation_loss').columns[0].at(-1) === {twin.measure().validation.loss}")
+    loss = tab.computed(f"Run({twin.recipe.model_dump(mode='json')}).seek(50).measure().validation.loss")
+    tab.until(f"curve('validation_loss').columns[0].at(-1) === {loss}")
     expect(tab.page.locator(".captions > div").nth(2)).to_contain_text(f"{twin.measure().layers[1].dead} dead")
 
     diagram.press("Escape")

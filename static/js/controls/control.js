@@ -49,7 +49,9 @@ export function control(spec) {
 
   /** @param {string} message */
   const showError = (message) => {
-    setText(error, message && sentence(message.replace(new RegExp(`${key}(\\[\\d+\\]|\\.\\d+)*: `, "i"), "")));
+    // The message starts with the setting's title, which the label beside it already gives.
+    const rest = message.startsWith(schema.title) ? message.replace(/^[^:]*: /, "") : message;
+    setText(error, rest && sentence(rest));
     widget.input.ariaInvalid = String(Boolean(message));
   };
   const gesture = new ArrowGesture();
