@@ -15,7 +15,7 @@ from scipy import ndimage
 from scipy.io import savemat
 
 from nablab_engine import InputError, Run, load, save
-from nablab_engine.data.images.browser import with_decoder
+from nablab_engine.data.images.browser import is_cut_off, with_decoder
 from nablab_engine.data.images.decoding import PillowPicture
 from nablab_engine.data.images.new_pictures import pictures_in
 from nablab_engine.data.images.pictures import Converter
@@ -145,6 +145,15 @@ def test_a_picture_that_a_browser_would_misread_refuses_the_whole_set(tmp_path, 
     path = zipped(tmp_path / "set.zip", pictures(["a/1.png", "b/2.png"]) | {"a/3.png": content})
     with pytest.raises(InputError, match="need the installed nablab"):
         in_browser(read_images, path)
+
+
+@pytest.mark.parametrize("kind", ["PNG", "JPEG"])
+def test_a_file_that_is_cut_off_is_known_without_decoding_it(kind):
+    thumbnail = {"comment": picture(noise(1), "JPEG")} if kind == "JPEG" else {}
+    whole = picture(noise(0, (40, 40)), kind, **thumbnail)
+    assert not is_cut_off(whole, kind)
+    assert not is_cut_off(whole + b"\xff\xda and a phone's video", kind)
+    assert all(is_cut_off(whole[:end], kind) for end in range(8, len(whole) - 12))
 
 
 def test_hdf5_and_matlab_files_say_that_they_need_the_installed_nablab(tmp_path, in_browser):

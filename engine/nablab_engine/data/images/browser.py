@@ -30,6 +30,7 @@ Decode = Callable[[bytes, int], Awaitable[Any]]
 AT_ONCE = 8
 KEPT_BYTES = 200_000_000  # each picture is needed twice, for its size and for its pixels, so the first are kept
 PNG_DEPTH = slice(24, 25)
+JPEG_SEGMENT, JPEG_END = re.compile(rb"\xff[^\xda\xff](..)", re.DOTALL), b"\xff\xd9"
 # This is an EXIF entry that turns or mirrors the picture, in either byte order. Browsers ignore it in a WebP.
 TURN = re.compile(rb"\x12\x01\x03\0\x01\0\0\0[\x02-\x08]|\x01\x12\0\x03\0\0\0\x01\0[\x02-\x08]")
 
@@ -86,7 +87,7 @@ class BrowserDecoder:
         self._answers.append(answers)
 
     def _start(self, content: bytes, formats: Sequence[str]) -> Awaitable[Any] | None:
-        if content in self._kept or (kind := format_of(content)) not in formats:
+        if content in self._kept or (kind := format_of(content)) not in formats or is_cut_off(content, kind):
             return None
         return self._decode(content, DRAFT_SIDE if kind == "JPEG" else 0)
 
@@ -118,6 +119,17 @@ def refuse_if_unreadable(content: bytes, formats: Sequence[str]) -> None:
         raise InputError("TIFF, PGM, PPM and 16-bit PNG pictures need the installed nablab")
     if kind == "WEBP" and TURN.search(content):
         raise InputError("WebP pictures that their EXIF data turns need the installed nablab")
+
+
+def is_cut_off(content: bytes, kind: str | None) -> bool:
+    """Firefox decodes what there is of such a file. Pillow leaves it out, and the rows must be the same."""
+    if kind != "JPEG":
+        return kind == "PNG" and b"IEND" not in content
+    # The segments before the pixels may hold a thumbnail, which has an end marker of its own.
+    start = 2
+    while segment := JPEG_SEGMENT.match(content, start):
+        start += 2 + int.from_bytes(segment[1])
+    return content.find(JPEG_END, start) < 0
 
 
 def picture_of(decoded: Any) -> BrowserPicture:
