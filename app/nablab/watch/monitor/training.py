@@ -4,7 +4,6 @@ import base64
 from collections import deque
 from collections.abc import Callable
 from dataclasses import replace
-from itertools import zip_longest
 from math import isfinite, nan
 from typing import Any
 
@@ -113,12 +112,11 @@ class WatchedTraining:
         self.recent_losses.clear()
         self.recent_losses.extend(self.history["train_loss"].values[-1:] if "train_loss" in self.history else [])
         # The last look was at weights that are gone, so each layer gets the readings that it had then.
-        past: list[list[float]] = [
-            self.history[name].values[-1].tolist() if name in self.history else [] for name in BY_LAYER[:2]
-        ]
+        unknown = [nan] * len(self.look.layers)
+        norms, ratios = (self.history[key].values[-1] if key in self.history else unknown for key in BY_LAYER[:2])
         layers = [
             replace(layer, grad_norm=norm, update_ratio=ratio, stuck_units=[], weights="", gradients="", outputs="")
-            for layer, norm, ratio in zip_longest(self.look.layers, *past, fillvalue=nan)
+            for layer, norm, ratio in zip(self.look.layers, norms, ratios, strict=False)
         ]
         self.look = replace(self.look, step=step, layers=layers, plane=None)
 

@@ -29,12 +29,12 @@ LOSS_NODES = 12  # a loss that is written by hand is among this many last operat
 
 
 def operation(node: Node) -> str:
-    return operation_of(type(node))
+    return operation_of(type(node).__name__)
 
 
 @cache
-def operation_of(kind: type) -> str:
-    return kind.__name__.partition("Backward")[0]
+def operation_of(name: str) -> str:
+    return name.partition("Backward")[0]
 
 
 def saved(node: Node, *names: str) -> Tensor | None:
