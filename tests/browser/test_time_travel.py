@@ -37,7 +37,7 @@ def test_scrubbing_moves_every_panel_to_the_very_same_state(tab):
     scrub(tab, 60)
     assert picture(tab, 60) == then
     expect(tab.control("Learning rate")).to_have_value("0.01")
-    norms = [layer.grad_norm for layer in Run(SPIKED).advance(60).measure().layers]
+    norms = tab.computed(f"[layer.grad_norm for layer in Run({SPIKED}).advance(60).measure().layers]")
     plotted(tab, "gradient-chart", f"String(data[0].y) === String({norms})")
     assert tab.read("state.clock.furthest") == 700
 
@@ -67,7 +67,7 @@ def test_what_if_i_had_not_trains_the_unchanged_twin(tab):
     tab.open(SPIKED, step=256)
     tab.button("Step 100: rate 0.5").click()
     tab.button("What if I had not?").click()
-    unchanged = Run({"model": SPIKED["model"]}).advance(256).history["validation_loss"].values[-1]
+    unchanged = tab.trained(Run({"model": SPIKED["model"]}), 256).history["validation_loss"].values[-1]
     twin = "data.find((trace) => trace.name === 'Without rate 0.5')"
     plotted(tab, "loss-chart", f"{twin}?.y.at(-1) === {unchanged}")
     tab.go_to(512)
@@ -89,7 +89,7 @@ def test_seeds_show_as_a_median_and_a_band(tab):
     tab.open({}, step=128)
     tab.show("Compare")
     tab.button("Try 5 seeds").click()
-    losses = sorted(Run({"seed": seed}).advance(128).measure().validation.loss for seed in range(5))
+    losses = tab.computed("sorted(Run({'seed': n}).advance(128).measure().validation.loss for n in range(5))")
     for name, loss in [("lowest", losses[0]), ("median of 5", losses[2]), ("highest", losses[4])]:
         plotted(tab, "loss-chart", f"data.find((trace) => trace.name === '{name}')?.y.at(-1) === {loss}")
     assert tab.serious_findings() == []
