@@ -2,6 +2,7 @@
 
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from nablab_engine import Run
@@ -21,6 +22,7 @@ def line_end(tab, name):
     return tab.read(f"[{line}.x.at(-1), {line}.y.at(-1)]")
 
 
+@pytest.mark.long
 def test_thirty_epochs_with_and_without_batch_norm(tab):
     tab.open(MOONS)
     tab.button("Stop at…").click()
@@ -61,6 +63,7 @@ def test_thirty_epochs_with_and_without_batch_norm(tab):
     )
 
 
+@pytest.mark.long
 def test_space_plays_after_a_click_and_presses_a_button_that_the_keyboard_reached(tab):
     tab.button("Dying ReLUs").click()
     tab.until("state.outline.runs.some((run) => run.title === 'Dying ReLUs') && state.clock.playing")

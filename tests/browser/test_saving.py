@@ -48,24 +48,25 @@ def test_a_picture_has_its_title_axes_and_key_and_is_sharp(tab):
     assert np.count_nonzero(np.abs(np.diff(middle, axis=1)).max(axis=2) > 90) > 300
 
 
+@pytest.mark.long
 def test_the_numbers_are_whole_and_a_users_text_stays_text(tab):
     tab.send("open", recipe=DEEP, name=NAME, step=3)
     tab.send("arrive")
-    run = Run(DEEP).seek(3)
+    norms = tab.computed(f"[layer.grad_norm for layer in Run({DEEP}).seek(3).measure().layers]")
     last = rows_of(tab, "gradient_history")[-1]
     assert last["run"] == f"'{NAME}"
     # The chart draws 12 of the 15 layers, and none of these zeros.
-    assert [float(value) for value in list(last.values())[2:]] == [each.grad_norm for each in run.measure().layers]
+    assert [float(value) for value in list(last.values())[2:]] == norms
     assert '=1+1,"<b>\ufffd' in words_in(tab, "runs")
 
     wide = {"data": {"name": "moons", "samples": 5000, "noise": 1}}
     tab.open(wide, 1100)
-    run = Run(wide).seek(1100)
+    run = tab.trained(Run(wide), 1100)
     recall = metrics(run, "validation").ranking.recall
     assert len(recall) > 300
     assert [float(row["recall"]) for row in rows_of(tab, "roc")] == recall.tolist()
     losses = rows_of(tab, "loss")
-    assert float(losses[-1]["validation loss"]) == run.measure().validation.loss
+    assert float(losses[-1]["validation loss"]) == tab.computed(f"Run({wide}).seek(1100).measure().validation.loss")
     assert list(losses[0])[-1].startswith("Note: a long run keeps only")
 
     grid = [row for row in rows_of(tab, "boundary") if row["kind"] == "grid"][::97]
