@@ -101,8 +101,13 @@ FAULTS: dict[Kind, Fault] = {
         "reading-the-answer",
         ("names",),
         problem={
-            **{"data.split": [0.9, 0.1, 0], "model.blocks": 1, "model.embedding": 16, "model.hidden": []},
-            **{"train.optimizer": "adam", "train.lr": 0.01, "train.batch_size": 16},
+            "data.split": [0.9, 0.1, 0],
+            "model.blocks": 1,
+            "model.embedding": 16,
+            "model.hidden": [],
+            "train.optimizer": "adam",
+            "train.lr": 0.01,
+            "train.batch_size": 16,
         },
     ),
 }
