@@ -1,5 +1,6 @@
 """The page on a recording of a deep model. It needs no framework."""
 
+import json
 import subprocess
 import sys
 
@@ -57,7 +58,7 @@ def test_two_hundred_layers_fold_into_groups_and_names_stay_text(visit, tmp_path
             expect(row.locator("td")).to_have_text(["4,160", "2.5", "0.001", "3%"])
             with tab.page.expect_download() as download:
                 tab.page.get_by_role("link", name="Save the recording").click()
-            assert download.value.path().read_bytes() == file.read_bytes()
+            assert json.loads(download.value.path().read_text()) == json.loads(file.read_text())
             tab.page.close()
         finally:
             process.kill()

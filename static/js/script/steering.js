@@ -77,5 +77,5 @@ function showCopies(steps) {
   if (String(shown) === String(steps) || (document.activeElement === copies && steps.includes(Number(chosen))))
     return;
   copies.replaceChildren(...steps.map((value) => h("option", { value }, `to step ${whole(value)}`)));
-  if (steps.includes(Number(chosen))) copies.value = chosen;
+  if (chosen && steps.includes(Number(chosen))) copies.value = chosen;
 }

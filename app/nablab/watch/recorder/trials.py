@@ -94,6 +94,8 @@ def try_cures(copy: Copy, clues: Collection[Kind], steps_taken: int) -> list[Tri
             next(training)
         return done, float(np.nan_to_num(copy.loss_of_chance(), nan=np.inf, posinf=np.inf))
 
+    if "diverged" in clues:  # the script may have stopped at the overflow, and a cure needs time to show
+        steps_taken = max(steps_taken, 2 * SHORT_TRAINING)
     deadline = time.thread_time() + ALL_SECONDS
     steps, unchanged = trial(Cure(), min(steps_taken, MOST_STEPS), TRIAL_SECONDS)
     if steps < min(steps_taken, FEWEST_STEPS):
