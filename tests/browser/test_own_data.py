@@ -153,7 +153,7 @@ def test_dates_and_long_class_names_stay_legible(tab):
     assert matrix.evaluate("box => box.scrollWidth <= box.clientWidth")
 
     tab.show("Compare")
-    differences = tab.page.get_by_role("region", name="Settings that differ")
+    differences = tab.page.get_by_role("group", name="Settings that differ")
     expect(differences.get_by_role("row", name="Data set")).to_contain_text("SpiralYour file")
     expect(differences).not_to_contain_text("Separator")
 
