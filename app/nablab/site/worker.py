@@ -59,6 +59,8 @@ class Helpers(Executor):
 
 
 class BrowserConnection(LocalConnection):
+    slice_seconds = 0.06  # drawing the views is slower here, so at full speed it is done less often
+
     def __init__(self, name: str, pool: Any) -> None:
         STORAGE.expire(KEEP_SECONDS)
         self.workspace, self.helpers = Workspace(name, STORAGE), Helpers(pool)

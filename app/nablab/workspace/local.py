@@ -18,6 +18,7 @@ from nablab.workspace.procedures import Calls, Place, Procedure
 from nablab.workspace.runner import TurnRunner
 from nablab.workspace.scheduling import Scheduler
 from nablab.workspace.storage import discard, storing
+from nablab.workspace.turns import SLICE_SECONDS
 from nablab.workspace.workspace import Workspace
 
 
@@ -26,6 +27,8 @@ class LocalConnection(Connection):
 
     With an executor, a job's long calls are made there, `calls_at_once` at a time. Then poll when one ends, too.
     """
+
+    slice_seconds = SLICE_SECONDS
 
     def __init__(self, workspace: Workspace, executor: Executor | None = None, calls_at_once: int = 1) -> None:
         super().__init__(Channel(self._wake), on_frame=lambda: None)
@@ -40,7 +43,7 @@ class LocalConnection(Connection):
     def poll(self) -> bytes:
         """Take one turn, and move each job on by one call. Returns the next frame, which may be empty."""
         if self.wait is not None:
-            request = self.own.next_request()
+            request = self.own.next_request(self.slice_seconds)
             result = self._runner.turn(request)
             self.wait = result.wait
             self.own.deliver(request, result)
