@@ -14,6 +14,7 @@ from nablab.workspace.views.data import DataSummary
 from nablab.workspace.views.health import Slopes
 from nablab.workspace.views.sequences import AttentionMaps, Gates, Samples, SequencePrediction
 from nablab_engine import InputError, Recipe, Run
+from nablab_engine.probes.observed import require
 from nablab_engine.training.arithmetic import steady_arithmetic
 from tests.engine.runs import bits
 
@@ -43,6 +44,7 @@ def test_every_view_answers_or_says_why_not_and_leaves_the_run_alone(name):
     for label, kind in kinds_of(View).items():
         if not any(field.is_required() for field in kind.model_fields.values()):
             with suppress(InputError), steady_arithmetic():
+                require(run, kind.needs)
                 pack("view", data=kind().look(run))
                 answered.add(label)
     assert answered >= {"sequence_prediction", "gradient_by_position", "metrics", "data_summary", "keras_code"}

@@ -201,7 +201,11 @@ def test_fresh_weights_have_the_size_that_nablab_s_have(script_for, init, gain):
     )
     expected = np.square(layer.weights(run.state.weights)).mean()
     assert np.square(arrays[2]).mean() == pytest.approx(expected, rel=0.1)
-    assert (set(arrays[3]), set(arrays[5])) == ({0.25}, {0})
+    if INITIALISERS[init].is_pytorch:  # it also draws the biases, within 1 / √fan-in of their setting
+        assert 0.8 < np.abs(arrays[3] - 0.25).max() * 120**0.5 <= 1
+        assert 0 < np.abs(arrays[5]).max() * 60**0.5 <= 1
+    else:
+        assert (set(arrays[3]), set(arrays[5])) == ({0.25}, {0})
 
 
 @pytest.mark.parametrize("augmentation", [{"shift": 1}, {"flip": True}, {"noise": 0.5}], ids=str)

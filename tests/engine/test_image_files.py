@@ -70,7 +70,7 @@ def test_overlapping_splits_are_merged_and_said_so(path):
     source = read_images(hdf5(path, **images, **{f"y_{name}": LABELS[rows] for name, rows in parts.items()}))
     assert_array_equal(source.inputs[:, 0], GREY)
     assert source.splits is None
-    assert "42 in validation and training, 18 in test and validation" in source.notes[0]
+    assert any("42 in validation and training, 18 in test and validation" in note for note in source.notes)
 
 
 def test_validation_comes_out_of_training_and_never_out_of_test(path):

@@ -92,7 +92,11 @@ export function connect(chosen, greet) {
   });
 }
 
-const disconnected = () => new Refusal(`${boot.site ? "Python is not running" : "the server cannot be reached"}; try again when it is back`, "Disconnected");
+const disconnected = () =>
+  new Refusal(
+    `${boot.site ? "Python is not running" : "the server cannot be reached"}; try again when it is back`,
+    "Disconnected",
+  );
 
 /** Send a message that needs no answer.
  * @template {keyof Messages} Type @param {Type} type @param {Messages[Type]["fields"]} [fields] @param {number} [id] */

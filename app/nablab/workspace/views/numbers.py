@@ -31,7 +31,7 @@ class BoundaryValues(Boundary):
 
 
 class StuckSpells(View):
-    """Each row has a layer's position, a unit, and the first and last measured steps of a time when it was stuck."""
+    """Each row has a layer's position, a unit, and the first and last measured steps of a spell of being stuck."""
 
     needs = None
 
