@@ -159,7 +159,8 @@ def test_depth_width_and_every_data_set(tab):
         reached(thumbnail).click()
         tab.until(f"state.outline.settings['data.name'] === '{thumbnail.get_attribute('value')}'")
         tab.until("state.clock.step > 2")
-        assert tab.setting("train.lr") == (0.001 if tab.setting("data.name") == "fashion" else 0.01)
+        usual_rate = 0.003 if tab.setting("model.blocks") else 0.01
+        assert tab.setting("train.lr") == (0.001 if tab.setting("data.name") == "fashion" else usual_rate)
     tab.type("Depth", "0")
     tab.until("state.outline.layers.length === 1 && state.clock.step > 2")
 

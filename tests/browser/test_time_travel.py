@@ -54,7 +54,7 @@ def test_a_change_in_the_past_forks_and_undo_takes_it_back(tab):
     tab.show("Compare")
     table = tab.page.get_by_role("group", name="Settings that differ")
     expect(table.get_by_role("rowheader")).to_contain_text(["Optimiser", "Learning rate"])
-    expect(table).not_to_contain_text("Batch size")
+    expect(table).not_to_contain_text("Activation")
 
     tab.button("Undo").click()
     tab.until("state.clock.step === 80 && state.outline.flags.length === 0")

@@ -1,6 +1,6 @@
 """The builder runs this under Pyodide. It starts a workspace, notes which modules that takes, and compiles them.
 
-It reads nablab's sources from /work/own, and the libraries from /packages. Its results go to /work.
+It reads nablab's sources from /build/own, and the libraries from /packages. Its results go to /build.
 """
 
 import hashlib
@@ -10,7 +10,7 @@ import py_compile
 import sys
 from pathlib import Path
 
-WORK, OWN, LIBRARIES, BYTECODE = map(Path, ("/work", "/work/own", "/packages/libraries", "/packages/bytecode"))
+WORK, OWN, LIBRARIES, BYTECODE = map(Path, ("/build", "/build/own", "/packages/libraries", "/packages/bytecode"))
 
 
 def compiled(root: Path, source: Path, optimize: int) -> Path:

@@ -6,9 +6,9 @@ const [packages, work] = process.argv.slice(2);
 const { loadPyodide } = await import(pathToFileURL(`${packages}/pyodide/pyodide.mjs`));
 const pyodide = await loadPyodide();
 pyodide.mountNodeFS("/packages", packages);
-pyodide.mountNodeFS("/work", work);
+pyodide.mountNodeFS("/build", work);
 try {
-  pyodide.runPython(pyodide.FS.readFile("/work/rehearsal.py", { encoding: "utf8" }));
+  pyodide.runPython(pyodide.FS.readFile("/build/rehearsal.py", { encoding: "utf8" }));
 } catch (error) {
   console.error(error.message);
   process.exit(1);
