@@ -14,7 +14,7 @@ run: .venv/.with-app
 test: .venv/.with-test browser
 	$(BIN)/python $(PYTEST) --no-loadscope-reorder -m "not long" $(ARGS)
 
-# The few that take long: the ways to install, the walk through every lesson, and the random walk.
+# Those that take over ten seconds each, such as the ways to install and the walk through every lesson.
 test-long: .venv/.with-test browser
 	$(BIN)/python $(PYTEST) -m long $(ARGS)
 

@@ -121,6 +121,7 @@ def test_going_through_the_numbers_pauses_the_run_and_overflow_is_said_in_words(
     expect(tab.button("Take this step")).to_be_disabled()
 
 
+@pytest.mark.long
 def test_doing_it_by_hand(tab):
     tab.button("Do it by hand").click()
     expect(part(tab, "problem")).to_contain_text("Given")

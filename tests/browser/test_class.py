@@ -24,6 +24,7 @@ def phone_on_the_network(browser):
 
 
 @pytest.mark.only("server")
+@pytest.mark.long
 def test_a_teacher_and_two_students_follow_predict_fork_and_fill_the_wall(visit, phone_on_the_network, tmp_path):
     with Server(tmp_path, "--token", TOKEN, "--allowed-host", "lab.test") as server:
         teacher = visit(server.link)
@@ -111,6 +112,7 @@ def leave(*tabs):
 
 
 @pytest.mark.only("server")
+@pytest.mark.long
 def test_a_page_says_why_it_is_turned_away_and_asks_for_a_lost_upload(visit, tmp_path):
     with Server(tmp_path / "first", "--token", TOKEN, "--max-tabs", "1") as server:
         tab = visit(server.link)

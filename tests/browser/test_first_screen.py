@@ -149,6 +149,7 @@ def test_pause_step_reset_redraw_and_new_seed(tab):
     tab.until("state.clock.step > 0")
 
 
+@pytest.mark.long
 def test_depth_width_and_every_data_set(tab):
     tab.type("Depth", "3")
     tab.until("state.outline.layers.length === 4")
@@ -161,6 +162,9 @@ def test_depth_width_and_every_data_set(tab):
         tab.until("state.clock.step > 2")
         usual_rate = 0.003 if tab.setting("model.blocks") else 0.01
         assert tab.setting("train.lr") == (0.001 if tab.setting("data.name") == "fashion" else usual_rate)
+    reached(tab.page.locator(".data-sets button[value=spiral]")).click()
+    tab.until("state.outline.settings['data.name'] === 'spiral'")
+    assert tab.setting("train.lr") == 0.01
     tab.type("Depth", "0")
     tab.until("state.outline.layers.length === 1 && state.clock.step > 2")
 
@@ -288,6 +292,7 @@ def test_early_stopping_offers_the_best_weights(tab):
     tab.until(f"curve('validation_loss').columns[0].at(-1) === {best.loss}")
 
 
+@pytest.mark.long
 def test_a_reload_keeps_the_run_and_another_visitor_has_their_own(visit):
     mine, theirs = visit(), visit()
     mine.go_to(20)

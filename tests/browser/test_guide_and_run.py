@@ -2,6 +2,7 @@
 
 from urllib.parse import urlsplit
 
+import pytest
 from playwright.sync_api import expect
 
 from nablab.lessons.drills import SHOWN_STEPS, drill_numbered
@@ -45,6 +46,7 @@ def reload_slowly(tab):
     tab.ready()
 
 
+@pytest.mark.long
 def test_an_unanswered_drill_keeps_its_secret_through_a_reload_and_out_of_the_address(visit):
     tab = visit(script=SPY)
     tab.until("location.hash")

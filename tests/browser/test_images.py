@@ -90,6 +90,7 @@ def test_a_mistake_opens_its_feature_maps_and_both_follow_a_rewind(tab):
         ("butterflies", "moths"),
     ],
 )
+@pytest.mark.long
 def test_a_mistake_shows_its_classes_whole_and_names_its_file(visit, tmp_path, classes):
     tab = visit(width=1366, height=768)
     path = zipped(tmp_path / "set.zip", pictures(f"{classes[row % 2]}/{row}.png" for row in range(120)))

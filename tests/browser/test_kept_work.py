@@ -101,6 +101,7 @@ def test_every_flag_can_be_seen_and_chosen(tab):
     tab.until("state.outline.runs.at(-1).name === 'Without SGD'")
 
 
+@pytest.mark.long
 def test_a_rewound_run_and_its_link_say_what_is_ahead(visit):
     mine = visit()
     mine.open(SPIKED, step=150)

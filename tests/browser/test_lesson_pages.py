@@ -35,6 +35,7 @@ def test_every_lesson_can_be_walked_to_its_end(tab):
     assert tab.serious_findings() == []
 
 
+@pytest.mark.long
 def test_a_lesson_by_keyboard_in_present_mode(visit, server):
     tab = visit(f"{server.url}?lesson=vanishing-gradients", width=1280, height=720)
     lesson, press = lesson_named("vanishing-gradients"), tab.page.keyboard.press

@@ -14,6 +14,7 @@ PINGING = "setInterval(() => window.lab?.tell('ping'), 100)"
 
 
 @pytest.mark.only("server")
+@pytest.mark.long
 def test_the_page_shows_the_health_charts_and_no_control_that_cannot_work(visit, tmp_path):
     training = OtherTraining()
     workspace = Workspace("tab", Storage(tmp_path), training)

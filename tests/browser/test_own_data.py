@@ -4,6 +4,7 @@ import csv
 import io
 
 import numpy as np
+import pytest
 from playwright.sync_api import expect
 
 from nablab_engine import Run, save
@@ -87,6 +88,7 @@ def test_a_pasted_table_can_be_corrected_and_its_text_stays_text(tab):
     assert (tab.setting("data.time"), tab.read("state.outline.data.columns")) == ("price", ["sold"])
 
 
+@pytest.mark.long
 def test_a_link_asks_another_visitor_for_the_file(visit):
     owner = visit()
     owner.page.evaluate(DROP, CLEAN)

@@ -28,6 +28,7 @@ def shared(tab, caption="", opens=None):
     return tab.control("Link to this run").input_value()
 
 
+@pytest.mark.long
 def test_a_link_brings_the_runs_the_panels_and_the_caption(visit):
     mine = visit()
     mine.open(SMALL, step=20)
@@ -55,6 +56,7 @@ def test_a_link_brings_the_runs_the_panels_and_the_caption(visit):
     theirs.until(f"state.clock.playing && {CHARTED}.length === 2 && {CHARTED}.every(([, step]) => step > 50)")
 
 
+@pytest.mark.long
 def test_a_link_opens_a_lesson_where_it_stood(visit):
     mine = visit()
     start(mine, "one-step")

@@ -119,6 +119,7 @@ def test_a_long_replay_shows_progress_and_can_be_cancelled(tab):
     tab.until("!state.clock.replay && state.clock.step > 0")
 
 
+@pytest.mark.long
 def test_the_address_is_a_link_that_a_second_browser_replays(visit):
     mine = visit()
     mine.open(SPIKED, step=150)
@@ -148,6 +149,7 @@ def test_a_bad_link_is_explained_and_leaves_the_run_alone(tab):
 
 
 @pytest.mark.only("server")
+@pytest.mark.long
 def test_it_carries_on_with_its_forks_when_the_server_is_killed(visit, tmp_path):
     with Server(tmp_path) as server:
         tab = visit(server.url)

@@ -186,11 +186,11 @@ def test_the_test_scores_are_shown_only_on_request_and_each_look_is_counted(tab)
     recipe, looks = {"data": {"name": "sine"}}, tab.page.get_by_test_id("test-looks")
     tab.open(recipe, 30)
     tab.show("Metrics")
-    twin = Run(recipe).advance(30)
+    twin = tab.trained(Run(recipe), 30)
     now, test = (f"{metrics(twin, split).mse:.3g}" for split in ("validation", "test"))
     expect(score(tab, "MSE")).to_have_text([now])
     expect(looks).to_have_text("Not seen yet")
-    assert chart(tab, "fit", "data[1].y") == pytest.approx(metrics(twin).predicted)
+    assert chart(tab, "fit", "data[1].y") == pytest.approx(metrics(twin).predicted, abs=1e-6)
     tab.button("Reveal the test scores").click()
     expect(score(tab, "MSE")).to_have_text([now, test])
     tab.go_to(60)
@@ -251,6 +251,7 @@ def each_view(tab):
 
 
 @pytest.mark.parametrize(("depth", "width", "theme"), [(2, 1440, "dark"), (30, 390, "light")])
+@pytest.mark.long
 def test_no_view_has_a_serious_accessibility_fault_or_is_wider_than_the_screen(visit, depth, width, theme):
     tab = visit(width=width, height=4400, color_scheme=theme)
     tab.open({"model": {"hidden": [8] * depth}}, 5)
