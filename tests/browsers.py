@@ -13,7 +13,10 @@ from nablab_engine import load, save
 from tests.reaching import reached
 
 PATIENCE_MS = 60_000
-ENGINE = "import json; from nablab_engine import Run; from nablab_engine.links import read_link"
+ENGINE = (
+    "import json; from nablab_engine import Run; from nablab_engine.links import read_link;"
+    "from nablab_engine.probes.metrics import metrics"
+)
 TRAIN_AND_SAVE = """
 import base64, io
 from nablab_engine import load, save

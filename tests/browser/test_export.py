@@ -57,7 +57,8 @@ def test_a_bad_file_is_explained_and_leaves_the_run_alone_and_a_recipe_opens(tab
         choose(tab, name, content)
         expect(tab.page.get_by_role("dialog", name="Export").get_by_role("alert")).to_contain_text(message)
     assert (tab.step, tab.read("state.outline")) == (50, before)
-    assert ["status of 400" in problem for problem in tab.problems] == [True, True]
+    requests = 0 if tab.page.workers else 2  # the site sends none
+    assert ["status of 400" in problem for problem in tab.problems] == [True] * requests
     tab.problems.clear()
 
     choose(tab, "recipe.toml", b"model.hidden = [7]")
