@@ -91,6 +91,7 @@ def test_a_presented_drill_shows_its_charts_and_follows_the_clicker(visit):
     expect(guide(tab)).to_contain_text(f"Drill {DEAD + 1}")
 
 
+@pytest.mark.only("server")  # on the site, nothing trains during a reload
 def test_a_scene_that_ends_during_a_reload_is_revealed(tab):
     start(tab, "vanishing-gradients")
     tab.send("set_speed", speed=1)

@@ -146,7 +146,7 @@ def test_a_duplicated_tab_has_its_own_copy_and_a_reload_keeps_the_screen(tab):
     tab.page.reload()
     tab.ready()
     expect(tab.page.get_by_role("tab", name="Compare")).to_have_attribute("aria-selected", "true")
-    assert (tab.read("lab.workspace"), tab.step) == (workspace, 120)
+    assert (tab.read("lab.workspace"), tab.send("arrive")) == (workspace, 120)
 
 
 @pytest.mark.only("server")
