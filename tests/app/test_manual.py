@@ -10,15 +10,15 @@ import pytest
 from PIL import Image
 
 from nablab.cli import main, parse
-from nablab.cli.subcommands import lessons, serve, site
+from nablab.cli.subcommands import lessons, serve, site, watch
 from nablab.lessons.library import parse_lesson
 from scripts import settings_reference
 
 ROOT = Path(__file__).parents[2]
 PAGES = {path.stem: path for path in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]}
 FENCED = re.compile(r"^```(\w*)\n(.*?)^```", re.DOTALL | re.MULTILINE)
-# Of these only the arguments are checked. A server never ends, and the claims and the site have their own tests.
-NOT_RUN = (serve.run, lessons.run, site.run)
+# Of these only the arguments are checked. A server never ends, and the others have their own tests.
+NOT_RUN = (serve.run, lessons.run, site.run, watch.run)
 
 
 def examples(page):
@@ -48,7 +48,9 @@ def readers_files(tmp_path, monkeypatch):
 def test_the_examples_run(page):
     names = {}
     for language, text in examples(page):
-        if language == "python":
+        if language == "python" and page == "watch":  # it is part of the reader's own script
+            compile(text, page, "exec")
+        elif language == "python":
             exec(text, names)
         elif language == "sh":
             words = shlex.split(text, comments=True)[1:]
