@@ -14,10 +14,7 @@ from nablab_engine.schema import Checked
 # Lines may be wrapped anywhere in the file.
 Prose = Annotated[str, StringConstraints(max_length=2000), AfterValidator(lambda text: " ".join(text.split()))]
 Line = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=160)]
-Chart = Literal[
-    "loss", "boundary", "gradients", "gradient_history", "dead", "dead_history", "updates", "spread", "network",
-    "confusion", "fit", "prediction", "samples", "gradient_by_position", "gates", "attention", "embeddings",
-]  # fmt: skip
+Chart = Annotated[str, Field(pattern=f"^{NAME}$", max_length=40)]  # only the page knows its panels' names
 
 
 class Scene(Checked):
@@ -30,7 +27,7 @@ class Scene(Checked):
     at: int | None = Field(None, ge=0, le=limits.STEPS)  # the step to go on from; None starts a new run
     set: dict[str, Any] = Field(default_factory=dict)
     action: Action | None = None
-    steps: int = Field(ge=1, le=100_000)
+    steps: int = Field(ge=0, le=100_000)
     show: Chart = "loss"
     threshold: float = Field(0.5, gt=0, lt=1)  # the decision threshold in the Metrics tab
     figure: Line = "loss"

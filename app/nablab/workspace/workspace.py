@@ -200,8 +200,8 @@ class Workspace:
     def _play(self, seconds: float) -> None:
         """Train the steps that are due, and pause at the end. A run that is at its stop already goes on past it."""
         pace, source = self.pace, self.observed
-        end, due = pace.until or limits.STEPS, pace.due()
-        stop = pace.stop if pace.stop and not (pace.until or pace.stop.is_reached(source)) else None
+        end, due = limits.STEPS if pace.until is None else pace.until, pace.due()
+        stop = pace.stop if pace.stop and pace.until is None and not pace.stop.is_reached(source) else None
         target = min(end, end if due is None else source.step + due, stop.next_target(source) if stop else end)
         self.active.move_towards(max(target, source.step), seconds)
         if source.step >= end or source.status == "stopped_early" or (stop and stop.is_reached(source)):

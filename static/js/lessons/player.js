@@ -9,7 +9,7 @@ import { guideSpeed, openExercise, showGuide } from "./guide.js";
 import { finished } from "./memory.js";
 import { contentOf } from "./phases.js";
 import { isPresenting } from "./present.js";
-import { spotlight } from "./spotlight.js";
+import { reportUnknownCharts, spotlight } from "./spotlight.js";
 
 const SPEEDS = [1, 5, 20, 60, 100, 200, 500, 1000, 5000];
 const SCENE_SECONDS = 8;
@@ -24,6 +24,7 @@ export async function startLesson(name, lesson) {
   if (!lesson) throw new Refusal(`there is no lesson named ${name.slice(0, 60)}`, "InputError");
   await openExercise("open_scene", { lesson, position: 0 });
   setPlace({ name, lesson, startedAt: Date.now(), phase: "predict", position: 0, choice: null, readings: [] });
+  await reportUnknownCharts(lesson.scenes.map(({ show }) => show));
 }
 
 const placeOnScreen = () => (guidance()?.kind === "lesson" ? place : null);

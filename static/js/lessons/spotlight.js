@@ -1,6 +1,8 @@
 /** Highlight the panel that a scene is about. */
 
+import { featuresLoaded } from "../core/features.js";
 import { reveal } from "../core/menu.js";
+import { notify } from "../core/notices.js";
 import { emit } from "../core/state.js";
 import { showTab } from "../core/tabs.js";
 import { allPanels, findPanel } from "../panels/registry.js";
@@ -27,4 +29,13 @@ export function spotlight(name, turnsToIt) {
     reveal(featured.home);
   }
   emit("panels");
+}
+
+/** A lesson still plays if it names a chart wrongly, but its writer must hear of it. @param {string[]} names */
+export async function reportUnknownCharts(names) {
+  await featuresLoaded;
+  const unknown = names.find((name) => !findPanel(name));
+  if (!unknown) return;
+  const known = allPanels().flatMap(({ name, applies }) => (applies ? [name] : []));
+  notify(`The lesson shows “${unknown}”, but no chart has that name. This run has: ${known.join(", ")}.`);
 }
