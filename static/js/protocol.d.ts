@@ -1180,7 +1180,7 @@ type Scene = {
   set: Record<string, unknown>;
   action: "redraw" | "revive" | "restore_best" | "weight" | "draw" | "erase" | null;
   steps: number;
-  show: "loss" | "boundary" | "gradients" | "gradient_history" | "dead" | "dead_history" | "updates" | "spread" | "network" | "confusion" | "fit" | "prediction" | "samples" | "gradient_by_position" | "gates" | "attention" | "embeddings";
+  show: string;
   threshold: number;
   figure: string;
   text: string;
