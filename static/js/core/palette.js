@@ -1,4 +1,4 @@
-/** The theme's colours are in base.css. The colours of classes, layers and runs are here. */
+/** The theme's colours are in theme.css. The colours of classes, layers and runs are here. */
 
 import { h } from "./dom.js";
 import { emit } from "./state.js";
