@@ -5,11 +5,12 @@ NEXT_OPENER = """() => {
     const found = reachable.find((element) => element.checkVisibility());
     const openMenu = document.querySelector(".menu > [aria-expanded=true]");
     if (found) return openMenu && !openMenu.parentElement.contains(found) ? openMenu : null;
-    const element = reachable.find((element) => !element.closest("[hidden]:not(.menu-list)"));
+    const element = reachable.find((element) => !element.closest("[hidden]:not(.menu-list, .sections)"));
     let opener = null;
     for (let at = element?.parentElement; at; at = at.parentElement) {
         if (at.matches("details:not([open])")) opener = at.querySelector("summary");
         if (at.matches(".menu-list[hidden]")) opener = at.previousElementSibling;
+        if (at.matches(".sections[hidden]")) opener = document.getElementById(at.getAttribute("aria-labelledby"));
     }
     const usable = document.querySelector("dialog[open]") ?? document;
     if (!opener?.checkVisibility() || !usable.contains(opener)) return null;

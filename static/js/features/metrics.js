@@ -50,7 +50,8 @@ const choices = () => ({
 const testScores = testScoresButton(choices);
 const toolbar = row(h("label", {}, "Score on ", split), threshold, ranked);
 scoresPanel.append(testScores.element);
-addTab({ name: "metrics", label: "Metrics", order: 30 }).append(toolbar, h("div", { class: "panels" }, panels));
+const tab = addTab({ name: "metrics", label: "Metrics", order: 30, ownSection: "Scores" });
+tab.append(toolbar, h("div", { class: "panels" }, panels));
 
 const fields = () => ({ split: /** @type {"train" | "validation"} */ (split.value), ...choices() });
 const metrics = new Watch(panels, "metrics", fields, show);

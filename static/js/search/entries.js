@@ -50,30 +50,36 @@ function settings(glossary) {
 
 /** @returns {Entry[]} */
 function views() {
-  const tabs = usable("[role=tab]").map((tab) => {
+  const tabs = usable("[role=tab][id]").map((tab) => {
     const go = () => {
       tab.click();
       tab.focus();
       reveal(tab);
     };
-    return { kind: "Tab", name: tab.textContent ?? "", also: [], about: "", go };
+    return {
+      kind: "Tab",
+      name: tab.textContent ?? "",
+      also: [],
+      about: tab.closest(".sections") ? whereIs(tab) : "",
+      go,
+    };
   });
   const panels = allPanels().filter((panel) => panel.applies);
   return [
     ...tabs,
     ...panels.map(({ name, title, home, menu }) => {
-      const tab = document.getElementById(home.closest("[role=tabpanel]")?.getAttribute("aria-labelledby") ?? "");
+      const tab = labelOf(home.closest("[role=tabpanel]"));
       const go = () => revealPanel(name) && menu.querySelector("button")?.focus({ preventScroll: true });
-      return {
-        kind: "View",
-        name: title ?? "",
-        also: [name],
-        about: tab ? `In the ${tab.textContent} tab` : "",
-        go,
-      };
+      return { kind: "View", name: title ?? "", also: [name], about: tab ? whereIs(tab) : "", go };
     }),
   ];
 }
+
+/** @param {Element | null} element */
+const labelOf = (element) => document.getElementById(element?.getAttribute("aria-labelledby") ?? "");
+
+/** Name the tab in the top row that leads to a tab or a section. @param {Element} tab */
+const whereIs = (tab) => `In the ${(labelOf(tab.closest(".sections")) ?? tab).textContent} tab`;
 
 /** A button in the header is pressed. One that changes the run is only shown. @returns {Entry[]} */
 function buttons() {
