@@ -67,7 +67,8 @@ def test_the_first_screen_has_every_reading_and_few_controls_and_looks_healthy(v
 
     planted = "h2 { width: 20px; overflow: hidden } #tabs button { margin-right: -30px }"
     tab.page.add_style_tag(content=planted)
-    tab.page.get_by_test_id("loss-chart").evaluate("(chart) => chart.replaceChildren()")
+    # The page would draw the chart itself again, so an empty copy takes its place.
+    tab.page.get_by_test_id("loss-chart").evaluate("(chart) => chart.replaceWith(chart.cloneNode())")
     found = " ".join(layout_faults(tab))
     assert all(words in found for words in ("is cut off", "overlaps", "is empty"))
 
