@@ -11,6 +11,7 @@ from numpy.lib.stride_tricks import as_strided
 
 from nablab_engine.arrays import Floats
 from nablab_engine.nn.layer import Layer, Shape, Tensor
+from nablab_engine.nn.products import matmul
 from nablab_engine.nn.source import Call, Line
 from nablab_engine.nn.spec import Array, Context, Export, LayerCost, Spec, Variable
 from nablab_engine.yielding import yield_point
@@ -66,7 +67,7 @@ class Convolution(Layer):
     def backward(self) -> None:
         x, y, channels, filters = self.x, self.y, len(self.kernels), len(self.bias)
         # A weight is used at every pixel, so its gradient is a sum over them all.
-        of_each_row = self.patches.matrices @ by_row(y.grad, y.shape).mT  # ∂L/∂W = Σ patch(x) (∂L/∂y)ᵀ
+        of_each_row = matmul(self.patches.matrices, by_row(y.grad, y.shape).mT)  # ∂L/∂W = Σ patch(x) (∂L/∂y)ᵀ
         self.kernels_grad[...] = of_each_row.sum(0).reshape(KERNEL, KERNEL, channels, filters).transpose(2, 0, 1, 3)
         np.einsum("fi->f", y.grad.reshape(filters, -1), out=self.bias_grad)  # ∂L/∂b = Σ ∂L/∂y
         if x.needs_grad:

@@ -4,6 +4,7 @@ from math import prod
 
 from nablab_engine.arrays import Floats
 from nablab_engine.nn.layer import Layer, Shape, Tensor
+from nablab_engine.nn.products import quickest_product
 from nablab_engine.nn.source import Call, Line
 from nablab_engine.nn.spec import Array, Context, Export, LayerCost, Spec, Variable
 
@@ -19,17 +20,18 @@ class Dense(Layer):
         # These views are made once, since each takes a tenth of a small layer's time.
         self.W, self.Wb_T, self.y_grad_T = self.Wb[:-1], self.Wb.T, self.y.grad.T
         self.x_is_transposed = not x.with_ones.flags.c_contiguous
+        self.dot = quickest_product(self.Wb.size)
 
     def forward(self) -> None:
         if self.x_is_transposed:
-            self.y.value.T[...] = self.x.with_ones.T @ self.Wb  # yᵀ = xᵀW + bᵀ is quicker for such an x
+            self.y.value.T[...] = self.dot(self.x.with_ones.T, self.Wb)  # yᵀ = xᵀW + bᵀ is quicker for such an x
         else:
-            self.Wb_T.dot(self.x.with_ones, out=self.y.value)  # y = Wᵀx + b
+            self.dot(self.Wb_T, self.x.with_ones, out=self.y.value)  # y = Wᵀx + b
 
     def backward(self) -> None:
-        self.x.with_ones.dot(self.y_grad_T, out=self.Wb_grad)  # ∂L/∂W = x (∂L/∂y)ᵀ, and ∂L/∂b = Σ ∂L/∂y
+        self.dot(self.x.with_ones, self.y_grad_T, out=self.Wb_grad)  # ∂L/∂W = x (∂L/∂y)ᵀ, and ∂L/∂b = Σ ∂L/∂y
         if self.x.needs_grad:
-            self.W.dot(self.y.grad, out=self.x.grad)  # ∂L/∂x = W ∂L/∂y
+            self.dot(self.W, self.y.grad, out=self.x.grad)  # ∂L/∂x = W ∂L/∂y
 
     def multiplied_by(self, row: int) -> Floats:
         return self.x.with_ones[row]
