@@ -125,7 +125,8 @@ class Tab:
         self.control(label).press("Enter")
 
     def show(self, tab):
-        self.page.get_by_role("tab", name=tab).click()
+        find = partial(self.page.get_by_role, "tab", name=tab)
+        reached(find(), find(include_hidden=True)).click()
 
     def serious_findings(self):
         from axe_playwright_python.sync_playwright import Axe
