@@ -18,6 +18,8 @@ def allowed(schema: dict[str, Any]) -> str:
     """The values that a JSON schema takes, in words."""
     if "anyOf" in schema:
         return " or ".join(allowed(option) for option in schema["anyOf"] if option.get("type") != "null")
+    if "$ref" in schema:
+        return "table"
     if "enum" in schema:
         return " ".join(f"`{name}`" for name in schema["enum"])
     if "prefixItems" in schema:

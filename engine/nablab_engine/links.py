@@ -11,7 +11,7 @@ from nablab_engine import limits
 from nablab_engine.errors import InputError
 from nablab_engine.recipe import Recipe
 from nablab_engine.recipe.migrations import migrated
-from nablab_engine.recipe.settings import OF_SEQUENCES, SETTINGS
+from nablab_engine.recipe.settings import ADDED_LATER, OF_SEQUENCES, SETTINGS
 
 VERSION = 2
 # zlib's preset dictionary, which makes a link a tenth as long. Every link depends on its exact bytes.
@@ -24,7 +24,7 @@ TOO_LARGE = "this recipe is too large for a link; save the run as a file instead
 def portable(recipe: Recipe) -> dict[str, object]:
     """The recipe as plain JSON values, with no path. Every setting that applies to its data is spelled out."""
     values = recipe.model_dump(mode="json", exclude={"changes": True, "data": {"file"}})
-    for key in () if recipe.data.is_sequences else OF_SEQUENCES:
+    for key in (*ADDED_LATER, *(() if recipe.data.is_sequences else OF_SEQUENCES)):
         if recipe.get(key) == SETTINGS[key].default:
             section, name = key.split(".")
             del values[section][name]

@@ -13,7 +13,7 @@ from nablab_engine import InputError, Recipe, Run, limits, open_run
 from nablab_engine.links import fragment_of, read_link, unpack
 from nablab_engine.recipe import SETTINGS
 from nablab_engine.recipe.files import parse, read_recipe
-from nablab_engine.recipe.settings import OF_SEQUENCES
+from nablab_engine.recipe.settings import ADDED_LATER, OF_SEQUENCES
 from tests.engine.runs import SMALL, bits, reloaded
 
 RECIPE = Recipe.check(SMALL | {"changes": [{"step": 5, "set": {"train.lr": 0.1}}]})
@@ -30,7 +30,7 @@ def link_to(text):
 def test_a_link_is_short_yet_spells_out_every_setting_that_applies(data, unused):
     values = unpack(fragment_of(Run({"data": {"name": data}}).recipe).partition(".")[2])
     spelled_out = {f"{section}.{name}" for section in ("data", "model", "train") for name in values[section]}
-    assert spelled_out == SETTINGS.keys() - {"seed", "data.file", *unused}
+    assert spelled_out == SETTINGS.keys() - {"seed", "data.file", *unused, *ADDED_LATER}
     assert values["data"]["standardize"] is True
     assert len(FRAGMENT) < 200
 

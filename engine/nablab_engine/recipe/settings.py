@@ -20,6 +20,7 @@ from nablab_engine.nn.optimisers import OPTIMISERS
 from nablab_engine.nn.recurrent import RECURRENT
 from nablab_engine.nn.schedules import SCHEDULES
 from nablab_engine.recipe.changes import Change, naming_the_change
+from nablab_engine.recipe.pretrained import Pretrained
 from nablab_engine.schema import Checked, Effect, OneOf, setting, unknown
 
 REDRAWS, RESTARTS = Effect.REDRAWS, Effect.RESTARTS
@@ -67,20 +68,33 @@ class Model(Checked):
         "he", "Initialisation", "How the starting weights are drawn.", REDRAWS)
     init_gain: float = setting(
         1.0, "Gain", "Multiplies every starting weight.", REDRAWS, ge=0, le=1e30)
+    output_gain: float = setting(
+        1.0, "Output gain", "Also multiplies the output layer's starting weights. A small one starts unsure.",
+        REDRAWS, ge=0, le=1e30)
     bias: float = setting(
         0.0, "Hidden bias", "Where the hidden biases start.", REDRAWS, ge=-1e6, le=1e6)
     output_bias: float = setting(
         0.0, "Output bias", "Where the output's bias starts.", REDRAWS, ge=-1e6, le=1e6)
     weights: tuple[tuple[tuple[Weight, ...], ...], ...] | None = setting(
         None, "Starting weights", "Per layer: a row for each input, then a row of biases.", REDRAWS)
+    pretrained: Pretrained | None = setting(
+        None, "Pretrained layers", "Every layer but the output starts as an earlier training left it.", RESTARTS)
     norm: Literal["none", "batch", "layer"] = setting(
         "none", "Normalisation", "Rescales each layer's sums, over the batch or over the layer.", RESTARTS)
     input_norm: bool = setting(
         False, "Batch norm on inputs", "Lets the network scale its own inputs.", RESTARTS)
+    norm_momentum: float = setting(
+        0.1, "Batch norm momentum", "The newest batch's share of the running statistics, as in PyTorch.",
+        ge=0, le=1)
     residual: float = setting(
         0.0, "Residual", "x + residual × F(x) between layers of equal width. 0 is off.", ge=0, le=10)
     dropout: float = setting(
         0.0, "Dropout", "The share of hidden outputs that each training step drops.", ge=0, le=0.95)
+    predict_with_dropout: bool = setting(
+        False, "Predict with dropout", "A fault to try: dropout stays in training mode while predicting.")
+    predict_with_batch_statistics: bool = setting(
+        False, "Predict with batch statistics",
+        "A fault to try: batch norm stays in training mode, and predicts in batches of the batch size.")
 
     # Sequences
     embedding: Units = setting(
@@ -269,6 +283,9 @@ SETTINGS: dict[str, FieldInfo] = {"seed": Settings.model_fields["seed"]} | {
 OF_ATTENTION = ("model.blocks", "model.heads", "model.positions", "model.causal", "model.norm_first")
 OF_RECURRENCE = ("model.recurrent", "model.forget_bias")
 OF_SEQUENCES = ("data.length", "data.lines", "model.embedding", "model.padding_mask", *OF_RECURRENCE, *OF_ATTENTION)
+WRONG_MODES = ("model.predict_with_dropout", "model.predict_with_batch_statistics")
+# These came after format 2. Links and saves leave them out at their defaults, which can therefore never change.
+ADDED_LATER = ("model.output_gain", "model.pretrained", "model.norm_momentum", *WRONG_MODES)
 
 
 def effect_of(key: str) -> Effect:

@@ -25,9 +25,10 @@ def draw_weights(setup: Setup, purpose: str, draw: int) -> Floats:
         if model.weights and (purpose, draw) == ("weights", 0):
             layer.slot.of(flat)[...] = model.weights[index]
             continue
+        gain = model.init_gain * (model.output_gain if layer is architecture.layers[-1] else 1)
         for name, drawn in layer.spec.draw(INITIALISERS[model.init], stream.at(draw * 256 + index)).items():
             slot = layer.first.parameters[name]
-            slot.of(flat)[...] = model.init_gain * drawn if slot.array.start is None else slot.array.start + drawn
+            slot.of(flat)[...] = gain * drawn if slot.array.start is None else slot.array.start + drawn
     return flat
 
 
