@@ -509,13 +509,18 @@ type Settings = {
   "model.output": string;
   "model.init": string;
   "model.init_gain": number;
+  "model.output_gain": number;
   "model.bias": number;
   "model.output_bias": number;
   "model.weights": number[][][] | null;
+  "model.pretrained": Pretrained | null;
   "model.norm": "none" | "batch" | "layer";
   "model.input_norm": boolean;
+  "model.norm_momentum": number;
   "model.residual": number;
   "model.dropout": number;
+  "model.predict_with_dropout": boolean;
+  "model.predict_with_batch_statistics": boolean;
   "model.embedding": number;
   "model.recurrent": string;
   "model.forget_bias": number;
@@ -1083,6 +1088,14 @@ type PreparedImages = {
   original: Sheet;
   prepared: Sheet;
   augmented: Sheet | null;
+};
+
+type Pretrained = {
+  steps: number;
+  set: Record<string, unknown>;
+  source: string;
+  shapes: number[][];
+  numbers: string | null;
 };
 
 type RangeTest = {
