@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 import zipfile
@@ -14,6 +15,7 @@ from nablab.cli import main
 from nablab.site import packages
 from nablab.site.builder import MANIFEST, replace
 from nablab.site.bundles import own_sources, read_files, write_files
+from nablab.web.assets import render_page
 from nablab.workspace.local import LocalConnection
 from nablab.workspace.storage import Storage
 from nablab.workspace.workspace import Workspace
@@ -139,3 +141,10 @@ def test_a_run_goes_on_while_a_jobs_calls_are_elsewhere_and_a_cancel_reaches_the
     job = start()
     page.connection.receive(json.dumps({"type": "cancel_job", "id": job}))
     assert [future.cancelled() for future, *_ in executor.calls] == [True, True]
+
+
+def test_the_page_asks_at_once_for_all_that_its_first_screen_imports():
+    preloaded = re.findall(r'modulepreload" href="static/js/(.+)\.js"', render_page())
+    assert {"main", "core/state", "lessons/guidance", "status/progress", "network/diagram"} <= set(preloaded)
+    assert not {"features/sweep", "site/transport"} & set(preloaded)
+    assert len(preloaded) == len(set(preloaded))

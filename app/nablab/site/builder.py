@@ -16,7 +16,7 @@ from nablab.protocol.boot import Download, Site
 from nablab.site.bundles import Files, pack_python, read_files, write_files
 from nablab.site.licences import licences
 from nablab.site.packages import Tell, fetched
-from nablab.web.assets import PLOTLY, asset_folder, plotly_script, render_page
+from nablab.web.assets import PLOTLY, STYLE_SHEET, asset_folder, plotly_script, render_page
 from nablab_engine import InputError
 
 MANIFEST = "nablab-site.json"  # it lists a build's files, so that the next build knows what it may replace
@@ -44,6 +44,7 @@ def build(out: Path, resources: Mapping[str, object], cache: Path, tell: Tell) -
 
     static = {f"static/{path}": content for path, content in read_files(asset_folder("static")).items()}
     static = {path: content for path, content in static.items() if not path.endswith(".d.ts")}
+    static[STYLE_SHEET] = b"\n".join([static.pop(path) for path in sorted(static) if path.endswith(".css")])
     query = f"?v={short_hash(b''.join(static.values()))}"
     site: Site = {
         "worker": f"{WORKERS}workspace.js{query}",

@@ -1,6 +1,8 @@
 """The page's files, wherever this copy of nablab keeps them."""
 
 import mimetypes
+import posixpath
+import re
 from importlib.metadata import version
 from importlib.util import find_spec
 from pathlib import Path
@@ -14,18 +16,8 @@ from nablab.protocol.boot import Boot, Site, catalogue
 
 PLOTLY = f"plotly-{version('plotly')}.js"
 FIRST_SCREEN = ("boundary", "playback", "controls", "loss", "layers", "network", "status", "timeline")
-FIRST_IMPORTS = (
-    "core/*",
-    "panels/*",
-    "files/*",
-    "plots/*",
-    "curves/*",
-    "controls/*",
-    "network/*",
-    "embed/start",
-    "lessons/guidance",
-    "results/measured",
-)
+STYLE_SHEET = "static/css/all.css"  # the site has all the style sheets in this one
+IMPORT = re.compile(r'^(?:import|} from) [^"\n]*"(\..+\.js)";', re.MULTILINE)
 
 # Windows can map .js to text/plain, and browsers refuse such modules.
 mimetypes.add_type("text/javascript", ".js")
@@ -43,6 +35,16 @@ def plotly_script() -> bytes:
     return (Path(str(spec.origin)).parent / "package_data" / "plotly.min.js").read_bytes()
 
 
+def with_imports(modules: list[str]) -> list[str]:
+    """Return these modules and all that they import. The page asks for them at once, and not level by level."""
+    root, found = asset_folder("static").parent, list(modules)
+    for module in found:
+        names = IMPORT.findall((root / module).read_text("utf-8"))
+        paths = [posixpath.normpath(f"{module}/../{name}") for name in names]
+        found += [path for path in paths if path not in found]
+    return found
+
+
 def render_page(site: Site | None = None) -> str:
     """With `site`, the page runs its workspace in the browser."""
     static = asset_folder("static")
@@ -52,10 +54,10 @@ def render_page(site: Site | None = None) -> str:
 
     templates = Environment(loader=FileSystemLoader(asset_folder("templates")), autoescape=True)
     first, features = [f"static/js/features/{name}.js" for name in FIRST_SCREEN], files("js/features/*.js")
-    patterns = ("site/transport", "site/loading", *FIRST_IMPORTS) if site else FIRST_IMPORTS
-    preloaded = [path for pattern in patterns for path in files(f"js/{pattern}.js")] + first
+    preloaded = with_imports(["static/js/main.js", *["static/js/site/transport.js"] * bool(site), *first])
+    styles = [STYLE_SHEET] if site else files("css/*.css")
     boot: Boot = {"plotly": PLOTLY, "firstFeatures": first, "features": features, "site": site, **catalogue()}
-    return templates.get_template("page.html").render(boot=boot, styles=files("css/*.css"), preloaded=preloaded)
+    return templates.get_template("page.html").render(boot=boot, styles=styles, preloaded=preloaded)
 
 
 class Assets(StaticFiles):
