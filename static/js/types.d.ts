@@ -48,6 +48,7 @@ interface Events extends Pick<Parts, "view" | "room"> {
   refused: Error;
   linkRefused: { link: string; error: unknown };
   runDropped: File;
+  picturesDecoded: { done: number; total: number };
 }
 type EventName =
   | keyof Events

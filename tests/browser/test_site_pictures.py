@@ -62,8 +62,15 @@ def choose(tab, button, path):
 def test_a_picture_set_passes_between_the_editions(tab, tmp_path):
     path = picture_set(tmp_path / "set.zip")
     tab.button("Your own data").click()
+    expect(tab.page.get_by_role("dialog")).to_contain_text("never leaves this browser")
+    bar = tab.page.get_by_role("dialog").get_by_label("Progress")
+    bar.evaluate("""(bar) => {
+        window.shares = [];
+        new MutationObserver(() => shares.push(bar.value)).observe(bar, { attributes: true });
+    }""")
     choose(tab, "Choose a file", path)
     expect(tab.page.get_by_role("dialog").locator("img")).to_be_visible()
+    assert len({share for share in tab.page.evaluate("shares") if 0 < share < 1}) > 3
     tab.button("Train on this").click()
     tab.until("state.outline.settings['data.digest']")
     tab.go_to(20)

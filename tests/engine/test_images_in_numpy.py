@@ -85,7 +85,7 @@ def in_browser(monkeypatch):
         with monkeypatch.context() as patch:
             for name in ("PIL", "scipy", "scipy.io", "h5py"):
                 patch.setitem(sys.modules, name, None)
-            return asyncio.run(with_decoder(decode, function, *arguments))
+            return asyncio.run(with_decoder(decode, lambda *_: None, function, *arguments))
 
     return in_browser
 

@@ -85,12 +85,12 @@ def check_memory(costs: Iterable[Cost]) -> None:
         )
 
 
-async def make_call(call: Any, decode: Any) -> bytes:
+async def make_call(call: Any, decode: Any, progress: Any) -> bytes:
     """A helper runs this for each call. It returns the pickled result or error."""
     try:
         function, arguments = pickle.loads(call.to_bytes())
         with admitting(lambda _, cost: check_memory([cost])):
-            return pickle.dumps(await with_decoder(decode, function, *arguments))
+            return pickle.dumps(await with_decoder(decode, progress, function, *arguments))
     except MemoryError:
         return pickle.dumps(
             InputError("this needs more memory than a browser tab has; the installed nablab has more")

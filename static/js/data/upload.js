@@ -5,7 +5,7 @@ import { complaint, fileOperation, send } from "../core/connection.js";
 import { button, dialog, h, row, setText, stack } from "../core/dom.js";
 import { sentence } from "../core/format.js";
 import { openLink } from "../core/resume.js";
-import { emit, state } from "../core/state.js";
+import { emit, on, state } from "../core/state.js";
 import { change } from "./change.js";
 import { preview } from "./preview.js";
 
@@ -38,11 +38,11 @@ const FORMATS =
   "Tables: CSV, TSV or xlsx, zipped or not. Images: a zip of labelled pictures, npz, HDF5 or mat. Text: txt.";
 const ways = row(choose, "or drop one anywhere on the page", chooser);
 const dropZone = h("div", { class: "drop-zone stack" }, ways, h("p", { class: "note" }, FORMATS));
-const privacy = h(
-  "p",
-  { class: "note" },
-  "Only you can open what you upload. It is deleted after a day without use.",
-);
+const PRIVACY = boot.site
+  ? "Your file never leaves this browser, which keeps it until a week has passed without use."
+  : "Only you can open what you upload. It is deleted after a day without use.";
+const SENDING = boot.site ? "Opening…" : "Uploading…";
+const privacy = h("p", { class: "note" }, PRIVACY);
 const intake = stack(request, dropZone, pasted, readTyped, privacy);
 const understood = h("div", { class: "stack understood" });
 const bar = h("progress", { max: 1, "aria-label": "Progress" });
@@ -100,6 +100,11 @@ function report(text, share) {
   else bar.value = share;
 }
 
+on("picturesDecoded", ({ done, total }) => {
+  if (!progress.hidden)
+    report(done < total ? "Decoding the pictures…" : "Reading…", done < total ? done / total : undefined);
+});
+
 function takeChosen() {
   if (chooser.files?.length) take(chooser.files[0]);
   chooser.value = "";
@@ -113,10 +118,10 @@ export function take(content) {
   }
   openUpload(sheet.open ? waitingLink : null);
   return attempt(async (signal) => {
-    report("Uploading…", 0);
+    report(SENDING, 0);
     const { digest } = await fileOperation("upload", {}, content, {
       signal,
-      progress: (share) => report("Uploading…", share),
+      progress: (share) => report(SENDING, share),
     });
     if (waitingLink) return openWaitingLink(waitingLink, signal, "that is not the file that the run was made on");
     file = { digest, choices: {}, report: null };

@@ -47,6 +47,7 @@ export function inBrowser(site) {
     worker.onmessage = ({ data }) => {
       if (data.kind === "frame") receive(listener, data.frame);
       else if (data.kind === "progress") showLoading(data.words, data.share);
+      else if (data.kind === "decoded") emit("picturesDecoded", data);
       else if (data.kind === "warning") notify(data.words, "bad");
       else stop(listener, data.words);
     };

@@ -25,7 +25,7 @@ interface PythonBytes {
 /** This is `nablab.site.worker`. */
 interface WorkerModule {
   BrowserConnection(name: string, pool: object): BrowserConnection;
-  make_call(call: Bytes, decode: unknown): Promise<PythonBytes>;
+  make_call(call: Bytes, decode: unknown, progress: unknown): Promise<PythonBytes>;
 }
 
 interface BrowserConnection {
@@ -61,6 +61,7 @@ type ToWorkspace =
 type FromWorkspace =
   | { kind: "frame"; frame: ArrayBuffer }
   | { kind: "progress"; words: string; share?: number }
+  | ({ kind: "decoded" } & Events["picturesDecoded"])
   | { kind: "warning" | "stopped"; words: string };
 
 /** The builder writes this at the top of the service worker. */

@@ -26,6 +26,7 @@ from nablab_engine.errors import InputError
 
 # This is the function in static/js/images/decode.js.
 Decode = Callable[[bytes, int], Awaitable[Any]]
+Progress = Callable[[int, int], None]  # it hears how many pictures are decoded, and of how many
 
 AT_ONCE = 8
 KEPT_BYTES = 200_000_000  # each picture is needed twice, for its size and for its pixels, so the first are kept
@@ -59,8 +60,8 @@ class NotDecoded(BaseException):
 class BrowserDecoder:
     """A reader asks for the same pictures in the same order each time, so its nth request gets the nth answer."""
 
-    def __init__(self, decode: Decode) -> None:
-        self._decode = decode
+    def __init__(self, decode: Decode, progress: Progress) -> None:
+        self._decode, self._progress = decode, progress
         self._answers: list[list[Any]] = []
         self._kept: dict[bytes, BrowserPicture] = {}
         self._kept_bytes = 0
@@ -84,6 +85,7 @@ class BrowserDecoder:
                 decoded = await decoding if decoding else None
                 picture = self._keep(content, picture_of(decoded)) if decoded else self._kept.get(content)
                 answers.append(request.read(picture) if picture else damage_of(content))
+            self._progress(len(answers), len(request.contents))
         self._answers.append(answers)
 
     def _start(self, content: bytes, formats: Sequence[str]) -> Awaitable[Any] | None:
@@ -98,9 +100,11 @@ class BrowserDecoder:
         return picture
 
 
-async def with_decoder(decode: Decode, function: Callable[..., Result], *arguments: Any) -> Result:
+async def with_decoder(
+    decode: Decode, progress: Progress, function: Callable[..., Result], *arguments: Any
+) -> Result:
     """Call a function that may read picture files, and let the browser decode them."""
-    decoder = BrowserDecoder(decode)
+    decoder = BrowserDecoder(decode, progress)
     while True:
         token, decoder.requests = DECODER.set(decoder), count()
         try:

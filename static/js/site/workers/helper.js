@@ -4,6 +4,9 @@ import { decode } from "../../images/decode.js";
 import { FOR_CALLS, Mirror, postChanges } from "./mirror.js";
 import { startPython, takeBytes } from "./python.js";
 
+/** @param {number} done @param {number} total */
+const progress = (done, total) => self.postMessage({ decoded: { done, total } });
+
 // The first message holds Python's files, and each later one holds a call.
 self.onmessage = ({ data: files }) => {
   // A failed fetch ends the helper, and the pool then says why the call has no result.
@@ -15,7 +18,7 @@ self.onmessage = ({ data: files }) => {
   self.onmessage = async ({ data: call }) => {
     const { module, mirror } = await started;
     mirror.apply(call.changes);
-    const bytes = takeBytes(await module.make_call(call.bytes, decode));
+    const bytes = takeBytes(await module.make_call(call.bytes, decode, progress));
     postChanges(self, { bytes, changes: mirror.changes() });
   };
 };

@@ -44,8 +44,9 @@ export class Pool {
     /** @type {Helper} */
     const helper = { worker, mirror: new Mirror(this.FS, FOR_CALLS), call: null, isCancelled: false, timer: 0 };
     worker.postMessage(this.files);
-    worker.onmessage = ({ data: { bytes, changes } }) => {
+    worker.onmessage = ({ data: { bytes, changes, decoded } }) => {
       if (!this.#helpers.has(helper)) return;
+      if (decoded) return helper.isCancelled || self.postMessage({ kind: "decoded", ...decoded });
       if (helper.isCancelled) helper.mirror.note(changes);
       else helper.mirror.apply(changes);
       clearTimeout(helper.timer);
