@@ -28,6 +28,7 @@ from nablab_engine.training.history import History
 from nablab_engine.training.inspection import Inspectable
 from nablab_engine.training.loop import TrainingLoop
 from nablab_engine.training.setup import Setup
+from nablab_engine.training.showing import display_called
 from nablab_engine.training.state import State
 from nablab_engine.training.weights import first_state
 from nablab_engine.yielding import yield_point
@@ -181,6 +182,10 @@ class Run(Inspectable):
         self._furthest_state = next((known for known in reversed(kept) if known.moment == self.recorded), None)
         self._restore(state)
         return self
+
+    def plot(self, name: str = "loss", **options: Any) -> Any:
+        """Return one of the run's charts as a Plotly figure. A wrong name lists the right ones."""
+        return display_called("plot")(self, name, **options)
 
     def _admit(self, settings_log: list[Settings], source: Source, dtype: DTypeLike) -> Cost:
         """Count the cost, and let whoever hosts the run refuse it before anything is built."""

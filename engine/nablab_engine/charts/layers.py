@@ -1,0 +1,130 @@
+"""Charts of the layers at the present step, and in the steps before an overflow."""
+
+from functools import partial
+
+import numpy as np
+
+from nablab_engine.charts import drawing as draw
+from nablab_engine.charts.curves import by_layer
+from nablab_engine.charts.drawing import Chart, Figure, Need, Part
+from nablab_engine.doctor.postmortem import post_mortem
+from nablab_engine.errors import InputError
+from nablab_engine.figures import figure
+from nablab_engine.nn.activations import applied
+from nablab_engine.probes.histograms import BINS, Histograms, flat_share, histograms
+from nablab_engine.probes.signals import predicted_spreads, spreads
+from nablab_engine.training.run import Run
+
+HAS_ACTIVATION = Need(
+    "an activation function", lambda run: any(block.has_activation for block in run.setup.architecture.layers[:-1])
+)
+HAS_DIVERGED = Need("a run that has diverged", lambda run: run.divergence)
+
+
+def layer_axis(run: Run, hidden_only: bool = False) -> Part:
+    return draw.named_axis("layer", [layer.name for layer in run.layers[: -1 if hidden_only else None]])
+
+
+def colours(run: Run) -> list[str]:
+    count = len(run.layers)
+    return [draw.layer_colour(index, count) for index in range(count)]
+
+
+def gradients(run: Run) -> Figure:
+    norms = run.next_step().grad_norms
+    trace = draw.bars("gradient norm", norms, colours(run), logarithmic=True)
+    # A log axis has no place for 0 or an overflow, so each layer's label gives its number.
+    names = [f"{layer.name}: {figure(norm)}" for layer, norm in zip(run.layers, norms.tolist(), strict=True)]
+    x = draw.named_axis("layer", names, range=[-0.5, len(names) - 0.5])
+    return draw.laid_out("Gradient norm by layer", [trace], x, draw.log_axis("gradient norm"))
+
+
+def dead(run: Run) -> Figure:
+    found = run.evaluation()
+    kinds = ("dead", found.dead, draw.BAD), ("saturated", found.saturated, draw.CLASSES[0])
+    traces = [draw.bars(name, [flags.mean() for flags in layers], colour) for name, layers, colour in kinds]
+    axes = layer_axis(run, hidden_only=True), draw.share_axis("share of units")
+    return draw.laid_out("Dead or saturated units by layer", traces, *axes, barmode="stack")
+
+
+def spread(run: Run) -> Figure:
+    signals = run.signals()
+    at = np.arange(len(signals))
+    traces = [draw.line("measured", at, spreads(signals), draw.TRAIN, True) | {"mode": "lines+markers"}]
+    if (predicted := predicted_spreads(run, signals)) is not None:
+        traces.append(draw.line("predicted for a fresh draw", at, predicted, draw.MUTED, True, dash="dot"))
+    y = draw.log_axis("standard deviation of the outputs")
+    return draw.laid_out("Spread by depth", traces, layer_axis(run, hidden_only=True), y)
+
+
+def distributions(run: Run, title: str, found: Histograms, what: str) -> Figure:
+    """Each layer is a column. Exact zeros are not in it, so its label gives their share."""
+    centres = found.low + (np.arange(BINS) + 0.5) * (found.high - found.low) / BINS
+    trace = draw.heatmap(found.shares.T, y=centres.tolist(), colorbar={"title": {"text": "share"}}, xgap=3)
+    layers = zip(run.layers, found.zeros.tolist(), strict=False)
+    names = [f"{layer.name} ({zeros:.0%} zero)" if zeros else layer.name for layer, zeros in layers]
+    return draw.laid_out(title, [trace], draw.named_axis("layer", names), draw.axis(what))
+
+
+def activations(run: Run) -> Figure:
+    found = histograms([layer.activations for layer in run.signals()])
+    return distributions(run, "Activations by layer", found, "activation")
+
+
+def gradient_sizes(run: Run) -> Figure:
+    return distributions(
+        run, "Gradients by layer", histograms(run.gradients(), True), "log₁₀ of the gradient's size"
+    )
+
+
+def weight_values(run: Run) -> Figure:
+    weights = [block.weights(run.state.weights) for block in run.setup.architecture.layers]
+    return distributions(run, "Weights by layer", histograms(weights), "weight")
+
+
+def saturation(run: Run) -> Figure:
+    stages = run.evaluator.training_pass().stages[:-1]
+    shares = [flat_share(stage.activation) if stage.activation else np.nan for stage in stages]
+    axes = layer_axis(run, hidden_only=True), draw.share_axis("share of sums where the slope is nearly flat")
+    return draw.laid_out("Saturation by layer", [draw.bars("nearly flat", shares, colours(run))], *axes)
+
+
+def slope(run: Run, layer: int | None = None) -> Figure:
+    stages = run.evaluator.training_pass().stages[:-1]
+    layers = {number: stage.activation for number, stage in enumerate(stages, 1) if stage.activation}
+    if (layer := min(layers) if layer is None else layer) not in layers:
+        raise InputError(f"layer: choose one that has an activation function, of {list(layers)}; got {layer!r}")
+    chosen = layers[layer]
+    sums = histograms([chosen.x.without_padding(chosen.z)])
+    centres = sums.low + (np.arange(BINS) + 0.5) * (sums.high - sums.low) / BINS
+    curve = applied(type(chosen), np.union1d(np.linspace(-4, 4, 161), [sums.low, sums.high])[None])
+    traces = [
+        draw.bars("share of sums", sums.shares[0], "rgba(86, 96, 112, 0.25)", x=centres.tolist(), yaxis="y2"),
+        draw.line("activation", curve.z[0], curve.a[0], draw.TRAIN),
+        draw.line("slope", curve.z[0], curve.slope(np.empty_like(curve.z))[0], draw.VALIDATION),
+    ]
+    title, hidden_axis = f"{chosen.label} and its slope, in layer {layer}", {"overlaying": "y", "visible": False}
+    return draw.laid_out(title, traces, draw.axis("weighted sum"), draw.axis("value"), yaxis2=hidden_axis)
+
+
+def last_steps(title: str, quantity: str, what: str, run: Run) -> Figure:
+    found = post_mortem(run)
+    assert found
+    steps = np.array([moment.step for moment in found.moments])
+    traces = by_layer(run, steps, np.array([getattr(moment, quantity) for moment in found.moments]), True)
+    return draw.laid_out(f"{title} before the overflow", traces, draw.axis("step", dtick=1), draw.log_axis(what))
+
+
+CHARTS = {
+    "gradients": Chart(gradients),
+    "gradient_sizes": Chart(gradient_sizes),
+    "weight_values": Chart(weight_values),
+    "dead": Chart(dead, draw.HAS_HIDDEN),
+    "spread": Chart(spread, draw.HAS_HIDDEN),
+    "activations": Chart(activations, draw.HAS_HIDDEN),
+    "saturation": Chart(saturation, HAS_ACTIVATION),
+    "slope": Chart(slope, HAS_ACTIVATION),
+    "last_sums": Chart(partial(last_steps, "Each layer's sums", "sums", "root mean square"), HAS_DIVERGED),
+    "last_gradients": Chart(partial(last_steps, "Gradient norms", "grad_norms", "norm"), HAS_DIVERGED),
+    "last_weights": Chart(partial(last_steps, "Weight norms", "weight_norms", "norm"), HAS_DIVERGED),
+}
