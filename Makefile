@@ -11,11 +11,11 @@ run: .venv/.with-app
 	$(BIN)/nablab $(ARGS)
 
 # In the folders' own order the engine's short files come last, so both workers finish together.
-test: .venv/.with-test browser
+test: .venv/.with-test-notebook browser
 	$(BIN)/python $(PYTEST) --no-loadscope-reorder -m "not long" $(ARGS)
 
 # Those that take over ten seconds each, such as the ways to install and the walk through every lesson.
-test-long: .venv/.with-test browser
+test-long: .venv/.with-test-notebook browser
 	$(BIN)/python $(PYTEST) -m long $(ARGS)
 
 # The tests of the page again, on the edition that runs in the browser. Needs Node.js too.
@@ -27,7 +27,7 @@ test-lowest test-newest: test-%: .envs/%/.ready
 	.envs/$*/bin/python $(PYTEST) -m "not long" $(or $(ARGS),tests/engine tests/app)
 
 # Needs Node.js too.
-lint: .venv/.with-test .venv/.with-lint node_modules
+lint: .venv/.with-test .venv/.with-test-notebook .venv/.with-lint node_modules
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
