@@ -17,7 +17,10 @@ CHUNK_VALUES = 250_000  # about what fits in the processor's cache
 
 def chunks(rows: int, values_per_row: int, fewest: int = 1) -> Iterator[slice]:
     """Work through a large array a few rows at a time, so that it needs no second copy and can be suspended."""
-    size = max(CHUNK_VALUES // values_per_row, fewest)
+    return slices(rows, max(CHUNK_VALUES // values_per_row, fewest))
+
+
+def slices(rows: int, size: int) -> Iterator[slice]:
     for start in range(0, rows, size):
         if start:
             yield_point()

@@ -6,7 +6,7 @@ from typing import TypeVar
 from nablab_engine.doctor.examination import Examination
 from nablab_engine.doctor.findings import Finding, Kind
 from nablab_engine.doctor.postmortem import overflow_in_words
-from nablab_engine.doctor.rules import Rank, Seen, curves, data, layers, sequences
+from nablab_engine.doctor.rules import Rank, Seen, curves, data, layers, modes, sequences
 from nablab_engine.doctor.run_examination import RunExamination
 from nablab_engine.probes.observed import Observed, as_run
 from nablab_engine.training.arithmetic import steady_arithmetic
@@ -29,6 +29,7 @@ OF_ANY_SOURCE: Rules[Examination] = {
 }
 WITH_THE_DATA: Rules[RunExamination] = {
     "leak": sequences.leak,
+    "wrong_mode": modes.wrong_mode,
     "output_mismatch": data.output_mismatch,
     "target_scale": data.target_scale,
     "over_regularized": data.overshooting_penalty,
@@ -41,7 +42,7 @@ WITH_THE_DATA: Rules[RunExamination] = {
     "underfitting": data.underfitting,
 }
 # These faults can hide behind a training loss that falls well.
-AT_ANY_TIME = {"leak", "output_mismatch", "imbalance", "overfitting"}
+AT_ANY_TIME = {"leak", "wrong_mode", "output_mismatch", "imbalance", "overfitting"}
 
 
 def symptoms(source: Observed) -> list[Finding]:

@@ -50,6 +50,7 @@ class Search:
         self._remedies, self._actions = suspects.remedies(run, kinds), suspects.actions(kinds)
         everything = [*undoings, *reversals, *self._rates, *longer, *self._remedies]
         self._closes_the_leak = suspects.setting(run, "model.causal", True) if "leak" in kinds else None
+        self._evaluation_mode = suspects.evaluation_mode(run)
         self._suspects = sorted(everything, key=lambda cure: -cure.suspicion)
         self._overhaul = suspects.overhaul(run, usual, reversals) + longer
 
@@ -111,6 +112,11 @@ class Search:
         if self._closes_the_leak:
             # A leak makes the scores look better, so they cannot judge it. Its trial only shows the true score.
             yield [planner.live(), trial := planner.restart(self._closes_the_leak)]
+            self.cause = self._result(trial)
+            return
+        if cures := self._evaluation_mode:
+            # Every score is measured in the wrong mode, so no other suspect can be judged until that is put right.
+            yield [planner.live(), trial := planner.live(*cures) or planner.restart(*cures)]
             self.cause = self._result(trial)
             return
         # These controls show how the run ends as it is, from a new start, and with every setting as usual.

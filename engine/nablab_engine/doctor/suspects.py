@@ -13,17 +13,20 @@ from nablab_engine.doctor.findings import Kind
 from nablab_engine.nn.optimisers import OPTIMISERS, Adam
 from nablab_engine.recipe import SETTINGS, Recipe, Settings
 from nablab_engine.recipe.changes import Action
+from nablab_engine.recipe.settings import WRONG_MODES
+from nablab_engine.training.evaluation import wrong_modes
 from nablab_engine.training.run import Run
 
 # These say what the task is. To reverse one would be to solve another task, or to let rows leak between splits.
 OF_THE_TASK = {"seed", *(f"data.{name}" for name in ("name", "file", "digest", "group", "time", "rules", *READING))}
 SCALING = ("data.standardize", "data.scaling", "data.pixels")
-START = ("model.init", "model.init_gain", "model.weights", "model.residual")
+START = ("model.init", "model.init_gain", "model.output_gain", "model.weights", "model.residual")
 PENALTIES = ("train.l1", "train.l2", "train.weight_decay")
 SCHEDULE = ("train.schedule", "train.decay_steps", "train.decay_factor", "train.warmup")
 # For each kind of fault, the settings that commonly bring it about.
 COMMON_CAUSES: dict[Kind, tuple[str, ...]] = {
     "leak": ("model.causal",),
+    "wrong_mode": WRONG_MODES,
     "output_mismatch": ("model.output", "train.loss"),
     "target_scale": ("data.standardize",),
     "input_scale": (*SCALING, "data.input_scale"),
@@ -103,6 +106,10 @@ def reversals(run: Run, usual: Settings, symptom: Kind | None) -> list[Cure]:
         if suspicion := distance(key, run.settings.get(key), usual.get(key)):
             cures.append(setting(run, key, usual.get(key), suspicion + FITS_THE_SYMPTOM * (key in likely)))
     return cures
+
+
+def evaluation_mode(run: Run) -> list[Cure]:
+    return [setting(run, key, False) for key in wrong_modes(run.setup)]
 
 
 def other_rates(run: Run, usual: Settings, symptom: Kind | None) -> list[Cure]:

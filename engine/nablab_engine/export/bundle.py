@@ -28,7 +28,9 @@ from nablab_engine.files import File, writing
 from nablab_engine.links import portable
 from nablab_engine.nn.heads import LEAST_CHANCE
 from nablab_engine.nn.losses import ClippedCrossEntropy
+from nablab_engine.probes.modes import in_mode
 from nablab_engine.randomness import Stream
+from nablab_engine.training.evaluation import wrong_modes
 from nablab_engine.training.run import Run
 
 MADE_UP_ROWS = 16
@@ -42,13 +44,13 @@ def export_model(run: Run, file: File, rows: bool = False) -> None:
     """Write the network at this step as a zip. It holds the rows of your own data only if `rows` is true."""
     dataset, examples = run.dataset, made_up_rows(run.dataset)
     try:
-        predictions = run.predict(examples, note=lambda text: None)
+        predictions = in_mode(run).predict(examples, note=lambda text: None)
     except InputError:
         problem = "the network's outputs overflow, so there is no model to export: go back to an earlier step"
         raise InputError(problem) from None
     with_data = rows or not run.recipe.data.digest
     members: dict[str, str | bytes] = {
-        "README.md": render("README.md", run, with_data=with_data),
+        "README.md": render("README.md", run, with_data=with_data, wrong_mode=wrong_modes(run.setup)),
         "keras_model.py": render("keras_script.py", run, **to_keras.sources(run)),
         "keras_weights.npz": npz({f"{at:03}": array for at, array in enumerate(to_keras.weights(run))}),
         "torch_model.py": render("torch_script.py", run, **to_torch.sources(run)),

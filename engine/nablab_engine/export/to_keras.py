@@ -88,13 +88,13 @@ def blocks_of(run: Run) -> list[list[Line]]:
     """Group the lines. The first group comes before any weights, and each later group is one weight layer."""
 
     def write(node: Node, export: Export, frozen: bool) -> list[Line]:
-        lines = node.spec.keras(export._replace(options=options_of(node, run.settings)))
+        lines = node.spec.keras(export._replace(options=options_of(node, run.settings, node is output)))
         for line in lines:
             if frozen and isinstance(line, Call) and line.arrays:
                 line.options["trainable"] = False
         return lines
 
-    blocks = [augmentation_of(run)]
+    blocks, output = [augmentation_of(run)], run.setup.architecture.layers[-1].first
     for node in run.setup.architecture.chain:
         if any(inner.matrices for inner in in_order([node])):
             blocks.append([])
@@ -130,11 +130,12 @@ def augmentation_of(run: Run) -> list[Line]:
     return layers
 
 
-def options_of(node: Node, settings: Settings) -> dict[str, object]:
+def options_of(node: Node, settings: Settings, is_output: bool) -> dict[str, object]:
     """Return the arguments that draw a layer's parameters and penalise its weights."""
     if not node.matrices:
         return {}
     init, gain, train = settings.model.init, settings.model.init_gain, settings.train
+    gain *= settings.model.output_gain if is_output else 1
     bias = node.parameters["bias"].array.start or 0 if "bias" in node.parameters else 0
     matrices, biases = ["kernel"], Call("keras.initializers.Constant", bias) if bias else None
     match node.spec, init:

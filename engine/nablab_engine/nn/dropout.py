@@ -1,4 +1,4 @@
-"""Dropout, which acts only in training."""
+"""Dropout, which should act only in training."""
 
 from math import prod
 
@@ -30,12 +30,15 @@ class Dropout(Layer):
 class DropoutSpec(Spec):
     is_random = True
 
-    def __init__(self, input_shape: Shape, rate: float) -> None:
+    def __init__(self, input_shape: Shape, rate: float, stays_on: bool = False) -> None:
+        """With `stays_on` it acts in evaluation too, which is a fault that a learner can try."""
         super().__init__(input_shape)
+        self.stays_on = stays_on
         self.rate, self.cost = rate, LayerCost(kept=prod(input_shape), temporary=2 * prod(input_shape))
 
     def build(self, x: Tensor, context: Context) -> Layer | None:
-        return Dropout(x, self.rate, context.random) if context.training and context.random else None
+        is_on = context.training or self.stays_on
+        return Dropout(x, self.rate, context.random) if is_on and context.random else None
 
     def keras(self, export: Export) -> list[Line]:
         return [Call("layers.Dropout", self.rate)]

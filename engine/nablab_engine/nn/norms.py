@@ -61,22 +61,23 @@ class Norm(Layer):
 class BatchNorm(Norm):
     """It averages each unit over the batch. In evaluation it uses running averages of μ and σ² instead."""
 
-    def __init__(self, x: Tensor, context: Context) -> None:
+    def __init__(self, x: Tensor, context: Context, momentum: float, always_measures: bool) -> None:
         super().__init__(x, context)
         self.running_mean, self.running_variance = (array[:, None] for array in context.statistics.values())
         self.mean, self.variance = self.running_mean, self.running_variance
         count = len(self.ones)
         # An epoch's last batch may hold one example, which has no variance of its own.
-        self.measured = context.training and count > 1
+        self.measured = (context.training or always_measures) and count > 1
+        self.remembers = context.training and self.measured  # evaluating never alters the state
         self.grouped, self.shares = self.by_unit, self.ones[:, None] / count
-        self.momentum, self.unbias = self.constant(MOMENTUM), self.constant(count / max(count - 1, 1))
+        self.momentum, self.unbias = self.constant(momentum), self.constant(count / max(count - 1, 1))
 
     def average(self, values: Floats) -> Floats:
         return values.dot(self.shares)
 
     def forward(self) -> None:
         super().forward()
-        if self.measured:
+        if self.remembers:
             self.running_mean += self.momentum * (self.mean - self.running_mean)
             self.running_variance += self.momentum * (self.unbias * self.variance - self.running_variance)
 
@@ -103,15 +104,21 @@ class NormSpec(Spec):
 
 
 class BatchNormSpec(NormSpec):
+    def __init__(self, input_shape: Shape, momentum: float = MOMENTUM, always_measures: bool = False) -> None:
+        """With `always_measures` it measures each batch in evaluation too, which is a fault to try."""
+        super().__init__(input_shape)
+        self.momentum, self.always_measures = momentum, always_measures
+
     def build(self, x: Tensor, context: Context) -> Layer:
-        return BatchNorm(x, context)
+        return BatchNorm(x, context, self.momentum, self.always_measures)
 
     def keras(self, export: Export) -> list[Line]:
-        return [Call("layers.BatchNormalization", momentum=1 - MOMENTUM, epsilon=EPSILON).holding(**export.arrays)]
+        kept = round(1 - self.momentum, 12)  # Keras's momentum is the share of the old statistics
+        return [Call("layers.BatchNormalization", momentum=kept, epsilon=EPSILON).holding(**export.arrays)]
 
     def torch(self, export: Export) -> list[Call]:
         units, *pixels = self.input_shape
-        norm = Call(f"nn.BatchNorm{len(pixels) or 1}d", units, eps=EPSILON, momentum=MOMENTUM)
+        norm = Call(f"nn.BatchNorm{len(pixels) or 1}d", units, eps=EPSILON, momentum=self.momentum)
         return [norm.holding(**export.arrays)]
 
 

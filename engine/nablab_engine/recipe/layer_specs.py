@@ -19,7 +19,6 @@ from nablab_engine.nn.residual import ResidualSpec
 from nablab_engine.nn.spec import Spec
 from nablab_engine.recipe.settings import Model
 
-NORMS = {"batch": BatchNormSpec, "layer": LayerNormSpec}
 EXPANSION = 4  # a transformer's feed-forward layer is this many times as wide as its embedding
 
 
@@ -30,7 +29,7 @@ def specs_of(model: Model, shape: Shape, outputs: int) -> list[Spec]:
     if model.blocks or model.recurrent != "none":
         key = "blocks" if model.blocks else "recurrent"
         raise InputError(f"model.{key}: needs sequences, such as recall, reverse or names")
-    specs: list[Spec] = [BatchNormSpec(shape)] if model.input_norm else []
+    specs: list[Spec] = [batch_norm(shape, model)] if model.input_norm else []
     for number, filters in enumerate(model.conv, 1):
         block = activated(ConvolutionSpec(shape, filters, model.bias), model, number)
         if model.pool != "none":
@@ -101,7 +100,14 @@ def hidden_layers(model: Model, shape: Shape, first_number: int) -> list[Spec]:
 
 
 def normalised(weighted: Spec, model: Model) -> list[Spec]:
-    return [weighted, NORMS[model.norm](weighted.output_shape)] if model.norm in NORMS else [weighted]
+    if model.norm == "none":
+        return [weighted]
+    shape = weighted.output_shape
+    return [weighted, batch_norm(shape, model) if model.norm == "batch" else LayerNormSpec(shape)]
+
+
+def batch_norm(shape: Shape, model: Model) -> Spec:
+    return BatchNormSpec(shape, model.norm_momentum, model.predict_with_batch_statistics)
 
 
 def activated(weighted: Spec, model: Model, number: int) -> list[Spec]:
@@ -111,7 +117,7 @@ def activated(weighted: Spec, model: Model, number: int) -> list[Spec]:
 
 
 def dropout(shape: Shape, model: Model) -> list[Spec]:
-    return [DropoutSpec(shape, model.dropout)] if model.dropout else []
+    return [DropoutSpec(shape, model.dropout, model.predict_with_dropout)] if model.dropout else []
 
 
 def largest_model(models: Sequence[Model]) -> Model:

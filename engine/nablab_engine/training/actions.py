@@ -7,6 +7,7 @@ import numpy as np
 from nablab_engine.errors import InputError
 from nablab_engine.recipe import REDRAWS, check_live, effect_of
 from nablab_engine.recipe.changes import Change
+from nablab_engine.recipe.settings import WRONG_MODES
 from nablab_engine.training.evaluation import Evaluator
 from nablab_engine.training.setup import Setup
 from nablab_engine.training.state import State
@@ -15,7 +16,7 @@ from nablab_engine.training.weights import draw_weights, fresh_moments, fresh_st
 # After a change to one of these, old validation losses no longer compare with new ones.
 CHANGES_THE_LOSS = ("data.", "train.loss", "train.class_weights", "train.balance_classes")
 # After a change to one of these, the best weights no longer compute what they did.
-CHANGES_THE_OUTPUTS = ("model.activation", "model.residual", "model.causal", "model.padding_mask")
+CHANGES_THE_OUTPUTS = ("model.activation", "model.residual", "model.causal", "model.padding_mask", *WRONG_MODES)
 
 
 def check_change(setup: Setup, change: Change) -> None:

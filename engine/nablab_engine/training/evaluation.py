@@ -6,12 +6,14 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from nablab_engine.arrays import Booleans, Floats, chunks
+from nablab_engine.arrays import Booleans, Floats, slices
 from nablab_engine.data.dataset import Dataset, Split
 from nablab_engine.data.source import PADDING
 from nablab_engine.nn.buffers import Networks, evaluation_rows
 from nablab_engine.nn.network import Network, Stage, Vectors
+from nablab_engine.nn.norms import BatchNormSpec
 from nablab_engine.randomness import Stream
+from nablab_engine.recipe.settings import WRONG_MODES
 from nablab_engine.training.setup import Setup
 from nablab_engine.training.state import State
 
@@ -20,6 +22,11 @@ SAMPLE_SEQUENCES = 256  # each of these is the work of many rows
 SATURATED_SHARE = 0.9
 MOST_ROWS, FEWEST_ROWS, MOST_VALUES = 256, 8, 400_000  # in a training pass
 SAMPLES: WeakKeyDictionary[Dataset, Split] = WeakKeyDictionary()
+WITH_DROPOUT, WITH_BATCH_STATISTICS = WRONG_MODES
+LEFT_TRAINING = {
+    WITH_DROPOUT: "Dropout is left in training mode, so each prediction is partly random.",
+    WITH_BATCH_STATISTICS: "Batch norm is left in training mode, so a prediction depends on its batch.",
+}
 
 
 @dataclass(frozen=True)
@@ -47,7 +54,12 @@ class Evaluator:
     def __init__(self, setup: Setup, state: State) -> None:
         self.setup = setup
         self.vectors = Vectors(state.weights, np.empty_like(state.weights), state.statistics)
-        self._networks = Networks(setup.architecture, self.vectors, training=False)
+        self._state, wrong = state, wrong_modes(setup)
+        # Dropout that is left on has random numbers of its own, so it takes none from training.
+        self._masks = Stream(setup.settings.seed, "predict") if WITH_DROPOUT in wrong else None
+        self._batch_size = setup.batch_size if WITH_BATCH_STATISTICS in wrong else None
+        random = self._masks.at() if self._masks else None
+        self._networks = Networks(setup.architecture, self.vectors, training=False, random=random)
 
     @property
     def sample(self) -> Split:
@@ -62,10 +74,11 @@ class Evaluator:
 
     def passes(self, x: Floats) -> Iterator[Network]:
         """Run encoded inputs forward in chunks, yielding the network while it holds each chunk's values."""
-        architecture = self.setup.architecture
-        for chunk in chunks(len(x), architecture.values, evaluation_rows(architecture)):
+        for chunk in slices(len(x), self._batch_size or evaluation_rows(self.setup.architecture)):
             part = x[chunk]
             network = self._networks[len(part)]
+            if self._masks:  # the same step and rows get the same masks, whatever else has been measured
+                self._masks.at(chunk.start << 32 | self._state.step)
             network.forward(part)
             yield network
 
@@ -120,6 +133,22 @@ class Evaluator:
     def _score(self, z: Floats, y: Floats) -> Score:
         objective = self.setup.objective
         return Score(float(objective.losses(z, y).sum()) / len(y), objective.accuracy(z, y))
+
+
+def possible_modes(setup: Setup) -> list[str]:
+    """List those of `WRONG_MODES` for which the network has the kind of layer."""
+    architecture = setup.architecture
+    has_batch_norm = any(isinstance(node.spec, BatchNormSpec) for node in architecture.nodes)
+    return [WITH_DROPOUT] * architecture.is_random + [WITH_BATCH_STATISTICS] * has_batch_norm
+
+
+def wrong_modes(setup: Setup) -> list[str]:
+    """List the settings that leave a layer of this network in training mode while it predicts."""
+    return [key for key in WRONG_MODES if setup.settings.get(key) and key in possible_modes(setup)]
+
+
+def wrong_mode_in_words(setup: Setup) -> str:
+    return " ".join(LEFT_TRAINING[key] for key in wrong_modes(setup))
 
 
 def watched_rows(dataset: Dataset) -> int:

@@ -18,6 +18,7 @@ from nablab_engine.data.tables.writing import csv_text, prediction_columns
 from nablab_engine.errors import InputError
 from nablab_engine.files import holds_save, is_file
 from nablab_engine.training.arithmetic import steady_arithmetic
+from nablab_engine.training.evaluation import wrong_mode_in_words
 from nablab_engine.training.loop import TrainingLoop
 
 # The data settings that say how a new file was saved. The others were fixed in training.
@@ -40,6 +41,8 @@ class PredictedFile(NamedTuple):
 def predict(loop: TrainingLoop, given: Any, note: Note) -> Floats:
     """Return one prediction for each row or picture, or else raise an error."""
     source = loop.setup.dataset.source
+    if fault := wrong_mode_in_words(loop.setup):
+        note(fault)
     if source.is_images:
         from nablab_engine.data.images.new_pictures import pictures_given  # the image readers are slow to import
 
@@ -54,6 +57,11 @@ def predict(loop: TrainingLoop, given: Any, note: Note) -> Floats:
 
 def predict_file(loop: TrainingLoop, path: Path, name: str | None = None, **settings: Any) -> PredictedFile:
     """A row that cannot be read gets its reason in place of a prediction. If none can be, the file is refused."""
+    predicted, fault = predict_any_file(loop, path, name, **settings), wrong_mode_in_words(loop.setup)
+    return predicted._replace(notes=[fault, *predicted.notes]) if fault else predicted
+
+
+def predict_any_file(loop: TrainingLoop, path: Path, name: str | None, **settings: Any) -> PredictedFile:
     source = loop.setup.dataset.source
     if is_file(path) and holds_save(path):
         raise InputError("this is a saved run, and not rows to predict on")
