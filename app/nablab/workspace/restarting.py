@@ -39,6 +39,17 @@ def restart(workspace: Workspace, values: Mapping[str, Any]) -> list[str]:
 
 
 def restarted(workspace: Workspace, values: Mapping[str, Any]) -> Run:
+    """Pretrained layers stay for as long as the data is the same and they fit the network."""
+    now = workspace.run.settings
+    if not now.model.pretrained:
+        return restarted_with(workspace, values)
+    if not names_other_data(now, values) and values.get("data.digest", now.data.digest) == now.data.digest:
+        with suppress(InputError):
+            return restarted_with(workspace, values)
+    return restarted_with(workspace, {"model.pretrained": None, "train.frozen": (), **values})
+
+
+def restarted_with(workspace: Workspace, values: Mapping[str, Any]) -> Run:
     old, now = workspace.run, workspace.run.settings
     values = {**other_family_off(now, values), **values}
     new, source = now.updated(values), old.dataset.source

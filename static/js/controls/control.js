@@ -43,7 +43,7 @@ async function set(key, value) {
 export function control(spec) {
   const { key, convert } = spec;
   const schema = { ...boot.settings[key], ...spec.schema };
-  const id = spec.label ? `${key}-${spec.label.toLowerCase()}` : key;
+  const id = spec.label ? `${key}-${spec.label.toLowerCase().replaceAll(" ", "-")}` : key;
   const error = h("p", { class: "error", id: `${id}-error`, role: "alert" });
   const explanation = h("p", { class: "note", id: `${id}-about` });
 

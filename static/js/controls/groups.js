@@ -23,6 +23,9 @@ const notSequences = (outline) => !sequences(outline);
 /** @type {When} */
 const attends = ({ settings }) => settings["model.blocks"];
 /** @type {When} */
+export const hasBatchNorm = ({ settings, layers }) =>
+  settings["model.input_norm"] || (settings["model.norm"] === "batch" && layers.length > 1);
+/** @type {When} */
 const sampled = (outline) =>
   generated(outline) ||
   (sequences(outline) && !outline.settings["data.digest"] && !is("data.name", "names")(outline));
@@ -134,8 +137,11 @@ export const GROUPS = [
       width,
       { key: "model.hidden" },
       { key: "model.init_gain", slider: [0.01, 100] },
+      { key: "model.output_gain", slider: [0.01, 100] },
       { key: "model.norm" },
       { key: "model.input_norm", when: notSequences },
+      { key: "model.norm_momentum", slider: [0.001, 1], when: hasBatchNorm },
+      { key: "model.predict_with_batch_statistics", when: hasBatchNorm },
       { key: "model.residual", slider: [0, 1] },
       { key: "model.bias", slider: [-5, 5] },
       { key: "model.output_bias", slider: [-10, 10] },
@@ -183,6 +189,7 @@ export const GROUPS = [
     title: "Regularisation",
     controls: [
       { key: "model.dropout", slider: [0, 0.9] },
+      { key: "model.predict_with_dropout", when: ({ settings }) => settings["model.dropout"] },
       { key: "train.l1", slider: [1e-6, 1] },
       { key: "train.l2", slider: [1e-6, 1] },
       { key: "train.weight_decay", slider: [1e-5, 10] },

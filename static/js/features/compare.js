@@ -2,6 +2,7 @@
 
 import { histogramsPanel } from "../compare/histograms.js";
 import { archivePanel } from "../controls/archive.js";
+import { openFineTune } from "../controls/fine-tune.js";
 import { openRace } from "../controls/race.js";
 import { boot, choiceLabel } from "../core/boot.js";
 import { send } from "../core/connection.js";
@@ -28,6 +29,7 @@ const toolbar = row(
   button("Fork", () => send("fork"), { title: "Keep this run as it is, and go on with a copy" }),
   button("Race…", openRace, { title: "Race optimisers from this state, or initialisations from step 0" }),
   button(`Try ${SEEDS} seeds`, () => send("seeds", { count: SEEDS }), { title: "How much of this is luck?" }),
+  button("Fine-tune…", openFineTune, { title: "Go on from this network on new data, beside a twin from scratch" }),
   h("span", { class: "note" }, hint),
 );
 const differencesPanel = panel(
@@ -147,6 +149,7 @@ function settingOf({ differences }, key) {
 function written(key, value) {
   if (value === null || value === "") return "none";
   if (typeof value === "boolean") return value ? "on" : "off";
+  if (key === "model.pretrained") return pretrainedInWords(/** @type {Pretrained} */ (value));
   if (key === "data.target") return String(value);
   if (typeof value === "string") return choiceLabel(key, value).slice(0, 20);
   if (typeof value === "number") return exact(value);
@@ -155,4 +158,10 @@ function written(key, value) {
     : Object.entries(value ?? {}).map((pair) => pair.join(": "));
   if (items.length > 3 && new Set(items).size === 1) return `${items.length} × ${items[0]}`;
   return items.join(", ").length > 40 ? `${items.length} entries` : items.join(", ") || "none";
+}
+
+/** @param {Pretrained} pretrained */
+function pretrainedInWords({ steps, source, set }) {
+  const name = String(set["data.name"] ?? boot.settings["data.name"].default);
+  return `${whole(steps)} steps on ${source || choiceLabel("data.name", name)}`;
 }

@@ -3,8 +3,10 @@
 import { button, h, insert, needing } from "../core/dom.js";
 import { keptInTab } from "../core/storage.js";
 import { lifePanels } from "../health/lives.js";
+import { modePanels } from "../health/modes.js";
 import { signalPanels } from "../health/signal.js";
 import { slopePanels } from "../health/slopes.js";
+import { startPanels } from "../health/start.js";
 import { updatePanels } from "../health/updates.js";
 import { healthTab } from "./layers.js";
 
@@ -13,6 +15,8 @@ const PARTS = {
   "Gradients and updates": updatePanels,
   "Slopes and saturation": needing("recipe", slopePanels),
   "Neuron life": lifePanels,
+  "The start": needing("recipe", startPanels),
+  "Dropout and batch norm": needing("recipe", modePanels),
 };
 
 const buttons = Object.entries(PARTS).map(([label, part]) => {

@@ -55,7 +55,7 @@ stuckNow.numbers = () => {
 
 /** The charts draw only some of many layers, and a file has them all.
  * @param {LayerInfo[]} layers @param {string} what @param {typeof normsOf} pointsOf */
-function everyLayer(layers, what, pointsOf) {
+export function everyLayer(layers, what, pointsOf) {
   const names = layers.map(({ name }) => `${what}, layer ${name}`);
   return rowsByStep(names, [{ run: activeRun(), lines: layers.map((_, at) => pointsOf(at)) }]);
 }
@@ -90,7 +90,7 @@ function bars(y, text) {
 
 /** @param {number} count @param {(layer: number) => {x: number[], y: (number | null)[]}} pointsOf @param {PlotAxis & {range: number[]}} yaxis
  * @param {Chart} chart @param {PlotStyle[]} [shapes] */
-function overTime(count, pointsOf, yaxis, chart, shapes = []) {
+export function overTime(count, pointsOf, yaxis, chart, shapes = []) {
   const lines = evenlySpaced(count, MOST_LINES).map((at) =>
     line(timed(pointsOf(at)), nameOf(at), { color: colourOf(at), width: 1.5 }),
   );

@@ -30,7 +30,7 @@ const network = panel("network", "Network", h("div", { class: "network-body" }, 
 const depth = h("span", { class: "depth" });
 network.heading.after(depth, diagram.note);
 network.note.classList.add("legend");
-network.note.append(lineKey, barKey, stuckKey);
+network.note.append(lineKey, barKey, stuckKey, diagram.maskKey);
 
 const meaning = h("p", { class: "note" });
 const sizes = h("table", { "data-testid": "parameters" });
@@ -62,13 +62,16 @@ showEdgeKeys();
 
 /** @type {Record<string, string>} */
 const TILES = { plane: "over the plane", table: "over the slice", images: "for the first validation image" };
+const MASKS =
+  " Dashed units are dropped for the first example of a step's batch; every example has its own mask. A filter loses single pixels, which are not drawn.";
 
 on("outline", () => {
   const { data, layers } = state.outline;
   const parts = hasPictures()
     ? `Each tile is a unit's output ${TILES[data.kind]}. Choose one to see its weights. Edges fade where the gradient is under 0.001.`
     : "Each box is a layer, and a taller one has more units.";
-  setText(meaning, `${parts} The band is each layer's gradient norm, on a log scale.`);
+  const masks = hasPictures() && state.outline.settings["model.dropout"] ? MASKS : "";
+  setText(meaning, `${parts} The band is each layer's gradient norm, on a log scale.${masks}`);
   lineKey.hidden = barKey.hidden = edgeOptions.hidden = !hasPictures();
   const stuck = [...new Set(layers.map((layer) => layer.stuck).filter(Boolean))].join(" or ");
   stuckKey.replaceChildren(stuck && h("b", { class: "stuck-mark" }, hasPictures() ? "×" : ""), stuck);

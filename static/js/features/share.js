@@ -100,8 +100,16 @@ function describe({ runs, step }, hasLesson) {
   return `It holds ${held}${hasLesson ? ", the lesson" : ""} and the open panels.${replay}${ahead}${dataNote()}`;
 }
 
-const dataNote = () =>
-  state.outline.settings["data.digest"] ? " It names your data by a hash, and holds none of its rows." : "";
+function dataNote() {
+  const { settings, runs } = state.outline;
+  const starts = runs
+    .filter((run) => run.charted)
+    .map((run) => ({ ...settings, ...run.differences })["model.pretrained"]);
+  const weights = starts.some((pretrained) => pretrained?.shapes.length)
+    ? " It also holds the pretrained weights, but not the run or the rows that they came from. That makes it long, and some programs cut long links."
+    : "";
+  return (settings["data.digest"] ? " It names your data by a hash, and holds none of its rows." : "") + weights;
+}
 
 async function copyLink() {
   await writing;

@@ -3,10 +3,11 @@
 import { h, setText } from "../core/dom.js";
 import { short } from "../core/format.js";
 import { colour } from "../core/palette.js";
-import { activeRun, curve, on } from "../core/state.js";
+import { activeRun, curve, on, state } from "../core/state.js";
 import { timed } from "../curves/epochs.js";
 import { rowsByStep } from "../curves/rows.js";
-import { levelLine, line, logAxis, timeAxis, timeShapes, upToNow } from "../plots/axes.js";
+import { everyLayer, overTime } from "../features/layers.js";
+import { levelLine, line, logAxis, loggable, timeAxis, timeShapes, upToNow } from "../plots/axes.js";
 import { layerAxis, layerBars, rowsByLayer } from "../plots/by-layer.js";
 import { Chart } from "../plots/chart.js";
 import { binRows, histogramFile, notDrawn, violins } from "./histograms.js";
@@ -15,16 +16,23 @@ const USUAL_RATIO = 1e-3;
 
 const sizes = new Chart("gradient_sizes", "Gradients by layer", sizesFigure);
 const ratios = new Chart("updates", "Update ratio", ratiosFigure, "update-ratio-chart");
+const ratiosPast = new Chart("update_history", "Update ratio over time", ratioLines);
 const rate = new Chart("rate", "Effective rate", rateFigure);
-export const updatePanels = h("div", { class: "panels" }, sizes.element, ratios.element, rate.element);
+export const updatePanels = h(
+  "div",
+  { class: "panels" },
+  [sizes, ratios, ratiosPast, rate].map((chart) => chart.element),
+);
 
 const gradients = sizes.watch("gradient_sizes");
 const [readings, rateReadings] = [ratios.watch("readings"), rate.watch("readings")];
-for (const chart of [ratios, rate]) on("curves", chart.update);
+const pastReadings = ratiosPast.watch("readings");
+for (const chart of [ratios, ratiosPast, rate]) on("curves", chart.update);
 
 sizes.numbers = () => histogramFile(binRows(gradients.data, (power) => 10 ** power));
 ratios.numbers = () =>
   rowsByLayer({ "update ratio": readings.data?.layers.map((layer) => layer.update_ratio) ?? [] });
+ratiosPast.numbers = () => everyLayer(state.outline.layers, "update ratio", ratiosOf);
 rate.numbers = () => rowsByStep(["learning rate"], [{ run: activeRun(), lines: [ratePoints()] }]);
 
 const ratePoints = () => upToNow(curve("rate"), 0, rateReadings.data?.step, rateReadings.data?.rate);
@@ -60,6 +68,22 @@ function ratiosFigure() {
     traces: [layerBars(y)],
     layout: { xaxis: layerAxis(y.length), yaxis, shapes: [guide], annotations: [label], margin: { r: 38 } },
   };
+}
+
+/** @param {number} layer */
+function ratiosOf(layer) {
+  const now = pastReadings.data?.layers.length === state.outline.layers.length ? pastReadings.data : undefined;
+  const { x, y } = upToNow(curve("update_ratio"), layer, now?.step, now?.layers[layer].update_ratio);
+  return { x, y: loggable(y) };
+}
+
+function ratioLines() {
+  const { columns } = curve("update_ratio");
+  const isStill = columns.some((column) => column.includes(0));
+  setText(ratiosPast.note, `Dashed: 1e-3, a guide${isStill ? ". A gap is exactly 0" : ""}`);
+  const yaxis = logAxis("‖change‖ / ‖weights‖", columns, [1e-6, 1]);
+  const guide = levelLine(USUAL_RATIO, colour("ink"), "dash");
+  return overTime(state.outline.layers.length, ratiosOf, yaxis, ratiosPast, [guide]);
 }
 
 function rateFigure() {

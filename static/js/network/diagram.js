@@ -5,6 +5,7 @@ import { counted, whole } from "../core/format.js";
 import { can, isMoving, on, state } from "../core/state.js";
 import { Watch } from "../core/watch.js";
 import { drawBoxes } from "./boxes.js";
+import { drawDropped, Masks } from "./dropout.js";
 import { drawEdges } from "./edges.js";
 import { BAND_HEIGHT, drawBand, strengthOf } from "./gradient-band.js";
 import { Layout } from "./layout.js";
@@ -26,6 +27,9 @@ export const hasPictures = () => can("recipe") && ["plane", "table", "images"].i
 export class Diagram {
   /** It says when units are left out, if the captions have no room to. */
   note = h("span", { class: "note" });
+  /** It names the step whose dropout mask is drawn. */
+  maskKey = h("span", { class: "dropped-key", "data-testid": "dropped" });
+  #masks = new Masks();
   /** @type {Layout | null} */
   #layout = null;
   /** @type {import("./layout.js").Place | null} */
@@ -38,6 +42,7 @@ export class Diagram {
 
   /** @param {HTMLSelectElement} edges what the edges show @param {HTMLElement} scale says how to read them */
   constructor(edges, scale) {
+    this.edges = edges;
     this.scale = scale;
     this.canvas = h("canvas", {
       tabIndex: 0,
@@ -83,7 +88,7 @@ export class Diagram {
       Object.assign(this.canvas.style, size);
       this.context = sharpContext(this.canvas);
     }
-    if (!this.#layout) for (const words of [this.captions, this.note]) words.replaceChildren();
+    if (!this.#layout) for (const words of [this.captions, this.note, this.maskKey]) words.replaceChildren();
     this.watch.refresh();
     this.readings.redraw();
     this.watch.redraw();
@@ -125,7 +130,8 @@ export class Diagram {
   }
 
   /** @param {DiagramColumns} sent */
-  #draw = ({ columns, inputs }) => {
+  #draw = (sent) => {
+    const { columns, inputs } = sent;
     const [{ context }, layout, neuron] = [this, this.#layout, chosen()];
     // The pictures may be those of the old network too.
     if (!layout?.fits(columns.map(({ pictures }) => pictures.shape[0]))) return;
@@ -134,8 +140,14 @@ export class Diagram {
     const norms = this.#norms.length === matrices.length ? this.#norms : [];
     const opacities = norms.map((norm) => Math.min(0.1 + 0.9 * (strengthOf(norm) / strengthOf(1e-3)) ** 2, 1));
     context.clearRect(0, 0, layout.width, layout.height + FOOT + BAND_HEIGHT);
-    setText(this.scale, drawEdges(context, matrices, layout, this.#hovered ?? selected, opacities));
+    this.#masks.take(sent);
+    setText(this.maskKey, this.#masks.words);
+    // A gradient is that of the whole batch, so no one example's mask applies to it.
+    const dropped = this.#masks.shown(columns);
+    const cut = this.edges.value === "weights" ? dropped : [];
+    setText(this.scale, drawEdges(context, matrices, layout, this.#hovered ?? selected, opacities, cut));
     drawNeurons(context, columns, blocks);
+    drawDropped(context, dropped, blocks);
     if (norms.length) {
       const places = norms.map((_, layer) => (blocks[layer].right + blocks[layer + 1].left) / 2);
       const [left, right] = [Math.min(BAND_START, places[0]), blocks[norms.length].right];

@@ -15,9 +15,10 @@ const FAINTEST = 0.07; // a weaker line is grey
  * @param {CanvasRenderingContext2D} context @param {NumberArray[]} matrices from each block to the next
  * @param {import("./layout.js").Layout} layout @param {Place | null} focus
  * @param {number[]} opacities of each layer's edges
+ * @param {boolean[][]} dropped by block; a dropped unit has no lines
  * @returns {string} how to read them
  */
-export function drawEdges(context, matrices, { blocks, gap, height, crowded }, focus, opacities) {
+export function drawEdges(context, matrices, { blocks, gap, height, crowded }, focus, opacities, dropped) {
   const peak = Math.max(...matrices.map(largest));
   const isDense = matrices.some((matrix) => matrix.length > DENSE);
   const thickest = Math.min(isDense ? 2 : 4, 1.2 + gap / 40);
@@ -28,7 +29,9 @@ export function drawEdges(context, matrices, { blocks, gap, height, crowded }, f
     const [matrix, from, to] = [matrices[layer], blocks[layer], blocks[layer + 1]];
     const between = (from.right + to.left) / 2;
     for (const at of positions.filter((at) => matrix[at])) {
-      const [start, end] = [from.ports[Math.floor(at / to.ports.length)], to.ports[at % to.ports.length]];
+      const [sender, receiver] = [Math.floor(at / to.ports.length), at % to.ports.length];
+      if (dropped[layer]?.[sender] || dropped[layer + 1]?.[receiver]) continue;
+      const [start, end] = [from.ports[sender], to.ports[receiver]];
       const strength = Math.min(Math.sqrt(Math.abs(matrix[at]) / peak), 1);
       context.globalAlpha = opacity * (0.25 + 0.75 * strength);
       context.lineWidth = 0.6 + (thickest - 0.6) * strength ** 1.6;

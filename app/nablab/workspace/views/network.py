@@ -11,6 +11,7 @@ from nablab_engine import InputError, Run
 from nablab_engine.arrays import Booleans, Floats
 from nablab_engine.data.dataset import Dataset
 from nablab_engine.probes.boundary import plane_of
+from nablab_engine.probes.modes import dropped_units
 from nablab_engine.probes.neurons import connections, input_names, unit_outputs, widths
 from nablab_engine.training.cost import affordable_side
 
@@ -24,9 +25,11 @@ class DiagramColumn(TypedDict):
     pictures: NDArray[np.uint8]
     edges: Floats | None
     stuck: Booleans | None
+    dropped: Booleans | None  # by the next step, for the first example of its batch
 
 
 class DiagramColumns(TypedDict):
+    step: int
     columns: list[DiagramColumn]
     inputs: list[str]
 
@@ -71,13 +74,19 @@ class Diagram(View):
 
         flat = run.state.weights if self.edges == "weights" else run.next_step().gradient
         edges, stuck = [None, *connections(architecture, flat, chosen)], [None, *run.evaluation().stuck, None]
+        dropped = [None, *dropped_units(run)] if architecture.is_random else [None] * len(counts)
         columns = [
             DiagramColumn(
-                units=counts[n], first=part.start + 1, pictures=pictures[n], edges=edges[n], stuck=stuck[n]
+                units=counts[n],
+                first=part.start + 1,
+                pictures=pictures[n],
+                edges=edges[n],
+                stuck=stuck[n],
+                dropped=dropped[n],
             )
             for n, part in enumerate(chosen)
         ]
-        return {"columns": columns, "inputs": input_names(dataset)[chosen[0]]}
+        return {"step": run.step, "columns": columns, "inputs": input_names(dataset)[chosen[0]]}
 
     def _shown(self, layer: int, count: int, room: int) -> slice:
         unit = self.around[1] - 1 if self.around and self.around[0] == layer else 0
