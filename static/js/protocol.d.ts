@@ -101,6 +101,10 @@ type Messages = {
     fields: Record<string, never>;
     result: null;
   };
+  fine_tune: {
+    fields: { data_of?: number | null; values?: Partial<Settings>; freeze?: boolean };
+    result: null;
+  };
   open_first_run: {
     fields: Record<string, never>;
     result: null;
@@ -292,6 +296,14 @@ type Views = {
     fields: { run?: number | null; split?: "train" | "validation"; threshold?: number; positive?: number; whole?: boolean };
     result: ClassMetrics | RegressionMetrics;
   };
+  mode_scores: {
+    fields: { run?: number | null };
+    result: ScoresByMode;
+  };
+  batch_norm: {
+    fields: { run?: number | null; position?: number };
+    result: NormReading | null;
+  };
   diagram: {
     fields: { run?: number | null; units?: number; ends?: number; side?: number; edges?: "weights" | "gradients"; around?: [number, number] | null; axes?: number[] | null };
     result: DiagramColumns;
@@ -367,6 +379,14 @@ type Views = {
   samples: {
     fields: { run?: number | null; start?: string; temperature?: number; draw?: number };
     result: DrawnSamples;
+  };
+  first_loss: {
+    fields: { run?: number | null };
+    result: Start;
+  };
+  activation_gradients: {
+    fields: { run?: number | null };
+    result: Histograms;
   };
 };
 
@@ -733,9 +753,11 @@ type DiagramColumn = {
   pictures: NumberArray;
   edges: NumberArray | null;
   stuck: NumberArray | null;
+  dropped: NumberArray | null;
 };
 
 type DiagramColumns = {
+  step: number;
   columns: DiagramColumn[];
   inputs: string[];
 };
@@ -1023,6 +1045,18 @@ type NeuronWeights = {
   dead: boolean;
 };
 
+type NormReading = {
+  layer: number;
+  examples: number;
+  is_measured: boolean;
+  gamma: NumberArray;
+  beta: NumberArray;
+  batch_mean: NumberArray;
+  batch_variance: NumberArray;
+  running_mean: NumberArray;
+  running_variance: NumberArray;
+};
+
 type OpenedLink = {
   notes: string[];
   panels: string[];
@@ -1231,6 +1265,11 @@ type Score = {
   accuracy: number | null;
 };
 
+type ScoresByMode = {
+  evaluation: Score;
+  left_training: Record<string, Score>;
+};
+
 type ScriptPicture = {
   picture: Picture;
   points: DataPoints;
@@ -1325,6 +1364,15 @@ type SourceOutline = {
 type SplitPoints = {
   at: NumberArray;
   y: NumberArray;
+};
+
+type Start = {
+  step: number;
+  loss: number;
+  chance: number;
+  classes: number;
+  even: number | null;
+  confidence: number | null;
 };
 
 type Stop = {
