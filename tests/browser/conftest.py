@@ -36,7 +36,7 @@ def server(request):
 # Playwright holds an event loop while it is open, and other modules' tests start their own.
 @pytest.fixture(scope="module")
 def browser():
-    with launched() as browser:
+    with launched(light=True) as browser:
         yield browser
 
 
