@@ -1,6 +1,7 @@
 """A run's charts as Plotly figures. Each is plain JSON, so making one needs no Plotly."""
 
 import inspect
+from collections.abc import Sequence
 from typing import Any
 
 from nablab_engine.charts import curves, data, layers, pictures, scores, sequences
@@ -9,8 +10,9 @@ from nablab_engine.charts.tuning import RANGE_TEST, sweep_figure
 from nablab_engine.errors import InputError
 from nablab_engine.training.arithmetic import steady_arithmetic
 from nablab_engine.training.run import Run
+from nablab_engine.tuner import Point
 
-__all__ = ["CHARTS", "Figure", "figure", "names", "plot", "sweep_figure"]
+__all__ = ["CHARTS", "Figure", "figure", "names", "plot", "plot_sweep", "sweep_figure"]
 
 # A chart that is also a panel on the page has that panel's name.
 CHARTS: dict[str, Chart] = {
@@ -44,6 +46,14 @@ def figure(run: Run, name: str, **options: Any) -> Figure:
 
 def plot(run: Run, name: str, **options: Any) -> Any:
     """Return a chart as a `plotly.graph_objects.Figure`."""
-    from plotly.graph_objects import Figure
+    return for_plotly(figure(run, name, **options))
 
-    return Figure(figure(run, name, **options))
+
+def plot_sweep(points: Sequence[Point]) -> Any:
+    return for_plotly(sweep_figure(points))
+
+
+def for_plotly(drawn: Figure) -> Any:
+    import plotly.graph_objects  # the browser edition has only plotly.js
+
+    return plotly.graph_objects.Figure(drawn)

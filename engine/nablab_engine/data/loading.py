@@ -6,7 +6,7 @@ The readers are slow to import and most runs need none, so each is imported wher
 import hashlib
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -23,7 +23,19 @@ if TYPE_CHECKING:
     from nablab_engine.data.tables.table import Table
 
 Given = TypeVar("Given", bound=DataSettings)
-GivenData = Source | tuple[ArrayLike, ArrayLike] | str | list[str]  # text needs data.task = "text"
+
+
+class Frame(Protocol):
+    """A data frame of pandas or polars."""
+
+    @property
+    def columns(self) -> Any: ...
+
+    @property
+    def shape(self) -> tuple[int, int]: ...
+
+
+GivenData = Source | Frame | tuple[ArrayLike, ArrayLike] | str | list[str]  # text needs data.task = "text"
 # The data settings that decide how a file is read. The others apply to the source that it gives.
 READING = {*CHOICES, "header", "separator", "decimal", "day_first", "encoding", "sheet", "length", "lines"}
 
@@ -33,7 +45,8 @@ def source_for(data: DataSettings, seed: int, given: GivenData | None) -> Source
     if given is None:
         return load_source(data, seed)
     if not isinstance(given, Source):
-        return checked((source_of_text if data.task == "text" else source_of_arrays)(given, data), data)
+        read = source_of_frame if hasattr(type(given), "columns") else source_of_arrays
+        return checked((source_of_text if data.task == "text" else read)(given, data), data)
     if (key := read_otherwise(given, data)) and not data.file:
         raise InputError(f"data.{key}: to change it, the data must be read again: give the file or the arrays")
     return load_source(data, seed) if key else given
@@ -71,24 +84,42 @@ def read_file(path: Path, data: DataSettings) -> "Table":
         table = read_table_file(path, data)
     with path.open("rb") as file:
         digest = hashlib.file_digest(file, "sha256").hexdigest()
-    source = replace(table.source, digest=digest, resolved=table.source.resolved | {"rules": data.rules})
-    return replace(table, source=checked(source, data))
+    return replace(table, source=checked(stamped(table.source, digest, data), data))
 
 
 def read_table_file(path: Path, data: DataSettings) -> "Table":
-    from nablab_engine.data.images.pixel_tables import pixel_source
-    from nablab_engine.data.tables.grid import content_of, read_grid
-    from nablab_engine.data.tables.table import Table, container_of, table_of
+    from nablab_engine.data.tables.grid import content_of
 
     try:
         with path.open("rb") as file:
-            grid = read_grid(content_of(file), container_of(data))
-        pixels = pixel_source(grid, data) if data.rules > 1 else None
-        return Table(pixels, [], grid.skipped, grid.sheets) if pixels else table_of(grid, data, {})
+            return table_in(content_of(file), data)
     except InputError as error:
         if path.suffix.lower() not in (".txt", ".md"):
             raise
         raise InputError(f"{error}; or, to train on its characters, set data.task to text") from None
+
+
+def table_in(content: bytes, data: DataSettings) -> "Table":
+    from nablab_engine.data.images.pixel_tables import pixel_source
+    from nablab_engine.data.tables.grid import read_grid
+    from nablab_engine.data.tables.table import Table, container_of, table_of
+
+    grid = read_grid(content, container_of(data))
+    pixels = pixel_source(grid, data) if data.rules > 1 else None
+    return Table(pixels, [], grid.skipped, grid.sheets) if pixels else table_of(grid, data, {})
+
+
+def source_of_frame(given: Any, data: DataSettings) -> Source:
+    """A frame is read as its own CSV file, so that both give the same run, and the file opens the run's links."""
+    from nablab_engine.data.tables.frames import csv_of
+
+    content = csv_of(given)
+    table = table_in(content, data.model_copy(update={"header": True, "separator": ",", "encoding": "utf_8"}))
+    return stamped(table.source, hashlib.sha256(content).hexdigest(), data)
+
+
+def stamped(source: Source, digest: str, data: DataSettings) -> Source:
+    return replace(source, digest=digest, resolved=source.resolved | {"rules": data.rules})
 
 
 def source_of_text(given: Any, data: DataSettings) -> Source:
@@ -109,7 +140,7 @@ def source_of_arrays(given: Any, data: DataSettings) -> Source:
         x, y = map(np.asarray, given)
     except (TypeError, ValueError):
         raise InputError(
-            "data should be a pair of arrays, (X, y); a file goes in the recipe, as data.file"
+            "data should be a pair of arrays, (X, y), or a data frame; a file goes in the recipe, as data.file"
         ) from None
     header = list(map(str, getattr(given[0], "columns", []))) if data.rules > 1 else []  # of a data frame
     source = images_source(x, y, data.task) if x.ndim >= 3 else table_source(x, flat_labels(y), data, header)

@@ -1,17 +1,21 @@
 """What a run records as it goes, and when. The recipe fixes the schedule, so watching changes nothing."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 
 from nablab_engine.arrays import Floats
+from nablab_engine.data.tables.frames import frame_of
 from nablab_engine.training.curves import Curve
 from nablab_engine.training.evaluation import Evaluation, watched_rows
 from nablab_engine.training.next_step import NextStep
 from nablab_engine.training.setup import Setup
 
 CHEAP_EVALUATION = 30_000_000  # multiplications: about a millisecond
+SINGLE = ("batch_loss", "train_loss", "validation_loss", "train_accuracy", "validation_accuracy", "rate")
+BY_LAYER = ("grad_norm", "update_ratio", "stuck")
 
 
 @dataclass(frozen=True)
@@ -48,6 +52,22 @@ class History(dict[str, Curve]):
 
     def until(self, step: int) -> Self:
         return type(self)({name: curve.until(step) for name, curve in self.items()})
+
+    def rows(self) -> dict[int, dict[str, Any]]:
+        """Return the values by step. A step that was measured before and after a change has those after it."""
+        rows: defaultdict[int, dict[str, Any]] = defaultdict(dict)
+        for name in filter(self.__contains__, SINGLE + BY_LAYER):
+            for step, value in zip(self[name].steps.tolist(), self[name].values.tolist(), strict=True):
+                rows[step] |= (
+                    {name: value} if name in SINGLE else {f"{name}_{n}": x for n, x in enumerate(value, 1)}
+                )
+        return dict(sorted(rows.items()))
+
+    def to_frame(self) -> Any:
+        """Return a pandas frame with a row for each recorded step. A curve that was not measured there has NaN."""
+        rows = [{"step": step, **row} for step, row in self.rows().items()]
+        names = ["step", *filter(self.__contains__, SINGLE), *(name for row in rows for name in row)]
+        return frame_of(rows, list(dict.fromkeys(names)))
 
     def add_batch_losses(self, last_step: int, losses: Floats) -> None:
         steps = np.arange(last_step - len(losses), last_step) + 1

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from nablab_engine import limits
+from nablab_engine.arrays import Floats
 from nablab_engine.data.loading import GivenData, resolve, source_for
 from nablab_engine.data.source import Source
 from nablab_engine.errors import InputError
@@ -26,9 +27,10 @@ from nablab_engine.training.checkpoints import Checkpoints
 from nablab_engine.training.cost import ADMISSION, Cost, cost_of, input_shape
 from nablab_engine.training.history import History
 from nablab_engine.training.inspection import Inspectable
+from nablab_engine.training.layer_weights import weights_by_layer
 from nablab_engine.training.loop import TrainingLoop
 from nablab_engine.training.setup import Setup
-from nablab_engine.training.showing import display_called
+from nablab_engine.training.showing import ON_PROGRESS, as_html, as_text, display_called, summary
 from nablab_engine.training.state import State
 from nablab_engine.training.weights import first_state
 from nablab_engine.yielding import yield_point
@@ -76,6 +78,17 @@ class Run(Inspectable):
         """The states, other than the present one, that `seek` can start from."""
         return [*self.checkpoints, *([self._furthest_state] if self._furthest_state else [])]
 
+    @property
+    def weights(self) -> dict[str, dict[str, Floats]]:
+        """Copies of each layer's arrays, by the layer's name and then by the array's: `weights["1"]["bias"]`."""
+        return weights_by_layer(self.setup, self.state)
+
+    def __repr__(self) -> str:
+        return as_text(summary(self, self.recipe.changes[: self.state.applied]))
+
+    def _repr_html_(self) -> str:
+        return as_html(summary(self, self.recipe.changes[: self.state.applied]))
+
     def advance(self, steps: int = 1) -> Self:
         """Train for some steps, or until the run halts."""
         return self.seek(self.step + steps)
@@ -96,6 +109,8 @@ class Run(Inspectable):
         while self.step < step and self.status == "running":
             left = max(deadline - time.perf_counter(), 0)
             self._train(min(step - self.step, step if left == inf else 1 + int(left / self._step_seconds)))
+            if self in ON_PROGRESS:
+                ON_PROGRESS[self]()
             if time.perf_counter() >= deadline:
                 break
         return self
@@ -122,10 +137,15 @@ class Run(Inspectable):
         cost = self._admit(settings_log, self.first_setup.dataset.source, self.setup.dtype)
         setup = self.setup.changed(settings_log[done + 1])
         try_changes(setup, to_come, settings_log[done + 2 :])
+        before = dict(vars(self))
         self._set_log((*self.recipe.changes[:done], change, *to_come), settings_log, cost)
         if in_past:
             self._forget_after(self.state.moment)
-        self._make_due_changes()
+        try:
+            self._make_due_changes()
+        except InputError:  # as when a user's own code fails
+            vars(self).update(before)
+            raise
         return self
 
     def fork(self) -> Self:
@@ -215,9 +235,9 @@ class Run(Inspectable):
 
     def _record(self) -> None:
         is_new = self.state.moment > self.recorded
-        self.loop.record(self.history if is_new else None)
         if is_new:
             self.recorded, self._furthest_state = self.state.moment, None
+        self.loop.record(self.history if is_new else None)
 
     def _make_due_changes(self) -> None:
         changes = self.recipe.changes

@@ -8,12 +8,14 @@ from statistics import fmean, pstdev
 from typing import Any, Literal
 
 from nablab_engine.data.source import Source
+from nablab_engine.data.tables.frames import frame_of
 from nablab_engine.doctor import Finding, Outcome, symptoms
 from nablab_engine.doctor.findings import Kind
 from nablab_engine.errors import InputError
 from nablab_engine.figures import figure
 from nablab_engine.recipe import Recipe
 from nablab_engine.training.run import Run
+from nablab_engine.training.showing import display_called
 
 
 @dataclass(frozen=True)
@@ -79,3 +81,31 @@ class Point:
         if spread is None:
             return f"{words} in {self.errors.count(inf)} of {len(self.runs)}"
         return f"{words} ± {figure(spread)}" if self.measure == "RMSE" else f"{words} ± {100 * spread:.1f}"
+
+
+class Results(list[Point]):
+    """A sweep's points, in the order of its grid."""
+
+    def to_frame(self) -> Any:
+        """Return a pandas frame with a row for each run: its settings, its seed, and how it ended."""
+        return frame_of([row_of(point, run) for point in self for run in point.runs])
+
+    def plot(self) -> Any:
+        """Return a Plotly figure: a map if two settings vary over a grid, and otherwise a dot for each point."""
+        return display_called("plot_sweep")(self)
+
+
+def row_of(point: Point, run: Trained) -> dict[str, Any]:
+    alone, outcome = Point(point.settings, [run]), run.outcome
+    # pandas cannot group by a list, but it can by a tuple.
+    settings = {key: tuple(value) if isinstance(value, list) else value for key, value in point.settings.items()}
+    return settings | {
+        "seed": run.seed,
+        "status": run.status,
+        "step": outcome and outcome.step,
+        "measure": alone.measure or None,
+        "score": alone.score,
+        "validation_loss": outcome and outcome.validation.loss,
+        "finding": run.finding and run.finding.kind,
+        "refusal": run.refusal,
+    }

@@ -7,11 +7,13 @@ from math import prod
 from typing import Any
 
 from nablab_engine import limits
+from nablab_engine.doctor.trials import own_data
 from nablab_engine.errors import InputError
 from nablab_engine.randomness import Stream
 from nablab_engine.recipe import SETTINGS, Recipe
 from nablab_engine.recipe.overrides import overridden
-from nablab_engine.tuner.results import Point, Trained
+from nablab_engine.training.run import Run
+from nablab_engine.tuner.results import Point, Results, Trained, train_one
 
 Values = dict[str, Any]
 PROBLEM_KEYS = ("data.file", "data.digest", "data.target", "data.task")
@@ -46,9 +48,9 @@ class Sweep:
             return None
         return Point(self.points[number], [runs[position] for position in positions])
 
-    def results(self, runs: Iterable[Trained]) -> list[Point]:
+    def results(self, runs: Iterable[Trained]) -> Results:
         known = dict(enumerate(runs))
-        return [point for number in range(len(self.points)) if (point := self.point(number, known))]
+        return Results(point for number in range(len(self.points)) if (point := self.point(number, known)))
 
 
 def plan_sweep(recipe: Recipe, axes: Axes, seeds: int = 1, draws: int | None = None) -> Sweep:
@@ -70,6 +72,12 @@ def plan_sweep(recipe: Recipe, axes: Axes, seeds: int = 1, draws: int | None = N
     varied = [overridden(recipe, point) for point in points]
     recipes = [one.updated({"seed": (one.seed + extra) % 2**32}) for one in varied for extra in range(seeds)]
     return Sweep(points, recipes, seeds)
+
+
+def train_sweep(run: Run, axes: Axes, seeds: int = 1, draws: int | None = None) -> Results:
+    """Sweep a run's recipe, on its data, one run after another in this process. The run is not altered."""
+    sweep = plan_sweep(run.recipe, axes, seeds, draws)
+    return sweep.results(train_one(recipe, own_data(run)) for recipe in sweep.recipes)
 
 
 def random_points(axes: Axes, draws: int, seed: int) -> list[Values]:

@@ -8,7 +8,7 @@ from nablab.workspace.recovery import Step
 from nablab.workspace.workspace import Workspace
 from nablab_engine import Recipe
 from nablab_engine.recipe import SETTINGS
-from nablab_engine.recipe.overrides import overridden
+from nablab_engine.recipe.overrides import overridden, with_shape
 from nablab_engine.recipe.wording import describe_values
 
 
@@ -37,7 +37,9 @@ class OpenPoint(Command):
 
     def apply(self, workspace: Workspace) -> None:
         recipe = overridden(Recipe.check(self.recipe), self.values | {"seed": self.seed})
-        name = describe_values({key: value for key, value in self.values.items() if key in SETTINGS})
+        name = describe_values(
+            {key: value for key, value in with_shape(recipe, self.values).items() if key in SETTINGS}
+        )
         exercise = workspace.active.info.exercise  # a sweep may find a drill's repair
         open_run = workspace.replace(workspace.new_run(recipe), name, compare=False)
         open_run.target_steps, open_run.info.exercise = [recipe.steps], exercise
