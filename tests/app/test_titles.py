@@ -5,6 +5,7 @@ import pytest
 from nablab.workspace.commands.comparing import Fork, Relabel, Seeds, Select
 from nablab.workspace.commands.editing import Act, Set
 from nablab.workspace.open_run import Exercise
+from nablab.workspace.recovery import RestorableRun
 from nablab.workspace.storage import Storage
 from nablab.workspace.titles import titles
 from nablab.workspace.workspace import Workspace
@@ -47,6 +48,26 @@ def test_a_run_that_is_off_the_charts_is_not_given_a_long_title(workspace):
 def test_a_title_does_not_give_a_drill_away(workspace):
     workspace.active.info.exercise = Exercise(number=1)
     assert after(workspace, Set(values={"model.norm": "batch"})) == ["Run 1", "Run 2"]
+
+
+@pytest.mark.parametrize(
+    ("command", "title"),
+    [
+        (Set(values={"train.lr": 0.3}), "rate 0.3"),
+        (Act(change={"action": "redraw"}), "redrawn weights at step 0"),
+        (Set(values={"data.name": "moons", "data.noise": 0.4, "model.norm": "batch"}), "Moons, batch norm"),
+        (Relabel(run=1, name="mine"), "mine"),
+    ],
+)
+def test_a_run_that_is_put_away_is_named_by_what_differs_from_the_first_run(tmp_path, command, title):
+    workspace = Workspace("tab", Storage(tmp_path))
+    after(workspace, command)
+    workspace.archive.put(workspace.active)
+    assert RestorableRun(**workspace.archive[workspace.active.id]).title == title
+
+    workspace.active.info.exercise = Exercise(number=1)
+    workspace.archive.put(workspace.active)
+    assert workspace.archive[workspace.active.id]["title"] == workspace.active.info.name
 
 
 @pytest.mark.parametrize(

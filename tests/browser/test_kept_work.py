@@ -179,8 +179,8 @@ def test_a_run_that_was_put_away_is_named_and_can_be_brought_back(tab):
     for rate in range(1, 9):
         tab.send("set", values={"train.lr": rate})
         tab.send("reset")
-    expect(tab.page.locator("#notices")).to_contain_text(f"Put away to make room: Run {first}.")
+    expect(tab.page.locator("#notices")).to_contain_text("Put away to make room: “Hidden layers [2], rate 1”.")
     tab.show("Compare")
-    tab.button(f"Run {first}, step 5").click()
+    tab.button("Hidden layers [2], rate 1, step 5").click()
     tab.until(f"state.outline.active === {first} && state.clock.step === 5")
     assert labels(tab) == ["rate 1"]

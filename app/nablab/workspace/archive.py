@@ -2,10 +2,12 @@
 
 from typing import Any
 
+from nablab.workspace.differences import title_alone
 from nablab.workspace.open_run import OpenRun
 from nablab_engine import limits
 
 MOST_ARCHIVED = 100
+LONGEST_TITLE = 100  # letters
 
 
 class Archive(dict[int, dict[str, Any]]):
@@ -18,4 +20,5 @@ class Archive(dict[int, dict[str, Any]]):
         return can_return and len(self) < MOST_ARCHIVED and characters <= limits.LINK_CHARACTERS
 
     def put(self, open_run: OpenRun) -> None:
-        self[open_run.id] = open_run.restorable() | {"linked": False, "seed_of": None}
+        title = title_alone(open_run)[:LONGEST_TITLE]
+        self[open_run.id] = open_run.restorable() | {"linked": False, "seed_of": None, "title": title}

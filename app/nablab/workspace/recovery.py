@@ -12,6 +12,7 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
+from nablab.workspace.archive import LONGEST_TITLE
 from nablab.workspace.open_run import OpenRun, RunInfo
 from nablab.workspace.storage import MissingUpload, StoreFailure, discard
 from nablab.workspace.workspace import Workspace
@@ -32,6 +33,7 @@ class RestorableRun(RunInfo):
     replayable: bool = True
     step: Step
     furthest: Step
+    title: str = Field(default="", max_length=LONGEST_TITLE)  # what an archived run is listed as
 
 
 def restore_point(workspace: Workspace) -> RestorePoint | None:

@@ -13,11 +13,11 @@ note.textContent = "Press one to bring it back";
 export const archivePanel = Object.assign(element, { hidden: true });
 
 /** @param {RestorableRun} run */
-const item = ({ id, name, furthest }) =>
+const item = ({ id, name, title, furthest }) =>
   h(
     "span",
     { class: "row" },
-    button(`${name}, step ${whole(furthest)}`, () => send("select", { run: id })),
+    button(`${title || name}, step ${whole(furthest)}`, () => send("select", { run: id })),
     iconButton(`Remove run ${id}`, CROSS, () => send("remove", { run: id })),
   );
 
@@ -32,6 +32,6 @@ on("outline", () => {
   // Only the first archived run is announced, since from then on nearly every new run archives one.
   const fresh =
     before && !last?.archive.length ? archive.filter(({ id }) => last?.runs.some((run) => run.id === id)) : [];
-  const names = fresh.map(({ name }) => name).join(", ");
+  const names = fresh.map(({ name, title }) => `“${title || name}”`).join(", ");
   if (names) notify(`Put away to make room: ${names}. Compare can bring it back.`);
 });
