@@ -8,13 +8,14 @@ import { addTab } from "../core/tabs.js";
 import { panel } from "../panels/registry.js";
 import { startMeasuring } from "../results/measuring.js";
 import { boardPanel, progress, showSweep, sweep } from "../sweep/board.js";
-import { addButton, fields, request } from "../sweep/form.js";
+import { addButton, axisList, countsRow, hint, request } from "../sweep/form.js";
 import { rangeTest } from "../sweep/range-test.js";
 
 const start = h("button", { class: "primary" }, "Run the sweep");
 const cancel = button("Cancel", () => job?.cancel(), { hidden: true });
 const problem = h("p", { class: "error", role: "alert" });
-const form = h("form", { class: "stack", onsubmit: submit }, fields, problem, row(start, cancel, addButton));
+const foot = h("div", { class: "sweep-foot" }, countsRow, row(addButton, start, cancel));
+const form = h("form", { class: "stack", onsubmit: submit }, axisList, foot, hint, problem);
 addTab({ name: "sweep", label: "Sweep", order: 60 }).append(
   h("div", { class: "sweep" }, panel("sweep_form", "Vary", form).element, boardPanel, rangeTest),
 );

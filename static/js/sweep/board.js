@@ -6,12 +6,11 @@ import { counted, whole } from "../core/format.js";
 import { isConcealed, on, state } from "../core/state.js";
 import { panel } from "../panels/registry.js";
 import { Measured, theseSettings } from "../results/measured.js";
+import { onChange, request } from "./form.js";
+import { planOf } from "./plan.js";
 import { failureMap, ranking, resultRows } from "./results.js";
 import { written } from "./values.js";
 
-const HINT =
-  "Each cell is a new run from the present settings, coloured by its result and marked with how it failed. " +
-  "Two settings make a map; any other sweep makes a ranking.";
 const MOST_NAMED = 3;
 
 /** @type {Measured<SweepReport & {cancelled?: boolean}>} */
@@ -19,7 +18,6 @@ export const sweep = new Measured(theseSettings, "sweep");
 
 export const progress = h("progress", { "aria-label": "Runs trained", hidden: true });
 const board = h("div", { class: "sweep-board", tabIndex: 0, role: "region", "aria-label": "Sweep results" });
-board.append(h("p", { class: "note" }, HINT));
 const outdated = h("summary", { "data-testid": "sweep-outdated" });
 const fold = h("details", { hidden: true, ontoggle: showFold }, outdated);
 const card = panel("sweep", "Failure map", progress, fold, board);
@@ -31,7 +29,7 @@ let view;
 
 /** @param {boolean} isNew whether it is another sweep than the one on the board */
 export function showSweep(isNew = false) {
-  if (!sweep.last) return;
+  if (!sweep.last) return showPlan();
   const report = sweep.last.value;
   const { done, total, measure, recipe, columns, cancelled } = report;
   if (isNew || !view) {
@@ -52,6 +50,17 @@ export function showSweep(isNew = false) {
   fold.hidden = !changes.length;
   setText(outdated, `The last sweep was made with other settings${naming(changes, sweep.last.under)}`);
   showFold();
+}
+
+function showPlan() {
+  try {
+    const { isMap, words, element } = planOf(request());
+    board.replaceChildren(element);
+    setText(heading, isMap ? "Failure map" : "Ranking");
+    setText(note, words);
+  } catch (error) {
+    if (!(error instanceof RangeError)) throw error; // a value is half typed, so the last plan stays
+  }
 }
 
 function showFold() {
@@ -77,3 +86,4 @@ function naming(keys, then) {
 }
 
 on("outline", () => showSweep());
+onChange(() => sweep.last || showPlan());

@@ -23,7 +23,7 @@ const UNSWEPT = /^(seed|data\.name)$/;
 
 /** @type {{key: HTMLSelectElement, values: HTMLInputElement, element: HTMLElement}[]} */
 let axes = [];
-const list = h("div", { class: "stack" });
+export const axisList = h("div", { class: "stack" });
 export const addButton = button("Add a setting", () => addAxis().focus(), { class: "quiet" });
 const mode = h(
   "select",
@@ -37,10 +37,10 @@ const [draws, seeds, steps] = Object.entries({ draws: 30, seeds: 1, steps: 1000 
 /** @param {string} label @param {HTMLElement} input */
 const field = (label, input) => h("div", {}, h("label", { for: input.id, class: "note" }, label), input);
 const drawsField = field("Draws", draws);
-const hint = h("p", { class: "note" }, "A span such as 0.001..1 is drawn from, too.");
+export const hint = h("p", { class: "note" }, "A span such as 0.001..1 is drawn from, too.");
 
 const countFields = [field("Search", mode), drawsField, field("Seeds", seeds), field("Steps", steps)];
-export const fields = [list, h("div", { class: "sweep-counts" }, countFields), hint];
+export const countsRow = h("div", { class: "sweep-counts" }, countFields);
 
 function showMode() {
   drawsField.hidden = hint.hidden = mode.value === "grid";
@@ -89,7 +89,7 @@ function addAxis(...typed) {
     addButton.focus();
     store();
   });
-  const element = list.appendChild(h("div", { class: "sweep-axis" }, key, remove, values));
+  const element = axisList.appendChild(h("div", { class: "sweep-axis" }, key, values, remove));
   axes.push({ key, values, element });
   showWhatApplies();
   store();
@@ -124,7 +124,13 @@ export function request() {
   };
 }
 
+/** @type {(() => unknown)[]} */
+const listeners = [];
+/** @param {() => unknown} listener */
+export const onChange = (listener) => listeners.push(listener);
+
 function store() {
+  for (const listener of listeners) listener();
   const vary = axes.map(({ key, values }) => [key.value, values.value]);
   stored.set({ vary, counts: counts.map((input) => input.value) });
 }
@@ -137,5 +143,6 @@ const stored = keptInTab("sweep form", {
 const left = stored.get();
 for (const [at, value] of left.counts.entries()) counts[at].value = value;
 for (const axis of left.vary) addAxis(...axis);
-for (const part of fields) for (const event of ["input", "change"]) part.addEventListener(event, store);
+for (const part of [axisList, countsRow])
+  for (const event of ["input", "change"]) part.addEventListener(event, store);
 showMode();

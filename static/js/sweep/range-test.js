@@ -24,7 +24,7 @@ const chart = new Chart("range_test", "Range test", figure, "range-chart");
 const words = h("p", { class: "note", role: "status" });
 const start = button("Test rates", run);
 const use = button("", useRate, { class: "primary" });
-chart.plot.before(h("div", { class: "row" }, start, use), words);
+chart.plot.before(h("div", { class: "row" }, start, use, words));
 export const rangeTest = chart.element;
 on("outline", show);
 
@@ -38,6 +38,7 @@ async function run() {
   const test = await job.result.finally(() => (start.disabled = false));
   if (test) measured.record(test, under);
   show();
+  if (test) chart.element.scrollIntoView({ block: "nearest" });
 }
 
 /** Return the settings that turn off warm-up and decay, so that the run uses the rate as the test did. */

@@ -33,6 +33,23 @@ const open = ({ recipe }, { settings, seed = recipe.seed }) =>
 /** @param {SweepReport} report */
 const variedKeys = (report) => /** @type {SettingKey[]} */ (Object.keys(report.cells[0].settings));
 
+/** @typedef {{key: string, labels: string[]}} Axis */
+
+/** @param {Axis} down @param {Axis} across @param {HTMLElement[]} contents of the cells, row by row */
+export function mapTable(down, across, contents) {
+  const [width, boxes] = [across.labels.length, contents.map((content) => h("td", {}, content))];
+  const columns = across.labels.map((label) => h("th", { scope: "col" }, label));
+  return h(
+    "table",
+    { class: "failure-map" },
+    h("tr", {}, h("td"), h("th", { colSpan: width, scope: "colgroup" }, boot.settings[across.key].title)),
+    h("tr", {}, h("th", { scope: "col" }, boot.settings[down.key].title), columns),
+    down.labels.map((label, at) =>
+      h("tr", {}, h("th", { scope: "row" }, label), boxes.slice(at * width, (at + 1) * width)),
+    ),
+  );
+}
+
 /** Lay out the empty map, and return the function that fills it in. @param {SweepReport} first */
 export function failureMap(first) {
   let report = first;
@@ -41,20 +58,11 @@ export function failureMap(first) {
     button("", () => open(report, report.cells[index]), { disabled: true }),
   );
   const width = first.columns ?? 1;
-  /** @param {SettingKey} key @param {number} index @param {string} scope */
-  const header = (key, index, scope) => h("th", { scope }, written(key, first.cells[index].settings[key]));
-  const boxes = buttons.map((cell) => h("td", {}, cell));
-  const rows = Array.from({ length: first.cells.length / width }, (_, row) =>
-    h("tr", {}, header(down, row * width, "row"), boxes.slice(row * width, (row + 1) * width)),
-  );
-  const columns = Array.from({ length: width }, (_, column) => header(across, column, "col"));
-  const element = h(
-    "table",
-    { class: "failure-map", "data-testid": "failure-map" },
-    h("tr", {}, h("td"), h("th", { colSpan: width, scope: "colgroup" }, boot.settings[across].title)),
-    h("tr", {}, h("th", { scope: "col" }, boot.settings[down].title), columns),
-    rows,
-  );
+  /** @param {SettingKey} key @param {SweepCell[]} along */
+  const axis = (key, along) => ({ key, labels: along.map(({ settings }) => written(key, settings[key])) });
+  const firstColumn = first.cells.filter((_, index) => index % width === 0);
+  const element = mapTable(axis(down, firstColumn), axis(across, first.cells.slice(0, width)), buttons);
+  element.dataset.testid = "failure-map";
 
   /** @param {SweepReport} latest */
   function update(latest) {

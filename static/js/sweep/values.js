@@ -44,6 +44,13 @@ export function plainValues(key, text) {
   return plain.join(", ").replace(", .., ", "..");
 }
 
+/** Return each value in the text that `plainValues` made, once, as the page shows it.
+ * @param {string} key @param {string} text */
+export function listedValues(key, text) {
+  const values = (text.match(/\[[^\]]*\]|[^,;\s][^,;]*/g) ?? []).map((value) => value.trim());
+  return [...new Set(values.map((value) => written(key, Number.isNaN(Number(value)) ? value : Number(value))))];
+}
+
 /** A comma between digits may be part of a number, as it is in every other box: it `could` be, or it `sure` is. */
 const DECIMAL_COMMA = {
   could: /^-?\d+,\d+(e[-+]?\d+)?$/i,
