@@ -1,7 +1,8 @@
 """Take pictures of the real page.
 
-python -m scripts.screenshot           the README's picture
-python -m scripts.screenshot FOLDER    every tab, size and theme, healthy and broken; it prints each fault it finds
+python -m scripts.screenshot               the README's picture
+python -m scripts.screenshot FOLDER        every tab, size and theme, healthy and broken; it prints each fault
+python -m scripts.screenshot FOLDER 390    the same, for only the widths that follow
 """
 
 import itertools
@@ -13,7 +14,8 @@ from tests.browsers import Tab, launched
 from tests.layout_faults import layout_faults
 from tests.servers import Server
 
-SIZES = [(1366, 768), (1440, 900), (820, 1180), (390, 720)]
+HEIGHTS = {1366: 768, 1440: 900, 820: 1180, 390: 720}  # by width
+TABS = "#tabs > :visible, .sections > [id]:not([hidden])"
 # For each Break it button, or for none: the step at which to look.
 RUNS = {None: 400, "Vanishing gradients": 200, "Exploding gradients": 5, "Dying ReLUs": 600}
 
@@ -28,10 +30,10 @@ def readme_picture(browser, url):
     tab.page.screenshot(path=Path(__file__).parents[1] / "docs" / "screenshot.png")
 
 
-def every_picture(browser, url, folder):
+def every_picture(browser, url, folder, widths):
     """Yield a line for each fault of layout or of accessibility."""
-    for width, height in SIZES:
-        tab = Tab(browser, url, width, height, has_touch=width < 1000, is_mobile=width < 1000)
+    for width in widths:
+        tab = Tab(browser, url, width, HEIGHTS[width], has_touch=width < 1000, is_mobile=width < 1000)
         for button, step in RUNS.items():
             if button:
                 before = tab.read("state.outline.active")
@@ -39,7 +41,7 @@ def every_picture(browser, url, folder):
                 tab.until(f"state.outline.active !== {before}")
             tab.send("pause")
             tab.go_to(step)
-            views = tab.page.get_by_role("tab").all_inner_texts()
+            views = tab.page.locator(TABS).all_text_contents()
             for view, theme in itertools.product(views, ("light", "dark")):
                 tab.page.emulate_media(color_scheme=theme)
                 tab.show(view)
@@ -59,5 +61,7 @@ if __name__ == "__main__":
         if len(sys.argv) < 2:
             readme_picture(browser, server.url)
         else:
-            for line in every_picture(browser, server.url, Path(sys.argv[1])):
+            folder, widths = Path(sys.argv[1]), [int(width) for width in sys.argv[2:]]
+            folder.mkdir(parents=True, exist_ok=True)
+            for line in every_picture(browser, server.url, folder, widths or HEIGHTS):
                 print(line, flush=True)

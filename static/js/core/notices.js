@@ -22,12 +22,15 @@ export function setStatus(rank, text, tone = "") {
   const top = Math.max(...messages.keys());
   const message = messages.get(top);
   if (!message) return;
-  setText(slot("status"), message.text);
+  if (slot("status").textContent !== message.text) slot("status").replaceChildren(...unbroken(message.text));
   if (slot("status").dataset.tone !== message.tone) slot("status").dataset.tone = message.tone;
   // Numbers tick many times a second, so a screen reader hears only a new kind of message.
   if (top !== announced) setText(announcer, top === RANK.progress ? "" : message.text);
   announced = top;
 }
+
+/** A line must not break at the hyphen of 1e-7, so such a number gets a span. @param {string} text */
+const unbroken = (text) => text.split(/([\d.]+e-\d+)/).map((part, at) => (at % 2 ? h("span", {}, part) : part));
 
 /** @param {string} text @param {"" | "bad"} [tone] */
 export function notify(text, tone = "") {

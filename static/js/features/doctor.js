@@ -2,7 +2,7 @@
 
 import { button, insert, needing, slot } from "../core/dom.js";
 import { RANK, setStatus } from "../core/notices.js";
-import { emit, on } from "../core/state.js";
+import { can, emit, on } from "../core/state.js";
 import { Findings } from "../doctor/findings.js";
 import { tryFixes } from "../doctor/fixes.js";
 import { openPostMortem } from "../doctor/post-mortem.js";
@@ -28,12 +28,28 @@ function inWords(found) {
   return said.flatMap(({ kind, message }, at) => (at === 0 || kind === "unexplained" ? [message] : [])).join(" ");
 }
 
-/** @param {Finding[] | null} found */
-function show(found) {
-  const [words, overflow] = [inWords(found ?? []), found?.find(({ kind }) => kind === "diverged")];
+/** Say what to try next. A script has no such button, and Present shows none. @param {Finding[]} found */
+function advice(found) {
+  if (!can("recipe") || document.body.classList.contains("presenting")) return "";
+  const [{ kind, settings }] = found;
+  if (kind === "too_few_steps" && !settings.length) return " Let it train on.";
+  return settings.length ? " Press Try fixes to compare cures." : " Press Try fixes to see what helps.";
+}
+
+function showSentence() {
+  const found = findings.current ?? [];
+  const words = inWords(found) && inWords(found) + advice(found);
+  const overflow = found.find(({ kind }) => kind === "diverged");
   setStatus(RANK.doctor, words, "warn");
   // The status line says only that the run has halted. The doctor's message also says why.
   setStatus(RANK.halted + 1, overflow && words ? `${overflow.message} ${words}` : null, "bad");
+}
+on("panels", showSentence);
+
+/** @param {Finding[] | null} found */
+function show(found) {
+  showSentence();
+  const overflow = found?.find(({ kind }) => kind === "diverged");
   postMortem.hidden = !overflow;
   // A healthy run is offered nothing, but the user can still ask.
   const place = slot(found?.length ? "status-actions" : "more");

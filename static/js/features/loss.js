@@ -42,7 +42,7 @@ const key = chart.element.appendChild(h("p", { class: "legend chart-key", hidden
 const readouts = ["train", "validation"].map((split) =>
   h("span", { style: `color: var(--${split}); white-space: nowrap` }),
 );
-const validationReadout = h("span", {}, " · ", readouts[1]);
+const validationReadout = h("span", {}, h("span", { class: "between" }, " · "), readouts[1]);
 chart.note.append(readouts[0], validationReadout);
 chart.numbers = numbers;
 slot("curves").append(chart.element);

@@ -9,6 +9,7 @@ import { Watch } from "../core/watch.js";
 import { progress, scores } from "../status/progress.js";
 
 const PROGRESS_MS = 250; // nobody could read faster updates
+const AFTER_STOPPING = "The usual next step is to restore the best weights.";
 
 const play = () => send("play");
 
@@ -80,7 +81,7 @@ function haltedWords() {
   if (status === "stopped_early") {
     if (!can("recipe")) return `Stopped early at step ${whole(step)}.`;
     const patience = counted(state.outline.settings["train.patience"], "epoch");
-    return `Stopped early at step ${whole(step)}: no better validation loss for ${patience}.`;
+    return `Stopped early at step ${whole(step)}: no better validation loss for ${patience}. ${AFTER_STOPPING}`;
   }
   if (!divergence) return null;
   const { layer, quantity } = divergence;
