@@ -29,7 +29,7 @@ def title_alone(open_run: OpenRun) -> str:
         return open_run.info.name
     run, first = open_run.run, first_recipe()
     own, theirs = run.settings.flat(), first.flat()
-    data = data_name(run.settings) if data_name(run.settings) != data_name(first) else ""
+    data = name_of_data(run.settings) if name_of_data(run.settings) != name_of_data(first) else ""
     keys = [key for key in own if own[key] not in (theirs[key], usual_settings()[key])]
     # The name of other data stands for all of its settings.
     settings = in_words(own, [key for key in keys if not (data and key.startswith("data."))])
@@ -39,8 +39,8 @@ def title_alone(open_run: OpenRun) -> str:
 def by_settings(settings: Settings, others: list[Settings]) -> str:
     """Name the settings that differ. A usual value is named only if the run has no unusual one."""
     own, theirs = settings.flat(), [other.flat() for other in others]
-    if any(data_name(other) != data_name(settings) for other in others):
-        return data_name(settings)  # many settings follow from the data
+    if any(name_of_data(other) != name_of_data(settings) for other in others):
+        return name_of_data(settings)  # many settings follow from the data
     differing = [key for key in own if any(other[key] != own[key] for other in theirs)]
     return in_words(own, [key for key in differing if own[key] != usual_settings()[key]] or differing)
 
@@ -58,7 +58,7 @@ def by_changes(run: Run, others: list[Recipe]) -> str:
     return ""
 
 
-def data_name(settings: Settings) -> str:
+def name_of_data(settings: Settings) -> str:
     data = settings.data
     return f"your file {data.digest[:6]}" if data.digest else describe_value("data.name", data.name)
 
