@@ -1178,6 +1178,7 @@ type RestorableRun = {
   replayable: boolean;
   step: number;
   furthest: number;
+  title: string;
 };
 
 type RoomNews = {
