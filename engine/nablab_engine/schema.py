@@ -11,6 +11,8 @@ from pydantic_core import ErrorDetails, core_schema
 
 from nablab_engine.errors import InputError
 
+PART_NAME = re.compile(r"[A-Za-z][A-Za-z0-9_]{0,29}")
+
 
 class Effect(StrEnum):
     """What changing a setting does to a run that is under way."""
@@ -28,11 +30,31 @@ def setting(default: Any, label: str, explanation: str, effect: Effect = Effect.
 class OneOf:
     """Marks a string as one of a table's names, so that a new entry is a valid setting at once."""
 
-    def __init__(self, names: Iterable[str]) -> None:
-        self.names = list(names)
+    def __init__(self, *tables: Iterable[str], part: str | None = None) -> None:
+        """`part` says what the entries are, if users can register their own."""
+        self._tables, self._part = tables, part
+
+    @property
+    def names(self) -> list[str]:
+        return [name for table in self._tables for name in table]
 
     def __get_pydantic_core_schema__(self, source: Any, handler: GetCoreSchemaHandler) -> core_schema.CoreSchema:
-        return core_schema.literal_schema(self.names)
+        return core_schema.no_info_before_validator_function(self._known, core_schema.str_schema())
+
+    def __get_pydantic_json_schema__(self, schema: object, handler: object) -> dict[str, Any]:
+        return {"enum": self.names, "type": "string"}
+
+    def _known(self, name: object) -> object:
+        if name in self.names:
+            return name
+        *others, last = map(repr, self.names)
+        problem = f"should be {', '.join(others)} or {last}; got {name!r:.60}"
+        if self._part and isinstance(name, str) and PART_NAME.fullmatch(name):
+            problem += (
+                f". If {name} is someone's own {self._part}, register its code first, as with "
+                "nablab --parts FILE.py: links, recipes and saves hold only its name"
+            )
+        raise ValueError(problem)
 
 
 class Checked(BaseModel):

@@ -14,11 +14,14 @@ from nablab.cli import threads  # noqa: F401 (it must come before NumPy)
 # isort: split
 from nablab.cli import subcommands
 from nablab.cli.terminal import tell
+from nablab.hosting import part_files
 from nablab.hosting.memory import OUT_OF_MEMORY, check_machine
 from nablab_engine import InputError
 from nablab_engine.training.cost import admitting
 
 BAD_INPUT, INTERRUPTED, PIPE_CLOSED = 2, 130, 141
+ABOUT_PARTS = "run this file first, to register your own activations, losses, initialisers or optimisers"
+WITHOUT_PARTS = ("data", "site", "watch")  # these train no run of their own, and a site carries nobody's code
 
 
 class Parser(argparse.ArgumentParser):
@@ -31,6 +34,8 @@ def main(words: list[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")  # a column's name may not fit the terminal's encoding
     try:
         arguments = parse(sys.argv[1:] if words is None else words)
+        for path in arguments.parts:
+            part_files.load(path)
         with admitting(check_machine):
             status = int(arguments.run(arguments))
         sys.stdout.flush()
@@ -59,6 +64,8 @@ def parse(words: list[str]) -> argparse.Namespace:
     for name in [words[0]] if words[0] in names else names:
         command = importlib.import_module(f"{subcommands.__name__}.{name}")
         subparser = choices.add_parser(name, help=command.__doc__, description=command.__doc__)
-        subparser.set_defaults(run=command.run)
+        subparser.set_defaults(run=command.run, parts=[])
         command.add_arguments(subparser)
+        if name not in WITHOUT_PARTS:
+            subparser.add_argument("--parts", metavar="FILE.py", action="append", help=ABOUT_PARTS)
     return parser.parse_args(words)

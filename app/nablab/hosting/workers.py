@@ -23,6 +23,7 @@ from typing import Any, TypeVar
 
 import psutil
 
+from nablab.hosting import part_files
 from nablab.hosting.fair_queue import FairQueue
 from nablab.hosting.memory import OUT_OF_MEMORY, QUOTA, check_quota
 from nablab.workspace.procedures import Calls
@@ -82,7 +83,8 @@ class Worker:
         if not self._running:
             context = multiprocessing.get_context("spawn")
             ours, theirs = context.Pipe()
-            process = context.Process(target=serve_calls, args=(theirs, self.tier, self._on_start), daemon=True)
+            arguments = theirs, self.tier, part_files.LOADED, self._on_start
+            process = context.Process(target=serve_calls, args=arguments, daemon=True)
             with interrupts_blocked():
                 process.start()
             theirs.close()
@@ -145,7 +147,7 @@ def interrupts_blocked() -> Iterator[None]:
         signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
-def serve_calls(pipe: Connection, tier: Tier, on_start: Hook) -> None:
+def serve_calls(pipe: Connection, tier: Tier, parts: list[part_files.PartFile], on_start: Hook) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches every process; the server stops us itself
     if tier is not Tier.LIGHT:
         if sys.platform == "win32":
@@ -153,6 +155,8 @@ def serve_calls(pipe: Connection, tier: Tier, on_start: Hook) -> None:
         else:
             os.nice(BACKGROUND_NICENESS)
     threading.Thread(target=die_with_parent, daemon=True).start()
+    for file in parts:
+        part_files.execute(file)
     if on_start:
         on_start()
     with suppress(EOFError, OSError):  # the server has gone

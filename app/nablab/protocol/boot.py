@@ -75,7 +75,7 @@ def catalogue() -> Catalogue:
         schemas |= {f"{section}.{name}": schema for name, schema in model.model_json_schema()["properties"].items()}
     return {
         "settings": schemas,
-        "choices": CHOICES,
+        "choices": {key: dict(labels) for key, labels in CHOICES.items()},
         "optimisers": {name: [f"train.{key}" for key in kind.uses] for name, kind in OPTIMISERS.items()},
         "usualRates": {name: kind.usual_rate for name, kind in OPTIMISERS.items()},
         "dataSets": [

@@ -90,7 +90,8 @@ class RunExamination(Examination):
         )
 
     def _regresses_badly(self) -> bool:
-        power, loss_now = self.objective.loss.power, self.run.evaluation().train.loss
+        # A user's own loss may have no power, but most are like a square near their minimum.
+        power, loss_now = self.objective.loss.power or 2, self.run.evaluation().train.loss
         typical = self.error * (self.loss / loss_now) ** (1 / power) if loss_now else 0.0
         base, guess = self.baseline.train, self.measure.chance(self.sample.y)
         # On noisy data a guess is nearly as good as the baseline, and on clean data any error looks large

@@ -38,6 +38,7 @@ class Initialiser:
     # The mean square of a weight, from fan-in, fan-out and units. The last two differ in a convolution.
     variance: Callable[[int, int, int], float]
     is_pytorch: bool = False  # PyTorch draws the biases too, and has its own rule for some kinds of layer
+    is_predictable: bool = True  # the variance alone says how the signal will spread from layer to layer
 
     def draw(self, rng: np.random.Generator, shape: Shape, fan_out: int) -> Floats:
         """Weights of shape (fan-in, units)."""
@@ -57,6 +58,6 @@ INITIALISERS = {
     "orthogonal": Initialiser("Orthogonal", orthogonal, lambda fan_in, fan_out, units: 1 / max(fan_in, units)),
     "normal": Initialiser("Normal (0, 1)", normal, lambda fan_in, fan_out, units: 1),
     "uniform": Initialiser("Uniform ±1", uniform, lambda fan_in, fan_out, units: 1 / 3),
-    "constant": Initialiser("Constant 1", ones, lambda fan_in, fan_out, units: 1),
+    "constant": Initialiser("Constant 1", ones, lambda fan_in, fan_out, units: 1, is_predictable=False),
     "zeros": Initialiser("Zeros", ones, lambda fan_in, fan_out, units: 0),
 }

@@ -27,6 +27,10 @@ class Loss(ABC):
     def gradient(self, z: Floats, y: Floats, out: Floats) -> Floats:
         """The gradient of each example's loss with respect to its z. It may be written to `out`."""
 
+    def best_guess(self, y: Floats, weights: Floats) -> Floats:
+        """The one prediction that suits all these targets best."""
+        return np.average(y, axis=1, weights=weights, keepdims=True)
+
 
 class CrossEntropy(Loss):
     """−log of the chance given to the right class. It is computed from z, since p may round to 0."""
@@ -65,71 +69,76 @@ class ClippedCrossEntropy(Loss):
 
 
 class Distance(Loss):
-    """A penalty on the error p − y, averaged over the outputs."""
+    """A penalty on how far each p is from its y, averaged over the outputs."""
 
-    rules: ClassVar[tuple[str, str]]  # the penalty and its slope as the page shows them, with {} for the error
-
-    @abstractmethod
-    def penalty(self, error: Floats) -> Floats: ...
+    rules: ClassVar[tuple[str, str]]  # the penalty and its slope, as the page shows them
 
     @abstractmethod
-    def slope(self, error: Floats) -> Floats: ...
+    def penalty(self, p: Floats, y: Floats) -> Floats: ...
+
+    @abstractmethod
+    def slope(self, p: Floats, y: Floats) -> Floats: ...
 
     def value(self, z: Floats, y: Floats) -> Floats:
-        return add_rows(self.penalty(self.head.forward(z, out=np.empty_like(z)) - y)) / len(z)
+        return add_rows(self.penalty(self.head.forward(z, out=np.empty_like(z)), y)) / len(z)
 
     def gradient(self, z: Floats, y: Floats, out: Floats) -> Floats:
         p = self.head.forward(z, out=out)
-        gradient = self.head.backward(z, p, self.slope(p - y))
+        gradient = self.head.backward(z, p, self.slope(p, y))
         return gradient if len(z) == 1 else gradient / len(z)
 
 
 class MSE(Distance):
     label = "MSE"
-    rules = ("({})²", "2 × ({})")
+    rules = ("({p} − {y})²", "2 × ({p} − {y})")
 
-    def penalty(self, error: Floats) -> Floats:
-        return error * error
+    def penalty(self, p: Floats, y: Floats) -> Floats:
+        return np.square(p - y)
 
-    def slope(self, error: Floats) -> Floats:
+    def slope(self, p: Floats, y: Floats) -> Floats:
+        error = p - y
         return error + error
 
 
 class HalfMSE(Distance):
     label = "Half MSE"
-    rules = ("½ × ({})²", "({})")
+    rules = ("½ × ({p} − {y})²", "({p} − {y})")
 
-    def penalty(self, error: Floats) -> Floats:
-        return error * error / 2
+    def penalty(self, p: Floats, y: Floats) -> Floats:
+        return np.square(p - y) / 2
 
-    def slope(self, error: Floats) -> Floats:
-        return error
+    def slope(self, p: Floats, y: Floats) -> Floats:
+        return p - y
 
 
 class MAE(Distance):
     label = "MAE"
-    rules = ("abs({})", "sign({})")
+    rules = ("abs({p} − {y})", "sign({p} − {y})")
     power = 1
 
-    def penalty(self, error: Floats) -> Floats:
-        return np.abs(error)
+    def penalty(self, p: Floats, y: Floats) -> Floats:
+        return np.abs(p - y)
 
-    def slope(self, error: Floats) -> Floats:
-        return np.sign(error)
+    def slope(self, p: Floats, y: Floats) -> Floats:
+        return np.sign(p - y)
+
+    def best_guess(self, y: Floats, weights: Floats) -> Floats:
+        """The median."""
+        return np.quantile(y, 0.5, axis=1, weights=weights, method="inverted_cdf", keepdims=True)
 
 
 class Huber(Distance):
     """Half MSE for errors up to 1, and a straight line beyond."""
 
     label = "Huber"
-    rules = ("huber({})", "clip({}, −1, 1)")
+    rules = ("huber({p} − {y})", "clip({p} − {y}, −1, 1)")
 
-    def penalty(self, error: Floats) -> Floats:
-        capped = self.slope(error)
-        return capped * (error - capped / 2)
+    def penalty(self, p: Floats, y: Floats) -> Floats:
+        capped = self.slope(p, y)
+        return capped * (p - y - capped / 2)
 
-    def slope(self, error: Floats) -> Floats:
-        return error.clip(-1, 1)
+    def slope(self, p: Floats, y: Floats) -> Floats:
+        return (p - y).clip(-1, 1)
 
 
 def add_rows(values: Floats) -> Floats:

@@ -54,5 +54,6 @@ def indented(source: str) -> str:
 
 def counterpart(table: Mapping[str, T], name: str, framework: str) -> T:
     if name not in table:
-        raise InputError(f"{name} has no counterpart in {framework}, so it cannot be exported")
+        problem = f"{name} has no counterpart in {framework}, so it cannot be exported"
+        raise InputError(f"{problem}: nablab does not translate your own code")
     return table[name]

@@ -37,7 +37,8 @@ def predicted_spreads(run: Run, signals: Sequence[LayerSignals]) -> Floats | Non
     needs dense layers with independent weights, so other networks get no prediction.
     """
     model, layers = run.settings.model, run.setup.architecture.layers
-    if model.weights or model.init == "constant" or not all(isinstance(block.spec, DenseSpec) for block in layers):
+    initialiser, is_dense = INITIALISERS[model.init], all(isinstance(block.spec, DenseSpec) for block in layers)
+    if model.weights or model.pretrained or not (initialiser.is_predictable and is_dense):
         return None
     if not signals:
         return np.empty(0)
@@ -45,7 +46,7 @@ def predicted_spreads(run: Run, signals: Sequence[LayerSignals]) -> Floats | Non
     mean, square = x.mean(axis=0), np.mean(x * x, axis=0)  # for each example
     found = []
     for number, block in enumerate(layers[:-1], 1):
-        drawn = INITIALISERS[model.init].variance(block.fan_in, block.fan_out, block.units)
+        drawn = initialiser.variance(block.fan_in, block.fan_out, block.units)
         variance, bias = block.fan_in * model.init_gain**2 * drawn * square, model.bias
         if model.norm != "none":
             variance, bias = variance / (variance if model.norm == "layer" else variance.mean()), 0

@@ -27,7 +27,7 @@ REDRAWS, RESTARTS = Effect.REDRAWS, Effect.RESTARTS
 Weight = Annotated[float, Field(ge=-1e30, le=1e30)]
 Units = Annotated[int, Field(ge=1, le=limits.UNITS)]
 Filters = Annotated[int, Field(ge=1, le=limits.FILTERS)]
-ActivationName = Annotated[str, OneOf(ACTIVATIONS)]
+ActivationName = Annotated[str, OneOf(ACTIVATIONS, part="activation")]
 
 # fmt: off
 
@@ -64,7 +64,7 @@ class Model(Checked):
         "auto", "Output",
         "The last layer's activation. Auto is linear, sigmoid or softmax by task; tanh takes two classes as ±1.",
         RESTARTS)
-    init: Annotated[str, OneOf(INITIALISERS)] = setting(
+    init: Annotated[str, OneOf(INITIALISERS, part="initialiser")] = setting(
         "he", "Initialisation", "How the starting weights are drawn.", REDRAWS)
     init_gain: float = setting(
         1.0, "Gain", "Multiplies every starting weight.", REDRAWS, ge=0, le=1e30)
@@ -130,9 +130,9 @@ class Model(Checked):
 class Train(Checked):
     """How the weights are updated."""
 
-    loss: Annotated[str, OneOf(["auto", *LOSSES])] = setting(
+    loss: Annotated[str, OneOf(["auto"], LOSSES, part="loss")] = setting(
         "auto", "Loss", "What training makes small. Auto is cross-entropy for classes, else MSE.")
-    optimizer: Annotated[str, OneOf(OPTIMISERS)] = setting(
+    optimizer: Annotated[str, OneOf(OPTIMISERS, part="optimiser")] = setting(
         "adam", "Optimiser", "Turns gradients into steps. A new one starts with no memory.")
     lr: float = setting(
         0.01, "Learning rate",

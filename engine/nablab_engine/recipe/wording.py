@@ -1,7 +1,7 @@
 """These functions put settings and changes into a few words, for the flags on the curves and the runs' titles."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from nablab_engine.data.catalogue import DATA_SETS
@@ -14,6 +14,23 @@ from nablab_engine.nn.recurrent import RECURRENT
 from nablab_engine.recipe.changes import Change
 from nablab_engine.recipe.settings import SETTINGS
 
+
+class Labels(Mapping[str, str]):
+    """The label of each name in a table, which users may add to at any time."""
+
+    def __init__(self, table: Mapping[str, Any]) -> None:
+        self._table = table
+
+    def __getitem__(self, name: str) -> str:
+        return self._table[name].label
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._table)
+
+    def __len__(self) -> int:
+        return len(self._table)
+
+
 TABLES: dict[str, Mapping[str, Any]] = {
     "data.name": DATA_SETS,
     "model.activation": ACTIVATIONS,
@@ -22,7 +39,7 @@ TABLES: dict[str, Mapping[str, Any]] = {
     "train.optimizer": OPTIMISERS,
 }
 # For each setting that is a choice from a table: the label of each name.
-CHOICES = {key: {name: entry.label for name, entry in table.items()} for key, table in TABLES.items()}
+CHOICES: dict[str, Mapping[str, str]] = {key: Labels(table) for key, table in TABLES.items()}
 CHOICES["data.features"] = {name: label for name, (label, _) in FEATURES.items()}
 CHOICES["model.recurrent"] = {name: kind.label for name, kind in RECURRENT.items()}
 CHOICES["model.output"] = {"softmax_twice": "Softmax twice", "relu": "ReLU"}

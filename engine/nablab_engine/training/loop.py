@@ -66,9 +66,12 @@ class TrainingLoop:
         state, age = self.state, self.state.step - self.state.changed_at
         patience = self.setup.settings.train.patience
         checks_patience = patience > 0 and state.cursor == 0
+        evaluates = checks_patience or self._evaluation_schedule.is_due(age)
+        if history is not None and evaluates:
+            self.evaluation()  # a user's own code may fail, so nothing is written until all is measured
         if history is not None and self._gradient_schedule.is_due(age):
             history.add_gradients(state.step, self.next_step())
-        if not (checks_patience or self._evaluation_schedule.is_due(age)):
+        if not evaluates:
             return
         if history is not None:
             history.add_evaluation(state.step, self.evaluation())

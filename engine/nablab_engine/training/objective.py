@@ -4,7 +4,7 @@ import numpy as np
 
 from nablab_engine.arrays import CHUNK_VALUES, Floats, chunks
 from nablab_engine.data.dataset import Dataset
-from nablab_engine.errors import InputError
+from nablab_engine.errors import InputError, PartError
 from nablab_engine.nn.heads import head_for
 from nablab_engine.nn.losses import loss_for
 from nablab_engine.recipe import Settings
@@ -67,11 +67,11 @@ class Objective:
         """Compute the training loss of the best guess that ignores the inputs."""
         y, outputs = self._dataset.train.y, self._dataset.outputs
         y, counts = np.unique(y, return_counts=True)  # equal labels have equal losses, so each is computed once
-        weights, targets = counts * self.importance(y), self.targets(y)
-        guess = np.average(targets, axis=1, weights=weights, keepdims=True)
-        if self.loss_name == "mae":
-            guess = np.quantile(targets, 0.5, axis=1, weights=weights, method="inverted_cdf", keepdims=True)
-        losses = self.losses(np.broadcast_to(self.head.inverse(guess), (outputs, len(y))), y)
+        try:
+            guess = self.loss.best_guess(self.targets(y), counts * self.importance(y))
+            losses = self.losses(np.broadcast_to(self.head.inverse(guess), (outputs, len(y))), y)
+        except PartError:  # a user's own loss may refuse a guess that training would never make
+            return np.nan
         return float(np.average(losses, weights=counts))
 
 

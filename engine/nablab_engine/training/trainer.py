@@ -4,6 +4,7 @@ import numpy as np
 
 from nablab_engine.arrays import Floats
 from nablab_engine.data.source import PADDING
+from nablab_engine.errors import PartError
 from nablab_engine.nn.buffers import Networks
 from nablab_engine.nn.network import Network, Vectors
 from nablab_engine.randomness import Stream
@@ -75,7 +76,11 @@ class Trainer:
     def finite_steps(self, count: int) -> Floats:
         """Like `steps`, but halt before the first that overflows, and note it in the state."""
         state, before = self.state, self.state.copy()
-        losses = self.steps(count)
+        try:
+            losses = self.steps(count)
+        except PartError:
+            state.become(before)  # a user's own code may have failed in the middle of a step
+            raise
         if finite(losses) and finite(state.weights) and finite(state.statistics):
             return losses
         # Checking every step would slow them all. Overflow is rare, so go back and search for it.

@@ -10,6 +10,8 @@ from functools import lru_cache, partial
 import numpy as np
 
 from nablab_engine.nn.activations import ACTIVATIONS, Activation, applied
+from nablab_engine.nn.losses import LOSSES
+from nablab_engine.nn.parts.adapters import OwnLoss
 
 DIGITS = 4  # a result is printed with this many significant digits, and an operand with at least as many
 CALCULATOR_DIGITS, FLOAT_DIGITS = 10, 15
@@ -21,7 +23,6 @@ def activate(kind: type[Activation], z: float) -> float:
 
 
 FUNCTIONS: dict[str, Callable[..., float]] = {
-    **{kind.label: partial(activate, kind) for kind in ACTIVATIONS.values()},
     "sigmoid": partial(activate, ACTIVATIONS["sigmoid"]),
     "tanh": math.tanh,
     "exp": math.exp,
@@ -34,8 +35,17 @@ FUNCTIONS: dict[str, Callable[..., float]] = {
 }
 OPERATORS = str.maketrans({"×": "*", "−": "-", "²": "**2", "^": "**", "½": "0.5"})
 # In a rule, a name is a function if a bracket follows it, and a symbol if it does not.
-FUNCTION = "|".join(FUNCTIONS)
+FUNCTION = r"[A-Za-z][A-Za-z0-9_ ]*"
 NAME = re.compile(rf"(?P<function>{FUNCTION})(?=\()|(?P<root>√?)(?P<symbol>[^\s()√²^,−×+/½\d][^\s()²^,]*)")
+
+
+def call(name: str, *arguments: float) -> float:
+    """Apply a function that a rule names: an activation, a user's own loss, or one of `FUNCTIONS`."""
+    if len(arguments) == 1 and (kind := next((k for k in ACTIVATIONS.values() if k.label == name), None)):
+        return activate(kind, *arguments)
+    if len(arguments) == 2 and (loss := LOSSES.get(name)) and issubclass(loss, OwnLoss):
+        return loss.code.f(*np.reshape(arguments, (2, 1, 1)).astype(float)).item()
+    return FUNCTIONS[name](*arguments) if name in FUNCTIONS else math.nan  # as for a user's own optimiser
 
 
 @dataclass(frozen=True)
@@ -87,14 +97,14 @@ def compiled(rule: str) -> tuple[set[str], Callable[[Mapping[str, float]], float
 
     def in_python(name: re.Match[str]) -> str:
         if name["function"]:
-            return f"functions[{name['function']!r}]"
+            return f"partial(call, {name['function']!r})"
         return f"values[{name['symbol']!r}]" + " ** 0.5" * len(name["root"])
 
     code = compile(NAME.sub(in_python, rule).translate(OPERATORS), rule, "eval")
 
     def calculate(values: Mapping[str, float]) -> float:
         try:
-            return eval(code, {"functions": FUNCTIONS, "values": values})
+            return eval(code, {"partial": partial, "call": call, "values": values})
         except (ArithmeticError, ValueError):  # a calculator would show an error too
             return math.nan
 

@@ -137,7 +137,6 @@ class Graph:
         predictions = outputs if loss.head.label == "linear" else self._add_head(outputs)
         y = {k: indexed("y", k) if classes > 1 else "y" for k in outputs}
         self.given |= {name: example.targets.item(k) for k, name in y.items()}
-        errors = {k: f"{predictions[k].name} − {y[k]}" for k in outputs}
         end = Wire("L", example.loss, 1, loss.label, sources=[wire.name for wire in predictions.values()])
         self.columns.append([end])
 
@@ -153,18 +152,18 @@ class Graph:
             end.rule = f"{weighted}−ln({right})"
             for k, output in outputs.items():
                 error = predictions[k].value - self.given[y[k]]
-                output.feeds(end, example.importance * error, f"{weighted}({errors[k]})")
+                output.feeds(end, example.importance * error, f"{weighted}({predictions[k].name} − {y[k]})")
             return
         penalty, slope = loss.rules
         penalties = " + ".join(
-            [penalty.format(error) for error in errors.values()] + ["others"] * (len(y) < classes)
+            [penalty.format(p=predictions[k].name, y=y[k]) for k in outputs] + ["others"] * (len(y) < classes)
         )
         if len(y) < classes:
-            end.given = {"others": np.delete(loss.penalty(self._p - example.targets), list(y)).sum().item()}
+            end.given = {"others": np.delete(loss.penalty(self._p, example.targets), list(y)).sum().item()}
         end.rule = weighted + (f"({penalties}) / {classes}" if classes > 1 else penalties)
         for k, p in predictions.items():
-            local = example.importance * float(loss.slope(np.array(p.value - self.given[y[k]]))) / classes
-            rule = weighted + slope.format(errors[k]) + f" / {classes}" * (classes > 1)
+            local = example.importance * loss.slope(self._p, example.targets).item(k) / classes
+            rule = weighted + slope.format(p=p.name, y=y[k]) + f" / {classes}" * (classes > 1)
             self._link_prediction(outputs, k, p, end, local, rule)
 
     def _add_head(self, outputs: dict[int, Wire]) -> dict[int, Wire]:

@@ -9,6 +9,7 @@ from functools import cache
 import numpy as np
 
 from nablab_engine.nn.optimisers import Optimiser
+from nablab_engine.nn.parts.adapters import OwnOptimiser
 from nablab_engine.probes.microscope.calculator import compiled
 from nablab_engine.probes.microscope.example import Weight
 from nablab_engine.training.run import Run
@@ -48,8 +49,16 @@ class LossAlongStep:
     losses: list[float]
 
 
-@cache
 def rules_of(kind: type[Optimiser]) -> list[tuple[str, str]]:
+    """A user's own optimiser has no equations, so each of its results is shown as a call of it."""
+    if issubclass(kind, OwnOptimiser):
+        call = f"{kind.label}({', '.join(('g', 'rate', 't', *kind.moment_names))})"
+        return [(name, f"result {at} of {call}") for at, name in enumerate(("step", *kind.moment_names), 1)]
+    return written_rules(kind)
+
+
+@cache
+def written_rules(kind: type[Optimiser]) -> list[tuple[str, str]]:
     """Read the equations that stand beside the lines of an optimiser's `step`, as (symbol, rule)."""
     return re.findall(r"# (\S+) ← (.+)", inspect.getsource(kind.step))
 

@@ -1,0 +1,1 @@
+"""A user's own activations, losses, initialisers and optimisers."""
