@@ -1,5 +1,7 @@
 /** The line under a control. For the first screen's controls, it explains the present choice in a beginner's words. */
 
+import { state } from "../core/state.js";
+
 /** A text for the whole setting, or one for each choice. @type {Record<string, string | Record<string, string>>} */
 const PLAIN = {
   "data.name": "", // its pictures explain it
@@ -48,6 +50,9 @@ const EFFECTS = {
 
 /** @param {string} key @param {SettingSchema} schema @param {unknown} value */
 export function explanationOf(key, { description, effect }, value) {
+  if (effect === "redraws the weights" && state.outline.settings["model.pretrained"]) {
+    return "The hidden layers are pretrained. A change puts them back, and redraws only the output layer.";
+  }
   const plain = PLAIN[key];
   const words = typeof plain === "object" ? plain[String(value)] : plain;
   return `${words ?? description} ${EFFECTS[effect] ?? ""}`.trim();

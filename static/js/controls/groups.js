@@ -140,7 +140,7 @@ export const GROUPS = [
       { key: "model.output_gain", slider: [0.01, 100] },
       { key: "model.norm" },
       { key: "model.input_norm", when: notSequences },
-      { key: "model.norm_momentum", slider: [0.001, 1], when: hasBatchNorm },
+      { key: "model.norm_momentum", slider: [1e-4, 1], when: hasBatchNorm },
       { key: "model.predict_with_batch_statistics", when: hasBatchNorm },
       { key: "model.residual", slider: [0, 1] },
       { key: "model.bias", slider: [-5, 5] },

@@ -16,7 +16,7 @@ const PARTS = {
   "Slopes and saturation": needing("recipe", slopePanels),
   "Neuron life": lifePanels,
   "The start": needing("recipe", startPanels),
-  "Dropout and batch norm": needing("recipe", modePanels),
+  "Two modes": needing("recipe", modePanels),
 };
 
 const buttons = Object.entries(PARTS).map(([label, part]) => {

@@ -16,8 +16,8 @@ const which = h("select", { "aria-label": "Which batch norm", onchange: refresh 
 const statistics = new Chart("batch_norm", "Batch norm", statisticsFigure);
 const learnt = new Chart("gamma_beta", "γ and β", learntFigure);
 statistics.note.append(which);
-const momentum = control({ key: "model.norm_momentum", label: "New share", slider: [0.001, 1] });
-statistics.element.append(h("div", { class: "row momentum" }, momentum, h("span", { class: "note" }, "Momentum")));
+const momentum = control({ key: "model.norm_momentum", label: "Momentum", slider: [1e-4, 1] });
+statistics.element.append(h("div", { class: "row dial" }, momentum));
 export const normPanels = h("div", { class: "panels" }, statistics.element, learnt.element);
 
 const chosen = () => ({ position: Math.max(which.selectedIndex, 0) });

@@ -11,10 +11,8 @@ import { binRows, histogramFile, notDrawn, violins } from "./histograms.js";
 
 const first = new Chart("first_loss", "First loss", firstFigure);
 const sizes = new Chart("activation_gradients", "Gradients of the activations", sizesFigure);
-const dial = control({ key: "model.output_gain", label: "Head", slider: [0.01, 100] });
-first.element.append(
-  h("div", { class: "row" }, dial, h("span", { class: "note" }, "Redraws with this output gain")),
-);
+const dial = control({ key: "model.output_gain", label: "Gain of the head", slider: [0.01, 100] });
+first.element.append(h("div", { class: "row dial" }, dial));
 export const startPanels = h("div", { class: "panels" }, first.element, sizes.element);
 
 const [start, gradients] = [first.watch("first_loss"), sizes.watch("activation_gradients")];

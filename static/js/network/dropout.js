@@ -2,7 +2,7 @@
 
 import { whole } from "../core/format.js";
 import { colour } from "../core/palette.js";
-import { isMoving } from "../core/state.js";
+import { isConcealed, isMoving, state } from "../core/state.js";
 
 const HOLD_MS = 700; // a new mask in every frame would only flicker
 
@@ -16,13 +16,10 @@ export class Masks {
 
   /** While the run plays, a mask stays for a while, under the number of its step. @param {DiagramColumns} sent */
   take({ columns, step }) {
-    const shape = String(columns.map(({ dropped }) => dropped?.length));
+    const flags = isConcealed() ? [] : columns.map(({ dropped }) => dropped);
+    const shape = String([state.outline.active, ...flags.map((units) => units?.length)]);
     if (isMoving() && performance.now() < this.#nextAt && shape === this.#shape) return;
-    [this.flags, this.#shape, this.#nextAt] = [
-      columns.map(({ dropped }) => dropped),
-      shape,
-      performance.now() + HOLD_MS,
-    ];
+    [this.flags, this.#shape, this.#nextAt] = [flags, shape, performance.now() + HOLD_MS];
     this.words = this.flags.some(Boolean) ? `dropped in step ${whole(step + 1)}` : "";
   }
 
