@@ -2,9 +2,9 @@
 
 import json
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any, get_args, get_type_hints
+from typing import Any, get_args, get_origin, get_type_hints
 
 from nablab.protocol import parts
 from nablab.protocol.boot import Boot
@@ -38,6 +38,7 @@ MAY_OVERFLOW = {
     *("Score.loss", "LayerReading.grad_norm", "LayerReading.update_ratio", "Ranking.auc", "HeldOutScores.scores"),
     *("Moment.loss", "Moment.sums", "Moment.grad_norms", "Moment.weight_norms", "Cell.error"),
     *("RangeTest.start", "RangeTest.losses", "WeightRow.value", "WeightRow.gradient"),
+    *("ErrorParts.error", "ErrorParts.bias", "ErrorParts.variance"),
 }
 PARTS = {
     "outline": SourceOutline | Outline,
@@ -66,6 +67,12 @@ def hint_of(function: Any, name: str = "return") -> Any:
     return get_type_hints(function, include_extras=True)[name]
 
 
+def data_of(view: Any) -> Any:
+    """A slow view yields its data, or None, which is not sent."""
+    hint = hint_of(view.look)
+    return get_args(get_args(hint)[0])[0] if get_origin(hint) is Iterator else hint
+
+
 def source() -> str:
     declared = Declarations(MAY_OVERFLOW)
 
@@ -86,7 +93,7 @@ def source() -> str:
     routes = [*lessons.router.routes, *invitation.router.routes]
     tables: dict[str, Mapping[str, str]] = {
         "Messages": {name: request(kind, result=result) for name, (kind, result) in messages.items()},
-        "Views": {name: request(kind, result=hint_of(kind.look)) for name, kind in kinds_of(View).items()},
+        "Views": {name: request(kind, result=data_of(kind)) for name, kind in kinds_of(View).items()},
         "Jobs": {name: job(kind) for name, kind in kinds_of(Job).items()},
         "FileOperations": {name: procedure(kind) for name, kind in kinds_of(FileOperation).items()},
         "Resources": {route.path[1:]: declared.type_of(hint_of(route.endpoint)) for route in routes},

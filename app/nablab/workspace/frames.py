@@ -1,7 +1,7 @@
 """This module finds the views and curves that the page does not have yet, and packs them."""
 
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from math import inf
 
@@ -18,6 +18,7 @@ from nablab_engine.training.arithmetic import steady_arithmetic
 from nablab_engine.training.curves import Curve
 
 CURVE_SECONDS = 0.1
+PIECE_SECONDS, HURRIED_SECONDS = 0.008, 0.04  # what a slow view gets of a turn, while the run trains and at rest
 OF_OTHER_RUNS = ("train_loss", "validation_loss", "train_accuracy", "validation_accuracy", "grad_norm")
 NEVER_STREAMED = ("stuck_units",)
 
@@ -31,6 +32,7 @@ class Look:
     stamp: object = None
     due: float = 0.0
     seconds: float = 0.0
+    pieces: Iterator[object] | None = None  # the rest of a slow view
 
 
 class Views:
@@ -45,28 +47,54 @@ class Views:
         parts, self._parts = self._parts, {}
         return parts
 
+    @property
+    def unfinished(self) -> set[str]:
+        """The keys of the slow views that need more turns."""
+        return {key for key, look in self._looks.items() if look.pieces}
+
     @steady_arithmetic()
     def draw(self, workspace: Workspace, keys: Collection[str], hurry: bool) -> None:
         """Draw the quickest views first. A slow view rests between looks, except in a hurry or on a new run."""
         self._looks = {key: self._looks.get(key) or Look() for key in keys}
         for key, look in sorted(self._looks.items(), key=lambda pair: pair[1].seconds):
-            started = time.perf_counter()
             try:
-                view = view_of(key)
-                run = view.subject(workspace)
-                settings, stamp = run.settings if isinstance(run, Run) else None, view.stamp(run)
-                is_resting = time.monotonic() < look.due and not hurry
-                if run is look.run and (is_resting or (settings is look.settings and stamp == look.stamp)):
-                    continue
-                look.seconds = inf  # if it is abandoned, it comes last the next time
-                data = view.look(run)
-                look.seconds = time.perf_counter() - started
-                rest = view.rest(look.seconds)
-                self._parts[key] = pack("view", **ViewData(key=key, rest=rest, data=data))
-                look.run, look.settings, look.stamp, look.due = run, settings, stamp, time.monotonic() + rest
+                self._draw(key, look, workspace, hurry)
             except Exception as error:
                 if look.stamp != str(error):
                     self._parts[key], look.stamp = pack("view", key=key, **failure(error)), str(error)
+
+    def _draw(self, key: str, look: Look, workspace: Workspace, hurry: bool) -> None:
+        started, view = time.perf_counter(), view_of(key)
+        run = view.subject(workspace)
+        settings, stamp = run.settings if isinstance(run, Run) else None, view.stamp(run)
+        has_same_settings = run is look.run and settings is look.settings
+        is_current = has_same_settings and stamp == look.stamp
+        # A slow view is finished although the run trains on. Once the run stops, only that step is of use.
+        pieces = look.pieces if is_current or (has_same_settings and not hurry) else None
+        is_resting = run is look.run and time.monotonic() < look.due and not hurry
+        if not pieces and (is_resting or is_current):
+            return
+        spent, stamp = (look.seconds, look.stamp) if pieces else (0.0, stamp)
+        # If it is abandoned, it starts again the next time, and comes last.
+        look.pieces, look.seconds, look.settings = None, inf, object()
+        data = pieces or view.look(run)
+        if is_slow := isinstance(data, Iterator):
+            data, look.pieces = advanced(data, started + (HURRIED_SECONDS if hurry else PIECE_SECONDS))
+        look.seconds = spent + time.perf_counter() - started
+        rest = 0.0 if look.pieces else view.rest(look.seconds)
+        if data is not None or not is_slow:
+            self._parts[key] = pack("view", **ViewData(key=key, rest=rest, data=data))
+        look.run, look.settings, look.stamp, look.due = run, settings, stamp, time.monotonic() + rest
+
+
+def advanced(pieces: Iterator[object], deadline: float) -> tuple[object, Iterator[object] | None]:
+    """Return the latest data that a slow view yields by a deadline, and the rest of that view."""
+    latest = None
+    for data in pieces:
+        latest = latest if data is None else data
+        if time.perf_counter() > deadline:
+            return latest, pieces
+    return latest, None
 
 
 def view_of(key: str) -> View:

@@ -9,6 +9,7 @@ from nablab.workspace.pace import PaceSettings
 from nablab.workspace.titles import titles
 from nablab.workspace.workspace import Workspace
 from nablab_engine import Run
+from nablab_engine.data.generators import is_drawable
 from nablab_engine.data.source import Source, Targets, Task
 from nablab_engine.probes.observed import Ability
 from nablab_engine.training.evaluation import watched_rows
@@ -121,7 +122,12 @@ def outline(workspace: Workspace) -> SourceOutline | Outline:
 
 
 def settings_of(open_run: OpenRun) -> AllSettings:
-    return open_run.run.settings.flat() | {"model.weights": None} if open_run.recipe else {}
+    """Weights are left out, since they may be many."""
+    if not open_run.recipe:
+        return {}
+    settings = open_run.run.settings
+    pretrained = settings.model.pretrained and dict(settings.model.pretrained) | {"numbers": None}
+    return settings.flat() | {"model.weights": None, "model.pretrained": pretrained}
 
 
 def kind_of(source: Source) -> DataKind:
@@ -136,7 +142,7 @@ def data_outline(setup: Setup) -> DataOutline:
         "kind": kind_of(source),
         "sequences": source.sequences,
         "is_generated": bool(source.generated),
-        "drawable": dataset.encoder.on_plane,
+        "drawable": is_drawable(source),
         "task": dataset.task,
         "classes": [VISIBLE.get(name, name) for name in dataset.classes]
         if source.is_sequences

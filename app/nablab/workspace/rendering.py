@@ -6,6 +6,7 @@ from functools import partial
 from nablab.protocol.wire import pack
 from nablab.workspace.frames import CurveFeed, Views
 from nablab.workspace.outline import outline, outline_stamp
+from nablab.workspace.pace import FRAME_SECONDS
 from nablab.workspace.scheduling import Scheduler, Unfinished
 from nablab.workspace.sharing import FollowerViews, Sketch, sketch, upload_of, viewed_uploads
 from nablab.workspace.stream import refused_view
@@ -41,6 +42,8 @@ class Renderer:
         if with_views or result.has_whole_curves:
             hurry = self._is_at_rest or bool(result.outline)
             result.curves = self._curves.news(self._workspace, result.has_whole_curves, hurry)
+        if request.is_watched and self._views.unfinished & request.views:
+            result.wait = min(result.wait or 0.0, FRAME_SECONDS)
 
     @property
     def _is_at_rest(self) -> bool:
@@ -69,7 +72,8 @@ class Renderer:
         if result.sketch:
             self._sketch_due = time.monotonic() + SKETCH_SECONDS
         if with_views:
-            if request.follower_views and result.wait is None and not with_followers:
+            has_more_for_followers = not with_followers or self._follower_views.unfinished
+            if request.follower_views and result.wait is None and has_more_for_followers:
                 result.wait = self._follower_views.rest()
             parts = self._follower_views.take() | self._views.take()
             result.views = {key: parts.get(key) for key in (*request.views, *self._follower_views.keys)}

@@ -34,7 +34,8 @@ DATA_SETS: dict[str, DataSetInfo] = {
     "gauss": DataSetInfo("Gauss", "plane", Generated(shapes.gauss)),
     # With the usual 1,000 samples, validation would hold two frauds.
     "fraud": DataSetInfo("Fraud", "plane", Generated(shapes.fraud, rare_every=50), samples=10_000),
-    "sine": DataSetInfo("Sine", "plane", Generated(shapes.sine, classes=0)),
+    "sine": DataSetInfo("Sine", "plane", Generated(shapes.sine, classes=0, truth=shapes.true_sine)),
+    "wave": DataSetInfo("Wave", "plane", Generated(shapes.wave, classes=0, truth=shapes.true_wave)),
     "wine": DataSetInfo("Wine", "table", wine),
     "penguins": DataSetInfo("Penguins", "table", penguins),
     "digits": DataSetInfo("Digits", "images", digits),

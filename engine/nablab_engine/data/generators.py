@@ -1,4 +1,4 @@
-"""Data sets on the plane, made from a seed.
+"""Data sets on the plane or along a line, made from a seed.
 
 Row i depends on the seed and on i alone. So more samples add rows, and more noise moves them, but
 no row changes its split.
@@ -80,8 +80,21 @@ def fraud(d: Draws) -> tuple[Floats, Integers]:
 
 
 def sine(d: Draws) -> tuple[Floats, Floats]:
-    x1, x2 = 3.6 * d.u - 1.8, 3.6 * d.v - 1.8
-    return np.column_stack([x1, x2]), np.sin(1.5 * x1) + x2 / 2 + d.noise * d.normal[:, 0]
+    x = 3.6 * np.column_stack([d.u, d.v]) - 1.8
+    return x, true_sine(x) + d.noise * d.normal[:, 0]
+
+
+def true_sine(x: Floats) -> Floats:
+    return np.sin(1.5 * x[:, 0]) + x[:, 1] / 2
+
+
+def wave(d: Draws) -> tuple[Floats, Floats]:
+    x = 4 * d.u[:, None] - 2
+    return x, true_wave(x) + d.noise * d.normal[:, 0]
+
+
+def true_wave(x: Floats) -> Floats:
+    return np.sin(2.5 * x[:, 0])
 
 
 def users(d: Draws) -> tuple[Floats, Integers]:
@@ -97,6 +110,7 @@ class Generated:
     classes: int | None = 2  # 0 for regression; None to follow the setting
     rare_every: int = 0  # one row in this many is of class 1, instead of every other
     copies: int = 1  # this many rows form a group, and differ only by their noise
+    truth: Callable[[Floats], Floats] | None = None  # the target before noise is added to it, if that is known
 
     def __call__(self, data: DataSettings, seed: int) -> Source:
         classes = data.classes if self.classes is None else self.classes
@@ -127,18 +141,27 @@ def given_points(data: DataSettings, seed: int) -> Source:
     return on_the_plane(data, np.empty((0, inputs)), np.empty(0), np.empty(0, int), classes)
 
 
+def is_drawable(source: Source) -> bool:
+    """Whether a place in the picture makes a whole point: two inputs, or one input and a value."""
+    return bool(source.generated) and (
+        len(source.columns) == 2 or (len(source.columns) == 1 and not source.classes)
+    )
+
+
 def on_the_plane(
     data: DataSettings, points: Floats, targets: Floats | Integers, splits: Integers, classes: int
 ) -> Source:
     """Generated points as a source, less the erased ones and with the drawn ones."""
     inputs = points.shape[1]
     kept = np.ones(len(points), bool)
-    for x1, x2, radius in data.erased if len(points) else ():
+    across, up = np.column_stack([points, targets]).T[:2]  # with one input, the picture's height is the target
+    for x1, x2, radius in data.erased:
         yield_point()
-        kept &= np.hypot(points[:, 0] - x1, points[:, 1] - x2) > radius
+        kept &= np.hypot(across - x1, up - x2) > radius
     for point in data.points:
         if len(point) != inputs + 1:
-            raise InputError(f"data.points: each needs {inputs} inputs and a target; got {list(point)}")
+            needed = "1 input" if inputs == 1 else f"{inputs} inputs"
+            raise InputError(f"data.points: each needs {needed} and a target; got {list(point)}")
         if classes and point[-1] not in range(classes):
             raise InputError(f"data.points: a class is a whole number from 0 to {classes - 1}; got {point[-1]:g}")
     drawn = np.reshape(data.points, (-1, inputs + 1))

@@ -71,7 +71,7 @@ class DataSettings(Checked):
     points: tuple[Point, ...] = setting(
         (), "Drawn points", "Extra training points: the inputs, then the target.", max_length=limits.POINTS)
     erased: tuple[Triple, ...] = setting(
-        (), "Erased discs", "Generated points within each (x₁, x₂, radius) are left out.",
+        (), "Erased discs", "Generated points within each (across, up, radius) of the picture are left out.",
         max_length=limits.POINTS)
 
     # Sequences

@@ -7,9 +7,11 @@ import numpy as np
 from nablab_engine.arrays import Floats, chunks
 from nablab_engine.data.dataset import Dataset
 from nablab_engine.data.encoding import Encoder
+from nablab_engine.data.generators import is_drawable
 from nablab_engine.errors import InputError
 
 MARGIN = 0.04
+CURVE_REACH = 2.2
 SAMPLE_ROWS, SAMPLE_VALUES = 2000, 400_000  # the axes and their ranges come from a sample of at most this size
 KEPT_GRIDS = 3  # one each for the boundary, the thumbnail and the diagram
 
@@ -34,20 +36,30 @@ class Plane:
             centre = 0.5 if low > -0.5 else 0.0
             reach = np.ceil(4 * max(high - centre, centre - low) + 0.4) / 4
             self.ranges = [(centre - reach, centre + reach)] * len(self.axes)
+        elif is_drawable(source):
+            self.ranges = [steady_span(rows.compressed())]
         self._grids: dict[int, Floats] = {}
 
+    def points(self, side: int) -> Floats:
+        """Return the places of side × side points, row by row from the top left. One axis has `side` points."""
+        ticks = [np.linspace(low, high, side) for low, high in self.ranges]
+        coordinates = np.meshgrid(ticks[0], ticks[1][::-1]) if len(ticks) == 2 else ticks
+        return np.column_stack([values.ravel() for values in coordinates])
+
+    def rows(self, points: Floats) -> Floats:
+        """Return the data's whole row for each of these places."""
+        rows = np.tile(self._encoder.fills, (len(points), 1))
+        rows[:, self.axes] = points
+        rows[:, self._is_category] = np.round(rows[:, self._is_category])
+        return rows
+
     def grid(self, side: int) -> Floats:
-        """Return the inputs for side × side points, row by row from the top left. One axis has `side` points."""
+        """Return the network's inputs for all of `points`."""
         if side not in self._grids:
-            ticks = [np.linspace(low, high, side) for low, high in self.ranges]
-            coordinates = np.meshgrid(ticks[0], ticks[1][::-1]) if len(ticks) == 2 else ticks
-            points = np.column_stack([values.ravel() for values in coordinates])
+            points = self.points(side)
             grid = np.empty((len(points), *self._encoder.shape), self._dtype)
             for chunk in chunks(*grid.shape):
-                rows = np.tile(self._encoder.fills, (len(points[chunk]), 1))
-                rows[:, self.axes] = points[chunk]
-                rows[:, self._is_category] = np.round(rows[:, self._is_category])
-                grid[chunk] = self._encoder.encode(rows)
+                grid[chunk] = self._encoder.encode(self.rows(points[chunk]))
             self._grids = dict(list(self._grids.items())[1 - KEPT_GRIDS :]) | {side: grid}
         return self._grids[side]
 
@@ -66,6 +78,13 @@ def span(values: Floats) -> tuple[float, float]:
     low, high = (float(values.min()), float(values.max())) if len(values) else (0.0, 0.0)
     margin = MARGIN * (high - low) or 1.0
     return low - margin, high + margin
+
+
+def steady_span(values: Floats) -> tuple[float, float]:
+    """The frame round a curve holds still as points are drawn and erased. It grows only for points outside it."""
+    if np.abs(values).max() <= CURVE_REACH:
+        return -CURVE_REACH, CURVE_REACH
+    return span(np.append(values, [-CURVE_REACH, CURVE_REACH]))
 
 
 PLANES: WeakKeyDictionary[Dataset, tuple[tuple[int, ...] | None, Plane]] = WeakKeyDictionary()

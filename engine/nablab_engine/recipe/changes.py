@@ -28,7 +28,7 @@ class Change(Checked):
     value: float | None = Field(default=None, ge=-1e30, le=1e30)
     # For "revive": whether a unit that is still dead after the new draw has its signs changed.
     mirror: bool = True
-    # For "draw", each is (x₁, x₂, target); for "erase", (x₁, x₂, radius).
+    # For "draw", each is the inputs and the target; for "erase", a place in the picture and a radius.
     points: tuple[Point, ...] = Field(default=(), max_length=limits.POINTS)
 
     @field_validator("set")
@@ -50,8 +50,11 @@ class Change(Checked):
             raise ValueError("a change needs either set or action")
         if self.action == "weight" and None in (self.layer, self.unit, self.value):
             raise ValueError("the weight action needs layer, unit and value")
-        if self.action in ("draw", "erase") and {len(point) for point in self.points} != {3}:
-            raise ValueError(f"the {self.action} action needs points of three numbers each")
+        lengths = {len(point) for point in self.points}
+        if self.action == "erase" and lengths != {3}:
+            raise ValueError("the erase action needs points of three numbers each")
+        if self.action == "draw" and lengths not in ({2}, {3}):
+            raise ValueError("the draw action needs points of three numbers each, or of two for a curve")
         return self
 
 

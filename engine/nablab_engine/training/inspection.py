@@ -11,6 +11,7 @@ from nablab_engine.data.tables.new_rows import Note, warn
 from nablab_engine.recipe import Settings
 from nablab_engine.training.arithmetic import steady_arithmetic
 from nablab_engine.training.evaluation import Evaluation, Evaluator
+from nablab_engine.training.landscape import sharpness
 from nablab_engine.training.loop import TrainingLoop
 from nablab_engine.training.measurements import (
     LayerInfo,
@@ -107,6 +108,11 @@ class Inspectable:
         """The gradient of each layer's weights, on the batch that the next step will take."""
         gradient = self.next_step().gradient
         return [layer.weights(gradient) for layer in self.setup.architecture.layers]
+
+    @steady_arithmetic()
+    def sharpness(self) -> float:
+        """The top eigenvalue of the Hessian of the loss that the optimiser sees, over every training row."""
+        return sharpness(self.setup, self.state, self.dataset.train)
 
     @steady_arithmetic()
     def loss_after(self, settings: Mapping[str, Any], steps: int) -> float:

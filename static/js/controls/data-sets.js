@@ -44,7 +44,7 @@ export function dataSets({ commit }) {
 /** @param {string} kind @param {number[][]} points */
 const picture = (kind, points) => (points.length ? thumbnail(points) : icon(ICONS[kind] ?? ICONS.table));
 
-/** @param {number[][]} points each is x₁, x₂ and the target */
+/** @param {number[][]} points each is x₁, x₂ and the target, or only x and the target */
 function thumbnail(points) {
   const canvas = h("canvas", { width: SIZE, height: SIZE });
   const context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
@@ -52,7 +52,7 @@ function thumbnail(points) {
   const [low, high, radius] = [Math.min(...coordinates), Math.max(...coordinates), points.length < 10 ? 7 : 2.2];
   /** @param {number} value */
   const place = (value) => 2 * radius + ((value - low) / (high - low)) * (SIZE - 4 * radius);
-  for (const [x1, x2, target] of points) {
+  for (const [x1, x2, target = x2] of points) {
     context.beginPath();
     context.arc(place(x1), SIZE - place(x2), radius, 0, 2 * Math.PI);
     context.fillStyle = classColour(target > 0 ? 1 : 0);

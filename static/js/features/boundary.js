@@ -8,7 +8,7 @@ import { panel } from "../panels/registry.js";
 import { boundaryRows } from "../plots/boundary-rows.js";
 import { Brush } from "../plots/brush.js";
 import { paintField } from "../plots/field.js";
-import { drawCurves, drawPoints, plotRanges } from "../plots/scatter.js";
+import { drawCurves, drawPoints } from "../plots/scatter.js";
 
 const field = h("canvas", { "data-testid": "boundary", role: "img", "aria-label": "The network's output" });
 const dots = h("canvas");
@@ -72,7 +72,7 @@ let drawnRanges = "";
 /** A fitted curve that lies wholly above or below the chart widens it. @param {DataPoints} shown */
 function framed(shown) {
   if (shown.axes.length > 1 || state.outline.data.classes.length || !picture.data) return shown;
-  const [[across, [bottom, top]], { low, high }] = [plotRanges(shown, 0), picture.data];
+  const [[across, [bottom, top]], { low, high }] = [shown.ranges, picture.data];
   if (high > bottom && low < top) return shown;
   const [least, most] = [Math.min(low, bottom), Math.max(high, top)];
   const room = (most - least) / 10;
@@ -88,7 +88,7 @@ function showPoints(given) {
   const { classes, columns: names, target } = state.outline.data;
   drawPoints(dots, shown, classes.length);
   brush.show(shown);
-  plotRanges(shown, classes.length).forEach(([low, high], axis) => {
+  shown.ranges.forEach(([low, high], axis) => {
     const name = names[shown.axes[axis]] ?? (classes.length ? "chance" : target);
     const write = state.outline.settings["data.kinds"][name] === "date" ? date : amount;
     [across, upright][axis].replaceChildren(...[write(low), name, write(high)].map((text) => h("span", {}, text)));

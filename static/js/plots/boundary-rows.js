@@ -18,7 +18,7 @@ export async function boundaryRows({ axes, ranges, train, validation }) {
 
   const grid = Array.from({ length: values.shape[0] }, (_, point) => {
     const shares = [(point % side) / (side - 1), 1 - Math.floor(point / side) / (side - 1)];
-    const at = ranges.map(([low, high], axis) => low + shares[axis] * (high - low));
+    const at = ranges.slice(0, axes.length).map(([low, high], axis) => low + shares[axis] * (high - low));
     return ["grid", ...place(at), null, ...values.subarray(point * outputs, (point + 1) * outputs)];
   });
   const rows = Object.entries(data.held_out ? { train, validation } : { train }).flatMap(([split, { at, y }]) =>

@@ -10,13 +10,20 @@ const SPACING = 0.03; // between the points of a stroke, as a share of the plot'
 const ERASER = 0.05;
 const MOST_POINTS = 2000; // in one change
 const MOST_NAMED = 10;
+const EVERYWHERE = [0, 0, 1e9]; // a disc that erases every generated point
+
+/** A number is the target to draw. On a curve the height is the target: "add" adds points, and "own" replaces them.
+ * @typedef {number | "add" | "own" | "erase"} Tool */
 
 export class Brush {
   element = h("div", { class: "legend" });
   /** These go into the panel's menu. */
   tools = h("div", { class: "brush-tools" });
   #done = button("Done", () => this.#choose(null), { class: "unzoom", "aria-label": "Stop drawing", hidden: true });
-  /** The target to draw, "erase", or null. @type {number | "erase" | null} */
+  #undo = button("Undo all drawing", () => send("set", { values: { "data.points": [], "data.erased": [] } }), {
+    class: "quiet",
+  });
+  /** @type {Tool | null} */
   #tool = null;
   /** @type {DataPoints | null} */
   #points = null;
@@ -51,33 +58,40 @@ export class Brush {
           name: amount(Number(value.toPrecision(2)), 2),
           target: Number(value.toPrecision(2)),
         }));
-    const listed = JSON.stringify([entries, drawable, held_out, predicted]);
-    if (listed === this.#listed) return;
-    this.#listed = listed;
+    const { settings } = state.outline;
+    const isDrawnOn = settings["data.points"].length + settings["data.erased"].length > 0;
+    this.#undo.hidden = !isDrawnOn || settings["data.name"] === "points";
     const marks = entries.map(({ name }, index) => h("span", {}, swatch(classColour(index)), name));
     const more = classes.length > MOST_NAMED ? `+${classes.length - MOST_NAMED}` : "";
     const rings = h("span", { class: "note rings" }, more, held_out && classes.length < 4 && "○ validation");
     this.element.replaceChildren(h("span", { class: "note" }, !classes.length && predicted), ...marks, rings);
-    const pens = entries.map(({ name, target }, index) =>
-      this.#toolButton([swatch(classColour(index)), `Draw points of ${name}`], target),
-    );
-    this.tools.replaceChildren(...(drawable ? [...pens, this.#toolButton(["Erase points"], "erase")] : []));
+    const isCurve = points.axes.length === 1;
+    const listed = JSON.stringify([isCurve || entries, drawable]);
+    if (listed === this.#listed) return;
+    this.#listed = listed;
+    const pens = isCurve
+      ? [this.#toolButton(["Draw your own curve"], "own"), this.#toolButton(["Draw more points"], "add")]
+      : entries.map(({ name, target }, at) =>
+          this.#toolButton([swatch(classColour(at)), `Draw points of ${name}`], target),
+        );
+    const tools = [...pens, this.#toolButton(["Erase points"], "erase"), this.#undo];
+    this.tools.replaceChildren(...(drawable ? tools : []));
     this.#choose(null);
   }
 
-  /** @param {(Node | string)[]} label @param {number | "erase"} tool */
+  /** @param {(Node | string)[]} label @param {Tool} tool */
   #toolButton(label, tool) {
     const properties = { class: "quiet", "data-tool": tool };
     return button(label, () => this.#choose(this.#tool === tool ? null : tool), properties);
   }
 
-  /** @param {number | "erase" | null} tool */
+  /** @param {Tool | null} tool */
   #choose(tool) {
     this.#tool = tool;
     this.#done.hidden = tool === null;
     this.surface.classList.toggle("drawing", tool !== null);
-    for (const each of this.tools.querySelectorAll("button"))
-      each.ariaPressed = String(each.dataset.tool === `${tool}`);
+    for (const each of this.tools.querySelectorAll("button[data-tool]"))
+      each.ariaPressed = String(each.getAttribute("data-tool") === `${tool}`);
   }
 
   /** @param {PointerEvent} event */
@@ -89,8 +103,9 @@ export class Brush {
     if (Math.hypot(at[0] - this.#last[0], at[1] - this.#last[1]) < SPACING) return;
     this.#last = at;
     const { ranges } = this.#points;
-    const third = this.#tool === "erase" ? ERASER * (ranges[0][1] - ranges[0][0]) : this.#tool;
-    const point = [...ranges.map(([low, high], axis) => low + at[axis] * (high - low)), third];
+    const point = ranges.map(([low, high], axis) => low + at[axis] * (high - low));
+    if (this.#tool === "erase") point.push(ERASER * (ranges[0][1] - ranges[0][0]));
+    else if (typeof this.#tool === "number") point.push(this.#tool);
     this.#stroke.push(point.map((number) => Number(number.toFixed(3))));
     const look = this.#tool === "erase" ? `width: ${200 * ERASER}%; opacity: 0.3` : this.#swatchStyle;
     this.#trail.append(h("span", { style: `left: ${100 * at[0]}%; top: ${100 * (1 - at[1])}%; ${look}` }));
@@ -101,13 +116,20 @@ export class Brush {
     const [points, trail] = [this.#stroke.splice(0), this.#trail];
     const action = this.#tool === "erase" ? "erase" : "draw";
     try {
-      if (points.length) await send("act", { change: { action, points } });
+      if (!points.length) return;
+      if (this.#tool === "own") {
+        this.#choose("add"); // a curve may take several strokes
+        const values = /** @type {Partial<Settings>} */ ({ "data.points": points, "data.erased": [EVERYWHERE] });
+        await send("set", { values });
+      } else await send("act", { change: { action, points } });
     } finally {
       trail.remove();
     }
   }
 
   get #swatchStyle() {
-    return this.tools.querySelector("[aria-pressed=true] .swatch")?.getAttribute("style");
+    return (
+      this.tools.querySelector("[aria-pressed=true] .swatch")?.getAttribute("style") ?? "background: var(--ink)"
+    );
   }
 }

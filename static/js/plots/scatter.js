@@ -7,18 +7,11 @@ import { valuesOf } from "./field.js";
 const FULL_WIDTH = 280;
 const MOST_GROWTH = 1.6;
 
-/** Return the ranges of the plot. With one input the upright axis is the target, or the chance of a class.
- * @param {DataPoints} points @param {number} classes @returns {[number, number][]} */
-export function plotRanges({ ranges, targets: [low, high] }, classes) {
-  const room = 0.3 * (high - low) || 1.5;
-  return [ranges[0], ranges[1] ?? (classes ? [-0.1, 1.1] : [low - room, high + room])];
-}
-
 /** Training points are filled, and validation points are rings.
  * @param {HTMLCanvasElement} canvas @param {DataPoints} points @param {number} classes */
 export function drawPoints(canvas, points, classes) {
   const context = sharpContext(canvas);
-  const place = placer(canvas, plotRanges(points, classes));
+  const place = placer(canvas, points.ranges);
   const [[low, high], inputs] = [points.targets, points.axes.length];
   // Points shrink with the plot and with their number, so that they never hide the boundary.
   const scale = Math.min(Math.min(canvas.clientWidth, canvas.clientHeight) / FULL_WIDTH, MOST_GROWTH);
@@ -43,7 +36,7 @@ export function drawPoints(canvas, points, classes) {
 /** @param {HTMLCanvasElement} canvas @param {Picture} picture @param {DataPoints} points @param {number} classes */
 export function drawCurves(canvas, picture, points, classes) {
   const context = sharpContext(canvas);
-  const place = placer(canvas, plotRanges(points, classes));
+  const place = placer(canvas, points.ranges);
   const [[left, right], { side }, values] = [points.ranges[0], picture, valuesOf(picture)];
   const planes = Array.from({ length: values.length / side }, (_, at) =>
     values.subarray(at * side, (at + 1) * side),
@@ -64,6 +57,6 @@ export function drawCurves(canvas, picture, points, classes) {
 
 /** @param {HTMLCanvasElement} canvas @param {[number, number][]} ranges
  * @returns {(x: number, y: number) => [number, number]} */
-function placer({ clientWidth: width, clientHeight: height }, [[left, right], [bottom, top]]) {
+export function placer({ clientWidth: width, clientHeight: height }, [[left, right], [bottom, top]]) {
   return (x, y) => [((x - left) / (right - left)) * width, ((top - y) / (top - bottom)) * height];
 }

@@ -23,6 +23,9 @@ class View(Checked):
         """Compute the data from a `Run`, or from any `Observed` if the view needs no recipe.
 
         The page's type for the data is generated from the return annotation.
+
+        A slow view returns an iterator, which is advanced for a moment in each turn. It yields None to pause, and
+        data whenever it has some. The run trains on meanwhile, so it must copy what it needs before it yields.
         """
 
     def stamp(self, source: Observed, /) -> object:

@@ -9,7 +9,8 @@ from nablab.workspace.views import SettingsView, View
 from nablab_engine import InputError, Run
 from nablab_engine.arrays import Floats, Integers
 from nablab_engine.data.dataset import Dataset, Split
-from nablab_engine.probes.boundary import plane_of
+from nablab_engine.data.generators import is_drawable
+from nablab_engine.probes.boundary import Plane, plane_of, steady_span
 from nablab_engine.training.cost import affordable_side
 
 SURE = 24  # a logit beyond this is as good as certain
@@ -102,6 +103,22 @@ def target_range(dataset: Dataset) -> list[float]:
     return np.quantile(dataset.train.y[:: 1 + len(dataset.train) // MOST_POINTS], [0.02, 0.98]).tolist()
 
 
+def target_frame(dataset: Dataset) -> tuple[float, float]:
+    """Return the ends of the upright axis for a fitted curve."""
+    if is_drawable(dataset.source):
+        return steady_span(dataset.train.y)
+    low, high = target_range(dataset)
+    room = 0.3 * (high - low) or 1.5
+    return low - room, high + room
+
+
+def picture_ranges(dataset: Dataset, plane: Plane) -> list[tuple[float, float]]:
+    """With one axis, the picture's height is the target, or the chance of a class."""
+    if len(plane.axes) == 2:
+        return plane.ranges
+    return [*plane.ranges, (-0.1, 1.1) if dataset.classes else target_frame(dataset)]
+
+
 class Points(SettingsView):
     axes: tuple[int, ...] | None = None
 
@@ -118,7 +135,7 @@ class Points(SettingsView):
 
         return {
             "axes": plane.axes,
-            "ranges": plane.ranges,
+            "ranges": picture_ranges(dataset, plane),
             "targets": target_range(dataset),
             "train": some_of(dataset.train),
             "validation": some_of(dataset.validation),
