@@ -332,6 +332,10 @@ type Views = {
     fields: { run?: number | null };
     result: Measurements;
   };
+  refitted: {
+    fields: { run?: number | null };
+    result: OtherFits;
+  };
   script: {
     fields: { run?: number | null };
     result: ScriptState;
@@ -387,6 +391,22 @@ type Views = {
   activation_gradients: {
     fields: { run?: number | null };
     result: Histograms;
+  };
+  path_slice: {
+    fields: { run?: number | null };
+    result: LossSlice;
+  };
+  sharpness: {
+    fields: { run?: number | null };
+    result: SharpnessCurve;
+  };
+  surface_contours: {
+    fields: { run?: number | null; surface?: "bowl" | "valley" | "slanted" | "saddle" | "plateau" };
+    result: Contours;
+  };
+  descents: {
+    fields: { run?: number | null; surface?: "bowl" | "valley" | "slanted" | "saddle" | "plateau"; start?: [number, number] | null; rates?: Record<string, number | null>; beta?: number };
+    result: Descent[];
   };
 };
 
@@ -676,6 +696,13 @@ type ColumnSummary = {
   distinct?: number;
 };
 
+type Contours = {
+  reach: number;
+  losses: NumberArray;
+  start: [number, number];
+  bottom: number;
+};
+
 type Correlations = {
   names: string[];
   r: ((number | null)[])[];
@@ -747,6 +774,16 @@ type DeadCounts = {
   after: number;
 };
 
+type Descent = {
+  optimiser: string;
+  rate: number;
+  path: NumberArray;
+  losses: NumberArray;
+  gradients: NumberArray;
+  carried: NumberArray;
+  arrival: number | null;
+};
+
 type DiagramColumn = {
   units: number;
   first: number;
@@ -798,6 +835,13 @@ type Equation = {
   uses: string[];
   working: Working;
   step: "frozen" | "descent" | "batch" | null;
+};
+
+type ErrorParts = {
+  error: MayOverflow;
+  bias: MayOverflow;
+  variance: MayOverflow;
+  noise: number | null;
 };
 
 type ExamplePrediction = {
@@ -1012,6 +1056,17 @@ type LossAlongStep = {
   losses: number[];
 };
 
+type LossSlice = {
+  steps: number[];
+  path: NumberArray;
+  path_losses: NumberArray;
+  share: number;
+  names: string[];
+  ranges: ([number, number])[];
+  losses: NumberArray;
+  rows: number;
+};
+
 type Measurements = {
   step: number;
   train: Score;
@@ -1063,6 +1118,19 @@ type OpenedLink = {
   caption: string;
   place: LessonPlace | null;
   lesson: Lesson | null;
+};
+
+type OtherFits = {
+  step: number;
+  goal: number;
+  is_fresh: boolean;
+  overflowed: number;
+  axes: number[];
+  ranges: ([number, number])[];
+  fits: NumberArray;
+  mean: NumberArray;
+  truth: NumberArray | null;
+  parts: ErrorParts;
 };
 
 type Outline = {
@@ -1298,6 +1366,14 @@ type SettingSchema = {
   description: string;
   effect: string;
   default: unknown;
+};
+
+type SharpnessCurve = {
+  steps: number[];
+  values: NumberArray;
+  limits: NumberArray;
+  rows: number;
+  left: number;
 };
 
 type Sheet = {
