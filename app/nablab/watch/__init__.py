@@ -43,6 +43,7 @@ def watch(
     pause_on_nan: bool = False,
 ) -> Watcher:
     """Watch the training of a PyTorch or Keras model from here on. Either argument may also be a list."""
+    from nablab import notebook
     from nablab.watch.recorder.attaching import Attachment
 
     models, optimisers = (list(each) if isinstance(each, list | tuple) else [each] for each in (model, optimizer))
@@ -50,11 +51,18 @@ def watch(
     for each in models:
         if not any(module and isinstance(each, getattr(module, name)) for module, name in kinds):
             raise TypeError(f"nablab.watch needs a torch.nn.Module or a keras.Model, and got {type(each).__name__}")
+    if Attachment.present and notebook.is_in_notebook():  # a cell that is run again starts a new training
+        Attachment.present.close()
     if not (attachment := Attachment.present):  # `nablab watch` has attached one already
+        in_cell = browser and notebook.is_in_notebook() and notebook.can_show()
+        if browser and notebook.is_in_notebook() and not in_cell:
+            print(f"nablab: {notebook.NO_WIDGETS}", file=sys.stderr)
         files = {"report": report and os.fspath(report), "record": record and os.fspath(record)}
         attachment = start_monitor(
-            {"browser": browser, "memory_mb": memory_mb, "pause_on_nan": pause_on_nan, **files}
+            {"browser": browser and not in_cell, "memory_mb": memory_mb, "pause_on_nan": pause_on_nan, **files}
         )
+        if in_cell:
+            notebook.show_watched(attachment.invitation.page)
     attachment.introduce(models, [each for each in optimisers if each is not None])
     return Watcher(attachment)
 

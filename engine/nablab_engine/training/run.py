@@ -207,6 +207,10 @@ class Run(Inspectable):
         """Return one of the run's charts as a Plotly figure. A wrong name lists the right ones."""
         return display_called("plot")(self, name, **options)
 
+    def show(self, **options: Any) -> None:
+        """Put the live page in a notebook's cell, to steer this run. `height` is in pixels."""
+        display_called("show")(self, **options)
+
     def _admit(self, settings_log: list[Settings], source: Source, dtype: DTypeLike) -> Cost:
         """Count the cost, and let whoever hosts the run refuse it before anything is built."""
         cost = cost_of(settings_log, source, dtype)

@@ -4,7 +4,7 @@ import { boot } from "./boot.js";
 import { sentence } from "./format.js";
 import { partsOf, takeCurves, takeLogs, takeOutline } from "./frames.js";
 import { emit, runOnScreen, state } from "./state.js";
-import { keptInTab } from "./storage.js";
+import { isInNotebook, keptInTab } from "./storage.js";
 
 /** The workspace refused a request. `reason` is the kind of refusal, such as "MissingUpload". */
 export class Refusal extends Error {
@@ -94,7 +94,7 @@ export function connect(chosen, greet) {
 
 const disconnected = () =>
   new Refusal(
-    `${boot.site ? "Python is not running" : "the server cannot be reached"}; try again when it is back`,
+    `${boot.site || isInNotebook ? "Python is not running" : "the server cannot be reached"}; try again when it is back`,
     "Disconnected",
   );
 

@@ -5,7 +5,7 @@ import { Refusal, send, workspace } from "./connection.js";
 import { featuresLoaded } from "./features.js";
 import { notify } from "./notices.js";
 import { activeRun, can, emit, isConcealed, isMoving, on, state } from "./state.js";
-import { isEmbedded, keptInTab } from "./storage.js";
+import { isEmbedded, isInNotebook, keptInTab, linkBase } from "./storage.js";
 
 /** @typedef {Messages["restore"]["fields"]} RestorePoint */
 
@@ -88,7 +88,7 @@ export function presentLink() {
   const link = activeRun()?.link;
   const { step, furthest } = state.clock.places[state.outline.active];
   const future = furthest > step ? `furthest=${furthest}&` : "";
-  return link ? new URL(`#step=${step}&${future}${link}`, location.href) : null;
+  return link ? new URL(`#step=${step}&${future}${link}`, linkBase()) : null;
 }
 
 function remember() {
@@ -116,7 +116,7 @@ function hashOnScreen() {
 
 function planAddress() {
   const hash = hashOnScreen();
-  if (hash === comingHash || isEmbedded) return;
+  if (hash === comingHash || isEmbedded || isInNotebook) return;
   comingHash = hash;
   clearTimeout(timer);
   timer = setTimeout(writeAddress, SETTLED_MS);

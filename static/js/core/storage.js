@@ -2,9 +2,13 @@
 
 /** Whether this page is a figure in another page. */
 export const isEmbedded = new URLSearchParams(location.search).has("embed");
+/** Whether this page is in a notebook's cell. It then has no address. */
+export const isInNotebook = "notebook" in document.documentElement.dataset;
+/** A link from a notebook opens at nablab's usual address. */
+export const linkBase = () => (isInNotebook ? "http://127.0.0.1:8000/" : location.href);
 
 // The frames of one page share their storage, and a browser may deny it to them. So each has its own, in memory.
-for (const name of isEmbedded ? ["localStorage", "sessionStorage"] : []) {
+for (const name of isEmbedded || isInNotebook ? ["localStorage", "sessionStorage"] : []) {
   const values = new Map();
   const getItem = (/** @type {string} */ key) => values.get(key) ?? null;
   const value = { getItem, setItem: values.set.bind(values), removeItem: values.delete.bind(values) };

@@ -6,6 +6,7 @@ import { button, dialog, h, row, setText, stack } from "../core/dom.js";
 import { sentence } from "../core/format.js";
 import { openLink } from "../core/resume.js";
 import { emit, on, state } from "../core/state.js";
+import { isInNotebook } from "../core/storage.js";
 import { change } from "./change.js";
 import { preview } from "./preview.js";
 
@@ -38,9 +39,11 @@ const FORMATS =
   "Tables: CSV, TSV or xlsx, zipped or not. Images: a zip of labelled pictures, npz, HDF5 or mat. Text: txt.";
 const ways = row(choose, "or drop one anywhere on the page", chooser);
 const dropZone = h("div", { class: "drop-zone stack" }, ways, h("p", { class: "note" }, FORMATS));
-const PRIVACY = boot.site
-  ? "Your file never leaves this browser, which keeps it until a week has passed without use."
-  : "Only you can open what you upload. It is deleted after a day without use.";
+const PRIVACY = isInNotebook
+  ? "Your file goes to the notebook's kernel, which keeps it until it stops."
+  : boot.site
+    ? "Your file never leaves this browser, which keeps it until a week has passed without use."
+    : "Only you can open what you upload. It is deleted after a day without use.";
 const SENDING = boot.site ? "Opening…" : "Uploading…";
 const privacy = h("p", { class: "note" }, PRIVACY);
 const intake = stack(request, dropZone, pasted, readTyped, privacy);
