@@ -5,9 +5,9 @@ from typing import Any
 from nablab.protocol.values import SomeSettings
 from nablab.workspace.commands import Command
 from nablab.workspace.commands.comparing import add_linked
+from nablab.workspace.differences import name_of_data
 from nablab.workspace.open_run import RunId
 from nablab.workspace.restarting import restarted
-from nablab.workspace.titles import data_name
 from nablab.workspace.workspace import Workspace
 from nablab_engine import InputError, Run
 from nablab_engine.data.catalogue import DATA_SETS
@@ -33,7 +33,7 @@ class FineTune(Command):
             raise InputError("this run has diverged: go back to before that")
         if old.step == old.state.drawn_at:
             raise InputError("these weights have not been trained yet")
-        pretrained = packed(old.setup, old.state, data_name(old))
+        pretrained = packed(old.setup, old.state, name_of_data(old.settings))
         twin = restarted(workspace, self._new_settings(workspace))
         check_new_data(old, twin)
         check_fit(pretrained.shapes, twin.setup.architecture)
