@@ -79,23 +79,25 @@ def unpacked(pretrained: Pretrained, setup: Setup) -> Body:
     return Body(pretrained.shapes, *np.split(numbers, [body_size(architecture)]))
 
 
-def earlier_recipe(pretrained: Pretrained, settings: Settings) -> Recipe:
+def earlier_recipe(pretrained: Pretrained, later: Setup) -> Recipe:
     """It has the run's network. Whatever else `set` leaves out has its default, as in any recipe."""
+    settings, source = later.settings, later.dataset.source
+    if pretrained.set.get("data.name") == settings.data.name and not (source.generated or source.digest):
+        raise InputError(f"training on {settings.data.name} first would give away the run's own validation rows")
     kept = (key for key in SETTINGS if key.startswith("model.") and effect_of(key) is not REDRAWS)
     network = {key: settings.get(key) for key in kept if key not in ("model.pretrained", "model.output")}
-    return Recipe().updated(network | pretrained.set | {"seed": settings.seed, "steps": pretrained.steps})
+    seed = settings.seed ^ 2**31  # it generates other rows, so none of the run's validation rows is trained on
+    return Recipe().updated(network | pretrained.set | {"seed": seed, "steps": pretrained.steps})
 
 
 def earlier_setup(recipe: Recipe, later: Setup) -> Setup:
     recipe = with_defaults(recipe, usual_data(recipe))
-    # Generated rows come from another seed, so that none of the run's validation rows is trained on here.
-    source = load_source(recipe.data, recipe.seed ^ 2**31)
+    source = load_source(recipe.data, recipe.seed)
     shape = input_shape(source, recipe.data)
     if source.is_images:  # large pictures are refused before any is prepared
         check_fit((shape, *body_shapes(later.architecture)[1:]), later.architecture)
     recipe = with_usual_values(recipe, source, prod(shape))
-    seed = recipe.seed ^ 2**31 if source.generated else recipe.seed  # shipped rows keep the run's split
-    settings = recipe.start.model_copy(update={"seed": seed, "data": resolve(recipe.data, source)})
+    settings = recipe.start.model_copy(update={"data": resolve(recipe.data, source)})
     setup = Setup.build(settings, source, later.dtype)
     check_fit(body_shapes(setup.architecture), later.architecture)
     most = min(MOST_STEPS, MOST_MULTIPLICATIONS // (setup.architecture.multiplications * setup.batch_size))

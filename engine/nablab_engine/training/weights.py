@@ -65,7 +65,7 @@ def pretrained_body(setup: Setup) -> Body | None:
 
 
 def trained_body(pretrained: Pretrained, setup: Setup) -> Body:
-    recipe = earlier_recipe(pretrained, setup.settings)
+    recipe = earlier_recipe(pretrained, setup)
     key = recipe.model_dump_json(exclude_unset=True), setup.dtype
     if not (body := BODIES.get(key)):
         earlier = earlier_setup(recipe, setup)

@@ -10,6 +10,7 @@ from nablab_engine.errors import InputError
 from nablab_engine.nn.layer import Tensor
 from nablab_engine.nn.network import Network, Vectors
 from nablab_engine.recipe.changes import Change
+from nablab_engine.probes.modes import in_mode
 from nablab_engine.training.actions import position_of_weight
 from nablab_engine.training.run import Run
 from nablab_engine.training.setup import Setup
@@ -45,7 +46,7 @@ class Example:
     """It uses float64, so that a small nudge shows, and evaluation mode, so that no other example matters."""
 
     def __init__(self, run: Run, number: int = 1) -> None:
-        self.setup = setup = run.setup
+        self.setup = setup = in_mode(run).setup
         train = setup.dataset.train
         if setup.dataset.source.is_sequences:
             raise InputError("a sequence model uses each weight at many positions, so no one path can be followed")
