@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from nablab_engine.data.generators import is_drawable
 from nablab_engine.errors import InputError
 from nablab_engine.recipe import REDRAWS, check_live, effect_of
 from nablab_engine.recipe.changes import Change
@@ -24,8 +25,8 @@ def check_change(setup: Setup, change: Change) -> None:
     check_live(change)
     if change.action == "weight":
         position_of_weight(setup, change)
-    if change.action in ("draw", "erase") and not setup.dataset.encoder.on_plane:
-        raise InputError("points can be drawn and erased only on generated data with two inputs")
+    if change.action in ("draw", "erase") and not is_drawable(setup.dataset.source):
+        raise InputError("points can be drawn and erased only on generated data with two inputs, or on a curve")
 
 
 def state_after(state: State, change: Change, before: Setup, after: Setup) -> State:

@@ -11,6 +11,8 @@ import { frozenLayers, layerActivations } from "./per-layer.js";
 /** @type {When} */
 const generated = ({ data }) => data.kind === "plane" && data.held_out;
 /** @type {When} */
+const onPlane = ({ data }) => data.drawable && data.columns.length === 2;
+/** @type {When} */
 const images = ({ data }) => data.kind === "images";
 /** @type {When} */
 const classes = ({ data }) => data.classes.length;
@@ -176,10 +178,10 @@ export const GROUPS = [
       { key: "data.label_noise", slider: [0, 0.5], when: classes },
       { key: "data.outliers", slider: [0, 0.5], when: (outline) => !classes(outline) },
       { key: "data.imbalance", slider: [0, 0.99], when: (outline) => generated(outline) && classes(outline) },
-      { key: "data.input_scale", slider: [0.01, 1000], when: ({ data }) => data.drawable },
+      { key: "data.input_scale", slider: [0.01, 1000], when: onPlane },
       { key: "data.standardize", when: notSequences },
       { key: "data.scaling", when: (outline) => notSequences(outline) && is("data.standardize", true)(outline) },
-      { key: "data.features", wide: true, when: ({ data }) => data.drawable },
+      { key: "data.features", wide: true, when: onPlane },
       { key: "data.split" },
       { key: "seed" },
     ],

@@ -5,6 +5,7 @@ import { button, copyText, dialog, h, insert, setText, slot } from "../core/dom.
 import { whole } from "../core/format.js";
 import { openLink, presentLink } from "../core/resume.js";
 import { isMoving, state } from "../core/state.js";
+import { isInNotebook, linkBase } from "../core/storage.js";
 import { openPanels } from "../panels/registry.js";
 import { caption, lessonOnScreen } from "../share/demonstration.js";
 import { embedding, showSnippet } from "../share/snippet.js";
@@ -46,6 +47,7 @@ const sheet = dialog(
   problem,
 );
 sheet.id = "share";
+embedding.hidden = isInNotebook; // a notebook serves no page that another could embed
 sheet.addEventListener("close", () => embedding.removeAttribute("open"));
 /** The link is ready when this resolves. */
 let writing = Promise.resolve();
@@ -75,7 +77,7 @@ async function writeLink() {
   choices.hidden = false;
   try {
     const written = await send("write_link", { ...fields, ...lesson });
-    url = new URL(`#${written.fragment}`, location.href);
+    url = new URL(`#${written.fragment}`, linkBase());
     text = describe(written, "lesson" in lesson);
   } catch (error) {
     // Without a workspace of its own to ask, the page still knows the link of the run on screen.
