@@ -69,5 +69,6 @@ def test_a_fine_tuned_run_says_what_its_link_holds_and_survives_a_reload(tab):
 
     page.reload()
     tab.ready()
-    tab.until("state.clock.step === 30 && state.outline.settings['model.pretrained']")
+    tab.until("state.clock.step === 30 && curve('validation_loss').steps.length")
+    assert tab.setting("model.pretrained")["steps"] == 40
     assert tab.read("curve('validation_loss').columns[0][0]") == first_loss

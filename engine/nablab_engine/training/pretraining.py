@@ -10,7 +10,7 @@ from nablab_engine.arrays import Floats
 from nablab_engine.data.loading import load_source, resolve
 from nablab_engine.errors import InputError
 from nablab_engine.nn.architecture import Architecture
-from nablab_engine.recipe import REDRAWS, SETTINGS, Recipe, Settings, effect_of
+from nablab_engine.recipe import REDRAWS, SETTINGS, Recipe, effect_of
 from nablab_engine.recipe.defaults import usual_data, with_defaults, with_usual_values
 from nablab_engine.recipe.pretrained import MOST_NUMBERS, Pretrained
 from nablab_engine.training.cost import input_shape
