@@ -59,7 +59,7 @@ def check_fit(shapes: tuple[tuple[int, ...], ...], architecture: Architecture) -
         raise InputError("these layers have other shapes than this network's")
 
 
-def packed(setup: Setup, state: State, source: str) -> Pretrained:
+def packed(setup: Setup, state: State, source: str = "") -> Pretrained:
     """Write a state's body into a recipe, so that it is the same on every machine."""
     check_body(setup.architecture)
     shapes, *arrays = body_of(setup, state)
