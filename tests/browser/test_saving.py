@@ -12,6 +12,8 @@ from playwright.sync_api import expect
 from nablab_engine import Run
 from nablab_engine.probes.metrics import metrics
 from tests.browser.test_panels import from_menu, panel, registry
+from tests.browser.test_sequence_panels import LSTM
+from tests.saved_panels import saved_files
 
 DEEP = {"data": {"name": "moons", "samples": 5000}, "model": {"hidden": [3] * 14, "init": "zeros"}}
 NAME = '=1+1,"<b>\x01'
@@ -46,6 +48,20 @@ def test_a_picture_has_its_title_axes_and_key_and_is_sharp(tab):
     # Points that were enlarged from the screen's pixels could not change this much from one pixel to the next.
     middle = pixels[len(pixels) // 4 : -len(pixels) // 4, 150:-60, :3]
     assert np.count_nonzero(np.abs(np.diff(middle, axis=1)).max(axis=2) > 90) > 300
+
+
+def test_sequence_panels_keep_their_size_and_their_labels(tab):
+    tab.open(LSTM, 5)
+    tab.show("Sequence")
+    expect(panel(tab, "embeddings")).to_contain_text("of the variance")
+    expect(panel(tab, "gates")).to_contain_text("Each row is a unit")
+    expect(panel(tab, "gradient_by_position").locator(".xtitle")).to_be_visible()
+    before = panel(tab, "embeddings").bounding_box()
+    for name in ("gradient_by_position", "embeddings", "gates"):
+        files, faults = saved_files(tab, name)
+        assert (set(files), faults) == ({"svg", "png", "csv"}, [])
+        assert Image.open(io.BytesIO(files["png"])).height < 3 * 900
+    assert panel(tab, "embeddings").bounding_box() == before
 
 
 @pytest.mark.long

@@ -4,7 +4,7 @@ import { h } from "../core/dom.js";
 
 /** A picture has no use for controls, or for Plotly's invisible layers. */
 const LEFT_OUT = `.menu, .unzoom, .unseen, #leave-fill, .row > button, .stepper button, .sweep-axis > button, progress, input[type=range],
-  input[type=checkbox], details:not([open]) > :not(summary), .draglayer, .hoverlayer, .zoomlayer`;
+  input:placeholder-shown, .run-card [type=checkbox], details:not([open]) > :not(summary), .draglayer, .hoverlayer, .zoomlayer`;
 /** A drawing takes these from the style sheets, which its file will not have. */
 const INHERITED = `fill fill-opacity stroke stroke-opacity stroke-width stroke-dasharray stroke-linecap font-size
   font-weight font-style text-anchor dominant-baseline visibility`.split(/\s+/);
@@ -121,11 +121,12 @@ class Copier {
     if (element instanceof HTMLCanvasElement) return box.width ? [this.#image(element, box, style)] : [];
     if (!(element instanceof HTMLSelectElement || element instanceof HTMLInputElement))
       return this.children(element);
-    const words = element instanceof HTMLSelectElement ? element.selectedOptions[0]?.text : element.value;
     const size = Number.parseFloat(style.fontSize);
-    return [
-      textLine(words ?? "", { ...box, x: box.x + size / 2, y: box.y + (box.height - 1.2 * size) / 2 }, style),
-    ];
+    const place = { ...box, y: box.y + (box.height - 1.2 * size) / 2 };
+    if (element instanceof HTMLInputElement && element.type === "checkbox")
+      return [textLine(element.checked ? "☑" : "☐", place, style)];
+    const words = element instanceof HTMLSelectElement ? element.selectedOptions[0]?.text : element.value;
+    return [textLine(words ?? "", { ...place, x: box.x + size / 2 }, style)];
   }
 
   /** Other programs would blur a small picture, so its pixels are enlarged here.
@@ -168,8 +169,9 @@ class Copier {
   }
 }
 
-/** @param {string} words @param {Box} box of the first letter @param {CSSStyleDeclaration} style */
-function textLine(words, { x, y, height }, { color, fontSize, fontStyle, fontWeight, fontFamily, writingMode }) {
+/** @param {string} words @param {Box} box of the first letter @param {CSSStyleDeclaration} look */
+function textLine(words, { x, y, height }, look) {
+  const { color, fontSize, fontStyle, fontWeight, fontFamily, writingMode } = look;
   pen.font = `${fontSize} ${fontFamily}`;
   const ascent = pen.measureText("").fontBoundingBoxAscent;
   const upright = { transform: `translate(${x + ascent} ${y + height}) rotate(-90)` };
@@ -179,8 +181,9 @@ function textLine(words, { x, y, height }, { color, fontSize, fontStyle, fontWei
     "font-size": fontSize,
     "font-style": fontStyle,
     "font-weight": fontWeight,
+    "text-decoration": look.textDecorationLine,
   };
-  const style = "white-space: pre; font-variant-numeric: tabular-nums";
+  const style = `white-space: pre; font-variant-numeric: ${look.fontVariantNumeric}`;
   return svg("text", { ...place, ...font, ...paint("fill", color), style }, words);
 }
 
