@@ -431,6 +431,11 @@ type Jobs = {
     result: Grade;
     progress: null;
   };
+  write_report: {
+    fields: { title?: string; notes?: string; rows?: boolean; test?: boolean; threshold?: number; address?: string; sweep?: SweepResults | null };
+    result: string;
+    progress: null;
+  };
   range_test: {
     fields: Record<string, never>;
     result: RangeTest;
@@ -1473,6 +1478,15 @@ type Success = {
   result: unknown;
 };
 
+type SweepPoint = {
+  settings: Record<string, unknown>;
+  score: number | null;
+  words: string;
+  measure: string;
+  spread: number | null;
+  failure: string | null;
+};
+
 type SweepReport = {
   recipe: { seed: number; steps: number };
   measure: "accuracy" | "balanced accuracy" | "RMSE";
@@ -1482,6 +1496,12 @@ type SweepReport = {
   done: number;
   total: number;
   cells: (PlannedCell | Cell)[];
+};
+
+type SweepResults = {
+  points: SweepPoint[];
+  seeds: number;
+  recipe: Record<string, unknown> | null;
 };
 
 type Term = {

@@ -13,6 +13,7 @@ from nablab.cli import main, parse
 from nablab.cli.subcommands import lessons, serve, site, watch
 from nablab.lessons.library import parse_lesson
 from scripts import settings_reference
+from tests.registering import forget_parts
 
 ROOT = Path(__file__).parents[2]
 PAGES = {path.stem: path for path in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]}
@@ -41,6 +42,8 @@ def readers_files(tmp_path, monkeypatch):
         for shade in range(40):
             Image.new("L", (8, 8), 6 * shade).save(picture := io.BytesIO(), "PNG")
             photos.writestr(f"{'dark' if shade < 20 else 'light'}/{shade}.png", picture.getvalue())
+    yield
+    forget_parts()
 
 
 @pytest.mark.usefixtures("readers_files")

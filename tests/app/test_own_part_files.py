@@ -75,9 +75,7 @@ def test_the_microscope_works_through_every_part():
 def test_the_doctor_finds_the_fault_beside_own_parts(tmp_path):
     page = LocalPage(tmp_path)
     page.open(SMALL.updated({**ALL_OWN, "train.lr": 1e-6}).model_dump(mode="json"), 300)
-    found = page.send("job", name="try_fixes")
-    assert "train.lr" in found["findings"][0]["settings"]
-    assert found["fixes"][0]["recipe"]["model"]["activation"] == "mish"
+    assert page.send("job", name="find_cause")[0]["settings"] == ["train.lr"]
 
 
 def test_a_failure_pauses_the_page_and_keeps_the_run(tmp_path):

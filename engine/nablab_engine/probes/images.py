@@ -26,21 +26,24 @@ def require_images(run: Run) -> None:
 
 
 @steady_arithmetic()
-def worst_first(run: Run, positions: Integers) -> Answers:
-    """Sort examples by how far a wrong class's logit exceeds the true one's, so that mistakes come first."""
-    require_images(run)
+def worst_first(run: Run, positions: Integers, threshold: float = 0.5) -> Answers:
+    """Sort examples by how far a wrong class's logit exceeds the true one's, so that mistakes come first.
+
+    This works for any data that has one target for each example.
+    """
     split = run.dataset.validation
     z, true = run.evaluator.outputs(split.x[positions]).astype(np.float64), split.y[positions]
     predictions = run.setup.objective.predictions(z)
     if not run.dataset.classes:
         order = np.argsort(-np.abs(predictions - true), kind="stable")
         return Answers(positions[order], true[order], predictions[order], None)
+    z = run.setup.objective.head.logits(z).astype(np.float64)
     if len(z) == 1:
-        z = np.stack([np.zeros_like(true), z[0]])
+        z = np.stack([np.full_like(true, np.log(threshold) - np.log(1 - threshold)), z[0]])
     named, is_true = z.argmax(axis=0), np.arange(len(z))[:, None] == true
     lead = np.where(is_true, -np.inf, z).max(axis=0) - z.T[is_true.T]
     order = np.lexsort((-lead, named == true))
-    return Answers(positions[order], true[order], named[order], by_class(predictions).max(axis=1)[order])
+    return Answers(positions[order], true[order], named[order], by_class(predictions)[order, named[order]])
 
 
 def first_filters(run: Run) -> Floats:

@@ -9,6 +9,7 @@ import { take } from "../data/upload.js";
 import { download, fileName, slug } from "../files/download.js";
 import { allPanels, revealPanel } from "../panels/registry.js";
 import { FORMATS } from "../panels/saving.js";
+import { openReport } from "../report/form.js";
 
 const DATA_FILES = /\.(csv|tsv|tab|xlsx|npz|h5|hdf5|mat|gz|tgz|tar)$/i;
 // A gap is clear if it is this share of the chance loss, or of the best loss.
@@ -37,6 +38,11 @@ const sheet = dialog(
       chooser,
     ),
     rowsWarning,
+  ),
+  section(
+    "A report",
+    "One HTML file to print or hand in, with the results and your notes.",
+    row(button("Write a report…", writeReport)),
   ),
   section(
     "The trained model",
@@ -121,6 +127,11 @@ function open() {
   setText(progress, "");
   setText(problem, "");
   if (!sheet.open) sheet.showModal();
+}
+
+function writeReport() {
+  sheet.close();
+  openReport();
 }
 
 function showCode() {

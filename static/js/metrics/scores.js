@@ -65,19 +65,27 @@ function looksKey() {
   return `test looks ${settings["data.digest"] ?? settings["data.name"]}`;
 }
 
+/** @type {() => void} */
+let showLooks;
+
+export const testLooks = (key = looksKey()) => Number(sessionStorage.getItem(key));
+
+export function countTestLook(key = looksKey()) {
+  sessionStorage.setItem(key, String(testLooks(key) + 1));
+  showLooks?.();
+}
+
 /** Return the button with its count, and the function to call when `fields` have changed.
  * @param {() => Messages["reveal_test"]["fields"]} fields what the scores depend on, besides the network and its data */
 export function testScoresButton(fields) {
   /** @type {Measured<HeldOutScores>} */
   const test = new Measured(() => ({ ...thisRun(), changes: state.outline.applied, ...fields() }), "test scores");
   const count = h("span", { class: "note", role: "status", "data-testid": "test-looks" });
-  const looks = () => Number(sessionStorage.getItem(looksKey()));
   const reveal = button("Reveal the test scores", async () => {
     await send("arrive");
     const [under, key] = [test.conditions(), looksKey()];
     test.record(await send("reveal_test", fields()), under);
-    sessionStorage.setItem(key, String(Number(sessionStorage.getItem(key)) + 1));
-    show();
+    countTestLook(key);
   });
 
   function show() {
@@ -88,10 +96,12 @@ export function testScoresButton(fields) {
       showScores(found.scores, 2);
     }
     reveal.disabled = !state.outline.data.rows.test;
-    const advice = looks() > 1 ? ": choosing by them makes them optimistic" : "";
-    const seen = looks() ? `Seen ${counted(looks(), "time")}${advice}` : "Not seen yet";
+    const looks = testLooks();
+    const advice = looks > 1 ? ": choosing by them makes them optimistic" : "";
+    const seen = looks ? `Seen ${counted(looks, "time")}${advice}` : "Not seen yet";
     setText(count, reveal.disabled ? "No test rows" : seen);
   }
+  showLooks = show;
   return { element: h("div", { class: "row reveal" }, count, reveal), show };
 }
 

@@ -10,7 +10,7 @@ from nablab_engine import Run
 from nablab_engine.arrays import Floats, Integers
 from nablab_engine.data.dataset import Dataset
 from nablab_engine.data.images.preparation import resized
-from nablab_engine.probes.images import feature_maps, first_filters, worst_first
+from nablab_engine.probes.images import feature_maps, first_filters, require_images, worst_first
 
 LARGEST_SIDE = 64
 MOST_SCORED = 2000  # a larger validation set is scored on this many images, evenly spaced
@@ -55,6 +55,7 @@ class Predictions(View):
     """Validation images with the network's answers, the worst first."""
 
     def look(self, run: Run) -> Verdicts:
+        require_images(run)
         dataset, total = run.dataset, len(run.dataset.validation)
         found = worst_first(run, np.linspace(0, total - 1, min(total, MOST_SCORED)).astype(int))
         shown, names = found.positions[:PREDICTIONS], dataset.source.file_names
