@@ -231,6 +231,17 @@ def test_a_compiled_model_or_step_keeps_its_graphs_and_its_bits(whole):
     assert whole or (training.step, len(training.layers)) == (6, 3)
 
 
+def test_a_script_can_still_enlarge_the_tensors_that_it_refills():
+    task, x, y = Task(), torch.empty(0), torch.empty(0, dtype=torch.long)
+    with watching(every_step=True) as training:
+        for rows in range(8, 100, 8):
+            x.resize_(rows, 4).copy_(task.x[:rows]), y.resize_(rows).copy_(task.y[:rows])
+            task.optimiser.zero_grad()
+            F.cross_entropy(task.model(x), y).backward()
+            task.optimiser.step()
+    assert training.step == 12
+
+
 def test_it_keeps_no_model_alive():
     with watching():
         task = Task()
@@ -347,4 +358,6 @@ def test_the_boundary_is_the_models_own_and_a_recording_holds_no_row(tmp_path):
     assert opened.plane() is None
     samples = [*opened.weights(), *opened.gradients(), *(layer.outputs[0] for layer in opened.signals())]
     assert not np.isin(task.x, np.concatenate(samples)).any()
+    for live, kept in zip(training.signals(), opened.signals(), strict=True):
+        assert kept.outputs[0].tolist() == sorted(live.outputs[0]) != live.outputs[0].tolist()
     assert opened.history.keys() == training.history.keys()

@@ -37,7 +37,7 @@ class Clue:
 
 @dataclass
 class LayerLook:
-    """One layer at one step. Each sample is some sorted values, as float32 in Base64."""
+    """One layer at one step. Each sample is some values, as float32 in Base64."""
 
     name: str
     parameters: int

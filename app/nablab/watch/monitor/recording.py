@@ -8,8 +8,9 @@ import numpy as np
 from pydantic import TypeAdapter, ValidationError
 from pydantic_core import to_json
 
-from nablab.watch.messages import Look, News
-from nablab.watch.monitor.training import BY_LAYER, MOST_UNITS, WatchedTraining
+from nablab.watch.messages import LayerLook, Look, News
+from nablab.watch.monitor.training import BY_LAYER, MOST_UNITS, WatchedTraining, unpacked
+from nablab.watch.recorder.samples import packed
 from nablab_engine import InputError
 from nablab_engine.files import reading, text_of
 from nablab_engine.training.curves import Curve
@@ -52,6 +53,10 @@ def report_of(training: WatchedTraining) -> dict[str, Any]:
 def recording_of(training: WatchedTraining) -> bytes:
     """The decision boundary is left out, since it comes with points of the data."""
 
+    def in_order(layer: LayerLook) -> LayerLook:
+        """The outputs are sorted, so that nothing is left of which example gave which."""
+        return replace(layer, outputs=packed(np.sort(unpacked(layer.outputs))))
+
     def rows(curves: History) -> Rows:
         return {name: (curve.steps.tolist(), curve.values.tolist()) for name, curve in curves.items()}
 
@@ -59,7 +64,7 @@ def recording_of(training: WatchedTraining) -> bytes:
         "nablab watch 1",
         training.name,
         training.news,
-        replace(training.look, plane=None),
+        replace(training.look, layers=list(map(in_order, training.look.layers)), plane=None),
         rows(training.history),
         rows(training.logged),
         list(training.recent_losses),

@@ -8,6 +8,7 @@ from nablab.watch.messages import Invitation
 
 MOST_WAITING_BYTES = 8_000_000
 NO_SIGNAL = getattr(socket, "MSG_NOSIGNAL", 0)  # a script may have asked to die of SIGPIPE
+ENCODER = json.JSONEncoder(default=vars, check_circular=False)
 
 
 class Link:
@@ -20,20 +21,22 @@ class Link:
     def send(self, message: object) -> None:
         """A message is dropped if the monitor is far behind."""
         if len(self._outgoing) < MOST_WAITING_BYTES:
-            self._outgoing += json.dumps(message, default=vars).encode() + b"\n"
+            self._outgoing += ENCODER.encode(message).encode() + b"\n"
         self._flush()
 
     def receive(self, seconds: float = 0) -> list[dict[str, Any]]:
         """Return the orders that have come. This raises `OSError` once the monitor has gone."""
         self._flush()
         try:
-            self._socket.settimeout(seconds)
+            if seconds:
+                self._socket.settimeout(seconds)
             if not (received := self._socket.recv(65536)):
                 raise ConnectionResetError
         except (BlockingIOError, TimeoutError):
             return []
         finally:
-            self._socket.setblocking(False)
+            if seconds:
+                self._socket.setblocking(False)
         *lines, self._incoming = (self._incoming + received).split(b"\n")
         return [json.loads(line) for line in lines]
 

@@ -59,15 +59,15 @@ class Prediction:
             return float(np.square(z - y).mean())
         if self.is_binary:
             return float((np.logaddexp(0, z) - y * z - entropy(y) - entropy(1 - y)).mean())
-        z = z - z.max(axis=1, keepdims=True)
+        z -= z.max(axis=1, keepdims=True)
         surprise = np.log(np.exp(z).sum(axis=1, keepdims=True)) - z
         if y.ndim == 1:
-            return float(surprise[np.arange(len(y)), y].mean())
+            return float(surprise[np.arange(len(y)), y].sum()) / len(y)
         return float((y * surprise - entropy(y)).sum(axis=1).mean())
 
 
 def entropy(shares: Array) -> Array:
-    return -shares * np.log(shares.clip(TINY))
+    return -shares * np.log(np.maximum(shares, TINY))
 
 
 class Targets:
@@ -111,4 +111,5 @@ class Targets:
 
     def loss_of_chance(self, seen: Prediction) -> float:
         chance = self.chance(seen) if self.rows else 0.0
-        return seen.error() / chance if chance > 1e-5 * float(np.square(self.means).mean()) else np.nan
+        means = self.means
+        return seen.error() / chance if chance > 1e-5 * float(means.dot(means)) / len(means) else np.nan

@@ -176,7 +176,9 @@ class Recorder:
         now = time.perf_counter()
         if self.is_looking:
             with self.measuring():
-                self.send(look and replace(look, rate_factor=self.controls.rate_factor))
+                if look:
+                    look.rate_factor = self.controls.rate_factor
+                self.send(look)
                 if look and all(isfinite(layer.update_ratio) for layer in look.layers):
                     self.keep_copy()
             self.schedule.after_look()

@@ -1,6 +1,6 @@
 """Small samples of large arrays, and which units are stuck."""
 
-import base64
+from binascii import b2a_base64
 from functools import lru_cache
 from math import gcd, prod, sqrt
 from typing import Any, Literal
@@ -28,12 +28,11 @@ def stride(size: int, count: int = MEASURED_VALUES) -> int:
 
 
 def packed(values: Array) -> str:
-    return base64.b64encode(np.ascontiguousarray(values, np.float32).data).decode()
+    return b2a_base64(values.astype(np.float32, copy=False).tobytes(), newline=False).decode()
 
 
 def summary(sample: Array) -> str:
-    """The values are sorted, so that nothing is left of which example gave which."""
-    return packed(np.sort(sample[:: stride(len(sample), SENT_VALUES)]))
+    return packed(sample[:: stride(len(sample), SENT_VALUES)])
 
 
 def norm(values: Array) -> float:
@@ -43,7 +42,9 @@ def norm(values: Array) -> float:
 
 def update_ratio(before: Array, after: Array) -> float:
     """Weights that are all 0 have no size to compare with."""
-    return norm(after - before) / (norm(before) or norm(after) or 1)
+    old = before.astype(np.float64)
+    change = after - old
+    return sqrt(change.dot(change) / (old.dot(old) or change.dot(change) or 1))
 
 
 def is_stuck(activation: str, outputs: Any, axes: tuple[int, ...]) -> Any:
@@ -62,9 +63,9 @@ class StuckUnits:
         self._streaks: dict[str, tuple[int, Array]] = {}
 
     def mark(self, layer: LayerLook, flags: Array, rows: int) -> None:
-        seen, streaks = self._streaks.get(layer.name, (0, np.zeros(0)))
+        seen, streaks = self._streaks.get(layer.name, (0, flags[:0]))
         if len(streaks) != len(flags):
             seen, streaks = 0, np.zeros(len(flags))
         seen, streaks = self._streaks[layer.name] = seen + rows, (streaks + rows) * flags
         layer.units, layer.stuck = len(flags), STUCK[layer.activation]
-        layer.stuck_units = np.flatnonzero(streaks >= min(max(seen, FEWEST_ROWS), ENOUGH_ROWS)).tolist()
+        layer.stuck_units = (streaks >= min(max(seen, FEWEST_ROWS), ENOUGH_ROWS)).nonzero()[0].tolist()

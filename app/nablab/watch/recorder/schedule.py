@@ -35,8 +35,8 @@ class Schedule:
     def is_next_due(self, steps: int, now: float) -> bool:
         """Count the steps that have just been taken, and say whether the next one gets a look."""
         self._age += steps
-        if self._age < 5 or ((self.is_opening or self._age >= self._next_age) and self.has_time):
+        age, waited = self._age, now - self._looked
+        if age < 5 or ((age < OPENING_STEPS or age >= self._next_age) and self.has_time):
             return True
         # A look that happened to be slow must not leave the page still for long.
-        cost = min(self._last_cost, self.spent / min(self._age, 50))
-        return now - self._looked > max(LOOK_SECONDS, cost / TIME_SHARE)
+        return waited > LOOK_SECONDS and waited * TIME_SHARE > min(self._last_cost, self.spent / min(age, 50))

@@ -9,7 +9,7 @@ from nablab.watch.recorder.data_checks import check_finite
 from nablab.watch.recorder.pytorch.graph import HAS_NO_SLOPE, Graph, operation, saved
 from nablab.watch.recorder.pytorch.losses import LossCall
 from nablab.watch.recorder.pytorch.models import Layer, Models
-from nablab.watch.recorder.pytorch.tensors import array, is_finite
+from nablab.watch.recorder.pytorch.tensors import copied, is_finite
 
 DROPOUTS = (nn.Dropout, nn.Dropout1d, nn.Dropout2d, nn.Dropout3d, nn.AlphaDropout)
 BATCH_NORMS = (nn.BatchNorm1d, nn.BatchNorm2d, nn.BatchNorm3d, nn.SyncBatchNorm)
@@ -116,7 +116,7 @@ def first_nan(graph: Graph, models: Models, data: dict[str, Tensor | None], step
     layer_of, found = models.layer_of, []
     flows, first = graph.flows(layer_of)
     for name, tensor in {"inputs": first, **{k: v for k, v in data.items() if v is not None}}.items():
-        if tensor is not None and (clue := check_finite(name, array(tensor), where)):
+        if tensor is not None and (clue := check_finite(name, copied(tensor), where)):
             found.append(clue)
     in_order = [models.layers[name] for name in flows] or list(models.layers.values())
     if broken := [layer for layer in in_order if not all(map(is_finite, layer.weights))]:

@@ -10,7 +10,8 @@ from typing import Any
 from weakref import WeakSet
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor, is_grad_enabled, nn
+from torch.compiler import is_compiling, is_dynamo_compiling
 
 from nablab.watch.messages import Clue
 from nablab.watch.recorder.intercepting import Undo, hide_frame, listen, replace, script_line
@@ -43,7 +44,7 @@ class Pass:
 
 
 class Nesting(threading.local):
-    depth = 0
+    is_inside = False  # a module's call
 
 
 class ForwardListener:
@@ -91,31 +92,32 @@ class ForwardListener:
         original, nesting, recorder = nn.Module.__call__, self._nesting, self._recorder
         on_call = recorder.guarded(self._on_call)
 
-        def wrapper(module: nn.Module, /, *arguments: Any, **options: Any) -> Any:
-            if torch.compiler.is_compiling():
-                return original(module, *arguments, **options)
-            depth = nesting.depth
-            nesting.depth = depth + 1
+        def wrapper(*given: Any, **options: Any) -> Any:
+            if is_dynamo_compiling():
+                return original(*given, **options)
+            is_outermost = not (nesting.is_inside or recorder.is_in_keras or is_compiling())
             try:
                 if recorder.is_looking and len(self.called) < 10_000:
-                    self.called.setdefault(id(module), torch.is_grad_enabled())
-                if not depth and not recorder.is_in_keras:
-                    on_call(module, arguments, options)
-                return original(module, *arguments, **options)
+                    self.called.setdefault(id(given[0]), is_grad_enabled())
+                if is_outermost:
+                    nesting.is_inside = True
+                    on_call(given[0], given[1:], options)
+                return original(*given, **options)
             except BaseException as error:
                 hide_frame(error)
                 raise
             finally:
-                nesting.depth = depth
+                if is_outermost:
+                    nesting.is_inside = False
 
         return replace(nn.Module, "__call__", wrapper)
 
     def _on_call(self, module: nn.Module, arguments: tuple[Any, ...], options: dict[str, Any]) -> None:
-        has_parts = bool(module._modules or module._parameters)
-        self._is_evaluating = has_parts and not module.training and not torch.is_grad_enabled()
+        has_parts, has_gradients = bool(module._modules or module._parameters), is_grad_enabled()
+        self._is_evaluating = has_parts and not has_gradients and not module.training
         if self.backward_depth or not (has_parts or isinstance(module, DROPOUTS)):
             return
-        if not torch.is_grad_enabled():
+        if not has_gradients:
             if module.training and module not in self._evaluated and self._lone_models():
                 self._evaluated.add(module)
                 self._recorder.report(self._check_evaluation(module))
@@ -124,17 +126,18 @@ class ForwardListener:
             self._last_line = line = caller.f_code.co_filename, caller.f_lineno
             if line not in self._lines:  # until a backward pass follows, it may be an evaluation
                 self._lines[line] = self._check_evaluation(module) if module.training else None
-            if not self.done.modules or module in self.done.modules:
-                self.done = Pass([], arguments, options, self.done.losses)
-            if len(self.done.modules) < 100:
-                self.done.modules.append(module)
+            done = self.done
+            if not done.modules or module in done.modules:
+                done.modules, done.arguments, done.options = [module], arguments, options
+            elif len(done.modules) < 100:
+                done.modules.append(module)
 
     def _check_evaluation(self, module: nn.Module) -> Clue | None:
         is_model = module in self._lone_models() or (isinstance(module, DROPOUTS) and self._lone_models())
         return check_evaluation_mode(module, script_line()) if is_model else None
 
     def _on_dropout(self, input: Tensor, p: float = 0.5, training: bool = True, inplace: bool = False) -> None:
-        is_on = training and p and self._is_evaluating and self._nesting.depth
+        is_on = training and p and self._is_evaluating and self._nesting.is_inside
         if is_on and "wrong_mode" not in self._recorder.clues and not isinstance(self._caller(), DROPOUTS):
             message = "Dropout is still on when the model is in eval mode."
             advice = "Pass training=self.training to F.dropout, or use an nn.Dropout made in __init__."
@@ -149,20 +152,22 @@ class ForwardListener:
     def _on_loss(self, name: str, function: Any, loss: Any, /, *given: Any, **options: Any) -> None:
         if type(loss) is not Tensor or self.backward_depth:
             return
-        given = (*given, *(options.pop(key) for key in ("input", "target") if key in options))
+        if len(given) < 2:
+            given = (*given, *(options.pop(key) for key in ("input", "target") if key in options))
         if loss.requires_grad:
             output, target, *others = given
             if EXPECTED[name] == "values" and not output.requires_grad:  # these losses take either order
                 output, target = target, output
+            is_fixed = not target.requires_grad
             call = LossCall(
-                name, function, output.detach(), target.detach(), others, options, not target.requires_grad
+                name, function, output.detach(), target if is_fixed else target.detach(), others, options, is_fixed
             )
             if self._recorder.is_looking:
-                call.note_origin(output, loss)
+                call.note_origin(output, loss, self._recorder.schedule.is_opening)
             self.done.losses = [*self.done.losses[-3:], call]
             if loss.dim() == 0 and is_at_hand(loss) and not isfinite(loss.item()):
                 self._on_nan([loss])
-        elif name == self.loss_name and not torch.is_grad_enabled() and options.get("reduction", "mean") == "mean":
+        elif name == self.loss_name and not is_grad_enabled() and options.get("reduction", "mean") == "mean":
             place, rows = script_line(), len(given[1]) if given[1].dim() else 1
             _, total, count = self._validation if self._validation and self._validation[0] == place else ("", 0, 0)
             self._validation = place, total + loss.float() * rows, count + rows

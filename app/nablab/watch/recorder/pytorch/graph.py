@@ -6,7 +6,7 @@ So a look needs no hook on any module. The `_raw_saved` and `_input_metadata` na
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
-from functools import cache
+from operator import methodcaller
 from typing import Any
 
 from torch import Tensor
@@ -29,19 +29,14 @@ LOSS_NODES = 12  # a loss that is written by hand is among this many last operat
 
 
 def operation(node: Node) -> str:
-    return operation_of(type(node).__name__)
-
-
-@cache
-def operation_of(name: str) -> str:
-    return name.partition("Backward")[0]
+    return type(node).__name__.partition("Backward")[0]
 
 
 def saved(node: Node, *names: str) -> Tensor | None:
     """Return the first of these tensors that a node holds. To unpack a checkpointed one would recompute it."""
     for name in names:
         if (kept := getattr(node, f"_raw_saved_{name}", None)) is not None:
-            return kept.data if kept.unpack_hook is None and is_plain(kept.data) else None
+            return data if kept.unpack_hook is None and is_plain(data := kept.data) else None
     return None
 
 
@@ -72,14 +67,15 @@ class Flow:
 class Graph:
     def __init__(self, roots: Collection[Tensor]) -> None:
         self.inputs: dict[Node, list[Node]] = {}
+        self.leaves: dict[Node, Tensor] = {}
         waiting = [root.grad_fn for root in roots if root.grad_fn]
         while waiting:
-            if (node := waiting.pop()) not in self.inputs:
+            if type(node := waiting.pop()).__name__ == "AccumulateGrad":
+                self.leaves[node] = node.variable
+            elif node not in self.inputs:
                 self.inputs[node] = inputs = [earlier for earlier, _ in node.next_functions if earlier]
                 waiting += inputs
-        self.leaves = {node: node.variable for node in self.inputs if operation(node) == "AccumulateGrad"}
-        computed = [node for node in self.inputs if node not in self.leaves]
-        self.nodes = sorted(computed, key=lambda node: node._sequence_nr())  # in the order of the forward pass
+        self.nodes = sorted(self.inputs, key=methodcaller("_sequence_nr"))  # in the order of the forward pass
 
     def has(self, operations: Collection[str]) -> str | None:
         return next((name for node in self.nodes if (name := operation(node)) in operations), None)
@@ -98,12 +94,15 @@ class Graph:
         weights = {node: layer_of[id(leaf)] for node, leaf in self.leaves.items() if id(leaf) in layer_of}
         sources: dict[Node, tuple[int, str]] = {}
         for position, node in enumerate(self.nodes):
-            inputs = self.inputs[node]
-            layer = next((weights[earlier] for earlier in inputs if earlier in weights), None)
+            inputs, layer, source = self.inputs[node], None, None
+            for earlier in inputs:
+                if earlier in weights:
+                    layer = layer or weights[earlier]
+                elif earlier in sources and (not source or sources[earlier] > source):
+                    source = sources[earlier]
             if layer and len(inputs) == 1 and operation(node) in VIEWS:
                 weights[node] = layer
                 continue
-            source = max((sources[earlier] for earlier in inputs if earlier in sources), default=None)
             if found := (position, layer) if layer else source:
                 sources[node] = found
             yield node, layer, source and source[1]
@@ -116,11 +115,10 @@ class Graph:
             name = operation(node)
             if layer:
                 flows.setdefault(layer, Flow(name == "Convolution"))
-                given = saved(node, "mat1", "input", "self")
                 if not source and first is None:
-                    first = given
+                    first = saved(node, "mat1", "input", "self")
                 if source and source != layer and flows[source].outputs is None:
-                    flows[source].outputs = given
+                    flows[source].outputs = saved(node, "mat1", "input", "self")
             elif source and name in ACTIVATIONS and not flows[source].activation and flows[source].outputs is None:
                 flows[source].activation = ACTIVATIONS[name]
                 flows[source].outputs = saved(node, "result") if name in ("Relu", "Tanh", "Sigmoid") else None

@@ -11,6 +11,7 @@ from weakref import WeakSet
 
 import torch
 from torch import Tensor, nn
+from torch.compiler import is_compiling
 from torch.optim import Optimizer
 from torch.optim.optimizer import register_optimizer_step_post_hook, register_optimizer_step_pre_hook
 
@@ -54,7 +55,8 @@ class Listener:
         def post_hook(*given: Any) -> None:
             if not self._is_deaf():
                 after_step(*given)
-                self._restore_rates()  # even if the recorder has stopped since the step began
+                if self._rates:  # the recorder has stopped since the step began
+                    self._restore_rates()
 
         recorder.undos += [
             hear(torch.autograd, "backward", guarded(self._before_backward), guarded(self._after_backward)),
@@ -79,7 +81,7 @@ class Listener:
         self._has_optimiser = True
 
     def _is_deaf(self) -> bool:
-        if torch.compiler.is_compiling() or self._recorder.is_deaf or self._recorder.is_in_keras:
+        if is_compiling() or self._recorder.is_deaf or self._recorder.is_in_keras:
             return True
         return bool(torch.cuda.is_initialized() and torch.cuda.is_current_stream_capturing())
 
@@ -94,28 +96,34 @@ class Listener:
         self._scaled = scaled, outputs
 
     def _before_backward(self, tensors: Any, *others: Any, **options: Any) -> None:
-        recorder, depth = self._recorder, self._forward.backward_depth
-        self._forward.backward_depth = depth + 1
-        if depth or not self._is_reporter():
+        recorder, forward = self._recorder, self._forward
+        forward.backward_depth += 1
+        if forward.backward_depth > 1 or not (self._training or self._is_reporter()):
             return
-        self._end_update_by_hand()
-        self._forward.log_validation()
-        roots, done, scaled, self._scaled = list(tensors_in(tensors)), self._forward.done, self._scaled, None
-        roots = [scaled[1]] if scaled and roots[0] is scaled[0] else roots
-        if is_plain(roots[0]) and roots[0].numel() == 1 and (self._awaits_closure or not self._stepping):
+        if self._is_by_hand:
+            self._end_update_by_hand()
+        forward.log_validation()
+        roots, done = [tensors] if type(tensors) is Tensor else list(tensors_in(tensors)), forward.done
+        if scaled := self._scaled:
+            roots, self._scaled = [scaled[1]] if roots[0] is scaled[0] else roots, None
+        is_counted = self._awaits_closure or not self._stepping  # only a closure's first call counts
+        if is_counted and is_plain(roots[0]) and roots[0].numel() == 1:
             loss = roots[0].item() if is_at_hand(roots[0]) else roots[0].detach().clone()
             self._losses.append(loss)
-            if type(loss) is float and not isfinite(loss):
-                self._on_nan(roots)
-            self._has_seen_nan &= type(loss) is not float or not isfinite(loss)
+            if type(loss) is float:
+                if isfinite(loss):
+                    self._has_seen_nan = False
+                else:
+                    self._on_nan(roots)
         if done.modules and done.modules[0] not in self._met and recorder.schedule.has_time:
             recorder.is_looking = True
-        if recorder.is_looking and (self._awaits_closure or not self._stepping):
+        if recorder.is_looking and is_counted:
             with recorder.measuring():
                 graph = Graph(roots)
                 self._survey(graph).look_at_pass(graph, done)
-        self._keep_batch(done)
-        self._forward.on_backward()
+        if (training := self._training) and (recorder.is_looking or training.steps < KEPT_STEPS):
+            self._keep_batch(training, done)
+        forward.on_backward()
 
     def _after_backward(self, *_: Any, **__: Any) -> None:
         self._forward.backward_depth -= 1
@@ -123,7 +131,7 @@ class Listener:
             return
         if self._lead is None and (not self._has_optimiser or len(self._losses) > MOST_ACCUMULATED):
             self._begin_by_hand()
-        if self._recorder.is_looking:
+        if self._recorder.is_looking and (self._recorder.schedule.is_opening or self._stepping or not self._lead):
             with self._recorder.measuring():
                 training.look_after_pass()
                 if self._awaits_closure and self._stepping:
@@ -142,10 +150,23 @@ class Listener:
         return self._recorder.is_on
 
     def _survey(self, graph: Graph | None) -> Training:
-        """Find the models of a pass. If they are all new, another training has begun."""
+        """Note the models of a pass, and where it is in the script."""
+        training, done = self._training, self._forward.done
+        leaves = list(graph.leaves.values()) if graph else []
+        if not training or self._stepping or not all(map(training.models.knows, leaves)):
+            training = self._find_models(leaves)
+        if training.steps < 3:
+            training.called |= self._forward.called
+        self._forward.called = {}
+        training.where = script_line()
+        self._met.update(done.modules)
+        self._forward.loss_name = done.losses[-1].name if done.losses else self._forward.loss_name
+        return training
+
+    def _find_models(self, leaves: list[Tensor]) -> Training:
+        """If the models are all new, another training has begun."""
         training, done = self._training, self._forward.done
         optimised = {id(t): t for each in self.optimisers for group in each.param_groups for t in group["params"]}
-        leaves = list(graph.leaves.values()) if graph else []
         # Other leaves are inputs, unless the script has neither parameters nor an optimiser.
         weights = [leaf for leaf in leaves if isinstance(leaf, nn.Parameter) or id(leaf) in optimised]
         weights = weights or ([] if self._has_optimiser else [leaf for leaf in leaves if leaf.dim() or leaves[1:]])
@@ -157,21 +178,12 @@ class Listener:
         if self._stepping:
             weights += [tensor for group in self._stepping.param_groups for tensor in group["params"]]
         training.models.add(weights, [*self._given, *done.modules], optimised)
-        if training.steps < 3:
-            training.called |= self._forward.called
-        self._forward.called = {}
-        training.where = script_line()
-        self._met.update(done.modules)
-        self._forward.loss_name = done.losses[-1].name if done.losses else self._forward.loss_name
         return training
 
-    def _keep_batch(self, done: Pass) -> None:
-        if not (training := self._training) or len(done.losses) != 1:
+    def _keep_batch(self, training: Training, done: Pass) -> None:
+        if len(done.losses) != 1 or not (training.steps < KEPT_STEPS or training.examiner.is_checking):
             return
-        is_looking = self._recorder.is_looking and (training.steps < KEPT_STEPS or training.examiner.is_checking)
-        if not (is_looking or training.steps < KEPT_STEPS):
-            return
-        call, x = done.losses[0], done.inputs
+        call, x, is_looking = done.losses[0], done.inputs, self._recorder.is_looking
         if is_looking or is_at_hand(call.target):
             with self._recorder.measuring():
                 is_by_example = x is None or len(x) == call.target.shape[:1].numel()
@@ -193,14 +205,16 @@ class Listener:
                 self._recorder.on_nan(self._recorder.step + 1)
 
     def _before_step(self, optimiser: Optimizer, arguments: tuple[Any, ...], options: dict[str, Any]) -> None:
-        if not self._is_reporter():
+        if not (self._training or self._is_reporter()):
             return
-        self._restore_rates()
-        recorder, key = self._recorder, key_of(optimiser)
+        if self._rates:
+            self._restore_rates()
+        recorder = self._recorder
         self._stepping, self._awaits_closure = optimiser, any(arguments[1:]) or bool(options.get("closure"))
         if recorder.is_looking or not self._training:
             with recorder.measuring():
                 self.add_optimiser(optimiser)
+                key = key_of(optimiser)
                 training = (
                     self._training if self._training and key in self._training.optimisers else self._survey(None)
                 )
@@ -221,8 +235,10 @@ class Listener:
         if id(optimiser) != id(self._stepping) or not (training := self._training):
             return  # an optimiser that wraps another counts once
         rate, key = optimiser.param_groups[0].get("lr", 0.0), key_of(optimiser)
-        rate = float(rate) if not isinstance(rate, Tensor) or self._recorder.is_looking else training.rates[2]
-        self._restore_rates()
+        if type(rate) is not float:
+            rate = float(rate) if not isinstance(rate, Tensor) or self._recorder.is_looking else training.rates[2]
+        if self._rates:
+            self._restore_rates()
         self._stepping, self._awaits_closure = None, False
         losses, self._losses = self._losses, []
         loss, steps = sum(losses[1:], losses[0]) if losses else None, 1
@@ -287,4 +303,7 @@ class Listener:
 
 def key_of(optimiser: Optimizer) -> int:
     """An optimiser that is made again for the same parameters counts as the same one."""
-    return next((id(tensor) for group in optimiser.param_groups for tensor in group["params"]), id(optimiser))
+    for group in optimiser.param_groups:
+        for tensor in group["params"]:
+            return id(tensor)
+    return id(optimiser)

@@ -11,7 +11,7 @@ from nablab.watch.recorder.intercepting import script_line
 from nablab.watch.recorder.output_checks import check_shapes
 from nablab.watch.recorder.predictions import Expected, Prediction
 from nablab.watch.recorder.pytorch.graph import activation_of, is_linear, last_function
-from nablab.watch.recorder.pytorch.tensors import MOST_VALUES, array
+from nablab.watch.recorder.pytorch.tensors import MOST_VALUES, copied
 
 EXPECTED: dict[str, Expected] = {
     "cross_entropy": "logits",
@@ -41,11 +41,11 @@ class LossCall:
     is_linear: bool = False
     position: int | None = None  # of the loss, among the graph's operations
 
-    def note_origin(self, output: Tensor, loss: Tensor) -> None:
+    def note_origin(self, output: Tensor, loss: Tensor, is_opening: bool) -> None:
         node = last_function(output.grad_fn)
         self.activation = activation_of(node)
         self.earlier = activation_of(last_function(node.next_functions[0][0])) if node and self.activation else ""
-        self.is_linear, self.where = bool(node) and is_linear(node), script_line()
+        self.is_linear, self.where = is_opening and bool(node) and is_linear(node), script_line()
         self.position = loss.grad_fn and loss.grad_fn._sequence_nr()
 
     @property
@@ -73,8 +73,10 @@ class LossCall:
 
     def prediction(self) -> Prediction | None:
         """Return some rows of the output and the target, unless their shapes do not match."""
-        output, target = self.output.detach(), self.target.detach()
-        if self.has_classes and output.dim() > 1:
+        output, target = self.output.detach(), self.target
+        if self.has_classes and output.dim() == 2:
+            pass  # it has a row for each example already
+        elif self.has_classes and output.dim() > 2:
             if target.shape == output.shape:
                 target = target.movedim(1, -1).reshape(-1, output.shape[1])
             else:
@@ -85,8 +87,9 @@ class LossCall:
             output, target = output.reshape(shape), target.reshape(shape)
         else:
             return None
-        step = 1 + 4 * output.numel() // MOST_VALUES
-        values, y = array(output[::step]), array(target[::step])
+        if (step := 1 + 4 * output.numel() // MOST_VALUES) > 1:
+            output, target = output[::step], target[::step]
+        values, y = copied(output), copied(target)
         if y.ndim == 1:
             kept = (y != self.options.get("ignore_index", -100)) & (y >= 0) & (y < values.shape[1])
             values, y = values[kept], y[kept].astype(int)

@@ -3,6 +3,7 @@
 import gc
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
+from math import prod
 from weakref import ReferenceType, ref
 
 from torch import Tensor, nn
@@ -51,7 +52,7 @@ class Layer:
             return (weights.shape[-1] if weights.dim() else 1), 1
         if module is None:  # such a matrix is usually applied as x @ w
             return weights.shape[-1], weights.shape[0]
-        return getattr(module, "hidden_size", len(weights)), weights[0].numel()
+        return getattr(module, "hidden_size", len(weights)), prod(weights.shape[1:])
 
 
 def variable_names() -> dict[int, str]:

@@ -1,8 +1,10 @@
 """Reading tensors without changing them."""
 
 from collections.abc import Callable, Iterator, Mapping
+from math import sqrt
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -22,28 +24,43 @@ def is_plain(tensor: Tensor) -> bool:
 
 
 def array(tensor: Tensor) -> Array:
-    """The result may share the tensor's memory."""
+    """The result may share the tensor's memory, and PyTorch then refuses to enlarge that tensor."""
     if tensor.dtype in (torch.bfloat16, torch.float16):
         tensor = tensor.detach().float()
     return tensor.numpy(force=True)
 
 
-def sample(tensor: Tensor, count: int = MEASURED_VALUES) -> Array:
-    """Copy some values. A tensor of the same size always gives the same places."""
+def copied(tensor: Tensor) -> Array:
+    """Read a tensor of the script's data, which the script may refill or resize."""
+    return array(on_processor(tensor))
+
+
+def readable(tensor: Tensor) -> Any:
+    """Return an array if that needs no copy, since NumPy's small operations cost less. If not, return a tensor."""
     if tensor.is_sparse:
         tensor = tensor.coalesce().values()
-    if tensor.is_cpu and tensor.dtype is torch.float32:
-        return (values := tensor.numpy(force=True).reshape(-1))[:: stride(len(values), count)].copy()
-    return array(tensor.detach().reshape(-1)[:: stride(tensor.numel(), count)]).copy()
+    return tensor.data.numpy() if tensor.is_cpu and tensor.dtype is torch.float32 else tensor.detach()
+
+
+def fetched(values: Array | Tensor) -> Array:
+    return values if isinstance(values, np.ndarray) else array(values)
+
+
+def sample(values: Array | Tensor, count: int = MEASURED_VALUES) -> Array:
+    """Copy some values. A tensor of the same size always gives the same places."""
+    flat = (values if isinstance(values, np.ndarray) else readable(values)).ravel()
+    return fetched(flat[:: stride(len(flat), count)]).copy()
 
 
 def some_rows(tensor: Tensor) -> Tensor:
     return tensor.detach()[:: 1 + tensor.numel() // MOST_VALUES] if tensor.dim() else tensor.detach()
 
 
-def norm(tensor: Tensor) -> float:
-    tensor = tensor.coalesce().values() if tensor.is_sparse else tensor
-    return float(torch.linalg.vector_norm(tensor.detach()))
+def norm(values: Array | Tensor) -> float:
+    """The values are `readable`."""
+    if isinstance(values, np.ndarray):
+        return sqrt((flat := values.ravel("K")).dot(flat))
+    return float(torch.linalg.vector_norm(values))
 
 
 def is_finite(tensor: Tensor) -> bool:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
-from math import hypot
+from math import hypot, prod
 from typing import Any
 from weakref import WeakValueDictionary, ref
 
@@ -23,7 +23,16 @@ from nablab.watch.recorder.pytorch.copying import Batch, ModelCopy
 from nablab.watch.recorder.pytorch.forward import Pass
 from nablab.watch.recorder.pytorch.graph import Flow, Graph
 from nablab.watch.recorder.pytorch.models import Layer, Models, unwrapped
-from nablab.watch.recorder.pytorch.tensors import MOST_VALUES, array, norm, on_processor, sample, some_rows
+from nablab.watch.recorder.pytorch.tensors import (
+    MOST_VALUES,
+    copied,
+    fetched,
+    norm,
+    on_processor,
+    readable,
+    sample,
+    some_rows,
+)
 from nablab.watch.recorder.recorder import Recorder
 from nablab.watch.recorder.samples import SENT_VALUES, STUCK, Array, is_stuck, summary, update_ratio
 from nablab.watch.recorder.trials import LARGEST_COPY_BYTES, NO_COPY, unnoticed
@@ -68,8 +77,8 @@ class Training:
     def numbers(self, tensors: list[Any]) -> list[float]:
         """All the tensors are fetched together, so the device is waited for only once."""
         waiting = [each.reshape(()).float() for each in tensors if isinstance(each, Tensor)]
-        fetched = iter(torch.stack([each.to(waiting[0].device) for each in waiting]).tolist() if waiting else ())
-        return [next(fetched) if isinstance(each, Tensor) else float(each) for each in tensors]
+        read = iter(torch.stack([each.to(waiting[0].device) for each in waiting]).tolist() if waiting else ())
+        return [next(read) if isinstance(each, Tensor) else float(each) for each in tensors]
 
     def on_rate_change(self) -> None:
         """The listener applies the factor during each step."""
@@ -91,7 +100,7 @@ class Training:
             self._read_flow(self.models.layers[name], flow)
         x = first if done.inputs is None else done.inputs
         is_wanted = x is not None and not x.is_sparse and (self.examiner.is_checking or x.shape[1:] == (2,))
-        self._x = array(some_rows(x)).copy() if is_wanted else None
+        self._x = copied(some_rows(x)) if is_wanted else None
         predictions = [call.prediction() for call in done.losses[:4]]
         self._seen = predictions[0] if len(predictions) == 1 else None
         if self._uncleared:
@@ -228,16 +237,18 @@ class Training:
         look.activation = flow.activation
         if (outputs := flow.outputs) is None or not outputs.is_floating_point() or outputs.dim() < 2:
             return
-        look.outputs, axis = summary(sample(outputs, SENT_VALUES)), 1 if flow.is_convolution else outputs.dim() - 1
-        if flow.activation in STUCK and (outputs.shape[axis] == look.units or not module):
-            others = tuple(other for other in range(outputs.dim()) if other != axis)
+        values = readable(outputs)
+        look.outputs, axis = summary(sample(values, SENT_VALUES)), 1 if flow.is_convolution else values.ndim - 1
+        if flow.activation in STUCK and (values.shape[axis] == look.units or not module):
+            others = (*range(axis), *range(axis + 1, values.ndim))
             # Later looks read fewer rows, since a unit must be stuck through several of them anyway.
-            rows = 256 if self.recorder.schedule.is_opening else 1 + MOST_VALUES // 2 // outputs[0].numel()
-            outputs = outputs.detach()[:rows]
-            self.examiner.stuck_units.mark(look, array(is_stuck(flow.activation, outputs, others)), len(outputs))
+            rows = 256 if self.recorder.schedule.is_opening else 1 + MOST_VALUES // 2 // prod(values.shape[1:])
+            values = values[:rows]
+            self.examiner.stuck_units.mark(look, fetched(is_stuck(flow.activation, values, others)), len(values))
 
     def _read_gradient(self, layer: Layer, scale: float) -> None:
-        look, gradients = self._look_of(layer), [each.grad for each in layer.weights if each.grad is not None]
+        look = self._look_of(layer)
+        gradients = [readable(gradient) for each in layer.weights if (gradient := each.grad) is not None]
         look.grad_norm = hypot(*map(norm, gradients)) / scale
         look.gradients = summary(sample(gradients[0], SENT_VALUES) / scale) if gradients else ""
 
