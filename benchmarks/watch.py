@@ -28,14 +28,16 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.tables import print_header, print_row
+from nablab.watch.monitor.diagnosis import ScriptExamination
 from nablab.watch.monitor.launching import monitor
 from nablab.watch.monitor.recording import read_recording
 from nablab.watch.monitor.sockets import Options, Sockets
 from nablab.watch.recorder.attaching import Attachment
 from nablab_engine.doctor.diagnosis import symptoms_in
-from nablab_engine.doctor.examination import Examination
 
 SCRIPTS = Path(__file__).parent / "watched"
+# TensorFlow begins each of its log lines with the time, and often with the thread.
+LOG_STAMP = re.compile(r"^([IWEF]\d{4} [\d:.]+ +\d+|\d{4}-\d\d-\d\d [\d:.]+) ", re.MULTILINE)
 
 
 @dataclass
@@ -103,9 +105,8 @@ def run_forked(script: Path, options: Options, folder: Path) -> list[tuple[int, 
     child = forked(script, folder / "watched", sockets)
     with redirect_stderr(io.StringIO()):
         monitor(script.name, sockets, options, lambda: statuses.append(os.waitpid(child, 0)[1]), lambda: True)
-    return [
-        (status, (folder / name).read_text()) for status, name in zip(statuses, ("plain", "watched"), strict=True)
-    ]
+    outputs = [LOG_STAMP.sub("", (folder / name).read_text()) for name in ("plain", "watched")]
+    return list(zip(statuses, outputs, strict=True))
 
 
 def run_commands(script: Path, options: Options, folder: Path) -> list[tuple[int, str]]:
@@ -130,7 +131,7 @@ def examine(script: Path, as_command: bool = False) -> Result:
             plain, watched = run_forked(script, options, folder)
         training = read_recording(options.record)
         training.news = replace(training.news, clues=[], trials=[])
-        by_curves = [finding.kind for finding in symptoms_in(Examination(training))] if training.step else []
+        by_curves = [finding.kind for finding in symptoms_in(ScriptExamination(training))] if training.step else []
         return Result(script, json.loads(Path(options.report).read_text()), by_curves, plain == watched)
 
 

@@ -10,6 +10,7 @@ from tests.watching import kinds, watching
 os.environ.setdefault("KERAS_BACKEND", "jax")
 keras = pytest.importorskip("keras")
 pytestmark = [pytest.mark.long, pytest.mark.filterwarnings("ignore::DeprecationWarning")]
+IS_TENSORFLOW = keras.backend.backend() == "tensorflow"
 X = np.random.default_rng(0).normal(size=(64, 3)).astype(np.float32)
 Y = X[:, :1] - X[:, 1:2]
 
@@ -49,6 +50,16 @@ def test_a_wrong_output_is_found_and_the_training_gets_the_same_bits():
     assert training.history["validation_loss"].values.tolist() == plain[0]["val_loss"]
 
 
+def test_a_sparse_loss_that_takes_logits_and_ignores_a_class_is_no_bug():
+    labels = np.where(X[:, 2] > 1, -1, X[:, 0] > 0)
+    model = keras.Sequential([keras.Input((3,)), keras.layers.Dense(2)])
+    model.compile("sgd", keras.losses.SparseCategoricalCrossentropy(from_logits=True, ignore_class=-1))
+    with watching() as training:
+        model.fit(X, labels, batch_size=64, verbose=0)
+        assert [clue.kind for clue in training.news.clues if clue.is_certain] == []
+        assert training.look.loss_of_chance > 0
+
+
 def test_it_goes_back_and_scales_the_rate_that_a_callback_sets():
     plain, model = model_with(), model_with()
     for rate in (0.01, 0.005):
@@ -70,18 +81,44 @@ def test_it_goes_back_and_scales_the_rate_that_a_callback_sets():
     assert (training.step, float(model.optimizer.learning_rate.numpy())) == (2, pytest.approx(0.05))
 
 
-def test_a_generator_loses_no_batch_and_the_missing_gradients_are_said():
-    taken = []
+def batches(taken):
+    while True:
+        taken.append(start := 16 * len(taken) % len(X))
+        yield X[start : start + 16], Y[start : start + 16]
 
-    def batches():
-        while True:
-            taken.append(len(taken))
-            yield X[:16], Y[:16]
 
-    model_with().fit(batches(), steps_per_epoch=6, verbose=0, shuffle=False)
-    plain, taken = len(taken), []
+def test_a_generator_loses_no_batch_and_gets_the_same_bits_and_its_finding():
+    def train():
+        model, taken = model_with(lambda: keras.layers.Dropout(0.3), output="sigmoid"), []
+        history = model.fit(batches(taken), steps_per_epoch=6, epochs=2, verbose=0, shuffle=False).history
+        # TensorFlow's own threads fetch any number of batches ahead.
+        return history, [each.tobytes() for each in model.get_weights()], IS_TENSORFLOW or taken
+
+    plain = train()
     with watching() as training:
-        model_with().fit(batches(), steps_per_epoch=6, verbose=0, shuffle=False)
-    assert (len(taken), training.step, training.state()["has_gradients"]) == (plain, 6, False)
+        assert train() == plain
+    assert (kinds(training)[0], training.step, training.state()["has_gradients"]) == ("output_mismatch", 12, True)
+
+
+def test_a_data_sets_gradients_are_those_that_keras_trains_with_and_not_validations():
+    class OneBatch(keras.utils.PyDataset):
+        num_batches = 1
+
+        def __getitem__(self, index):
+            return X, Y, np.linspace(0, 3, len(X), dtype=np.float32)
+
+    model, kept = model_with(), []
+    keep = keras.callbacks.LambdaCallback(on_epoch_end=lambda *_: kept.append(model.get_weights()))
+    with watching() as training:
+        model.fit(OneBatch(), epochs=3, validation_data=(X, 50 * Y), verbose=0, callbacks=[keep])
+    expected = [np.linalg.norm(new - old) / 0.05 for old, new in zip(*kept[-2:], strict=True)]
+    assert [row["grad_norm"] for row in training.modules()] == pytest.approx(expected[::2], 1e-3)
+
+
+def test_when_the_batches_are_hidden_the_missing_gradients_are_said():
+    (model := model_with()).compile(keras.optimizers.SGD(0.05), "mse", steps_per_execution=2)
+    with watching() as training:
+        model.fit(batches([]), steps_per_epoch=6, verbose=0, shuffle=False)
+    assert (training.step, training.state()["has_gradients"]) == (6, False)
     assert all(row["update_ratio"] > 0 for row in training.modules())
     assert "fit() was not given arrays" in training.news.notes[0]

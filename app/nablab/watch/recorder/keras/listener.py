@@ -7,7 +7,8 @@ from typing import Any
 
 import keras
 
-from nablab.watch.recorder.intercepting import listen, script_line
+from nablab.watch.recorder.intercepting import Undo, listen, script_line
+from nablab.watch.recorder.keras.batches import can_overhear, has_arrays, overhear
 from nablab.watch.recorder.keras.training import Training
 from nablab.watch.recorder.recorder import Recorder
 
@@ -39,6 +40,8 @@ class Listener:
         self._training: Training | None = None
         self._fitting: Training | None = None
         self._arguments: dict[str, Any] = {}
+        self._overheard: Any = None
+        self._stop_overhearing: Undo | None = None
         self._so_far, self._last_batch = EpochSoFar(0.0, 0), -1
         self._fit, hear = signature(keras.Model.fit), partial(listen, keras.callbacks.CallbackList)
         recorder.undos += [
@@ -46,8 +49,9 @@ class Listener:
             hear("on_train_begin", after=guarded(self._on_train_begin)),
             hear("on_epoch_begin", after=guarded(self._on_epoch_begin)),
             hear("on_train_batch_begin", after=guarded(self._before_batch)),
-            hear("on_train_batch_end", after=guarded(self._after_batch)),
+            hear("on_train_batch_end", guarded(self._keep_batch), guarded(self._after_batch)),
             hear("on_epoch_end", before=guarded(self._on_epoch_end)),
+            self._end_overhearing,
         ]
 
     def introduce(self, models: list[Any], optimisers: list[Any]) -> None:
@@ -59,6 +63,20 @@ class Listener:
             self._arguments = self._fit.bind(*arguments, **options).arguments | {"where": script_line()}
         except TypeError:  # Keras itself will tell the user
             self._arguments = {}
+        self._end_overhearing()
+        if (given := self._arguments) and not has_arrays(given.get("x"), given.get("y")):
+            if can_overhear(given["self"]):
+                self._stop_overhearing = overhear(self._recorder.guarded(partial(setattr, self, "_overheard")))
+
+    def _end_overhearing(self) -> None:
+        if self._stop_overhearing:
+            self._stop_overhearing()
+        self._stop_overhearing = self._overheard = None
+
+    def _keep_batch(self, *_: Any, **__: Any) -> None:
+        """Validation's batches are overheard too, but the last one before a step's end is that step's."""
+        if self._fitting:
+            self._fitting.batch = self._overheard
 
     def _on_train_begin(self, *_: Any, **__: Any) -> None:
         """By now the model and its optimiser are built."""
@@ -69,10 +87,12 @@ class Listener:
                 self._recorder.begin(self._training, lambda: None)
             self._fitting, self._training.where = self._training, given["where"]
             with self._recorder.measuring():
-                self._training.begin_fit(given.get("x"), given.get("y"), given)
+                self._training.begin_fit(given.get("x"), given.get("y"), given, bool(self._stop_overhearing))
+            self._keep_batch()  # Keras may have built the model with the first one
 
     def _after_fit(self, *_: Any, **__: Any) -> None:
         self._recorder.is_in_keras, self._arguments, training, self._fitting = False, {}, self._fitting, None
+        self._end_overhearing()
         if training:
             with self._recorder.measuring():
                 self._recorder.send()  # a NaN is examined while the arrays are still at hand

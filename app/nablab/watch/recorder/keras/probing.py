@@ -1,4 +1,4 @@
-"""Keras shows no gradients or activations, so a probe computes them on rows of the script's arrays.
+"""Keras shows no gradients or activations, so a probe computes them on some of the script's rows.
 
 The probe runs in a stateless scope, where nothing that it does can change a variable or a seed.
 """
@@ -16,6 +16,7 @@ from nablab.watch.recorder.predictions import Expected, Prediction
 from nablab.watch.recorder.samples import Array
 
 ROWS_BYTES, MOST_ROWS = 64_000_000, 8192
+LARGEST_PROBE = 256  # rows
 # By a loss's name without underscores: what it expects, and what it expects with from_logits.
 EXPECTED: dict[str, tuple[Expected, Expected]] = {
     "categoricalcrossentropy": ("probabilities", "logits"),
@@ -84,12 +85,15 @@ def prediction(model: Any, output: Any, y: Any, activation: str = "", where: str
     name = getattr(loss, "__name__", type(loss).__name__)
     if not (kinds := EXPECTED.get(name.lower().replace("_", ""))):
         return None
-    expects = kinds[bool(getattr(loss, "from_logits", False))]
+    options = loss.get_config() if isinstance(loss, keras.losses.Loss) else {}  # not all are attributes
+    expects = kinds[bool(options.get("from_logits"))]
     columns = output.shape[-1] if output.ndim == 2 or expects in ("probabilities", "logits") else 1
     rows = output.astype(np.float32).reshape(-1, columns)
     target: Array
     if "sparse" in name.lower():
         target = y.reshape(-1).astype(int)
+        if len(target) == len(rows) and (kept := target != options.get("ignore_class")).any():
+            rows, target = rows[kept], target[kept]
     else:
         target = y.reshape(-1, columns) if y.size == rows.size else y.reshape(len(y), -1)
     return Prediction(name, expects, rows, target, activation, where)
@@ -103,26 +107,28 @@ class Probe:
         if keras.backend.backend() == "jax":
             self._measure = import_module("jax").jit(self._measure)
 
-    def measure(self, x: Any, y: Any) -> tuple[Any, dict[str, Any], dict[int, Any]]:
-        """Return the model's output, each layer's output by its name, and each weight's gradient by its id."""
+    def measure(self, x: Any, y: Any, shares: Any = None) -> tuple[Any, dict[str, Any], dict[int, Any]]:
+        """Return the model's output, each layer's output by its name, and each weight's gradient by its id.
+
+        `shares` are Keras's sample weights.
+        """
         model = self._model
         values = (
             [each.value for each in group] for group in (model.trainable_variables, model.non_trainable_variables)
         )
-        output, outputs, gradients = self._measure(
-            *values, *keras.tree.map_structure(keras.ops.convert_to_tensor, (x, y))
-        )
+        batch = keras.tree.map_structure(keras.ops.convert_to_tensor, (x, y, shares), none_is_leaf=False)
+        output, outputs, gradients = self._measure(*values, batch)
         by_id = dict(zip(map(id, model.trainable_variables), gradients, strict=True))
         return keras.tree.map_structure(array, output), outputs, by_id
 
-    def _forward_and_backward(self, weights: list[Any], others: list[Any], x: Any, y: Any) -> tuple[Any, Any, Any]:
-        model = self._model
+    def _forward_and_backward(self, weights: list[Any], others: list[Any], batch: Any) -> tuple[Any, Any, Any]:
+        model, (x, y, shares) = self._model, batch
 
         def forward(weights: list[Any]) -> tuple[Any, Any]:
             variables = [*model.trainable_variables, *model.non_trainable_variables]
             with keras.StatelessScope(list(zip(variables, [*weights, *others], strict=True)), collect_losses=True):
                 output = model(x, training=True)
-                return output, model.compute_loss(x, y, output)
+                return output, model.compute_loss(x, y, output, shares)
 
         with self._listening() as outputs:
             output, _ = forward(weights)

@@ -10,19 +10,27 @@ from nablab.watch.messages import Clue, LayerLook, Look
 from nablab.watch.recorder.copies import Restore
 from nablab.watch.recorder.data_checks import check_finite, check_penalties, check_rate, check_start
 from nablab.watch.recorder.examiner import Examiner
+from nablab.watch.recorder.keras.batches import has_arrays, rows_of
 from nablab.watch.recorder.keras.copying import ModelCopy, usual_rate
-from nablab.watch.recorder.keras.probing import Probe, Rows, activation_of, array, layers_of, matrices, prediction
+from nablab.watch.recorder.keras.probing import (
+    LARGEST_PROBE,
+    Probe,
+    Rows,
+    activation_of,
+    array,
+    layers_of,
+    matrices,
+    prediction,
+)
 from nablab.watch.recorder.output_checks import check_shapes
 from nablab.watch.recorder.predictions import Prediction
 from nablab.watch.recorder.recorder import Recorder
 from nablab.watch.recorder.samples import STUCK, Array, is_stuck, norm, stride, summary, update_ratio
 from nablab.watch.recorder.trials import LARGEST_COPY_BYTES, NO_COPY, unnoticed
 
-LARGEST_PROBE = 256  # rows
-NO_ROWS = (
-    "fit() was not given arrays, and to take a batch would use it up. So only the loss, the weights and their "
-    "updates are measured."
-)
+ON_ROWS = "Keras shows no gradients, so they are measured on other rows of the same arrays."
+ON_BATCHES = "Keras shows no gradients, so they are measured on the batch that fit() has just used."
+NO_ROWS = "fit() was not given arrays, and {}. So only the loss, the weights and their updates are measured."
 
 
 def sample(tensor: Any) -> Array:
@@ -37,6 +45,7 @@ class Training:
         self.recorder, self.model, self.examiner = recorder, model, Examiner(recorder)
         self.where, self.batch_size, self.steps = "", 32, 0
         self.data: tuple[Any, Any] | None = None  # the script's own arrays, while `fit` runs
+        self.batch: Any = None  # the latest of a data set or a generator, while `fit` runs
         self._rows: Rows | None = None
         self._probe: Probe | None = None
         self._copy: ModelCopy | None = None
@@ -94,17 +103,18 @@ class Training:
             self._variables()
             self.model.optimizer.learning_rate, self._own_rate = self._own_rate, None
 
-    def begin_fit(self, x: Any, y: Any, options: dict[str, Any]) -> None:
-        self.batch_size, self._probe = options.get("batch_size") or 32, self._probe if self._rows else None
-        if y is None or not all(hasattr(part, "shape") for part in keras.tree.flatten((x, y))):
+    def begin_fit(self, x: Any, y: Any, options: dict[str, Any], is_overheard: bool) -> None:
+        self.batch_size, self._probe = options.get("batch_size") or 32, self._probe or Probe(self.model)
+        if not has_arrays(x, y):
             self.data = self._rows = None
-            self.recorder.note(NO_ROWS)
+            why = "steps_per_execution or a train_step of your own hides its batches"
+            self.recorder.note(ON_BATCHES if is_overheard else NO_ROWS.format(why))
             return
         self.data = x, y = keras.tree.map_structure(array, (x, y))
         rows = len(keras.tree.flatten(y)[0])
         trained = int(rows * (1 - (options.get("validation_split") or 0)))
-        self._rows, self._probe = Rows.of(x, y, trained), self._probe or Probe(self.model)
-        self.recorder.note("Keras shows no gradients, so they are measured on other rows of the same arrays.")
+        self._rows = Rows.of(x, y, trained)
+        self.recorder.note(ON_ROWS)
         if not self.steps and isinstance(y, np.ndarray):
             self._check_order(y.reshape(rows, -1), trained, bool(options.get("shuffle", True)))
 
@@ -120,7 +130,12 @@ class Training:
         self._look, self._looks = Look(self.recorder.step + 1, list(looks.values()), rate), self._looks + 1
         if not self.steps:
             self.recorder.keep_copy()
-        seen = self._look_inside(layers, looks) if self._rows else None
+        if self._rows:
+            seen = self._look_inside(
+                layers, looks, *self._rows.batch(self._looks, min(self.batch_size, LARGEST_PROBE))
+            )
+        else:
+            seen = self._look_at_batch(layers, looks) if self._probe and self.batch is not None else None
         if not self.steps:
             self._check_start(layers, looks, seen)
 
@@ -137,21 +152,33 @@ class Training:
     def on_nan(self) -> None:
         """The step is compiled, so the values inside it are gone. The data can still be checked."""
         for name, data in zip(("inputs", "targets"), self.data or (), strict=False):
-            for part in keras.tree.flatten(data):
+            for part in () if data is None else keras.tree.flatten(data):
                 self.recorder.report(check_finite(name, part, self.where))
 
     def end_fit(self) -> None:
         self.put_back_rate()
         self.examiner.check_targets()
         self.recorder.note_rate(check_rate(max(self._rates, default=0), usual_rate(self.model), self.where))
-        self.data = None
+        self.data = self.batch = None
 
-    def _look_inside(self, layers: dict[str, Any], looks: dict[str, LayerLook]) -> Prediction | None:
-        assert self._rows
+    def _look_at_batch(self, layers: dict[str, Any], looks: dict[str, LayerLook]) -> Prediction | None:
+        try:
+            x, y, shares = rows_of(self.batch)
+            self.data, seen = (x, y), self._look_inside(layers, looks, x, y, shares)
+        except Exception as error:  # a batch may hold anything, such as ragged tensors
+            self._probe = None
+            self.recorder.note(NO_ROWS.format(f"its batches could not be measured ({error!r:.120})"))
+            return None
+        if seen and seen.labels is not None and len(seen.labels) == len(y):
+            self.examiner.order.add(seen.labels.tolist())
+        return seen
+
+    def _look_inside(
+        self, layers: dict[str, Any], looks: dict[str, LayerLook], x: Any, y: Any, shares: Any = None
+    ) -> Prediction | None:
         assert self._probe
-        x, y = self._rows.batch(self._looks, min(self.batch_size, LARGEST_PROBE))
         with unnoticed():
-            output, outputs, gradients = self._probe.measure(x, y)
+            output, outputs, gradients = self._probe.measure(x, y, shares)
         everything, source = dict(layers_of(self.model)), None
         for name in self._probe.order:
             if any(len(each.shape) > 1 for each in everything[name].weights):
