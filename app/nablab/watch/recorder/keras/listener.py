@@ -64,9 +64,9 @@ class Listener:
         except TypeError:  # Keras itself will tell the user
             self._arguments = {}
         self._end_overhearing()
-        if (given := self._arguments) and not has_arrays(given.get("x"), given.get("y")):
-            if can_overhear(given["self"]):
-                self._stop_overhearing = overhear(self._recorder.guarded(partial(setattr, self, "_overheard")))
+        given = self._arguments
+        if given and not has_arrays(given.get("x"), given.get("y")) and can_overhear(given["self"]):
+            self._stop_overhearing = overhear(self._recorder.guarded(partial(setattr, self, "_overheard")))
 
     def _end_overhearing(self) -> None:
         if self._stop_overhearing:

@@ -113,11 +113,11 @@ class Probe:
         `shares` are Keras's sample weights.
         """
         model = self._model
-        values = (
+        weights, others = (
             [each.value for each in group] for group in (model.trainable_variables, model.non_trainable_variables)
         )
         batch = keras.tree.map_structure(keras.ops.convert_to_tensor, (x, y, shares), none_is_leaf=False)
-        output, outputs, gradients = self._measure(*values, batch)
+        output, outputs, gradients = self._measure(weights, others, batch)
         by_id = dict(zip(map(id, model.trainable_variables), gradients, strict=True))
         return keras.tree.map_structure(array, output), outputs, by_id
 
