@@ -112,3 +112,15 @@ def test_a_sweep_goes_on_after_a_dropped_socket_and_a_reload(visit):
     first, *later = json.loads(tab.page.evaluate("sessionStorage.asked"))
     assert first == []
     assert all(later)
+
+
+def test_depth_and_width_make_a_map_that_stays_when_a_cell_is_opened(tab):
+    tab.open(SMALL)
+    failure_map = start(tab, 10, ("model.depth", "1, 3"), ("model.width", "2, 5"))
+    cells = failure_map.get_by_role("button")
+    expect(cells).to_have_text([re.compile("%")] * 4)
+    expect(failure_map.locator("th")).to_have_text(["Width", "Depth", "2", "5", "1", "3"])
+    cells.last.click()
+    tab.until("state.clock.step === 10")
+    assert tab.setting("model.hidden") == [5, 5, 5]
+    expect(failure_map).to_be_visible()

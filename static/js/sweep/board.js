@@ -9,6 +9,7 @@ import { Measured, theseSettings } from "../results/measured.js";
 import { onChange, request } from "./form.js";
 import { planOf } from "./plan.js";
 import { failureMap, ranking, resultRows } from "./results.js";
+import { hasSweptShape } from "./settings.js";
 import { written } from "./values.js";
 
 const MOST_NAMED = 3;
@@ -71,7 +72,13 @@ function showFold() {
 function changesThatMatter({ cells, recipe, seeds }) {
   const { seed } = state.outline.settings;
   const isOwnSeed = seed >= recipe.seed && seed < recipe.seed + seeds;
-  return sweep.changes.filter((key) => !(key in cells[0].settings || (key === "seed" && isOwnSeed)));
+  const varied = Object.keys(cells[0].settings);
+  const own = [
+    ...varied,
+    isOwnSeed && "seed",
+    hasSweptShape(varied, sweep.last?.under ?? state.outline.settings) && "model.hidden",
+  ];
+  return sweep.changes.filter((key) => !own.includes(key));
 }
 
 /** In a drill, the settings that differ would give the fault away. @param {string[]} keys @param {Record<string, unknown>} then */

@@ -1,11 +1,10 @@
 /** This form asks which settings to sweep, their values, and how many runs each one gets. */
 
-import { applies } from "../controls/groups.js";
-import { boot } from "../core/boot.js";
 import { button, CROSS, h, iconButton } from "../core/dom.js";
 import { readNumber } from "../core/format.js";
 import { on, state } from "../core/state.js";
 import { keptInTab } from "../core/storage.js";
+import { canVary, SWEPT } from "./settings.js";
 import { labelsOf, plainValues, written } from "./values.js";
 
 const MOST_SETTINGS = 6;
@@ -17,9 +16,9 @@ const USUAL_VALUES = {
   "train.l2": "0, 1e-4, 0.001, 0.01, 0.1",
   "model.hidden": "[4], [32], [32, 32], [32, 32, 32, 32]",
   "model.dropout": "0, 0.1, 0.3, 0.5",
+  "model.depth": "1, 2, 4, 8",
+  "model.width": "2, 8, 32, 128",
 };
-// Seeds have a field of their own, and results on different data do not compare.
-const UNSWEPT = /^(seed|data\.name)$/;
 
 /** @type {{key: HTMLSelectElement, values: HTMLInputElement, element: HTMLElement}[]} */
 let axes = [];
@@ -49,9 +48,9 @@ function showMode() {
 /** List the settings that have a control now. The chosen one is always listed, so that its row can keep it.
  * @param {HTMLSelectElement} select @param {string} chosen */
 function offerSettings(select, chosen) {
-  const keys = Object.keys(boot.settings).filter((key) => key === chosen || (!UNSWEPT.test(key) && applies(key)));
+  const keys = Object.keys(SWEPT).filter((key) => key === chosen || canVary(key));
   if (String(keys) === String([...select.options].map(({ value }) => value))) return;
-  select.replaceChildren(...keys.map((value) => h("option", { value }, boot.settings[value].title)));
+  select.replaceChildren(...keys.map((value) => h("option", { value }, SWEPT[value].title)));
   select.value = chosen;
 }
 
@@ -59,7 +58,7 @@ function offerSettings(select, chosen) {
 function showWhatApplies() {
   for (const { key, element } of axes) {
     offerSettings(key, key.value);
-    element.hidden = !applies(key.value);
+    element.hidden = !canVary(key.value);
   }
   addButton.disabled = axes.filter(({ element }) => !element.hidden).length >= MOST_SETTINGS;
 }

@@ -1,9 +1,9 @@
 /** Before the first sweep, the board shows the runs that the form asks for. */
 
-import { boot } from "../core/boot.js";
 import { cells, h } from "../core/dom.js";
 import { counted } from "../core/format.js";
 import { mapTable } from "./results.js";
+import { SWEPT } from "./settings.js";
 import { listedValues } from "./values.js";
 
 const MOST_CELLS = 400; // a larger map is only counted
@@ -32,6 +32,6 @@ function emptyMap(down, across, length) {
 
 /** @param {Axis[]} axes */
 function listOf(axes) {
-  const rows = axes.map(({ key, labels }) => cells("td", [boot.settings[key].title, labels.join(", ")]));
+  const rows = axes.map(({ key, labels }) => cells("td", [SWEPT[key].title, labels.join(", ")]));
   return h("table", {}, cells("th", ["Setting", "Values"]), rows);
 }

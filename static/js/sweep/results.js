@@ -1,9 +1,9 @@
 /** A grid of two settings is shown as a map, and any other sweep as a ranking. */
 
-import { boot } from "../core/boot.js";
 import { send } from "../core/connection.js";
 import { button, cells, h } from "../core/dom.js";
 import { amount, percent } from "../core/format.js";
+import { SWEPT } from "./settings.js";
 import { written } from "./values.js";
 
 /** These names for the failures are short enough for a cell. @type {Record<string, string>} */
@@ -42,8 +42,8 @@ export function mapTable(down, across, contents) {
   return h(
     "table",
     { class: "failure-map" },
-    h("tr", {}, h("td"), h("th", { colSpan: width, scope: "colgroup" }, boot.settings[across.key].title)),
-    h("tr", {}, h("th", { scope: "col" }, boot.settings[down.key].title), columns),
+    h("tr", {}, h("td"), h("th", { colSpan: width, scope: "colgroup" }, SWEPT[across.key].title)),
+    h("tr", {}, h("th", { scope: "col" }, SWEPT[down.key].title), columns),
     down.labels.map((label, at) =>
       h("tr", {}, h("th", { scope: "row" }, label), boxes.slice(at * width, (at + 1) * width)),
     ),
@@ -92,7 +92,7 @@ function fill(target, { score = null, words = "", kind, message }, measure) {
  * @param {SweepReport} first */
 export function ranking(first) {
   const keys = variedKeys(first);
-  const titles = [...keys.map((key) => boot.settings[key].title), "Validation", "Finding"];
+  const titles = [...keys.map((key) => SWEPT[key].title), "Validation", "Finding"];
   const body = h("tbody");
   const head = h("thead", {}, h("tr", {}, ...titles.map((title) => h("th", {}, title)), h("td")));
   /** @type {{error: number, row: HTMLElement}[]} */
@@ -130,5 +130,5 @@ export function resultRows(report) {
     message,
   ]);
   const results = [`validation ${report.measure}`, "result", "finding", "why"];
-  return [[...keys.map((key) => boot.settings[key].title), ...results], ...rows];
+  return [[...keys.map((key) => SWEPT[key].title), ...results], ...rows];
 }

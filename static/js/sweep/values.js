@@ -1,12 +1,13 @@
 /** A sweep's values in the page's own words and numbers, to and from the form that the server reads. */
 
-import { boot, choiceLabel } from "../core/boot.js";
+import { choiceLabel } from "../core/boot.js";
 import { exact } from "../core/format.js";
+import { SWEPT } from "./settings.js";
 
 const SWITCH = { true: "on", false: "off" };
 
 /** @param {string} key */
-const schemaOf = (key) => boot.settings[key].anyOf?.[0] ?? boot.settings[key];
+const schemaOf = (key) => SWEPT[key].anyOf?.[0] ?? SWEPT[key];
 
 /** The label of each name that a setting or its items can have. @param {string} key @returns {Record<string, string>} */
 export function labelsOf(key) {
@@ -37,7 +38,7 @@ export function plainValues(key, text) {
     if (meant.could.test(word) && isWithinNumbers) return asOne;
     if (meant.could.test(word) || meant.garbled.test(word)) {
       const one = meant.could.test(word) ? `${asOne} for one value` : meant.advice;
-      throw new RangeError(`${boot.settings[key].title}: write ${one}, or put a space after each comma of ${word}`);
+      throw new RangeError(`${SWEPT[key].title}: write ${one}, or put a space after each comma of ${word}`);
     }
     return word;
   });
