@@ -2,10 +2,9 @@
 
 from collections import Counter
 
-from nablab.workspace.differences import by_changes, by_settings, keeps_its_name, name_of_data
+from nablab.workspace.differences import by_changes, by_settings, keeps_its_name
 from nablab.workspace.open_run import OpenRun
 from nablab.workspace.workspace import Workspace
-from nablab_engine import Run
 
 LONGEST_ASIDE = 30  # letters
 
@@ -31,7 +30,3 @@ def title(open_run: OpenRun, charted: list[OpenRun], active: OpenRun) -> str:
     found = found or by_changes(open_run.run, [other.recipe for other in others])
     # A long list would say little about a run that is not being compared.
     return found if found and (is_charted or len(found) <= LONGEST_ASIDE) else open_run.info.name
-
-
-def data_name(run: Run) -> str:
-    return name_of_data(run.settings)
