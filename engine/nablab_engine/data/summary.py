@@ -140,6 +140,9 @@ def pearson(values: Floats) -> Floats:
         # Measuring from a value of the column's own keeps the sums small, and makes a constant exactly 0.
         x = np.nan_to_num(values - values[present.argmax(axis=0), np.arange(values.shape[1])])
         count, sums = present.T @ present, x.T @ present
-        variation = (x * x).T @ present - sums**2 / count
+        squares = (x * x).T @ present
+        variation = squares - sums**2 / count
+        # A column may be constant on the rows that it shares with another, and then only rounding is left.
+        variation[variation <= 1e-12 * squares] = 0
         r = (x.T @ x - sums * sums.T / count) / np.sqrt(variation * variation.T)
     return np.where(np.isfinite(r), r.clip(-1, 1), np.nan)

@@ -1,13 +1,12 @@
-/** These functions make the tables and the chart of the Data tab. */
+/** These functions make the tables of the Data tab. */
 
 import { cells, h, headedRow, swatch } from "../core/dom.js";
-import { amount, clipped, percent, short, whole } from "../core/format.js";
-import { classColour, colour, css, signedColour } from "../core/palette.js";
+import { amount, percent, whole } from "../core/format.js";
+import { classColour, css, signedColour } from "../core/palette.js";
 import { withNote } from "../files/csv.js";
 import { sum } from "../plots/axes.js";
-import { plain } from "../plots/chart.js";
 
-const LONGEST_TICK = 16;
+const STRONGEST_SHADE = 0.55; // text can still be read on it
 const SPLITS = { train: "Train", validation: "Validation", test: "Test" };
 
 /** @param {string[]} headings @param {HTMLElement[]} rows */
@@ -75,40 +74,34 @@ export function balanceTable({ classes, balance }) {
   return table(["Class", "Share", ...Object.values(SPLITS)], [...rows, total]);
 }
 
-/** @param {NonNullable<DataSummary["correlations"]>} correlations */
-export function correlationFigure({ names, r }) {
-  const ticks = names.map((name) => plain(clipped(name, LONGEST_TICK)));
-  // Many names cannot stand side by side, so then the columns are numbered like the rows.
-  const numbered = names.length > 4 || names.some((name) => name.length > 8);
-  const axis = { tickvals: [...names.keys()], ticks: "", automargin: true, showgrid: false, fixedrange: true };
-  const xaxis = { ...axis, tickangle: 0, ticktext: numbered ? names.map((_, at) => String(at + 1)) : ticks };
-  const ticktext = numbered ? ticks.map((tick, at) => `${tick} · ${at + 1}`) : ticks;
-  const trace = {
-    type: "heatmap",
-    z: r,
-    zmin: -1,
-    zmax: 1,
-    xgap: 1,
-    ygap: 1,
-    colorscale: [-1, 0, 1].map((value) => [(value + 1) / 2, css(signedColour(value))]),
-    colorbar: { thickness: 8, outlinewidth: 0, xpad: 4, ypad: 0, tickvals: [-1, 0, 1], title: { text: "r" } },
-    hoverinfo: "text",
-    hoverongaps: false,
-    text: r.map((values, a) =>
-      values.map((value, b) => plain(`${names[a]} and ${names[b]}: ${value?.toFixed(2)}`)),
-    ),
-    texttemplate: names.length <= 6 ? "%{z:.2f}" : "",
-    textfont: { color: colour("ink"), size: 10 },
+/** @param {number} value */
+const twoDecimals = (value) => Number(value.toFixed(2)).toFixed(2).replace("-", "−"); // never −0.00
+
+/** Each cell has its r printed on its colour. The columns are numbered like the rows, since names are too wide.
+ * @param {Correlations} correlations */
+export function correlationTable({ names, r }) {
+  /** @param {number | null} value @param {number} a @param {number} b */
+  const cell = (value, a, b) => {
+    const title = `${names[a]} and ${names[b]}`;
+    if (value === null) return h("td", { title }, "–");
+    const style = `background: ${css(signedColour(a === b ? 0 : STRONGEST_SHADE * value))}`;
+    return h("td", { title, style, class: a === b ? "note" : "" }, twoDecimals(value));
   };
-  const yaxis = { ...axis, ticktext, autorange: "reversed" };
-  return { traces: [trace], layout: { xaxis, yaxis, margin: { l: 8, b: 20 } } };
+  const rows = r.map((values, a) => {
+    const heading = h("th", { scope: "row", title: names[a] }, `${a + 1} ${names[a]}`);
+    return h("tr", {}, heading, ...values.map((value, b) => cell(value, a, b)));
+  });
+  const numbers = names.map((title, at) => h("th", { scope: "col", title, "aria-label": title }, at + 1));
+  return h("table", {}, h("thead", {}, h("tr", {}, h("td"), numbers)), h("tbody", {}, rows));
 }
 
 /** Say which two columns are most alike. @param {NonNullable<DataSummary["correlations"]>} correlations */
 export function strongestPair({ names, r }) {
-  const pairs = r.flatMap((values, a) => values.slice(0, a).map((value, b) => ({ a, b, value: value ?? 0 })));
+  const pairs = r.flatMap((values, a) =>
+    values.slice(0, a).flatMap((value, b) => (value === null ? [] : { a, b, value })),
+  );
   const [top] = pairs.sort((one, other) => Math.abs(other.value) - Math.abs(one.value));
   return top
-    ? `The strongest correlation shown is ${short(top.value, 2)}, of ${names[top.b]} and ${names[top.a]}.`
+    ? `The strongest correlation shown is ${twoDecimals(top.value)}, of ${names[top.b]} and ${names[top.a]}.`
     : "";
 }

@@ -5,12 +5,13 @@ import { counted, whole } from "../core/format.js";
 import { on, state } from "../core/state.js";
 import { addTab } from "../core/tabs.js";
 import { Watch } from "../core/watch.js";
+import { boxChart } from "../data/boxes.js";
 import { change } from "../data/change.js";
 import {
   balanceTable,
   columnRows,
   columnsTable,
-  correlationFigure,
+  correlationTable,
   examplesTable,
   strongestPair,
 } from "../data/panels.js";
@@ -19,7 +20,6 @@ import { noteList, picker, TASKS } from "../data/preview.js";
 import { reviewUpload } from "../data/upload.js";
 import { withNote } from "../files/csv.js";
 import { panel } from "../panels/registry.js";
-import { Chart } from "../plots/chart.js";
 
 const tab = addTab({ name: "data", label: "Data", order: 50 });
 const headline = h("p", { "data-testid": "data-summary" });
@@ -32,8 +32,10 @@ const balance = panel("balance", "Class balance", balanceBox);
 const examplesBox = scrollBox("Some training sequences", h("div"));
 const examples = panel("examples", "Examples", examplesBox);
 const remarks = h("div");
-const correlations = new Chart("correlations", "Correlations", figure, "correlation-chart");
-const panels = [examples.element, columns.element, correlations.element, balance.element];
+const correlationsBox = scrollBox("Correlations of the columns", h("div"));
+const strongest = h("p", { class: "note" });
+const correlations = panel("correlations", "Correlations", correlationsBox, strongest);
+const panels = [examples, columns, correlations, balance, boxChart].map(({ element }) => element);
 tab.append(
   h("div", { class: "row data-bar" }, headline, shipped, review, predictor),
   h("div", { class: "data-panels" }, panels),
@@ -41,10 +43,6 @@ tab.append(
 );
 
 const watch = new Watch([tab, ...panels], "data_summary", () => ({}), draw);
-
-function figure() {
-  return watch.data?.correlations ? correlationFigure(watch.data.correlations) : null;
-}
 
 /** @param {DataSummary} summary */
 function draw(summary) {
@@ -74,14 +72,16 @@ function draw(summary) {
     ];
     setText(correlations.note, ["Pearson’s r", ...part].filter(Boolean).join(" · "));
     correlations.element.style.setProperty("--names", String(found.names.length));
+    correlationsBox.replaceChildren(correlationTable(found));
+    const none = found.r.flat().includes(null) ? " A dash means that one of the two never varies." : "";
+    setText(strongest, strongestPair(found) + none);
     const matrix = [["r", ...found.names], ...found.r.map((values, at) => [found.names[at], ...values])];
     correlations.numbers = () => withNote(matrix, part.filter(Boolean).join(", "));
-    correlations.update();
   }
 
   balanceBox.replaceChildren(balanceTable({ ...summary, classes: state.outline.data.classes }));
   setText(balance.note, state.outline.data.sequences ? "counts of target symbols" : "");
-  remarks.replaceChildren(noteList([found ? strongestPair(found) : "", ...summary.notes].filter(Boolean)));
+  remarks.replaceChildren(noteList(summary.notes));
 }
 
 /** A shipped table has no file to review, so its target and task are chosen here. @param {DataOutline} data */
@@ -110,7 +110,8 @@ on("outline", showChoices);
 on("outline", () => {
   const { kind, classes, sequences } = state.outline.data;
   examples.element.hidden = !sequences;
-  columns.element.hidden = correlations.element.hidden = kind !== "plane" && kind !== "table";
+  for (const { element } of [columns, correlations, boxChart])
+    element.hidden = kind !== "plane" && kind !== "table";
   balance.element.hidden = !classes.length;
   watch.redraw();
 });
