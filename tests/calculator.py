@@ -1,5 +1,6 @@
 """A learner's calculator. It reads only the text that is printed, and shares no code with what prints it."""
 
+import math
 import re
 from decimal import Decimal, localcontext
 
@@ -21,6 +22,9 @@ KEYS = {
     "exp": Decimal.exp,
     "sqrt": Decimal.sqrt,
     "abs": abs,
+    "floor": lambda x: Decimal(math.floor(x)),
+    "above": lambda x, y: ONE * (x > y),
+    "relu_slope": lambda z: ONE * (z > 0),
     "sign": lambda x: x.compare(0),
     "clip": lambda x, low, high: min(max(x, low), high),
     "huber": lambda x: x * x / 2 if abs(x) <= 1 else abs(x) - HALF,
@@ -38,7 +42,7 @@ KEYS = {
 
 def calculate(text):
     """In decimal arithmetic. Any word that is not a key of the calculator is an error."""
-    text = text.lower().replace("leaky ", "leaky")
+    text = text.lower().replace("leaky ", "leaky").replace("′", "_slope")
     text = text.translate(str.maketrans({"×": "*", "−": "-", "²": "**2", "^": "**", "½": "0.5"}))
     text = re.sub(rf"√(\({NUMBER}\)|{NUMBER})", r"sqrt(\1)", text)
     with localcontext(prec=60):

@@ -1,11 +1,8 @@
 """Every line that the Backprop tab prints holds on a calculator."""
 
-import re
-from decimal import ROUND_HALF_UP, Decimal
-
 import pytest
 
-from nablab.workspace.views.backprop import ByHand, Microscope
+from nablab.workspace.views.backprop import Microscope
 from nablab_engine import Recipe, Run
 from nablab_engine.nn.optimisers import OPTIMISERS
 from nablab_engine.training.arithmetic import steady_arithmetic
@@ -127,24 +124,3 @@ def test_the_softmax_table_ends_with_the_gradient_of_each_logit(name):
     trace = look(run_of(ORDINARY[name]).seek(5))
     gradients = [wire.gradient for column in trace["columns"] for wire in column if wire.name.startswith("o")]
     assert [float(calculate(cell)) for cell in trace["softmax"]["gradients"]] == pytest.approx(gradients, rel=0.005)
-
-
-def to_two_decimals(numbers):
-    """Every product and square is rounded as it is written down, and so is their sum."""
-    operand = r"(?:[\d.]+|\([^()]+\))"
-
-    def rounded(text):
-        return calculate(text).quantize(Decimal("0.01"), ROUND_HALF_UP)
-
-    for operation in (rf"{operand}²", rf"{operand} × {operand}"):
-        numbers = re.sub(operation, lambda found: f"({rounded(found[0])})", numbers)
-    return rounded(numbers)
-
-
-@pytest.mark.parametrize("units", [1, 2])
-def test_two_decimals_are_enough_by_hand(units):
-    for seed in range(30):
-        for equation in ByHand(seed=seed, units=units).look(None)["equations"]:
-            # No later line has an operand that rounding would alter, so no error is carried on.
-            assert not re.search(r"\.\d{3}", equation.working.numbers), equation
-            assert abs(float(to_two_decimals(equation.working.numbers)) - equation.value) <= 0.00501, equation

@@ -1,7 +1,5 @@
 """The Backprop tab, as a learner uses it."""
 
-import re
-
 import pytest
 from playwright.sync_api import expect
 
@@ -119,39 +117,3 @@ def test_going_through_the_numbers_pauses_the_run_and_overflow_is_said_in_words(
     tab.open({"model": {"hidden": [4] * 20, "init_gain": 1e20, "activation": "linear"}})
     expect(numbers(tab, "L").first).to_have_text("L = overflow")
     expect(tab.button("Take this step")).to_be_disabled()
-
-
-@pytest.mark.long
-def test_doing_it_by_hand(tab):
-    tab.button("Do it by hand").click()
-    expect(part(tab, "problem")).to_contain_text("Given")
-    text = part(tab, "problem").inner_text().replace("−", "-")
-    x, w1, b1, w2, b2, y = (float(number) for number in re.findall(r"= (-?[\d.]+)", text))
-    z = w1 * x + b1
-    error = w2 * z + b2 - y
-    back = error * w2
-    gradients = [back * x, back, error * z, error]
-    answers = [z, z, error + y, error**2 / 2, error, error * z, error, back, back, back * x, back]
-    answers += [weight - 0.1 * gradient for weight, gradient in zip([w1, b1, w2, b2], gradients, strict=True)]
-    boxes, verdict = tab.page.locator("dialog[open] input"), part(tab, "verdict")
-
-    def hand_in(mistakes):
-        for index, answer in enumerate(answers):
-            boxes.nth(index).fill(mistakes.get(index, f"{answer:.2f}".replace(".", ",")))
-        boxes.last.press("Enter")
-
-    hand_in({9: str(back), 12: "99"})
-    expect(verdict).to_contain_text("The first wrong number is ∂L/∂w₁. That is the arriving gradient, without")
-    expect(verdict).to_contain_text("∂L/∂w₁ = ∂L/∂z₁ × x₁")
-    expect(boxes.nth(9)).to_be_focused()
-    assert tab.serious_findings() == []
-    hand_in({0: "two"})
-    expect(verdict).to_contain_text("z₁ should be a number")
-    hand_in({4: ""})
-    expect(verdict).to_have_text("4 of 15 are right. Next is ∂L/∂ŷ.")
-    hand_in({})
-    expect(verdict).to_contain_text("All 15 are right")
-
-    tab.control("Size of the problem").select_option("2")
-    expect(boxes).to_have_count(25)
-    expect(boxes.first).to_have_value("")

@@ -12,7 +12,6 @@ from nablab_engine.nn.losses import LOSSES
 from nablab_engine.nn.optimisers import OPTIMISERS
 from nablab_engine.probes.microscope.example import Example, Weight
 from nablab_engine.probes.microscope.graph import Graph
-from nablab_engine.probes.microscope.problems import problem
 from nablab_engine.probes.microscope.update import loss_along_step, next_updates
 from tests.engine.runs import bits
 from tests.engine.test_mathematics import on_paper
@@ -207,14 +206,3 @@ def test_looking_leaves_the_run_bit_for_bit_the_same():
 def test_a_missing_example_or_weight_is_named(number, weight, message):
     with pytest.raises(InputError, match=message):
         Graph(Example(trained({}), number), weight)
-
-
-@pytest.mark.parametrize("units", [1, 2])
-def test_problems_are_fresh_repeatable_and_fit_for_paper(units):
-    examples = [Example(problem(seed, units)) for seed in range(20)]
-    assert len({example.weights.tobytes() for example in examples}) >= 18
-    assert Example(problem(3, units)).weights.tolist() == examples[3].weights.tolist()
-    for example in examples:
-        assert Graph(example, FIRST).whole
-        assert example.gradient[: 2 * units].any()
-        assert not (example.gradient * 32 % 1).any()

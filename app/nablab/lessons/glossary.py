@@ -10,6 +10,7 @@ class Term(Checked):
     means: str
     also: tuple[str, ...] = ()  # other names that a search finds it by
     lesson: str | None = None
+    exercise: str | None = None  # one to do by hand
     control: str | None = None  # a setting's key
     tab: str | None = None
 

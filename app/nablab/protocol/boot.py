@@ -5,6 +5,7 @@ from typing import Literal, TypedDict
 from nablab.protocol.values import SettingKey
 from nablab_engine.data.catalogue import DATA_SETS
 from nablab_engine.nn.optimisers import OPTIMISERS
+from nablab_engine.probes.microscope.problems import EXERCISES
 from nablab_engine.recipe import SECTIONS, Data, Settings
 from nablab_engine.recipe.wording import CHOICES
 
@@ -37,12 +38,18 @@ class DataSetChoice(TypedDict):
     points: list[list[float]]
 
 
+class ExerciseChoice(TypedDict):
+    title: str
+    about: str
+
+
 class Catalogue(TypedDict):
     settings: dict[str, SettingSchema]
     choices: dict[str, dict[str, str]]  # by setting, the label of each choice
     optimisers: dict[str, list[SettingKey]]  # the settings that each one uses
     usualRates: dict[str, float]
     dataSets: list[DataSetChoice]
+    exercises: dict[str, ExerciseChoice]  # those that are done by hand
 
 
 class Download(TypedDict):
@@ -83,6 +90,7 @@ def catalogue() -> Catalogue:
             for name, entry in DATA_SETS.items()
             if entry.listed
         ],
+        "exercises": {name: {"title": each.title, "about": each.about} for name, each in EXERCISES.items()},
     }
 
 

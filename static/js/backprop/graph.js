@@ -3,7 +3,9 @@
 import { short } from "../core/format.js";
 import { followed, gradientOf } from "./working.js";
 
-const [ROW, LOOSEST_ROW, EDGE, MARGIN] = [35, 150, 72, 4];
+const [LOOSEST_ROW, MARGIN, LINE] = [150, 4, 12];
+// A graph of few rows has each name on a line above its value, so that it is narrow enough to be drawn at full size.
+const [FEW_ROWS, STACKED, FLAT] = [6, { row: 48, edge: 58, lift: LINE }, { row: 35, edge: 72, lift: 0 }];
 const SMALLEST_SCALE = 0.78; // below this the text is hard to read, so the graph scrolls instead
 
 /** @typedef {{left: number, start: number, end: number, y: number}} Place a node, then its edge */
@@ -16,9 +18,14 @@ function svg(tag, attributes, ...children) {
   return element;
 }
 
+/** A long label goes on two lines. @param {string} label */
+const linesOf = (label) => (label.match(/^(.{4,}?[ -])(.{4,})$/u) ?? ["", label]).slice(1);
+
 /** @param {Wire[][]} columns @param {(wire: Wire) => string} nodeOf */
 function layOut(columns, nodeOf) {
-  const height = ROW * Math.max(3, ...columns.map((column) => column.length));
+  const rows = Math.max(3, ...columns.map((column) => column.length));
+  const sizes = rows <= FEW_ROWS ? STACKED : FLAT;
+  const height = sizes.row * rows;
   /** @type {Record<string, Place>} */
   const places = {};
   let width = MARGIN;
@@ -26,15 +33,20 @@ function layOut(columns, nodeOf) {
     const straight =
       column.length === columns[index - 1]?.length && column.every((wire) => wire.sources.length < 2);
     const left = width + (index === 0 || straight ? 0 : 20 + 2 * column.length);
-    const letters = Math.max(...column.map((wire) => nodeOf(wire).length));
-    const start = left + (letters && 16 + 6.2 * letters);
+    const letters = Math.max(...column.flatMap((wire) => linesOf(nodeOf(wire))).map((line) => line.length));
+    const start = left + (letters && 14 + 6 * letters);
     const spacing = Math.min(height / column.length, LOOSEST_ROW);
-    width = start + EDGE;
+    width = start + sizes.edge;
     column.forEach(({ name }, row) => {
-      places[name] = { left, start, end: width, y: height / 2 + (row - (column.length - 1) / 2) * spacing };
+      places[name] = {
+        left,
+        start,
+        end: width,
+        y: (height + sizes.lift) / 2 + (row - (column.length - 1) / 2) * spacing,
+      };
     });
   });
-  return { places, width: width + MARGIN, height };
+  return { places, width: width + MARGIN, height, lift: sizes.lift };
 }
 
 /** Draw the graph with the results of the `solved` equations. The `current` one stands out.
@@ -46,7 +58,7 @@ export function drawGraph(trace, solved, current) {
     const name = trace.inputs[trace.columns[0].indexOf(wire)];
     return name && name !== wire.name ? name.replace(/^(.{13}).{2,}/u, "$1…") : wire.node;
   };
-  const { places, width, height } = layOut(trace.columns, nodeOf);
+  const { places, width, height, lift } = layOut(trace.columns, nodeOf);
   const found = new Map(solved.map((equation) => [equation.symbol, equation]));
   const lit = new Set([current.wire, ...current.uses]);
 
@@ -64,16 +76,24 @@ export function drawGraph(trace, solved, current) {
     const { name, value, node, weight } = wire;
     const { left, start, end, y } = places[name];
     const updated = weight && found.get(`new ${name}`);
-    const above = `${name} = ${node && !found.has(name) ? "?" : short(value)}`;
+    const number = node && !found.has(name) ? "?" : short(value);
     const hasGradient = name === "L" ? found.has("L") : found.has(gradientOf(name));
     const below = updated ? `→ ${updated.working.result}` : hasGradient ? short(wire.gradient) : "";
     const x = (start + end) / 2;
+    const above = lift ? [`${name} = `, svg("tspan", { x, dy: lift }, number)] : [`${name} = ${number}`];
     const group = svg(
       "g",
       { "data-wire": name },
-      svg("rect", { class: "pad", x: start + 2, y: y - 16, width: EDGE - 4, height: 32, rx: 4 }),
+      svg("rect", {
+        class: "pad",
+        x: start + 2,
+        y: y - 16 - lift,
+        width: end - start - 4,
+        height: 32 + lift,
+        rx: 4,
+      }),
       svg("path", { d: `M${left},${y}H${end}` }),
-      svg("text", { class: "value", x, y: y - 4 }, above),
+      svg("text", { class: "value", x, y: y - 4 - lift }, ...above),
       svg("text", { class: "gradient", x, y: y + 12 }, below),
     );
     group.classList.toggle("lit", lit.has(name));
@@ -81,8 +101,12 @@ export function drawGraph(trace, solved, current) {
     group.classList.toggle("followed", wire === followed(trace));
     group.classList.toggle("updated", Boolean(updated));
     if (nodeOf(wire)) {
-      const box = svg("rect", { class: "node", x: left, y: y - 11, width: start - left, height: 22, rx: 11 });
-      group.append(box, svg("text", { x: (left + start) / 2, y: y + 4 }, nodeOf(wire)));
+      const lines = linesOf(nodeOf(wire));
+      const top = y - 5 - (LINE * lines.length) / 2;
+      group.append(
+        svg("rect", { class: "node", x: left, y: top, width: start - left, height: 2 * (y - top), rx: 11 }),
+        ...lines.map((line, at) => svg("text", { x: (left + start) / 2, y: top + 15 + LINE * at }, line)),
+      );
     }
     return group;
   };

@@ -18,7 +18,7 @@ export const followed = (trace) =>
 /** @param {string} name */
 export const gradientOf = (name) => `∂L/∂${name}`;
 
-/** "symbol = rule = numbers = result" @param {Equation} equation */
+/** "symbol = rule = numbers = result" @param {{phase?: string, symbol: string, working: Working}} equation */
 export function working({ phase, symbol, working: { rule, numbers, result } }) {
   const forms = [rule, numbers].filter((form) => form && form !== result);
   const equals = forms.flatMap((form) => [...(phase === "Backward" ? chainRule(form) : [form]), " = "]);

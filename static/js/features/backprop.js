@@ -1,6 +1,5 @@
 /** The Backprop tab: one example and one weight under the microscope. */
 
-import { openByHand } from "../backprop/by-hand.js";
 import { nudgePanel, softmaxPanel, updatePanel } from "../backprop/details.js";
 import { stepper } from "../backprop/stepper.js";
 import { valleyChart } from "../backprop/valley.js";
@@ -35,14 +34,13 @@ const toolbar = row(
   choosers,
   notForSequences,
   button("Smallest network", () => send("open_worked_step"), { title: "Open a run with one unit and one example" }),
-  button("Do it by hand", openByHand),
 );
 const remarks = h("p", { class: "note" });
 const graph = stepper(([layer, unit, input]) => choose({ layer, unit, input }));
 const [softmax, nudge, update] = [softmaxPanel(), nudgePanel(() => watch.refresh()), updatePanel()];
 graph.element.append(remarks);
 
-const tab = addTab({ name: "backprop", label: "Backprop", order: 40 });
+const tab = addTab({ name: "backprop", label: "Backprop", order: 40, ownSection: "One example" });
 tab.classList.add("backprop");
 const details = h("div", { class: "panels" }, nudge.element, update.element, valleyChart.element);
 tab.append(toolbar, graph.element, softmax.element, details);

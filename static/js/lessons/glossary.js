@@ -1,5 +1,6 @@
 /** The glossary, with a way from each term to where it can be seen. */
 
+import { hasExercises, openExercise } from "../backprop/exercises.js";
 import { boot, choiceLabel } from "../core/boot.js";
 import { button, dialog, h, slot } from "../core/dom.js";
 import { showTab } from "../core/tabs.js";
@@ -38,9 +39,10 @@ export async function showGlossary(typed = search.value) {
 }
 
 /** @param {string} name @param {Term} term @param {Record<string, Lesson>} lessons */
-function entry(name, { means, lesson, control, tab }, lessons) {
+function entry(name, { means, lesson, exercise, control, tab }, lessons) {
   const links = [
     lesson && link(`Lesson: ${lessons[lesson].title}`, () => startLesson(lesson)),
+    exercise && hasExercises() && link(`By hand: ${boot.exercises[exercise].title}`, () => openExercise(exercise)),
     control && link(`Control: ${boot.settings[control].title}`, () => revealControl(control)),
     tab && link(`Tab: ${choiceLabel("", tab)}`, () => openTab(tab)),
   ];

@@ -4,12 +4,11 @@ from typing import Annotated, TypedDict
 
 from pydantic import Field
 
-from nablab.workspace.views import SettingsView, View
+from nablab.workspace.views import View
 from nablab_engine import Run
 from nablab_engine.probes.microscope.calculator import Working
 from nablab_engine.probes.microscope.example import Example, Weight
 from nablab_engine.probes.microscope.graph import Graph, Wire
-from nablab_engine.probes.microscope.problems import problem
 from nablab_engine.probes.microscope.tables import SoftmaxTable, nudge_table, softmax_table
 from nablab_engine.probes.microscope.update import LossAlongStep, loss_along_step, next_updates
 from nablab_engine.probes.microscope.working import Equation, equations, update_lines
@@ -40,10 +39,6 @@ class Trace(TypedDict):
     softmax: SoftmaxTable | None
     nudge: list[tuple[str, str]]
     update: UpdateWorking
-
-
-class HandProblem(Trace):
-    loss_after: float
 
 
 class Microscope(View):
@@ -87,14 +82,3 @@ class Microscope(View):
 class StepValley(View):
     def look(self, run: Run) -> LossAlongStep:
         return loss_along_step(run)
-
-
-class ByHand(SettingsView):
-    """A small problem to work by hand. It does not depend on the run on screen."""
-
-    seed: int = Field(ge=0, lt=2**32)
-    units: int = Field(default=1, ge=1, le=2)
-
-    def look(self, run: Run) -> HandProblem:
-        posed = problem(self.seed, self.units)
-        return {**Microscope().look(posed), "loss_after": loss_along_step(posed).after}

@@ -28,6 +28,9 @@ FUNCTIONS: dict[str, Callable[..., float]] = {
     "exp": math.exp,
     "ln": math.log,
     "abs": abs,
+    "floor": math.floor,
+    "above": lambda x, y: int(x > y),
+    "ReLU′": lambda z: int(z > 0),
     "sign": lambda x: (x > 0) - (x < 0),
     "clip": lambda x, low, high: min(max(x, low), high),
     "huber": lambda x: x * x / 2 if abs(x) <= 1 else abs(x) - 0.5,
@@ -35,8 +38,8 @@ FUNCTIONS: dict[str, Callable[..., float]] = {
 }
 OPERATORS = str.maketrans({"×": "*", "−": "-", "²": "**2", "^": "**", "½": "0.5"})
 # In a rule, a name is a function if a bracket follows it, and a symbol if it does not.
-FUNCTION = r"[A-Za-z][A-Za-z0-9_ ]*"
-NAME = re.compile(rf"(?P<function>{FUNCTION})(?=\()|(?P<root>√?)(?P<symbol>[^\s()√²^,−×+/½\d][^\s()²^,]*)")
+FUNCTION = r"[A-Za-z][A-Za-z0-9_ ′]*"
+NAME = re.compile(rf"(?P<function>{FUNCTION})(?=\()|(?P<root>√?)(?P<symbol>[^\s()√²^,−×+/½.\d][^\s()²^,]*)")
 
 
 def call(name: str, *arguments: float) -> float:
@@ -111,12 +114,16 @@ def compiled(rule: str) -> tuple[set[str], Callable[[Mapping[str, float]], float
     return {name["symbol"] for name in NAME.finditer(rule) if name["symbol"]}, calculate
 
 
+def renamed(rule: str, names: Mapping[str, str]) -> str:
+    return NAME.sub(lambda name: name["root"] + names[name["symbol"]] if name["symbol"] in names else name[0], rule)
+
+
 def filled_in(rule: str, operands: Mapping[str, float]) -> str:
     def number(name: re.Match[str]) -> str:
         if name["function"]:
             return name[0]
         value = operands[name["symbol"]]
-        text = str(value) if isinstance(value, int) else written(value)
+        text = str(value).replace("-", "−") if isinstance(value, int) else written(value)
         before, after = rule[: name.start("symbol")], rule[name.end() :]
         is_unambiguous = before[-1:] in ("", "(") and (not after or after.startswith((")", " − ", " + ")))
         return name["root"] + (f"({text})" if (value < 0 or "e" in text) and not is_unambiguous else text)
