@@ -224,10 +224,6 @@ type Views = {
     fields: { run?: number | null };
     result: LossAlongStep;
   };
-  by_hand: {
-    fields: { run?: number | null; seed: number; units?: number };
-    result: HandProblem;
-  };
   boundary: {
     fields: { run?: number | null; axes?: number[] | null; neuron?: [number, number] | null; side?: number };
     result: Picture | null;
@@ -240,6 +236,14 @@ type Views = {
     fields: { run?: number | null; axes?: number[] | null };
     result: DataPoints;
   };
+  by_hand: {
+    fields: { run?: number | null; exercise?: string; seed?: number };
+    result: PosedProblem;
+  };
+  hand_marks: {
+    fields: { run?: number | null; exercise?: string; seed?: number; answers?: (number | null)[] };
+    result: HandMark[];
+  };
   keras_code: {
     fields: { run?: number | null };
     result: string;
@@ -247,6 +251,10 @@ type Views = {
   data_summary: {
     fields: { run?: number | null };
     result: DataSummary;
+  };
+  box_plots: {
+    fields: { run?: number | null; column?: string | null; by?: string | null; standardised?: boolean };
+    result: BoxPlots;
   };
   diagnosis: {
     fields: { run?: number | null };
@@ -633,10 +641,29 @@ type Boot = {
   optimisers: Record<string, (keyof Settings)[]>;
   usualRates: Record<string, number>;
   dataSets: DataSetChoice[];
+  exercises: Record<string, ExerciseChoice>;
   plotly: string;
   firstFeatures: string[];
   features: string[];
   site: Site | null;
+};
+
+type Box = {
+  name: string;
+  count: number;
+  quartiles: number[];
+  whiskers: number[];
+  outliers: number;
+  dots: number[];
+};
+
+type BoxPlots = {
+  columns: string[];
+  groupings: string[];
+  column: string | null;
+  by: string | null;
+  boxes: Box[];
+  left_off: number;
 };
 
 type Cell = {
@@ -862,6 +889,11 @@ type Exercise = {
   fault: string | null;
 };
 
+type ExerciseChoice = {
+  title: string;
+  about: string;
+};
+
 type Failure = {
   error: string;
   cause: string;
@@ -940,21 +972,29 @@ type GridValues = {
   values: NumberArray;
 };
 
+type HandMark = {
+  verdict: "blank" | "right" | "carried" | "wrong";
+  slip: string;
+};
+
 type HandProblem = {
-  example: number;
-  label: number;
-  weight: Weight;
-  fan_in: number;
-  inputs: string[];
-  scaled_target: boolean;
-  whole: boolean;
-  columns: Wire[][];
-  given: Record<string, number>;
-  equations: Equation[];
-  softmax: SoftmaxTable | null;
-  nudge: ([string, string])[];
-  update: UpdateWorking;
-  loss_after: number;
+  statement: string;
+  rounding: Rounding;
+  values: Record<string, number>;
+  has_negatives: boolean;
+  matrices: Record<string, number[][]>;
+  groups: QuestionGroup[];
+  outcome: string;
+  recipe: Record<string, unknown> | null;
+};
+
+type HandQuestion = {
+  symbol: string;
+  value: number;
+  is_whole: boolean;
+  working: Working;
+  idea: string;
+  slips: Record<string, string>;
 };
 
 type HeldOutScores = {
@@ -1185,6 +1225,11 @@ type PlannedCell = {
   settings: Partial<Settings>;
 };
 
+type PosedProblem = {
+  problem: HandProblem;
+  trace: Trace | null;
+};
+
 type Prediction = {
   assignment: string;
   choice: number | null;
@@ -1203,6 +1248,12 @@ type Pretrained = {
   source: string;
   shapes: number[][];
   numbers: string | null;
+};
+
+type QuestionGroup = {
+  title: string;
+  columns: number;
+  questions: HandQuestion[];
 };
 
 type RangeTest = {
@@ -1261,6 +1312,12 @@ type RoomNews = {
   following: boolean;
   teachers_run: "open" | "private" | "absent";
   assignment: Assignment | null;
+};
+
+type Rounding = {
+  decimals: number;
+  digits: number;
+  advice: string;
 };
 
 type RunLog = {
@@ -1508,6 +1565,7 @@ type Term = {
   means: string;
   also: string[];
   lesson: string | null;
+  exercise: string | null;
   control: string | null;
   tab: string | null;
 };
