@@ -50,7 +50,7 @@ function settings(glossary) {
 
 /** @returns {Entry[]} */
 function views() {
-  const tabs = usable("[role=tab][id]").map((tab) => {
+  const tabs = usable("[role=tab]").map((tab) => {
     const go = () => {
       tab.click();
       tab.focus();
