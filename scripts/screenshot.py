@@ -18,6 +18,16 @@ HEIGHTS = {1366: 768, 1440: 900, 820: 1180, 390: 720}  # by width
 TABS = "#tabs > :visible, .sections > [id]:not([hidden])"
 # For each Break it button, or for none: the step at which to look.
 RUNS = {None: 400, "Vanishing gradients": 200, "Exploding gradients": 5, "Dying ReLUs": 600}
+# A test cannot ask this of every run: a wide table or a deep network has to scroll.
+CRAMPED = """() => [...document.querySelectorAll("[data-panel]")].flatMap((panel) => {
+    const parts = [...panel.querySelectorAll("*")].filter((each) => each.checkVisibility());
+    const scrolls = (box) => getComputedStyle(box).overflowX === "auto" && box.scrollWidth > box.clientWidth + 1;
+    const scale = ({ a, b }) => Math.hypot(a, b);
+    const size = (text) => parseFloat(getComputedStyle(text).fontSize) * scale(text.getCTM());
+    const isTiny = (each) => each.matches("text") && each.textContent && size(each) < 9.5;
+    return [parts.some(scrolls) && "scrolls sideways", parts.some(isTiny) && "has tiny text"]
+        .filter(Boolean).map((fault) => `${panel.dataset.panel} ${fault}`);
+})"""
 
 
 def readme_picture(browser, url):
@@ -50,6 +60,7 @@ def every_picture(browser, url, folder, widths):
                 name = f"{width} {button or 'Healthy'} {view} {theme}"
                 # axe takes seconds, and a broken run changes the markup of only the first tab.
                 faults = layout_faults(tab) + (tab.serious_findings() if not button or view == views[0] else [])
+                faults += tab.page.evaluate(CRAMPED)
                 tab.page.screenshot(path=folder / f"{name}.png")
                 yield from (f"{name}: {fault}" for fault in faults)
         yield from tab.problems
