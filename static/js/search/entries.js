@@ -1,5 +1,6 @@
 /** Everything that the search box can find: settings, buttons, views, lessons and terms. */
 
+import { exerciseEntries } from "../backprop/exercises.js";
 import { applies, GROUPS } from "../controls/groups.js";
 import { boot, choiceLabel } from "../core/boot.js";
 import { reveal } from "../core/menu.js";
@@ -17,7 +18,9 @@ import { allPanels, revealPanel } from "../panels/registry.js";
 export async function allEntries() {
   const [lessons, glossary] = await Promise.all([course(), terms()]);
   // During a drill, which settings and views apply would give the fault away.
-  const onPage = isConcealed() ? [] : [...settings(Object.entries(glossary)), ...views(), ...buttons()];
+  const onPage = isConcealed()
+    ? []
+    : [...settings(Object.entries(glossary)), ...views(), ...buttons(), ...exerciseEntries()];
   return [
     ...onPage,
     ...Object.entries(lessons).map(([name, { title, topic, about }]) => {
