@@ -4,7 +4,7 @@ import re
 
 from playwright.sync_api import expect
 
-from nablab_engine.probes.microscope.problems import pose
+from nablab_engine.probes.microscope.problems import EXERCISES, pose
 from tests.app.test_topics import BOLD, TOPICS
 from tests.browser.test_panels import registry
 
@@ -53,6 +53,32 @@ def test_the_backward_pass_is_marked_up_to_its_first_wrong_number(tab):
     expect(verdict).to_have_text("14 of 15 are right. Next is ∂L/∂ŷ.")
     hand_in({4: right[4]})
     expect(verdict).to_contain_text("All 15 are right")
+
+
+def test_an_exercise_is_found_by_search_and_done_by_keyboard_on_a_phone(visit):
+    tab = visit(width=390, height=800)
+    tab.send("pause")
+    page, boxes = tab.page, boxes_of(tab)
+    expect(page.locator("[data-panel=by_hand]")).to_be_attached()
+    tab.type("Search nablab", "precision, recall and F1")
+    expect(tab.control("Exercise")).to_be_focused()
+    expect(tab.control("Exercise")).to_have_value("scores")
+    choose(tab, "scores", 3)
+    boxes.first.focus()
+    page.keyboard.type("9\n14\n1,966\n55%\n11/25\n")
+    expect(page.get_by_test_id("verdict")).to_have_text("5 of 8 are right. Next is F1.")
+
+    page.reload()
+    tab.ready()
+    expect(boxes.nth(3)).to_have_value("55%")
+    tab.button("Worked solution").click()
+    expect(page.get_by_test_id("solution")).to_contain_text("precision = TP / (TP + FP) = 11 / (11 + 9) = 0.55")
+
+    for name in EXERCISES:
+        tab.control("Exercise").select_option(name)
+        expect(page.get_by_test_id("problem")).to_contain_text(pose(name, 3).statement)
+        assert page.locator("[data-panel=by_hand]").evaluate("(each) => each.scrollWidth <= each.clientWidth"), name
+    expect(boxes.first).to_have_value("")
 
 
 def test_the_glossary_leads_to_an_exercise_and_the_topics_to_parts_of_the_page(tab):

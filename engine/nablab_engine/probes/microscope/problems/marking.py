@@ -50,7 +50,7 @@ def judge(
             return False
         nearest = min(max(answer, span[0]), span[-1])
         # The last digit may be rounded either way, but a number that ends there must be met exactly.
-        allowed = 1e-9 if question.is_whole else 0.999 * rounding.last_place(nearest)
+        allowed = 1e-9 if question.is_whole else 0.999999 * rounding.last_place(nearest)
         return abs(answer - nearest) <= allowed
 
     if follows(question.working.rule, right):
