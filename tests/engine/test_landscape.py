@@ -6,7 +6,6 @@ from numpy.testing import assert_allclose
 
 from nablab_engine import InputError, Recipe, Run
 from nablab_engine.probes import two_parameters
-from nablab_engine.probes.past import finished
 from nablab_engine.probes.sharpness import limit_now, sharpness_over_time
 from nablab_engine.probes.slices import loss_on_slice, slice_through_path
 from nablab_engine.probes.two_parameters import BETA, RACERS, SURFACES, best_rate, descend
@@ -52,6 +51,13 @@ def last(pieces):
         return [piece for piece in pieces if piece][-1]
 
 
+def finished(work):
+    def pieces():
+        yield (yield from work)
+
+    return last(pieces())
+
+
 def loss_in_pytorch(run, weights):
     """Return the training loss at some weights, and the tensors that can move."""
     model = run.settings.model.model_copy(update={"dropout": 0})
@@ -78,6 +84,13 @@ def exact_sharpness(run):
 def test_sharpness_is_the_top_eigenvalue_of_pytorchs_hessian(case, steps):
     run = small(CASES[case], steps)
     assert run.sharpness() == pytest.approx(exact_sharpness(run), rel=1e-3)
+
+
+@pytest.mark.parametrize(("weight", "target"), [(1, 1), (1e12, 1), (1, 1e8)])
+def test_a_line_has_the_same_sharpness_however_wrong_it_is(weight, target):
+    data = {**LINE["data"], "points": [[-3, target], [3, 2 * target]]}
+    run = Run({"data": data, "model": {"hidden": [], "weights": [[[weight], [weight]]]}})
+    assert run.sharpness() == pytest.approx(2 * 3**2, rel=1e-3)
 
 
 def test_a_nudge_across_a_kink_is_not_taken_for_curvature():
@@ -226,5 +239,12 @@ def test_what_the_page_says_of_each_surface_is_true():
         return found.arrival or np.inf
 
     assert arrival("bowl", "sgd") == 1
-    for valley in ("valley", "slanted"):
-        assert arrival(valley, "momentum") < arrival(valley, "sgd")
+    assert max(arrival("valley", "rmsprop"), arrival("valley", "adam")) < arrival("valley", "sgd") / 4
+    assert arrival("valley", "adam", best_rate(SURFACES["valley"], "sgd", BETA)) == np.inf
+    assert arrival("slanted", "rmsprop") > 10 * arrival("valley", "rmsprop")
+    assert arrival("slanted", "momentum") < arrival("slanted", "sgd") / 4
+    assert arrival("plateau", "adam") < 100 < arrival("plateau", "sgd")
+    saddle = SURFACES["saddle"]
+    losses = descend(saddle, saddle.start, "sgd", 0.1, BETA).losses
+    assert np.count_nonzero(abs(losses - saddle.loss(np.zeros(2))) < 0.01) > 20
+    assert losses[-1] < 1e-6

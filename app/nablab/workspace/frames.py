@@ -17,7 +17,7 @@ from nablab_engine import InputError, Run
 from nablab_engine.training.arithmetic import steady_arithmetic
 from nablab_engine.training.curves import Curve
 
-CURVE_SECONDS = 0.1
+CURVE_SECONDS = 0.025  # the charts move in every other frame
 PIECE_SECONDS, HURRIED_SECONDS = 0.008, 0.04  # what a slow view gets of a turn, while the run trains and at rest
 OF_OTHER_RUNS = ("train_loss", "validation_loss", "train_accuracy", "validation_accuracy", "grad_norm")
 NEVER_STREAMED = ("stuck_units",)

@@ -1,8 +1,7 @@
 """Some steps of a run's past that are quick to go back to, and what can be afforded at each."""
 
 from bisect import bisect_right
-from collections.abc import Generator, Iterable, Iterator
-from typing import TypeVar
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
@@ -12,7 +11,6 @@ from nablab_engine.training.checkpoints import FIRST_SPACING
 from nablab_engine.training.run import Run
 from nablab_engine.training.setup import Setup
 
-Result = TypeVar("Result")
 REPLAY_MULTIPLICATIONS = 1_000_000_000  # the replay to one step may take this many
 STRIDE_MULTIPLICATIONS, LONGEST_STRIDE = 4_000_000, 64  # a replay pauses this often
 FEWEST_ROWS = 32
@@ -56,15 +54,6 @@ def travel(fork: Run, step: int) -> Iterator[None]:
     while fork.step < step and fork.status == "running":
         fork.seek(min(fork.step + stride_of(fork.setup), step))
         yield
-
-
-def finished(work: Generator[None, None, Result]) -> Result:
-    """Do some work to its end, without its pauses."""
-    while True:
-        try:
-            next(work)
-        except StopIteration as end:
-            return end.value
 
 
 def affordable_rows(run: Run, multiplications: int) -> Split:

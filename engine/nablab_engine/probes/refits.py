@@ -1,7 +1,7 @@
 """Bias and variance: the run's settings, trained again on other training sets."""
 
 import copy
-from collections.abc import Generator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from weakref import WeakKeyDictionary
 
@@ -78,7 +78,7 @@ class Refits:
     def step(self) -> int:
         return max(fit.state.step for fit in self.fits)
 
-    def train(self, step: int) -> Generator[None, None, None]:
+    def train(self, step: int) -> Iterator[None]:
         """Take every fit to a step, or until it halts, and pause now and then."""
         for fit in self.fits:
             while fit.state.step < step and fit.state.status == "running":

@@ -48,6 +48,12 @@ class Known:
 KNOWN: WeakKeyDictionary[Run, Known] = WeakKeyDictionary()
 
 
+def sharpness_now(run: Run) -> float:
+    """Unlike `run.sharpness()`, this takes only as many rows as it can afford."""
+    check_size(run)
+    return sharpness(run.setup, run.state, affordable_rows(run, PASS_MULTIPLICATIONS))
+
+
 def limit_now(run: Run) -> float | None:
     train = run.settings.train
     return stability_limit(train, train.rate_at(run.step - run.state.drawn_at))
@@ -71,7 +77,6 @@ def sharpness_over_time(run: Run) -> Iterator[SharpnessCurve | None]:
 
     for step in sorted(set(steps) - set(points), key=lambda step: (step != fork.step, step)):
         yield from travel(fork, step)
-        value = sharpness(fork.setup, fork.state, affordable_rows(fork, PASS_MULTIPLICATIONS))
-        points[step] = value, limit_now(fork) or nan
+        points[step] = sharpness_now(fork), limit_now(fork) or nan
         yield curve()
     yield curve()

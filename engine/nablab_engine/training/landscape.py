@@ -87,13 +87,16 @@ class Hessian:
         self._weights = state.weights.astype(np.float64) - OFF_THE_KINK * ~setup.architecture.weight_mask()
         self._gradient = self._landscape.gradient(self._weights)
         self._largest = 0.0
+        # Beside huge weights or targets, the usual nudge would be lost in rounding.
+        targets = np.abs(rows.y - setup.dataset.target_centre).max() / setup.dataset.target_spread
+        self._nudge = NUDGE * max(1, np.abs(self._weights).max(), targets / 1000)
 
     def times(self, v: Floats) -> Floats:
         """Hv ≈ (∇L(w + εv) − ∇L(w)) / ε, for a v of length 1."""
-        product = self._change(v, NUDGE)
+        product = self._change(v, self._nudge)
         # A nudge may cross a kink, where the gradient jumps. The opposite nudge then does not.
         if norm_of(product) > 2 * self._largest:
-            product = min(product, self._change(v, -NUDGE), key=norm_of)
+            product = min(product, self._change(v, -self._nudge), key=norm_of)
         self._largest = max(self._largest, norm_of(product))
         return product
 

@@ -1,25 +1,23 @@
 /** The large picture shows the decision boundary, the fitted surface, or one neuron's output. */
 
 import { button, h, setText, slot } from "../core/dom.js";
-import { amount, date, sentence, short, whole } from "../core/format.js";
+import { amount, sentence, short, whole } from "../core/format.js";
 import { can, on, pick, state } from "../core/state.js";
 import { Watch } from "../core/watch.js";
 import { panel } from "../panels/registry.js";
 import { boundaryRows } from "../plots/boundary-rows.js";
 import { Brush } from "../plots/brush.js";
 import { paintField } from "../plots/field.js";
-import { drawCurves, drawPoints } from "../plots/scatter.js";
+import { Plane } from "../plots/plane.js";
+import { drawCurves, drawPoints, writerOf } from "../plots/scatter.js";
 
-const field = h("canvas", { "data-testid": "boundary", role: "img", "aria-label": "The network's output" });
-const dots = h("canvas");
-const badge = h("span", { class: "plane-badge" });
-const pictures = h("div", { class: "plane-pictures" }, field, dots, badge);
-const [upright, across] = [h("div", { class: "axis upright" }), h("div", { class: "axis" })];
+const plane = new Plane("The network's output");
+const { back: field, front: dots, badge, pictures } = plane;
+field.dataset.testid = "boundary";
 const columns = ["Across", "Up"].map((name) => h("select", { "aria-label": name, onchange: pickSlice }));
 const slice = h("div", { class: "slice note", hidden: true }, "Slice", columns);
 const brush = new Brush(pictures);
-const plane = h("div", { class: "plane" }, h("div", { class: "plane-frame" }, upright, pictures, across));
-const card = panel("boundary", "Decision boundary", slice, plane, brush.element);
+const card = panel("boundary", "Decision boundary", slice, plane.element, brush.element);
 const { element, heading, note } = card;
 card.options.append(brush.tools);
 card.numbers = () => (points.data ? boundaryRows(points.data) : []);
@@ -88,12 +86,9 @@ function showPoints(given) {
   const { classes, columns: names, target } = state.outline.data;
   drawPoints(dots, shown, classes.length);
   brush.show(shown);
-  shown.ranges.forEach(([low, high], axis) => {
-    const name = names[shown.axes[axis]] ?? (classes.length ? "chance" : target);
-    const write = state.outline.settings["data.kinds"][name] === "date" ? date : amount;
-    [across, upright][axis].replaceChildren(...[write(low), name, write(high)].map((text) => h("span", {}, text)));
-    columns[axis].value = String(shown.axes[axis]);
-  });
+  const titles = [0, 1].map((axis) => names[shown.axes[axis]] ?? (classes.length ? "chance" : target));
+  plane.setAxes(shown.ranges, titles, titles.map(writerOf));
+  for (const [axis, select] of columns.entries()) select.value = String(shown.axes[axis]);
   picture.redraw();
 }
 
@@ -108,7 +103,7 @@ on("outline", () => {
   if (!can("recipe")) return;
   const { data } = state.outline;
   element.hidden = !hasPlane();
-  plane.classList.toggle("square", data.drawable);
+  plane.element.classList.toggle("square", data.drawable);
   slice.hidden = data.columns.length <= 2;
   if (JSON.stringify(data.columns) === knownColumns) return;
   knownColumns = JSON.stringify(data.columns);

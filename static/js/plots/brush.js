@@ -23,6 +23,7 @@ export class Brush {
   #undo = button("Undo all drawing", () => send("set", { values: { "data.points": [], "data.erased": [] } }), {
     class: "quiet",
   });
+  #own = Object.assign(this.#toolButton(["Draw your own curve"], "own"), { className: "" });
   /** @type {Tool | null} */
   #tool = null;
   /** @type {DataPoints | null} */
@@ -61,16 +62,17 @@ export class Brush {
     const { settings } = state.outline;
     const isDrawnOn = settings["data.points"].length + settings["data.erased"].length > 0;
     this.#undo.hidden = !isDrawnOn || settings["data.name"] === "points";
+    const isCurve = points.axes.length === 1 && !classes.length;
     const marks = entries.map(({ name }, index) => h("span", {}, swatch(classColour(index)), name));
     const more = classes.length > MOST_NAMED ? `+${classes.length - MOST_NAMED}` : "";
     const rings = h("span", { class: "note rings" }, more, held_out && classes.length < 4 && "○ validation");
-    this.element.replaceChildren(h("span", { class: "note" }, !classes.length && predicted), ...marks, rings);
-    const isCurve = points.axes.length === 1;
+    const key = [h("span", { class: "note" }, !classes.length && predicted), ...marks];
+    this.element.replaceChildren(...(isCurve ? (drawable ? [this.#own] : []) : key), rings);
     const listed = JSON.stringify([isCurve || entries, drawable]);
     if (listed === this.#listed) return;
     this.#listed = listed;
     const pens = isCurve
-      ? [this.#toolButton(["Draw your own curve"], "own"), this.#toolButton(["Draw more points"], "add")]
+      ? [this.#toolButton(["Draw more points"], "add")]
       : entries.map(({ name, target }, at) =>
           this.#toolButton([swatch(classColour(at)), `Draw points of ${name}`], target),
         );
@@ -90,7 +92,7 @@ export class Brush {
     this.#tool = tool;
     this.#done.hidden = tool === null;
     this.surface.classList.toggle("drawing", tool !== null);
-    for (const each of this.tools.querySelectorAll("button[data-tool]"))
+    for (const each of [this.#own, ...this.tools.querySelectorAll("button[data-tool]")])
       each.ariaPressed = String(each.getAttribute("data-tool") === `${tool}`);
   }
 

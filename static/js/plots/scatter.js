@@ -1,11 +1,16 @@
 /** These functions draw the data points, and the fitted curve of a network with one input. */
 
 import { sharpContext } from "../core/dom.js";
+import { amount, date } from "../core/format.js";
 import { classColour, colour, css, signedColour } from "../core/palette.js";
+import { state } from "../core/state.js";
 import { valuesOf } from "./field.js";
 
 const FULL_WIDTH = 280;
 const MOST_GROWTH = 1.6;
+
+/** Return the function that writes a column's values. @param {string} name @returns {(value: number) => string} */
+export const writerOf = (name) => (state.outline.settings["data.kinds"][name] === "date" ? date : amount);
 
 /** Training points are filled, and validation points are rings.
  * @param {HTMLCanvasElement} canvas @param {DataPoints} points @param {number} classes */
@@ -20,7 +25,9 @@ export function drawPoints(canvas, points, classes) {
     const crowd = Math.max(split.y.length, points.train.y.length);
     const radius = scale * Math.min(Math.max(45 / Math.sqrt(crowd), 2.4), 6);
     split.y.forEach((y, row) => {
-      const own = classes ? classColour(y) : css(signedColour((2 * (y - low)) / (high - low || 1) - 1));
+      // Along a curve, a point's height already gives its value.
+      const level = inputs === 2 ? (2 * (y - low)) / (high - low || 1) - 1 : 1;
+      const own = classes ? classColour(y) : css(signedColour(level));
       const upright = inputs === 2 ? split.at[2 * row + 1] : classes ? y / (classes - 1) : y;
       context.beginPath();
       context.arc(...place(split.at[inputs * row], upright), radius, 0, 2 * Math.PI);

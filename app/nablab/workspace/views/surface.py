@@ -23,6 +23,7 @@ class Contours(TypedDict):
     reach: float  # both parameters run from −reach to reach
     losses: Floats
     start: tuple[float, float]
+    best: tuple[float, float]
     bottom: float
 
 
@@ -50,7 +51,13 @@ class SurfaceContours(SettingsView):
     def look(self, run: Run) -> Contours:
         surface = SURFACES[self.surface]
         losses = surface.grid().astype("float32")
-        return {"reach": surface.reach, "losses": losses, "start": surface.start, "bottom": BOTTOM}
+        return {
+            "reach": surface.reach,
+            "losses": losses,
+            "start": surface.start,
+            "best": surface.best,
+            "bottom": BOTTOM,
+        }
 
 
 class Descents(SettingsView):
