@@ -732,6 +732,7 @@ type Contours = {
   reach: number;
   losses: NumberArray;
   start: [number, number];
+  best: [number, number];
   bottom: number;
 };
 
