@@ -85,7 +85,15 @@ function bars(y, text) {
   const isLabelled = y.length <= 4 && !y.includes(OVERFLOW);
   const labels = isLabelled && { text, textposition: "outside", cliponaxis: false, constraintext: "none" };
   const marker = { color: y.map((value, at) => (value === OVERFLOW ? colour("bad") : colourOf(at))) };
-  return [{ ...layerBars(y), marker, hovertext: text, hoverinfo: "text", ...labels }];
+  return [
+    {
+      ...layerBars(y),
+      marker,
+      hovertext: text.map((words, at) => `layer ${nameOf(at)}: ${words}`),
+      hoverinfo: "text",
+      ...labels,
+    },
+  ];
 }
 
 /** @param {number} count @param {(layer: number) => {x: number[], y: (number | null)[]}} pointsOf @param {PlotAxis & {range: number[]}} yaxis
