@@ -38,12 +38,7 @@ const choices = h(
   [h("label", { for: data.id }, "New data"), data, classLabel, classes],
   [h("label", { for: share.id }, "Rows to train on"), share],
 );
-const frozen = h(
-  "label",
-  { class: "row" },
-  freeze,
-  "Freeze the hidden layers, and train only the new output layer",
-);
+const frozen = h("label", { class: "row" }, freeze, "Freeze the hidden layers");
 const sheet = dialog(
   "Fine-tune",
   h("form", { class: "stack", onsubmit: start }, terms, choices, hint, frozen, problem, submit),
