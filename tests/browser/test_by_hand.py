@@ -2,6 +2,7 @@
 
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from nablab_engine.probes.microscope.problems import EXERCISES, pose
@@ -55,6 +56,7 @@ def test_the_backward_pass_is_marked_up_to_its_first_wrong_number(tab):
     expect(verdict).to_contain_text("All 15 are right")
 
 
+@pytest.mark.long
 def test_an_exercise_is_found_by_search_and_done_by_keyboard_on_a_phone(visit):
     tab = visit(width=390, height=800)
     tab.send("pause")

@@ -25,7 +25,7 @@ def test_an_awkward_table_has_pandas_numbers_and_its_names_stay_text(tab):
     tab.show("Data")
     printed = [f"{r:.2f}".replace("-", "−") for r in table.corr(numeric_only=True).to_numpy().ravel()]
     expect(panel(tab, "correlations").locator("tbody td")).to_have_text(printed)
-    expect(panel(tab, "correlations").get_by_role("rowheader").first).to_have_text(f"1 {NAME}")
+    expect(panel(tab, "correlations").get_by_role("rowheader").first).to_have_text(f"1 · {NAME}")
 
     boxes = panel(tab, "boxes")
     boxes.scroll_into_view_if_needed()

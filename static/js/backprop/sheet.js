@@ -62,7 +62,9 @@ export class Sheet {
   /** @param {QuestionGroup} group @param {number} position */
   #fieldset({ title, columns, questions }, position) {
     const labels = questions.map((each) => h("label", {}, each.symbol, this.boxes[this.questions.indexOf(each)]));
-    const look = { class: columns ? "grid" : "", style: `--columns: ${columns}; order: ${position}` };
+    const letters = Math.max(...this.questions.map(({ symbol }) => symbol.length));
+    const style = `--columns: ${columns}; --letters: ${letters}; order: ${position}`;
+    const look = { class: columns ? "grid" : "", style };
     return h("fieldset", look, h("legend", {}, title), labels);
   }
 

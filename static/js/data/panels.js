@@ -77,9 +77,10 @@ export function balanceTable({ classes, balance }) {
 /** @param {number} value */
 const twoDecimals = (value) => Number(value.toFixed(2)).toFixed(2).replace("-", "−"); // never −0.00
 
-/** Each cell has its r printed on its colour. The columns are numbered like the rows, since names are too wide.
+/** Each cell has its r printed on its colour. Where names would be too wide, the columns are numbered like the rows.
  * @param {Correlations} correlations */
 export function correlationTable({ names, r }) {
+  const isNumbered = names.length > 4 || names.some((name) => name.length > 8);
   /** @param {number | null} value @param {number} a @param {number} b */
   const cell = (value, a, b) => {
     const title = `${names[a]} and ${names[b]}`;
@@ -88,10 +89,12 @@ export function correlationTable({ names, r }) {
     return h("td", { title, style, class: a === b ? "note" : "" }, twoDecimals(value));
   };
   const rows = r.map((values, a) => {
-    const heading = h("th", { scope: "row", title: names[a] }, `${a + 1} ${names[a]}`);
+    const heading = h("th", { scope: "row", title: names[a] }, isNumbered ? `${a + 1} · ${names[a]}` : names[a]);
     return h("tr", {}, heading, ...values.map((value, b) => cell(value, a, b)));
   });
-  const numbers = names.map((title, at) => h("th", { scope: "col", title, "aria-label": title }, at + 1));
+  const numbers = names.map((title, at) =>
+    h("th", { scope: "col", title, "aria-label": title }, isNumbered ? at + 1 : title),
+  );
   return h("table", {}, h("thead", {}, h("tr", {}, h("td"), numbers)), h("tbody", {}, rows));
 }
 
