@@ -29,7 +29,7 @@ def test_before_a_sweep_the_board_shows_the_runs_that_the_form_asks_for(tab):
 def test_a_warning_says_what_to_try_next_unless_that_button_is_hidden(tab):
     tab.open({"data": {"samples": 100}, "model": {"hidden": [4], "init": "zeros"}}, 50)
     status = tab.page.get_by_test_id("status")
-    expect(status).to_contain_text("Press Try fixes to")
+    expect(status).to_contain_text("Next, press Try fixes.")
     tab.button("Present").click()
     expect(status).not_to_contain_text("Try fixes")
     expect(status).to_have_attribute("data-tone", "warn")

@@ -32,8 +32,7 @@ function inWords(found) {
 function advice(found) {
   if (!can("recipe") || document.body.classList.contains("presenting")) return "";
   const [{ kind, settings }] = found;
-  if (kind === "too_few_steps" && !settings.length) return " Let it train on.";
-  return settings.length ? " Press Try fixes to compare cures." : " Press Try fixes to see what helps.";
+  return kind === "too_few_steps" && !settings.length ? " Let it train on." : " Next, press Try fixes.";
 }
 
 function showSentence() {
