@@ -18,6 +18,10 @@ NAMES = [
     f"encoder.blocks.{block}.{part}" for block in range(50) for part in ("query", "value", "mlp.up", "mlp.down")
 ]
 MARKUP = "<img src=x onerror=alert(1)>"
+GROUPS = """async (names) => {
+    const { groupsOf } = await import(new URL("static/js/network/groups.js", document.baseURI));
+    return groupsOf(names, 6).map(({ name, members }) => [name, members.length]);
+}"""
 
 
 def deep_recording():
@@ -46,6 +50,14 @@ def test_two_hundred_layers_fold_into_groups_and_names_stay_text(visit, tmp_path
                 f"train.py:12: The model trains in eval mode. {MARKUP}"
             )
             expect(tab.page.locator("#steering")).to_be_hidden()
+            boxes = tab.page.evaluate(GROUPS, ["embed", *NAMES[:160], "head"])
+            blocks = [
+                [f"encoder.blocks.{first}–{min(first + 6, 39)}", 4 * min(7, 40 - first)]
+                for first in range(0, 40, 7)
+            ]
+            assert boxes == [["embed", 1], *blocks, ["head", 1]]
+            unlike = [f"{kind}_{at}" for at in range(12) for kind in ("conv", "dense")]
+            assert tab.page.evaluate(GROUPS, unlike) == [[f"conv_{at} on", 4] for at in range(0, 12, 2)]
             tab.button("All findings").click()
             expect(tab.page.get_by_role("heading", name=MARKUP)).to_be_visible()
             table = tab.page.get_by_test_id("modules")

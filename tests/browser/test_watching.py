@@ -26,6 +26,15 @@ def test_a_script_dies_and_then_learns_after_going_back_with_a_lower_rate(visit,
         expect(status).to_contain_text("The learning rate is too high.")
         expect(status).to_contain_text("Tried on a copy: a rate of")
 
+        size = tab.page.viewport_size
+        tab.page.set_viewport_size({"width": 390, "height": 800})
+        header = tab.page.locator("body > header").bounding_box()
+        for part in tab.page.locator("#steering :is(button, input, select), .counter").all():
+            box = part.bounding_box()
+            assert box["y"] + box["height"] <= header["height"]
+            assert 0 <= box["x"] <= 390 - box["width"] < 360
+        tab.page.set_viewport_size(size)
+
         tab.control("Earlier copy").select_option("0")
         tab.button("Go back").click()
         expect(status).to_contain_text("The training of train.py is paused at step 0")

@@ -41,7 +41,8 @@ export function layerAxis(count) {
   const stride = count <= room ? 1 : Math.ceil((count - 1) / Math.min(Math.max(room - 1, 1), 5));
   const tickvals = Array.from({ length: count }, (_, at) => at).filter((at) => (count - 1 - at) % stride === 0);
   const ticks = { tickvals, ticktext: tickvals.map(tickOf), tickangle: 0 };
-  return { title: "layer", ...ticks, range: [-0.6, count - 0.4], showgrid: false, showline: true };
+  const margin = Math.max(0.6, count / 16); // Plotly hides a name that would cross the chart's edge
+  return { title: "layer", ...ticks, range: [-margin, count - 1 + margin], showgrid: false, showline: true };
 }
 
 /** Return a CSV row for each layer, from the first.

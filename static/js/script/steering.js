@@ -27,8 +27,8 @@ const controls = h(
   { id: "steering", class: "row", hidden: true },
   pause,
   step,
-  h("label", { class: "row note" }, "Learning rate", rate),
-  h("span", { class: "row" }, back, copies),
+  h("label", { class: "row note" }, h("span", {}, "Learning rate"), rate),
+  h("span", { class: "row going-back" }, back, copies),
 );
 slot("playback").prepend(controls);
 
