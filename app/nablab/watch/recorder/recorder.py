@@ -182,9 +182,10 @@ class Recorder:
                 if look and all(isfinite(layer.update_ratio) for layer in look.layers):
                     self.keep_copy()
             self.schedule.after_look()
-        elif now > self._sent + 5 * LOOK_SECONDS:
-            self.send()
         self.is_looking = self.is_on and self.schedule.is_next_due(steps, now)
+        # A large model's looks are far apart. Its losses go on meanwhile, but less often if they are on a device.
+        if not self.is_looking and now > self._sent + LOOK_SECONDS * (1 if type(loss) is float else 5):
+            self.send()
         if self.is_on and (now > self._polled + POLL_SECONDS or self.controls.is_paused):
             self._polled = now
             self._obey_orders()
