@@ -265,4 +265,6 @@ class Training:
         if seen and self._rows and self.state_bytes() <= 3 * LARGEST_COPY_BYTES:
             self._copy = ModelCopy(self.model, self._rows, self.batch_size)
         else:
-            self.recorder.note(NO_COPY)
+            self.recorder.note(
+                NO_COPY if self._rows else "No cure can be tried: for that, fit() must be given arrays."
+            )
