@@ -9,11 +9,12 @@ import pytest
 from nablab_engine import InputError, Recipe, Run, charts
 from nablab_engine.tuner import plan_sweep, train_one
 
+SLOW = {"range_test", "sharpness", "loss_slice", "error_parts", "refits"}  # these are drawn only once
 SMALL = {"samples": 120}
 RECIPES = {
     "two classes": {"data": {"name": "moons", **SMALL}, "model": {"hidden": [4, 3]}},
     "no hidden layer": {"data": {"name": "penguins"}, "model": {"hidden": []}},
-    "regression": {"data": {"name": "wine"}, "model": {"hidden": [4]}},
+    "regression": {"data": {"name": "wine"}, "model": {"hidden": [4], "norm": "batch"}},
     "diverged": {"data": {"name": "wine"}, "train": {"optimizer": "sgd", "lr": 50}},
     "images": {"data": {"name": "digits"}, "model": {"conv": [3], "hidden": []}},
     "recurrent": {"data": {"name": "recall", "length": 4, **SMALL}, "model": {"recurrent": "gru", "hidden": [4]}},
@@ -31,7 +32,7 @@ def test_every_chart_is_plain_json_that_plotly_accepts_and_alters_nothing():
     for recipe in RECIPES.values():
         run = Run(recipe).advance(21)
         untouched = run.fork()
-        for name in set(charts.names(run)) - (drawn & {"range_test"}):
+        for name in set(charts.names(run)) - (drawn & SLOW):
             figure = charts.figure(run, name)
             assert json.loads(json.dumps(figure, allow_nan=False)) == figure
             assert go.Figure(figure).data, name
@@ -76,6 +77,13 @@ def test_the_confusion_matrix_has_a_row_for_each_true_class():
     assert counts.trace() / counts.sum() == run.measure().validation.accuracy
 
 
+def test_the_sharpness_chart_ends_at_the_run_s_sharpness_beside_the_limit_of_sgd():
+    run = Run({**RECIPES["two classes"], "train": {"optimizer": "sgd", "lr": 0.1}}).advance(8)
+    figure = run.plot("sharpness")
+    assert trace_called(figure, "sharpness").y[-1] == pytest.approx(run.sharpness(), rel=1e-3)
+    assert trace_called(figure, "stability limit").y[-1] == pytest.approx(2 / 0.1)
+
+
 def test_users_text_stays_text(tmp_path):
     rows = (f"{n},{n % 7},{'<a href=x>yes</a>' if n % 2 else '<b>no'}" for n in range(60))
     (file := tmp_path / "table.csv").write_text("\n".join(["<i>size,<br>age,<sup>label", *rows]))
@@ -93,6 +101,7 @@ def test_users_text_stays_text(tmp_path):
         ("loss", {"colour": 1}, "no option 'colour'; it takes log, batches"),
         ("roc", {"split": "source"}, "choose train, validation or test"),
         ("boundary", {"columns": ["z"]}, "no input called 'z'"),
+        ("boxes", {"column": "z"}, "column may be one of x"),
         ("slope", {"layer": 3}, r"of \[1, 2\]; got 3"),
     ],
 )

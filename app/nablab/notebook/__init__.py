@@ -21,6 +21,11 @@ def is_in_notebook() -> bool:
     return bool(ipython and hasattr(ipython.get_ipython(), "kernel"))
 
 
+def present_cell() -> int | None:
+    """Return the number of the cell that is running, or None outside a notebook."""
+    return sys.modules["IPython"].get_ipython().execution_count if is_in_notebook() else None
+
+
 def can_show() -> bool:
     return find_spec("anywidget") is not None
 

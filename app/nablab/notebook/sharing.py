@@ -14,6 +14,7 @@ from IPython import get_ipython
 from nablab_engine.yielding import ON_YIELD
 
 JOB_SECONDS = 0.03
+SETTLING_SECONDS = 1
 
 
 class FairLock:
@@ -54,12 +55,18 @@ class Kernel:
         self.lock = FairLock()
         self.listeners: set[Callable[[], None]] = set()
         self.is_running_cell = False
+        self.busy_at = 0.0
         self._depth = 0  # a cell may run another, as %%capture does
         shell.events.register("pre_run_cell", self._on_start)
         shell.events.register("post_run_cell", self._on_end)
         # The first page is shown by a cell that has started already, unless a widget's callback shows it.
         if shell.get_parent().get("msg_type") == "execute_request":
             self._on_start()
+
+    @property
+    def is_idle(self) -> bool:
+        """Whether no cell is running, and none is likely to be on its way."""
+        return not self.is_running_cell and time.monotonic() > self.busy_at + SETTLING_SECONDS
 
     def _on_start(self, _: object = None) -> None:
         self._depth += threading.current_thread() is threading.main_thread()
@@ -75,7 +82,7 @@ class Kernel:
                 self._announce(False)
 
     def _announce(self, is_running: bool) -> None:
-        self.is_running_cell = is_running
+        self.is_running_cell, self.busy_at = is_running, time.monotonic()
         for listener in list(self.listeners):
             listener()
 

@@ -32,7 +32,7 @@ class Shown(Protocol):
 
 
 class Silence:
-    """Some kernels hear nothing from a page while a cell runs, so frames are then sent without its asking.
+    """An older kernel hears nothing from a page while a cell runs, so frames are then sent without its asking.
 
     But the page may be gone, and Jupyter's server would keep every frame for it. So they come ever more rarely.
     """

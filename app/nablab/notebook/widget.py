@@ -15,6 +15,7 @@ import traitlets
 from pydantic_core import to_json
 
 from nablab.lessons.library import course
+from nablab.notebook.hearing import hear_at_once
 from nablab.notebook.viewers import Shown, Viewer
 from nablab.web.assets import PLOTLY, asset_folder, plotly_script, render_page
 from nablab.web.routes.lessons import faults, terms
@@ -48,9 +49,7 @@ class Page(anywidget.AnyWidget):
         self._viewers: dict[str, Viewer] = {}
         self._uploads: defaultdict[str, list[bytes]] = defaultdict(list)
         self.on_msg(self._on_message)
-        # The comm would end each message with IPython's post_execute event. That makes Matplotlib show and close
-        # its figures, and a message can come while a cell is still drawing one.
-        self.comm.handle_msg = self._handle_msg
+        hear_at_once(self.model_id, self._handle_msg)
 
     def __repr__(self) -> str:
         return "nablab's live page: run this cell to see it"

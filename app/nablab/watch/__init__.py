@@ -7,7 +7,7 @@ import json
 import os
 import subprocess
 import sys
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 if TYPE_CHECKING:
     from nablab.watch.recorder.attaching import Attachment
@@ -17,6 +17,8 @@ MEMORY_MB = 256
 
 class Watcher:
     """What `nablab.watch` returns."""
+
+    latest_cell: ClassVar[int | None] = None
 
     def __init__(self, attachment: "Attachment") -> None:
         self._attachment = attachment
@@ -51,7 +53,9 @@ def watch(
     for each in models:
         if not any(module and isinstance(each, getattr(module, name)) for module, name in kinds):
             raise TypeError(f"nablab.watch needs a torch.nn.Module or a keras.Model, and got {type(each).__name__}")
-    if Attachment.present and notebook.is_in_notebook():  # a cell that is run again starts a new training
+    # In a notebook, a call in another cell or in a cell that is run again starts a new training.
+    cell, Watcher.latest_cell = Watcher.latest_cell, notebook.present_cell()
+    if Attachment.present and cell != Watcher.latest_cell:
         Attachment.present.close()
     if not (attachment := Attachment.present):  # `nablab watch` has attached one already
         in_cell = browser and notebook.is_in_notebook() and notebook.can_show()

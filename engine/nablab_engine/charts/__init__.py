@@ -4,7 +4,7 @@ import inspect
 from collections.abc import Sequence
 from typing import Any
 
-from nablab_engine.charts import curves, data, layers, pictures, scores, sequences
+from nablab_engine.charts import curves, data, landscape, layers, pictures, scores, sequences
 from nablab_engine.charts.drawing import Chart, Figure
 from nablab_engine.charts.tuning import RANGE_TEST, sweep_figure
 from nablab_engine.errors import InputError
@@ -20,6 +20,7 @@ CHARTS: dict[str, Chart] = {
     **layers.CHARTS,
     **scores.CHARTS,
     **data.CHARTS,
+    **landscape.CHARTS,
     **pictures.CHARTS,
     **sequences.CHARTS,
     "range_test": RANGE_TEST,

@@ -71,11 +71,15 @@ def loss(run: Run, log: bool = True, batches: bool = True) -> Figure:
         traces.append(draw.line("batch", *points, "rgba(11, 114, 133, 0.2)", log, width=1))
     present = np.searchsorted(starts, run.step, side="right")
     span = [*starts, max(run.furthest, 1)][present - 1 : present + 1]
-    traces.append(draw.line("chance", span, [run.setup.objective.chance()] * 2, draw.MUTED, log, dash="dot"))
+    chance = run.setup.objective.chance()
+    traces.append(draw.line("chance", span, [chance] * 2, draw.MUTED, log, dash="dot"))
     for split, score, colour in ("train", now.train, draw.TRAIN), ("validation", now.validation, draw.VALIDATION):
         traces.append(draw.line(split, *with_gaps(recorded(run, f"{split}_loss", score.loss), starts), colour, log))
     title = ", then ".join(labels) if len(labels) <= 2 else "several losses"
-    return over_time(run, "Loss", traces, draw.log_axis(title) if log else draw.axis(title, rangemode="tozero"))
+    if not log:
+        return over_time(run, "Loss", traces, draw.axis(title, rangemode="tozero"))
+    # The axis reaches well below chance, so that a stuck run looks stuck.
+    return over_time(run, "Loss", traces, draw.log_axis(title, range=draw.log_range(traces[-3:], chance / 4)))
 
 
 def accuracy(run: Run) -> Figure:
@@ -88,7 +92,7 @@ def accuracy(run: Run) -> Figure:
 
 
 def rate(run: Run) -> Figure:
-    trace = draw.line("rate", *recorded(run, "rate", run.next_step().rate), draw.TRAIN)
+    trace = draw.line("rate", *recorded(run, "rate", run.next_step().rate), draw.TRAIN, shape="hv")
     return over_time(run, "Effective rate", [trace], draw.axis("learning rate", rangemode="tozero"))
 
 
@@ -105,9 +109,9 @@ def gradient_history(run: Run) -> Figure:
     return over_time(run, "Gradient norms over time", traces, draw.log_axis("gradient norm"))
 
 
-def updates(run: Run) -> Figure:
+def update_history(run: Run) -> Figure:
     traces = by_layer(run, *recorded(run, "update_ratio", run.next_step().update_ratios), logarithmic=True)
-    return over_time(run, "Update ratio", traces, draw.log_axis("‖change‖ / ‖weights‖"))
+    return over_time(run, "Update ratio over time", traces, draw.log_axis("‖change‖ / ‖weights‖"))
 
 
 def dead_history(run: Run) -> Figure:
@@ -131,7 +135,7 @@ CHARTS = {
     "accuracy": Chart(accuracy, draw.HAS_CLASSES),
     "rate": Chart(rate),
     "gradient_history": Chart(gradient_history),
-    "updates": Chart(updates),
+    "update_history": Chart(update_history),
     "dead_history": Chart(dead_history, draw.HAS_HIDDEN),
     "life": Chart(life, draw.HAS_HIDDEN),
 }

@@ -8,6 +8,7 @@ from nablab_engine.arrays import Floats, by_class
 from nablab_engine.charts import drawing as draw
 from nablab_engine.charts.drawing import Chart, Figure, Part
 from nablab_engine.data import summary
+from nablab_engine.data.boxes import box_plots
 from nablab_engine.data.dataset import Split
 from nablab_engine.errors import InputError
 from nablab_engine.probes.boundary import Plane, plane_of
@@ -37,6 +38,28 @@ def correlations(run: Run) -> Figure:
     return draw.laid_out(f"Correlations{left_off}", [trace], *axes)
 
 
+def boxes(run: Run, column: str | None = None, by: str | None = None, standardised: bool = True) -> Figure:
+    """Draw every column of numbers, or one column in each group of another."""
+    found = box_plots(run.dataset.source, column, by, standardised)
+    if (found["column"], found["by"]) != (column, by):
+        columns, groupings = (", ".join(names)[:600] or "none" for names in (found["columns"], found["groupings"]))
+        raise InputError(f"column may be one of {columns}; with a column, by may be one of {groupings}")
+    drawn = found["boxes"]
+    keys, numbers = (
+        ("q1", "median", "q3", "lowerfence", "upperfence"),
+        [b["quartiles"] + b["whiskers"] for b in drawn],
+    )
+    trace = {"type": "box", "x": list(range(len(drawn))), "name": "", "line": {"color": draw.TRAIN}}
+    trace |= {key: draw.numbers([row[at] for row in numbers]) for at, key in enumerate(keys)}
+    far = np.reshape([(at, dot) for at, box in enumerate(drawn) for dot in box["dots"]], (-1, 2))
+    outliers = draw.dots("some outliers", far[:, 0], far[:, 1], color=draw.VALIDATION, size=4)
+    y = draw.axis(column or ("standard deviations from the mean" if standardised else "value"))
+    title = "Box plots" + (f" ({found['left_off']} more are left off)" if found["left_off"] else "")
+    return draw.laid_out(
+        title, [trace, outliers], draw.named_axis(by or "", [box["name"] for box in drawn]), y, showlegend=False
+    )
+
+
 def boundary(run: Run, columns: Sequence[str] | None = None, points: bool = True) -> Figure:
     """Draw the predictions over one or two columns. Any other column stays at its median or commonest value."""
     dataset, names = run.dataset, run.dataset.source.columns
@@ -62,7 +85,9 @@ def boundary(run: Run, columns: Sequence[str] | None = None, points: bool = True
         traces += marks(run, plane, "train", dataset.train) + marks(run, plane, "validation", dataset.validation)
     title = "Decision boundary" if dataset.classes else "Predictions"
     title += ", with the other columns held still" * (len(names) > len(ticks))
-    return draw.laid_out(title, traces, *axes, legend={"orientation": "h", "y": -0.18})
+    return draw.laid_out(
+        title, traces, *axes, legend={"orientation": "h", "yref": "container", "y": 0, "yanchor": "bottom"}
+    )
 
 
 def column_axis(run: Run, column: int, span: tuple[float, float]) -> Part:
@@ -108,5 +133,6 @@ def marks(run: Run, plane: Plane, name: str, split: Split) -> list[Part]:
 CHARTS = {
     "boundary": Chart(boundary, draw.HAS_COLUMNS),
     "balance": Chart(balance, draw.HAS_CLASSES),
+    "boxes": Chart(boxes, draw.HAS_COLUMNS),
     "correlations": Chart(correlations, draw.HAS_COLUMNS),
 }

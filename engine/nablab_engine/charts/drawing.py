@@ -2,13 +2,15 @@
 
 import html
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, NamedTuple, TypedDict
+from typing import Any, NamedTuple, TypedDict, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from nablab_engine.errors import InputError
 from nablab_engine.training.run import Run
 
+T = TypeVar("T")
 Part = dict[str, Any]  # a trace, an axis, a shape or an annotation
 
 # These are the colours of the page's light theme.
@@ -52,6 +54,12 @@ class Chart(NamedTuple):
     needs: Need = NOTHING
 
 
+def numbered(choices: Sequence[T], number: int, option: str) -> T:
+    if type(number) is not int or not 1 <= number <= len(choices):
+        raise InputError(f"{option}: choose one from 1 to {len(choices)}; got {number!r:.60}")
+    return choices[number - 1]
+
+
 def plain(text: str) -> str:
     """Plotly reads labels as HTML, so every text from a user goes through this."""
     return html.escape(VISIBLE.get(text, text), quote=False)
@@ -78,7 +86,13 @@ def axis(title: str, **more: Any) -> Part:
 
 
 def log_axis(title: str, **more: Any) -> Part:
-    return axis(title, type="log", exponentformat="e", **more)
+    return axis(title, type="log", exponentformat="e", minorloglabels="complete", **more)
+
+
+def log_range(traces: Iterable[Part], *least: float) -> list[float]:
+    """Cover the traces and these values. An axis that only fitted the traces would make any gap look large."""
+    values = [value for value in (*least, *(y for trace in traces for y in trace["y"])) if value and value < np.inf]
+    return [float(np.log10(min(values, default=0.1))) - 0.1, float(np.log10(max(values, default=1))) + 0.1]
 
 
 def share_axis(title: str) -> Part:

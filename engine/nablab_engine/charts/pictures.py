@@ -6,8 +6,7 @@ import numpy as np
 
 from nablab_engine.arrays import Floats
 from nablab_engine.charts import drawing as draw
-from nablab_engine.charts.drawing import Chart, Figure, Need
-from nablab_engine.charts.sequences import numbered
+from nablab_engine.charts.drawing import Chart, Figure, Need, numbered
 from nablab_engine.probes import images
 from nablab_engine.training.run import Run
 

@@ -1,25 +1,15 @@
 """Charts of a network that reads sequences. Those of one example take a text, or else use a validation row."""
 
-from collections.abc import Sequence
-from typing import TypeVar
-
 import numpy as np
 
 from nablab_engine.charts import drawing as draw
-from nablab_engine.charts.drawing import Chart, Figure, Need
+from nablab_engine.charts.drawing import Chart, Figure, Need, numbered
 from nablab_engine.data.source import PADDING
 from nablab_engine.errors import InputError
 from nablab_engine.probes import sequences
 from nablab_engine.training.run import Run
 
-T = TypeVar("T")
 READS_SEQUENCES = Need("sequences", lambda run: run.dataset.source.is_sequences)
-
-
-def numbered(choices: Sequence[T], number: int, option: str) -> T:
-    if type(number) is not int or not 1 <= number <= len(choices):
-        raise InputError(f"{option}: choose one from 1 to {len(choices)}; got {number!r:.60}")
-    return choices[number - 1]
 
 
 def example(run: Run, text: str) -> tuple[str, list[str]]:

@@ -41,7 +41,7 @@ def sweep_figure(points: Sequence[Point]) -> Figure:
 
     if len(keys) == 2 and len(set(cells)) == len(points) == len(values[0]) * len(values[1]):
         grid = np.array([[cells.index((y, x)) for x in values[1]] for y in values[0]])
-        texts = [[draw.plain(points[at].words) for at in row] for row in grid]
+        texts = [[points[at].words.replace(measures, "").strip() for at in row] for row in grid]
         # The deeper colour is the better score, also where that is the lower one.
         look = {"text": texts, "texttemplate": "%{text}", "reversescale": measures == "RMSE", "xgap": 2, "ygap": 2}
         trace = draw.heatmap(np.take(scores, grid), colorbar={"title": {"text": measures}}, **look)

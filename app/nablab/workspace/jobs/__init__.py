@@ -22,4 +22,9 @@ class Job(Checked):
 
 
 def take_snapshot(history: bool = False) -> Procedure[Snapshot]:
-    return call(Place.WORKSPACE, Workspace.snapshot, history)
+    return call(Place.WORKSPACE, snapshot_of, history)
+
+
+def snapshot_of(workspace: Workspace, history: bool) -> Snapshot:
+    """A subclass of `Workspace` may have its own way to take one."""
+    return workspace.snapshot(history)
