@@ -8,5 +8,5 @@ import sys
 environment = {
     name: text for name, text in os.environ.items() if name not in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
 }
-for name in sys.argv[1:] or ["headless", "page", "views", "features"]:
+for name in sys.argv[1:] or ["headless", "page", "charts", "views", "features"]:
     subprocess.run([sys.executable, "-m", f"benchmarks.{name}"], check=True, env=environment)

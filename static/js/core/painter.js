@@ -3,6 +3,7 @@
 import { safely } from "./state.js";
 
 const NUMBERS_MS = 90;
+const MARKS_MS = 28; // every other frame
 const CHART_SHARE = 0.3; // of the page's time; one Plotly chart takes most of a frame
 
 /** @type {Set<() => void>} */
@@ -11,8 +12,11 @@ const canvases = new Set();
 const numbers = new Set();
 /** @type {Set<() => void>} */
 const charts = new Set();
+/** @type {Set<() => void>} */
+const marks = new Set();
 let requested = false;
 let numbersDueAt = 0;
+let marksDueAt = 0;
 let chartDueAt = 0;
 let hurryUntil = 0;
 
@@ -26,6 +30,12 @@ export function paint(draw) {
  * @param {() => void} draw */
 export function paintCalmly(draw) {
   numbers.add(draw);
+  request();
+}
+
+/** Use this for a chart's moving lines and bars. @param {() => void} draw */
+export function paintOften(draw) {
+  marks.add(draw);
   request();
 }
 
@@ -47,6 +57,10 @@ function request() {
 
 function frame() {
   drawAll(canvases);
+  if (marks.size && performance.now() >= marksDueAt) {
+    marksDueAt = performance.now() + MARKS_MS;
+    drawAll(marks);
+  }
   const now = performance.now();
   const [next] = charts;
   const chartIsDue = charts.size > 0 && (now >= chartDueAt || now < hurryUntil);
@@ -61,7 +75,7 @@ function frame() {
     chartDueAt = now + Math.min((performance.now() - now) / CHART_SHARE, 250);
   }
   requested = false;
-  if (canvases.size || numbers.size || charts.size) request();
+  if (canvases.size || marks.size || numbers.size || charts.size) request();
 }
 
 /** @param {Set<() => void>} drawings */

@@ -4,11 +4,12 @@ import { boot } from "../core/boot.js";
 import { transport } from "../core/connection.js";
 import { button, h, whenSeen } from "../core/dom.js";
 import { featuresLoaded } from "../core/features.js";
-import { paintInTurn } from "../core/painter.js";
+import { paintInTurn, paintOften } from "../core/painter.js";
 import { colour } from "../core/palette.js";
-import { on, state } from "../core/state.js";
+import { isMoving, on, state } from "../core/state.js";
 import { Watch } from "../core/watch.js";
 import { Panel } from "../panels/registry.js";
+import { canDraw, isFixed, Marks, unescaped } from "./marks.js";
 
 /** @typedef {{traces: PlotStyle[], layout?: PlotLayout}} Figure */
 
@@ -31,9 +32,6 @@ export const plotly = featuresLoaded
  * @param {string} text */
 export const plain = (text) => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
 
-/** @param {string} text */
-const unescaped = (text) => text.replaceAll("&lt;", "<").replaceAll("&gt;", ">").replaceAll("&amp;", "&");
-
 /** Return the figure for a chart that has nothing to draw. @param {string} text says why */
 export const emptyFigure = (text) => ({
   traces: [],
@@ -48,6 +46,10 @@ export class Chart extends Panel {
   #seen = false;
   #stale = true;
   #held = false;
+  #isPointedAt = false;
+  #marks;
+  /** This is what Plotly last drew round the marks. It is empty if the axes follow the data. */
+  #frame = "";
   #size = { width: 0, height: 0 };
   /** The user's zoom, by axis. It is reset when another run comes on screen. @type {Record<string, number[]>} */
   #zoom = {};
@@ -66,6 +68,7 @@ export class Chart extends Panel {
     this.plot = h("div", { class: "chart", role: "img", "aria-label": `Chart: ${title}`, "data-testid": testId });
     this.unzoom = button("Zoom out", () => this.#setZoom({}), { class: "unzoom", hidden: true });
     this.element.append(this.plot, this.unzoom);
+    this.#marks = new Marks(this.plot);
 
     whenSeen(this.plot, (seen) => {
       this.#seen = seen;
@@ -78,9 +81,16 @@ export class Chart extends Panel {
     // A redraw would end a drag.
     this.plot.addEventListener("pointerdown", () => this.#hold(true));
     for (const end of ["pointerup", "pointercancel"]) addEventListener(end, () => this.#hold(false));
+    for (const event of ["pointerenter", "pointerleave"]) {
+      this.plot.addEventListener(event, () => {
+        this.#isPointedAt = event === "pointerenter";
+        this.#settle();
+      });
+    }
     // A swipe scrolls the page. Plotly would take it for a drag, so it hears only the click that follows a tap.
     this.plot.addEventListener("touchstart", (event) => event.stopPropagation(), { capture: true, passive: true });
     on(["theme", "timeAxis"], this.update);
+    on("clock", this.#settle);
     on("run", () => this.#setZoom({}));
     plotly.then(() => this.#request());
   }
@@ -103,7 +113,9 @@ export class Chart extends Panel {
   };
 
   #request() {
-    if (Plotly && this.#stale && this.#seen && !this.#held) paintInTurn(this.#draw);
+    if (!(Plotly && this.#stale && this.#seen && !this.#held)) return;
+    if (this.#mayMove) paintOften(this.#move);
+    else paintInTurn(this.#draw);
   }
 
   /** @param {boolean} held */
@@ -119,21 +131,57 @@ export class Chart extends Panel {
     this.update();
   }
 
-  #draw = () => {
+  /** Return what Plotly should draw now, and as its `frame` all of that but the marks' places. */
+  #present() {
     const figure = this.#size.width > 10 && !this.#held && state.clock && this.figure();
-    if (!figure) return;
+    if (!figure) return null;
     const axes = String(AXES.map((axis) => [figure.layout?.[axis]?.title, figure.layout?.[axis]?.type]));
     if (axes !== this.#axes) [this.#axes, this.#zoom, this.unzoom.hidden] = [axes, {}, true];
-    this.#stale = false;
-    const layout = { ...themed(figure.layout ?? {}), ...this.#size, datarevision: performance.now() };
+    const layout = { ...themed(figure.layout ?? {}), ...this.#size };
     for (const axis of AXES) {
       if (this.#zoom[axis])
         Object.assign(layout[axis], { range: this.#zoom[axis], autorange: false, dtick: undefined });
     }
+    const legend = layout.showlegend && figure.traces.map(({ name, line }) => [name, line]);
+    return { traces: drawable(figure.traces, layout.yaxis), layout, frame: JSON.stringify([layout, legend]) };
+  }
+
+  #draw = () => {
+    const present = this.#present();
+    if (!present) return;
+    const { traces, layout, frame } = present;
+    const canMove = AXES.every((axis) => isFixed(layout[axis]));
+    [this.#stale, this.#frame] = [false, canMove ? frame : ""];
     const first = !("on" in this.plot);
-    Plotly.react(this.plot, drawable(figure.traces, layout.yaxis), /** @type {PlotStyle} */ (layout), CONFIG);
+    this.#marks.hide();
+    Plotly.react(
+      this.plot,
+      traces,
+      /** @type {PlotStyle} */ ({ ...layout, datarevision: performance.now() }),
+      CONFIG,
+    );
     const plot = /** @type {import("plotly.js").PlotlyHTMLElement} */ (/** @type {HTMLElement} */ (this.plot));
     if (first) plot.on("plotly_relayout", (change) => this.#zoomed(/** @type {Record<string, number>} */ (change)));
+  };
+
+  /** Draw only the marks, if the rest of the chart is as Plotly left it. */
+  #move = () => {
+    const present = this.#present();
+    if (!present) return;
+    const traces = /** @type {PlotTrace[]} */ (/** @type {unknown} */ (present.traces));
+    if (!this.#mayMove || present.frame !== this.#frame || !traces.every(canDraw)) return paintInTurn(this.#draw);
+    this.#stale = false;
+    this.#marks.draw(traces, present.layout);
+    Object.assign(this.plot, { data: traces }); // Plotly takes these if it draws the chart by itself
+  };
+
+  /** A chart that rests, is pointed at or is being saved is all Plotly's own. */
+  get #mayMove() {
+    return Boolean(this.#frame && isMoving() && !this.#isPointedAt && !this.element.dataset.scale);
+  }
+
+  #settle = () => {
+    if (this.#marks.isShown && !this.#mayMove) this.update();
   };
 
   /** @param {Record<string, number>} change */

@@ -12,4 +12,4 @@ class Readings(View):
         return source.measure()
 
     def rest(self, seconds: float) -> float:
-        return max(20 * seconds, 0.1)  # the charts cannot keep up with more than ten updates a second
+        return max(20 * seconds, 0.025)  # the charts move in every other frame

@@ -60,7 +60,7 @@ class DrawnSamples(TypedDict):
 class SequenceView(View):
     def rest(self, seconds: float) -> float:
         """Several of these are on screen at once, and together they should leave most of the time to training."""
-        return max(15 * seconds, 0.1)
+        return max(15 * seconds, 0.025)
 
 
 class GradientByPosition(SequenceView):
