@@ -6,10 +6,9 @@ import { partsOf } from "../core/frames.js";
 import { notify } from "../core/notices.js";
 import { emit } from "../core/state.js";
 import { isEmbedded } from "../core/storage.js";
+import { Transfers } from "../core/transfers.js";
 import { showLoading } from "./loading.js";
 
-const LARGEST_FILE = 500_000_000; // a file is held in memory several times while it is read
-const DOWNLOADS = ["save", "export", "curves"];
 const RESTARTS = 3;
 const RESTART_MS = 1000;
 const FIRST_PICTURE_MS = 250; // Python waits at most this long for the first picture
@@ -28,15 +27,19 @@ export function inBrowser(site) {
   const ready = new Promise((resolve) => {
     onReady = resolve;
   });
-  /** File operations count down, so that their ids are never those of messages. */
-  let lastFileId = 0;
-  /** @type {Map<number, (answer: Partial<Answer & Success & Failure>) => void>} */
-  const waitingFiles = new Map();
   /** The views that the page asks for, and those of the first frame. */
   const first = { keys: /** @type {string[]} */ ([]), views: /** @type {Parts["view"][]} */ ([]) };
 
   /** @param {ToWorkspace} message @param {Transferable[]} [transfer] */
   const post = (message, transfer) => worker?.postMessage(message, { transfer });
+  const transfers = new Transfers({
+    where: "in a browser",
+    otherwise: "the installed nablab takes larger ones",
+    isOpen: () => worker !== null,
+    send: (text) => post({ kind: "text", text }),
+    request: (id, name, fields, content) =>
+      post({ kind: "file", id, name, fields: JSON.stringify(fields), content: new Uint8Array(content) }, [content]),
+  });
 
   /** The worker holds messages until Python is up, so the connection counts as open at once.
    * @param {TransportListener} listener @param {Promise<unknown>} [before] Python is fetched only after this */
@@ -66,7 +69,7 @@ export function inBrowser(site) {
     const what = isPythonUp ? "Python has stopped" : "Python could not be loaded";
     listener.turnedAway(`${what} (${why}). ${willRestart ? "Trying again…" : "Reload the page to try again."}`);
     listener.closed();
-    for (const settle of waitingFiles.values()) settle({ error: `${what}; try again`, cause: "Disconnected" });
+    transfers.fail(`${what}; try again`);
     if (willRestart) setTimeout(start, RESTART_MS * restarts ** 2, listener);
   }
 
@@ -75,8 +78,7 @@ export function inBrowser(site) {
     if (!isPythonUp) setTimeout(onReady, HEAD_START_MS);
     isPythonUp = true;
     listener.received(frame);
-    if (!waitingFiles.size) return;
-    for (const part of partsOf(frame)) if (part.kind === "answer") waitingFiles.get(part.id ?? 0)?.(part);
+    transfers.takeAnswers(frame);
   }
 
   /** The builder has drawn the first run at step 0. It is shown only if no other run is on its way.
@@ -118,25 +120,7 @@ export function inBrowser(site) {
       showFirstViews();
     },
 
-    async file(name, fields, given, { progress, signal } = {}) {
-      const content = new Uint8Array(given ? await read(given) : new ArrayBuffer(0));
-      if (signal?.aborted) throw cancelled();
-      if (!worker) throw new Refusal("Python is not running; try again when it is back", "Disconnected");
-      progress?.(1);
-      const id = --lastFileId;
-      /** @type {Partial<Success & Failure>} */
-      const answer = await new Promise((resolve, reject) => {
-        waitingFiles.set(id, resolve);
-        signal?.addEventListener("abort", () => {
-          post({ kind: "text", text: JSON.stringify({ type: "cancel_job", id }) });
-          reject(cancelled());
-        });
-        post({ kind: "file", id, name, fields: JSON.stringify(fields), content }, [content.buffer]);
-      }).finally(() => waitingFiles.delete(id));
-      if (answer.error !== undefined) throw new Refusal(answer.error, answer.cause ?? "");
-      const bytes = /** @type {Bytes} */ (answer.result);
-      return DOWNLOADS.includes(name) ? new Blob([bytes]) : JSON.parse(new TextDecoder().decode(bytes));
-    },
+    file: (...request) => transfers.start(...request),
 
     async resource(name) {
       const response = await fetch(site.resources[name]).catch(() => null);
@@ -152,18 +136,6 @@ export function inBrowser(site) {
 function standsFor(drawn, asked) {
   const [[name, least], [askedName, fields]] = [JSON.parse(drawn), JSON.parse(asked)];
   return name === askedName && Object.keys(least).every((field) => fields[field] >= least[field]);
-}
-
-const cancelled = () => new Refusal("cancelled", "Cancelled");
-
-/** @param {Blob} file */
-function read(file) {
-  if (file.size > LARGEST_FILE) {
-    const [most, got] = [LARGEST_FILE, file.size].map((bytes) => Math.ceil(bytes / 1e6));
-    const words = `in a browser nablab takes files of up to ${most} MB, and this has ${got} MB`;
-    throw new Refusal(`${words}; the installed nablab takes larger ones`, "InputError");
-  }
-  return file.arrayBuffer().catch(() => Promise.reject(new Refusal("the file could not be read", "InputError")));
 }
 
 /** Browsers allow a service worker only on HTTPS and on localhost, and some forbid it in a frame. */
