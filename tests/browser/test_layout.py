@@ -131,7 +131,7 @@ def test_search_finds_every_setting_and_panel_by_its_name(tab):
             const { matching } = await load("search/matching");
             const entries = await (await load("search/entries")).allEntries();
             const titles = document.querySelectorAll(`#controls .control > label, #layers-now h2, #metrics-view
-                .panel:not([hidden]) h2, #deeper h2, [role=tab]:not([hidden])`);
+                .panel:not([hidden]) h2, #deeper .panel:not([hidden]) h2, [role=tab]:not([hidden])`);
             const isFound = (name) => matching(entries, name).slice(0, 3).some((entry) => entry.name === name);
             return [titles.length, [...titles].map((each) => each.textContent).filter((name) => !isFound(name))];
         }"""
