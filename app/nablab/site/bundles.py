@@ -26,7 +26,7 @@ RUNTIME = ("pyodide.mjs", "pyodide.asm.mjs", "pyodide.asm.wasm")
 # A browser has no use for the server, the command line, the builder, or the watching of a user's model.
 INSTALLED_ONLY = re.compile(
     r"nablab/(cli/|hosting/|notebook/|web/|static/|templates/|__main__"
-    r"|watch/(?!__init__)|site/(?!__init__|worker|deferred))"
+    r"|lessons/.*\.answers\.toml|watch/(?!__init__)|site/(?!__init__|worker|deferred))"
 )
 NEVER_IMPORTED = re.compile(
     r"(^|/)tests/|_tests\.|^numpy/(f2py|testing|_pyinstaller|random/_examples)/|^pydantic/(v1/|mypy)"
