@@ -13,7 +13,7 @@ from nablab.lessons.checking import check, play
 from nablab.lessons.claims import Claim, filled
 from nablab.lessons.glossary import glossary
 from nablab.lessons.lesson import Lesson
-from nablab.lessons.library import FILES, lesson_named, parse_lesson
+from nablab.lessons.library import ASSIGNMENTS, FILES, lesson_named, parse_lesson
 from nablab.lessons.readings import READINGS, in_words
 from nablab_engine import InputError, Run
 from nablab_engine.doctor import diagnose
@@ -32,8 +32,8 @@ def lessons(capsys, *words):
 
 def test_the_course_is_listed(capsys):
     status, lines, _ = lessons(capsys)
-    assert (status, len(lines)) == (0, len(FILES))
-    assert [line.split()[0] for line in lines] == list(FILES)
+    assert (status, len(lines)) == (0, len(FILES) + len(ASSIGNMENTS))
+    assert [line.split()[0] for line in lines] == [*FILES, *ASSIGNMENTS]
 
 
 @pytest.mark.parametrize("name", FILES)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from platformdirs import user_state_path
 
+from nablab.lessons.assignment import Assignment
 from nablab.lessons.lesson import Lesson
 from nablab_engine import limits
 
@@ -39,7 +40,7 @@ class Config:
     quota: Quota | None = None  # a server for one person has no quota
     upload_bytes: int = limits.IMAGE_BYTES
     idle_seconds: int = 600
-    lessons: Mapping[str, Lesson] = field(default_factory=dict)  # a teacher's own, by name
+    lessons: Mapping[str, Lesson | Assignment] = field(default_factory=dict)  # a teacher's own, by name
     embed_origins: tuple[str, ...] = ()  # the pages of these origins may show nablab in a frame
 
     @property

@@ -8,3 +8,4 @@ SettingKey = Annotated[str, "keyof Settings"]
 ChangeFields = Annotated[dict[str, Any], "Partial<Change>"]
 RecipeFields = Annotated[dict[str, Any], "{ seed: number; steps: number }"]  # the page reads only these
 LessonFields = Annotated[dict[str, Any], "Lesson"]
+AssignmentFields = Annotated[dict[str, Any], "Assignment"]

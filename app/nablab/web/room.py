@@ -19,7 +19,7 @@ MOST_PREDICTIONS = 10_000
 WallName = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=30)]
 
 
-class Assignment(Checked):
+class SentLesson(Checked):
     id: str = Field(max_length=40)  # it changes each time that a lesson is sent
     name: str = Field(max_length=200)
     lesson: LessonFields  # each student's workspace checks it
@@ -29,7 +29,7 @@ class Assignment(Checked):
 class Teach(Checked):
     """These are the choices of the teacher's leading tab. It sends them again to a server that has restarted."""
 
-    assignment: Assignment | None = None
+    assignment: SentLesson | None = None
     shared_upload: str | None = Field(default=None, max_length=64)  # the digest of the one file that is shared
 
     @property
@@ -57,7 +57,7 @@ class RoomNews(TypedDict):
     leads: bool  # this tab's run is the one that students see
     following: bool
     teachers_run: Literal["open", "private", "absent"]
-    assignment: Assignment | None
+    assignment: SentLesson | None
 
 
 class WallTile(TypedDict):

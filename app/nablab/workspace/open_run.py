@@ -7,6 +7,7 @@ from typing import Annotated, Any, TypedDict, cast
 
 from pydantic import BaseModel, Field
 
+from nablab.lessons.rules import Rules
 from nablab_engine import InputError, Recipe, Run
 from nablab_engine.links import fragment_of
 from nablab_engine.probes.observed import Observed, Steerable, as_run
@@ -17,11 +18,12 @@ RunId = Annotated[int, Field(ge=1, le=10**9)]
 
 
 class Exercise(BaseModel, frozen=True):
-    """The scene or drill that a run was opened for. Runs that are made from that one belong to it too."""
+    """The scene, drill or assignment that a run was opened for. Runs made from that one belong to it too."""
 
     lesson: str | None = Field(default=None, max_length=160)  # the lesson's title, or none in a drill
     number: int  # the scene's position, or the drill's number
     fault: str | None = Field(default=None, max_length=40)  # what is wrong in a drill, once it is answered
+    rules: Rules | None = None  # in an assignment, whose title is then `lesson`
 
 
 class RunInfo(BaseModel):
@@ -66,15 +68,23 @@ class OpenRun:
     def recipe(self) -> Recipe | None:
         return self.observed.recipe if isinstance(self.observed, Run) else None
 
+    @property
+    def rules(self) -> Rules | None:
+        return self.info.exercise.rules if self.info.exercise else None
+
+    def within_budget(self, step: int) -> int:
+        return min(step, self.rules.steps) if self.rules else step
+
     def move_towards(self, step: int, seconds: float) -> bool:
         """Train or rewind for about this long. Return True once it arrives, or halts before the step."""
         if not self.has_reached(step):
             started = time.perf_counter()
-            cast(Steerable, self.observed).seek(step, seconds)
+            cast(Steerable, self.observed).seek(self.within_budget(step), seconds)
             self.unsaved_seconds += time.perf_counter() - started
         return self.has_reached(step)
 
     def has_reached(self, step: int) -> bool:
+        step = self.within_budget(step)
         return self.observed.step == step or (self.observed.step < step and self.observed.status != "running")
 
     @property

@@ -9,7 +9,7 @@ from typing import Any
 from nablab.workspace.archive import Archive
 from nablab.workspace.first_run import FIRST_RUN
 from nablab.workspace.measures import comparable
-from nablab.workspace.open_run import OpenRun, RunInfo
+from nablab.workspace.open_run import Exercise, OpenRun, RunInfo
 from nablab.workspace.pace import Pace
 from nablab.workspace.storage import Storage, discard
 from nablab_engine import Change, InputError, Recipe, Run, limits
@@ -91,23 +91,33 @@ class Workspace:
         for open_run in spare[:excess]:
             self.remove(open_run)
 
+    def check_rules(self, *runs: Run) -> None:
+        """While an assignment's run is on screen, refuse any run that could not be handed in for it."""
+        for run in runs:
+            if rules := self.active.rules:
+                rules.require(run.recipe, run.step)
+
     def add(self, run: Run, name: str | None = None, **info: Any) -> OpenRun:
-        """Put a run beside the one on screen."""
+        """Put a run beside the one on screen. It belongs to the same exercise, unless it begins another."""
+        if not info.get("exercise"):
+            self.check_rules(run)
+            info["exercise"] = self.active.info.exercise
         # The page knows a run by its number, so that of a removed run is not used again.
         number = self._last_number = 1 + max(self._last_number, *self.run_ids)
         self.make_room(1)
         open_run = OpenRun(RunInfo(id=number, name=(name or f"Run {number}")[:60], **info), run)
-        open_run.info.exercise = self.active.info.exercise
         # A fork takes as long to replay as its original, so it must be stored if the original is.
         open_run.unsaved_seconds = self.active.replay_seconds if run.furthest else 0
         self.open_runs.append(open_run)
         return open_run
 
-    def replace(self, run: Run, name: str | None = None, compare: bool = True) -> OpenRun:
+    def replace(
+        self, run: Run, name: str | None = None, compare: bool = True, exercise: Exercise | None = None
+    ) -> OpenRun:
         """Put a run on screen. The old one stays; with `compare`, it stays on the charts too."""
         old = self.active
-        open_run = self.add(run, name, previous=old.id)
-        if not compare:
+        open_run = self.add(run, name, previous=old.id, exercise=exercise)
+        if not (compare or exercise or old.rules):
             open_run.info.exercise = None
         for other in self.open_runs:
             stays = other is old or (other.info.wanted and not other.info.seed_of)
@@ -135,6 +145,8 @@ class Workspace:
     def edit(self, **fields: Any) -> None:
         """Make a change at this step. If that alters the run's future it forks the run, and the old one is kept."""
         change = Change.check({"step": self.run.step, **fields})
+        if rules := self.active.rules:
+            rules.require(self.run.recipe.model_copy(update={"changes": (change,)}))
         run = self._run_to_change(change).apply(change)
         if run is self.run:
             self._keep_seeds_alike()
@@ -200,7 +212,7 @@ class Workspace:
     def _play(self, seconds: float) -> None:
         """Train the steps that are due, and pause at the end. A run that is at its stop already goes on past it."""
         pace, source = self.pace, self.observed
-        end, due = limits.STEPS if pace.until is None else pace.until, pace.due()
+        end, due = self.active.within_budget(limits.STEPS if pace.until is None else pace.until), pace.due()
         stop = pace.stop if pace.stop and pace.until is None and not pace.stop.is_reached(source) else None
         target = min(end, end if due is None else source.step + due, stop.next_target(source) if stop else end)
         self.active.move_towards(max(target, source.step), seconds)

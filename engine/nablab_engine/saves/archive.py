@@ -63,6 +63,9 @@ class Archive:
         zips.check_members(self._zip.infolist(), most_bytes)
         self.version, self._hashes = self._read_manifest()
 
+    def __contains__(self, name: str) -> bool:
+        return name in self._hashes
+
     def names(self, folder: str) -> list[str]:
         """The arrays in a folder, without their ending."""
         within = [name.removeprefix(f"{folder}/") for name in self._hashes if name.startswith(f"{folder}/")]

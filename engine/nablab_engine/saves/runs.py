@@ -1,6 +1,7 @@
 """Saving a run, and loading it again."""
 
 import os
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Literal
 
@@ -18,7 +19,9 @@ from nablab_engine.saves.archive import Archive, Damaged, write_archive
 from nablab_engine.saves.states import Count, Counters
 from nablab_engine.schema import Checked
 from nablab_engine.training.checkpoints import MOST
+from nablab_engine.training.history import History
 from nablab_engine.training.run import Run
+from nablab_engine.training.state import State
 
 RECIPE_BYTES = 8 * limits.RECIPE_BYTES  # spelled out, and with all the changes made since it was read
 PROGRESS_BYTES = 200_000
@@ -34,20 +37,21 @@ class Progress(Checked):
 
 def save(run: Run, file: File, rows: bool = True) -> None:
     """Write a run. The file includes the rows of your own data, unless `rows` is false."""
-    kept = [run.state, *run.kept_states]
-    progress = Progress.check(
-        {
-            "dtype": run.state.weights.dtype.name,
-            "furthest": run.recorded,
-            "states": list(map(states.counters_of, kept)),
-        }
-    )
-    members: dict[str, object] = {"recipe.json": portable(run.recipe), "progress.json": progress.model_dump()}
-    members |= states.arrays_of(kept) | curves.arrays_of(run.history)
+    members = saved_members(run.recipe, [run.state, *run.kept_states], run.history, run.recorded)
     if rows and run.recipe.data.digest:
         members |= members_of(run.dataset.source)
     with writing(file) as opened:
         write_archive(opened, members)
+
+
+def saved_members(
+    recipe: Recipe, kept: Sequence[State], history: History, furthest: tuple[int, int]
+) -> dict[str, object]:
+    """Every member of a save but the rows. The present state comes first in `kept`."""
+    counters = list(map(states.counters_of, kept))
+    progress = Progress.check({"dtype": kept[0].weights.dtype.name, "furthest": furthest, "states": counters})
+    members: dict[str, object] = {"recipe.json": portable(recipe), "progress.json": progress.model_dump()}
+    return members | states.arrays_of(kept) | curves.arrays_of(history)
 
 
 def load(

@@ -17,6 +17,7 @@ const ROUTES = {
   save: "downloads/run",
   export: "downloads/model",
   curves: "downloads/curves",
+  hand_in: "downloads/hand-in",
 };
 
 /** @type {WebSocket} */
@@ -34,6 +35,8 @@ export const server = {
   send: (text) => socket.send(text),
 
   async file(name, fields, content, options = {}) {
+    // A student's answers do not belong in an address.
+    if (name === "hand_in") return download(`${ROUTES[name]}?workspace=${workspace}`, fields);
     const query = new URLSearchParams(Object.entries({ workspace, ...fields }));
     if (ROUTES[name].startsWith("downloads")) return download(`${ROUTES[name]}?${query}`);
     if (!content) return post(ROUTES[name], "data" in fields ? fields.data : fields, options);
@@ -108,9 +111,10 @@ async function checkSameServer() {
 const refusal = (status, answer) =>
   new Refusal(answer?.error ?? `the server answered with status ${status}`, answer?.cause ?? "");
 
-/** @param {string} address */
-async function download(address) {
-  const response = await fetch(address, { method: "POST" }).catch(() => null);
+/** @param {string} address @param {object} [fields] to send as JSON */
+async function download(address, fields) {
+  const json = fields && { body: JSON.stringify(fields), headers: { "Content-Type": "application/json" } };
+  const response = await fetch(address, { method: "POST", ...json }).catch(() => null);
   if (!response) throw unreachable();
   if (!response.ok) throw refusal(response.status, await response.json().catch(() => null));
   return response.blob();

@@ -72,7 +72,11 @@ function show({ findings, trials, unchanged, fixes }) {
 /** @param {Fix} fix @param {number} index */
 function row({ label, words, way, step, last, recipe }, index) {
   const start = { live: "From here", rewind: `Rewound to step ${whole(step)}`, restart: "From a new start" }[way];
-  const apply = () => send("apply_fix", { recipe, step, name: label }).then(() => sheet.close(MOVED_ON));
+  const apply = () =>
+    send("apply_fix", { recipe, step, name: label }).then(
+      () => sheet.close(MOVED_ON),
+      (error) => setText(verdict, complaint(error)),
+    );
   const id = `fix-${index}`;
   return h(
     "tr",

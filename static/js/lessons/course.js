@@ -10,3 +10,4 @@ export function fetchedOnce(name) {
 }
 
 export const course = fetchedOnce("lessons");
+export const assignments = fetchedOnce("assignments");

@@ -1,10 +1,11 @@
 /** The gallery: every lesson by topic, with what has been finished. */
 
+import { askForName } from "../assignments/start.js";
 import { Refusal, send } from "../core/connection.js";
 import { button, CROSS, dialog, h, icon, iconButton } from "../core/dom.js";
 import { sentence } from "../core/format.js";
-import { course } from "./course.js";
-import { finished, ownLessons } from "./memory.js";
+import { assignments, course } from "./course.js";
+import { finished, ownAssignments, ownLessons } from "./memory.js";
 import { startLesson } from "./player.js";
 
 const TICK = "M3 8.5l3.5 3.5L13 4.5";
@@ -33,13 +34,14 @@ export async function showGallery() {
 }
 
 async function listLessons() {
-  const lessons = Object.entries({ ...(await course()), ...ownLessons.get() });
+  const [taught, set] = await Promise.all([course(), assignments()]);
+  const lessons = Object.entries({ ...taught, ...ownLessons.get() });
   const done = finished.get();
   const count = lessons.filter(([name]) => done.includes(name)).length;
   progress.textContent = `Predict, watch it break, and fix it: about two minutes each. ${count} of ${lessons.length} finished.`;
   /** @type {Map<string, HTMLElement>} */
   const sections = new Map();
-  for (const [name, lesson] of lessons) {
+  for (const [name, lesson] of [...lessons, ...Object.entries({ ...set, ...ownAssignments.get() })]) {
     const section = sections.get(lesson.topic) ?? h("section", {}, h("h3", {}, lesson.topic));
     section.append(card(name, lesson, done.includes(name)));
     sections.set(lesson.topic, section);
@@ -47,12 +49,12 @@ async function listLessons() {
   topics.replaceChildren(...sections.values());
 }
 
-/** @param {string} name @param {Lesson} lesson @param {boolean} done */
+/** @param {string} name @param {Lesson | Assignment} lesson @param {boolean} done */
 function card(name, lesson, done) {
   const title = h("b", {}, lesson.title, done && icon(TICK), done && h("span", { class: "unseen" }, " (finished)"));
   const start = () => {
     gallery.close();
-    return startLesson(name, lesson);
+    return open(name, lesson);
   };
   const opener = button([title, h("span", { class: "note" }, lesson.about)], start, { "data-lesson": name });
   if (!name.startsWith(OWN)) return opener;
@@ -64,10 +66,21 @@ function card(name, lesson, done) {
   );
 }
 
+/** @param {string} name @param {Lesson | Assignment} lesson */
+const open = (name, lesson) => ("goal" in lesson ? askForName(lesson) : startLesson(name, lesson));
+
+/** @template T @param {Record<string, T>} files @param {string} name */
+const without = (files, name) => Object.fromEntries(Object.entries(files).filter(([other]) => other !== name));
+
+/** @param {string} name */
+function forget(name) {
+  ownLessons.set(without(ownLessons.get(), name));
+  ownAssignments.set(without(ownAssignments.get(), name));
+}
+
 /** @param {string} name */
 async function remove(name) {
-  const { [name]: removed, ...others } = ownLessons.get();
-  ownLessons.set(others);
+  forget(name);
   finished.set(finished.get().filter((other) => other !== name));
   await listLessons();
   loader.focus();
@@ -83,8 +96,10 @@ async function load() {
       content: btoa(Array.from(bytes, (byte) => String.fromCharCode(byte)).join("")),
     });
     const name = OWN + chosen.name;
-    await startLesson(name, lesson);
-    ownLessons.set({ ...ownLessons.get(), [name]: lesson });
+    await open(name, lesson);
+    forget(name);
+    if ("goal" in lesson) ownAssignments.set({ ...ownAssignments.get(), [name]: lesson });
+    else ownLessons.set({ ...ownLessons.get(), [name]: lesson });
     gallery.close();
   } catch (refusal) {
     if (!(refusal instanceof Refusal)) throw refusal;

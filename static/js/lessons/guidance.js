@@ -1,5 +1,5 @@
 /**
- * Which lesson or drill the page is in, and what that keeps secret.
+ * Which lesson, drill or assignment the page is in, and what that keeps secret.
  *
  * It follows from the run on screen and the learner's place, so a reload, Undo or following the teacher cannot
  * put it out of step. The page loads this before it draws anything, so that no secret shows for a moment.
@@ -19,12 +19,18 @@ export function setPlace(next) {
   update();
 }
 
-/** @returns {{kind: "lesson" | "drill", phase: string} | null} */
+/** The latest run of an assignment, even if another run is on screen. */
+export const assignedRun = () =>
+  [activeRun(), ...state.outline.runs.toReversed()].find((run) => run.exercise?.rules);
+
+/** @returns {{kind: "lesson" | "drill" | "assignment", phase: string} | null} */
 export function guidance() {
   if (!state.outline || state.following) return null;
   const exercise = activeRun()?.exercise;
   if (exercise && !exercise.lesson) return { kind: "drill", phase: exercise.fault ? "repair" : "diagnose" };
-  return place && { kind: "lesson", phase: phaseOf(place) };
+  if (exercise?.rules) return { kind: "assignment", phase: "work" };
+  if (place) return { kind: "lesson", phase: phaseOf(place) };
+  return assignedRun() ? { kind: "assignment", phase: "away" } : null;
 }
 
 /** A scene's text shows only with the run that it describes. @param {Place} at @returns {ShownPhase} */
@@ -38,7 +44,7 @@ export function phaseOf({ phase, lesson, position, readings }) {
 
 /** The doctor would give the answer away, to a learner or to a class, so it is silent until the answer is known. */
 export const isDoctorQuiet = () =>
-  state.following || ![undefined, "away", "answer", "repair"].includes(guidance()?.phase);
+  state.following || ![undefined, "away", "answer", "repair", "work"].includes(guidance()?.phase);
 
 function update() {
   const now = guidance();

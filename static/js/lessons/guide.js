@@ -1,4 +1,4 @@
-/** The strip above the stage, which shows one lesson or drill at a time. */
+/** The strip above the stage, which shows one lesson, drill or assignment at a time. */
 
 import { send } from "../core/connection.js";
 import { button, CROSS, h, iconButton, slot } from "../core/dom.js";

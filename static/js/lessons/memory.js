@@ -7,3 +7,6 @@ export const ownLessons = kept(localStorage, "own-lessons", /** @type {Record<st
 export const drillsDone = kept(localStorage, "drills-done", 0);
 /** The kind of fault that the learner chose in each drill, by the drill's number. */
 export const guesses = kept(localStorage, "drill-guesses", /** @type {Record<number, string>} */ ({}));
+export const ownAssignments = kept(localStorage, "own-assignments", /** @type {Record<string, Assignment>} */ ({}));
+/** Each student's answers to each assignment. @type {ReturnType<typeof kept<Record<string, string[]>>>} */
+export const writtenAnswers = kept(localStorage, "assignment-answers", {});

@@ -74,7 +74,7 @@ function showOnWall() {
 }
 
 /** If the connection drops as a lesson starts, the next connection starts it again.
- * @param {Assignment} assignment */
+ * @param {SentLesson} assignment */
 async function startAssignment({ id, name, lesson }) {
   if (isStarting) return;
   isStarting = true;
@@ -96,7 +96,7 @@ function sentLesson() {
   return assignment?.id === started.get() && assignment.name === place?.name ? assignment : null;
 }
 
-/** @param {Assignment} assignment */
+/** @param {SentLesson} assignment */
 const voteOn = ({ id }) => (vote.get()?.assignment === id ? vote.get() : null);
 
 /** A prediction counts until the student or the teacher runs the lesson, and so sees the result. */

@@ -1,4 +1,4 @@
-"""List the lessons, or check what they claim."""
+"""List the lessons and assignments, or check what they claim."""
 
 import argparse
 import re
@@ -6,10 +6,11 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from nablab.lessons.checking import Verdict, check
+from nablab.lessons.assignment import Assignment
+from nablab.lessons.checking import Verdict, check, check_goal
 from nablab.lessons.claims import Quote
 from nablab.lessons.lesson import Lesson
-from nablab.lessons.library import FILES, lesson_named, read_lesson
+from nablab.lessons.library import ASSIGNMENTS, FILES, answers_to, checked_source, read_lesson
 from nablab.lessons.readings import in_words
 from nablab_engine import InputError
 
@@ -20,21 +21,24 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("lessons", metavar="LESSON", nargs="*", help="a name or a lesson file; all unless given")
     parser.add_argument("--check", action="store_true", help="train every scene and test its claims")
     parser.add_argument("--seeds", metavar="A-B", help="check on these seeds; a claim must hold on 9 in 10")
+    parser.add_argument("--data", metavar="FILE", help="your own data, for an assignment that names it")
 
 
 def run(arguments: argparse.Namespace) -> int:
     if arguments.seeds and not arguments.check:
         raise InputError("--seeds needs --check")
-    lessons = {name: find(name) for name in arguments.lessons or FILES}
+    lessons = {name: read_lesson(file_of(name)) for name in arguments.lessons or (*FILES, *ASSIGNMENTS)}
     if arguments.check:
-        return check_all(lessons, seeds_in(arguments.seeds) if arguments.seeds else range(0))
+        return check_all(lessons, seeds_in(arguments.seeds) if arguments.seeds else range(0), arguments.data)
     for name, lesson in lessons.items():
         print(f"{name:30} {lesson.title:30} {lesson.about}")
     return 0
 
 
-def find(name: str) -> Lesson:
-    return read_lesson(Path(name)) if name not in FILES and Path(name).suffix else lesson_named(name)
+def file_of(name: str) -> Path:
+    if name not in FILES | ASSIGNMENTS and not Path(name).suffix:
+        raise InputError(f"there is no lesson named {name!r:.60}; `nablab lessons` lists them")
+    return (FILES | ASSIGNMENTS).get(name, Path(name))
 
 
 def seeds_in(text: str) -> range:
@@ -45,11 +49,15 @@ def seeds_in(text: str) -> range:
     return seeds
 
 
-def check_all(lessons: dict[str, Lesson], seeds: range) -> int:
+def check_all(lessons: dict[str, Lesson | Assignment], seeds: range, data: str | None) -> int:
     passed = []
     for name, lesson in lessons.items():
         progress = tqdm(seeds, name, unit=" seeds", leave=False, disable=None if seeds else True)
-        verdicts = check(lesson, progress)
+        if isinstance(lesson, Assignment):
+            solution = answers_to(file_of(name), lesson).solution
+            verdicts = check_goal(lesson, solution, checked_source(lesson, data), progress)
+        else:
+            verdicts = check(lesson, progress)
         print(name, *map(report, verdicts), sep="\n", flush=True)
         passed += [verdict.passed for verdict in verdicts]
     print(f"{passed.count(True)} passed, {passed.count(False)} failed")

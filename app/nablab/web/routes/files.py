@@ -16,6 +16,7 @@ from nablab.hosting.store import make_room
 from nablab.web.server import OwnSession, OwnStorage, TheServer
 from nablab.workspace.files import FileContext, FileOperation
 from nablab.workspace.files.data import Link, Predict, Read, Upload
+from nablab.workspace.files.handing_in import HandIn
 from nablab.workspace.files.runs import Curves, Export, Load, Save
 from nablab_engine import InputError
 
@@ -76,6 +77,14 @@ async def save(session: OwnSession, files: Files, path: Scratch) -> Response:
 async def export(session: OwnSession, files: Files, path: Scratch, rows: bool = False) -> Response:
     await files.perform(Export(rows=rows), session, path)
     return FileResponse(path, headers=PRIVATE, filename="model.zip")
+
+
+@router.post("/downloads/hand-in")
+async def hand_in(
+    session: OwnSession, files: Files, path: Scratch, fields: Annotated[dict[str, Any], Body()]
+) -> Response:
+    await files.perform(HandIn.check(fields), session, path)
+    return FileResponse(path, headers=PRIVATE, filename="hand-in.nablab")
 
 
 @router.post("/downloads/curves")

@@ -1,4 +1,4 @@
-"""The course, the drills' faults and the glossary."""
+"""The course, the assignments, the drills' faults and the glossary."""
 
 from dataclasses import dataclass
 
@@ -6,8 +6,8 @@ from fastapi import APIRouter
 
 from nablab.lessons.drills import FAULTS
 from nablab.lessons.glossary import Term, glossary
-from nablab.lessons.library import course
-from nablab.protocol.values import LessonFields
+from nablab.lessons.library import assignments, course
+from nablab.protocol.values import AssignmentFields, LessonFields
 from nablab.web.server import TheServer
 from nablab_engine.doctor.findings import KINDS
 
@@ -24,6 +24,11 @@ class FaultHelp:
 @router.get("/lessons")
 def lessons(server: TheServer) -> dict[str, LessonFields]:
     return course(server.config.lessons)
+
+
+@router.get("/assignments")
+def coursework(server: TheServer) -> dict[str, AssignmentFields]:
+    return assignments(server.config.lessons)
 
 
 @router.get("/faults")

@@ -17,6 +17,7 @@ from nablab_engine.recipe.wording import describe, describe_values
 
 def add_linked(workspace: Workspace, runs: list[tuple[str, Run]], **info: Any) -> list[OpenRun]:
     """Add runs that keep to the same step as the one on screen."""
+    workspace.check_rules(*(run for _, run in runs))
     workspace.make_room(len(runs))
     if not workspace.active.info.linked:
         for open_run in workspace.open_runs:
@@ -77,6 +78,7 @@ class Race(Command):
     def apply(self, workspace: Workspace) -> None:
         now = without_changes_to_come(workspace.run)
         runs = [now.fork().change(values) for values in self.rivals]  # this also checks the values
+        workspace.check_rules(*runs)
         own = {key: now.settings.get(key) for values in self.rivals for key in values}
         if any(effect_of(key) is REDRAWS for key in own):
             fresh, *runs = (started_again(workspace, values) for values in (own, *self.rivals))

@@ -124,6 +124,7 @@ def open_demonstration(workspace: Workspace, link: Link) -> OpenedLink:
 
 def replace_with(workspace: Workspace, runs: list[Run], names: list[str | None]) -> list[OpenRun]:
     """Put only these runs on the charts. A teacher may open many links, so even named runs make way."""
+    workspace.check_rules(*runs)
     excess = len(workspace.open_runs) + len(runs) - MOST_RUNS
     spare = workspace.spare
     named = [each for each in workspace.others if each not in spare and workspace.archive.can_take(each)]

@@ -8,11 +8,12 @@ from typing import Annotated, Self, TypedDict
 
 from pydantic import Base64Bytes, Field, model_validator
 
+from nablab.lessons.assignment import Assignment
 from nablab.lessons.claims import Quote, filled
 from nablab.lessons.drills import SHOWN_STEPS, drill_numbered
 from nablab.lessons.lesson import Lesson, Scene
 from nablab.lessons.library import parse_lesson
-from nablab.protocol.values import LessonFields
+from nablab.protocol.values import AssignmentFields, LessonFields
 from nablab.workspace.commands import Command
 from nablab.workspace.commands.comparing import Select, add_linked
 from nablab.workspace.open_run import Exercise, OpenRun
@@ -29,8 +30,12 @@ class ReadLesson(Command):
     waits = False
     content: Base64Bytes
 
-    def apply(self, workspace: Workspace) -> LessonFields:
+    def apply(self, workspace: Workspace) -> LessonFields | AssignmentFields:
         lesson = parse_lesson(self.content)
+        if isinstance(lesson, Assignment):
+            if not lesson.recipe.data.digest:
+                lesson.first_run(workspace.new_run)
+            return lesson.portable()
         for scene in lesson.scenes:
             lesson.first_runs(scene, workspace.new_run)
         return lesson.portable()
@@ -134,12 +139,11 @@ def twins(workspace: Workspace) -> list[OpenRun]:
     return [open_run for open_run in workspace.others if open_run.info.name == TWIN]
 
 
-def open_exercise(workspace: Workspace, run: Run, name: str, exercise: Exercise) -> None:
+def open_exercise(workspace: Workspace, run: Run, name: str | None, exercise: Exercise) -> None:
     """Put an exercise's run on screen. Undo does not lead from it to the one before."""
     for twin in twins(workspace):
         workspace.remove(twin)
-    info = workspace.replace(run, name, compare=False).info
-    info.exercise, info.previous = exercise, None
+    workspace.replace(run, name, compare=False, exercise=exercise).info.previous = None
     remove_unanswered(workspace)
 
 
@@ -190,7 +194,7 @@ class RevealDrill(Command):
 
 
 class LeaveExercise(Command):
-    """End the lesson or drill. Its runs stay, and become ordinary runs."""
+    """End the lesson, drill or assignment. Its runs stay, and become ordinary runs."""
 
     waits = False
 
