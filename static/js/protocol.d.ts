@@ -9,6 +9,10 @@ type NumberArray = (
 type MayOverflow = number | null;
 
 type Messages = {
+  start_assignment: {
+    fields: { assignment: Assignment; student: string; afresh?: boolean };
+    result: string | null;
+  };
   play: {
     fields: { until?: number | null };
     result: null;
@@ -159,7 +163,7 @@ type Messages = {
   };
   read_lesson: {
     fields: { content: string };
-    result: Lesson;
+    result: Lesson | Assignment;
   };
   open_scene: {
     fields: { lesson: Lesson; position: number };
@@ -198,7 +202,7 @@ type Messages = {
     result: null;
   };
   teach: {
-    fields: { assignment?: Assignment | null; shared_upload?: string | null };
+    fields: { assignment?: SentLesson | null; shared_upload?: string | null };
     result: null;
   };
   attend: {
@@ -263,6 +267,10 @@ type Views = {
   epochs: {
     fields: { run?: number | null };
     result: EpochMarks;
+  };
+  goal: {
+    fields: { run?: number | null; goal?: string[] };
+    result: GoalPart[];
   };
   activations: {
     fields: { run?: number | null };
@@ -473,6 +481,10 @@ type FileOperations = {
     fields: { name?: string };
     result: FilePredictions;
   };
+  hand_in: {
+    fields: { answers?: string[] };
+    result: Blob;
+  };
   save: {
     fields: Record<string, never>;
     result: Blob;
@@ -493,6 +505,7 @@ type FileOperations = {
 
 type Resources = {
   lessons: Record<string, Lesson>;
+  assignments: Record<string, Assignment>;
   faults: Record<string, FaultHelp>;
   glossary: Record<string, Term>;
   invitation: Record<string, string>;
@@ -616,10 +629,16 @@ type Answer = {
 };
 
 type Assignment = {
-  id: string;
-  name: string;
-  lesson: Lesson;
-  is_closed: boolean;
+  title: string;
+  topic: string;
+  about: string;
+  brief: string;
+  recipe: Record<string, unknown>;
+  goal: string[];
+  steps: number;
+  locked: string[];
+  free: string[];
+  questions: string[];
 };
 
 type BestReading = {
@@ -888,6 +907,7 @@ type Exercise = {
   lesson: string | null;
   number: number;
   fault: string | null;
+  rules: Rules | null;
 };
 
 type ExerciseChoice = {
@@ -961,6 +981,13 @@ type GateValues = {
   gates: Record<string, NumberArray>;
   means: Record<string, number>;
   states: NumberArray;
+};
+
+type GoalPart = {
+  label: string;
+  value: string;
+  needed: string;
+  met: boolean;
 };
 
 type Grade = {
@@ -1312,13 +1339,19 @@ type RoomNews = {
   leads: boolean;
   following: boolean;
   teachers_run: "open" | "private" | "absent";
-  assignment: Assignment | null;
+  assignment: SentLesson | null;
 };
 
 type Rounding = {
   decimals: number;
   digits: number;
   advice: string;
+};
+
+type Rules = {
+  student: string;
+  steps: number;
+  locked: Record<keyof Settings, unknown>;
 };
 
 type RunLog = {
@@ -1415,6 +1448,13 @@ type ScriptState = {
   has_activations: boolean;
   notes: string[];
   controls: LiveControls | null;
+};
+
+type SentLesson = {
+  id: string;
+  name: string;
+  lesson: Lesson;
+  is_closed: boolean;
 };
 
 type SettingSchema = {
