@@ -6,7 +6,6 @@ import { followed, gradientOf } from "./working.js";
 const [LOOSEST_ROW, MARGIN, LINE] = [150, 4, 12];
 // A graph of few rows has each name on a line above its value, so that it is narrow enough to be drawn at full size.
 const [FEW_ROWS, STACKED, FLAT] = [6, { row: 48, edge: 58, lift: LINE }, { row: 35, edge: 72, lift: 0 }];
-const SMALLEST_SCALE = 0.78; // below this the text is hard to read, so the graph scrolls instead
 
 /** @typedef {{left: number, start: number, end: number, y: number}} Place a node, then its edge */
 
@@ -113,6 +112,6 @@ export function drawGraph(trace, solved, current) {
 
   const drawing = svg("svg", { viewBox: `0 0 ${width} ${height}`, "aria-hidden": "true" });
   drawing.append(...links, ...wires.map(edge));
-  Object.assign(drawing.style, { minWidth: `${SMALLEST_SCALE * width}px`, maxWidth: `${1.25 * width}px` });
+  drawing.style.setProperty("--width", `${width}px`);
   return drawing;
 }
