@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 
 from nablab.cli import main
+from nablab.lessons.library import ASSIGNMENTS, answers_to, read_assignment
 from nablab.site import packages
 from nablab.site.builder import MANIFEST, replace
 from nablab.site.bundles import own_sources, read_files, write_files
@@ -148,3 +149,11 @@ def test_the_page_asks_at_once_for_all_that_its_first_screen_imports():
     assert {"main", "core/state", "lessons/guidance", "status/progress", "network/diagram"} <= set(preloaded)
     assert not {"features/sweep", "site/transport"} & set(preloaded)
     assert len(preloaded) == len(set(preloaded))
+
+
+def test_the_shipped_assignments_go_to_the_browser_without_their_model_answers():
+    packed = b"".join(own_sources().values())
+    for path in ASSIGNMENTS.values():
+        assignment = read_assignment(path)
+        assert assignment.questions[0].encode() in packed
+        assert {answer.encode() in packed for answer in answers_to(path, assignment).answers} == {False}

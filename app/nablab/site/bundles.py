@@ -24,6 +24,7 @@ Files = dict[str, bytes]  # by path
 HERE = Path(__file__).parent
 RUNTIME = ("pyodide.mjs", "pyodide.asm.mjs", "pyodide.asm.wasm")
 # A browser has no use for the server, the command line, the builder, or the watching of a user's model.
+# Students must not get an assignment's model answers.
 INSTALLED_ONLY = re.compile(
     r"nablab/(cli/|hosting/|notebook/|web/|static/|templates/|__main__"
     r"|lessons/.*\.answers\.toml|watch/(?!__init__)|site/(?!__init__|worker|deferred))"
