@@ -160,10 +160,11 @@ def measure(name: str, browser: object, rounds: int) -> tuple[list[str], list[st
         optimiser.step()
 
     mean_step(step, SETTLING_SECONDS)
-    started = time.perf_counter() + KEPT_STEPS * mean_step(step, SETTLING_SECONDS)[0]
+    plain, started = mean_step(step, SETTLING_SECONDS), time.perf_counter()
     watcher = nablab.watch(model, optimiser, browser=False)
-    timed(*[step] * KEPT_STEPS)
-    start, tab = time.perf_counter() - started, Tab(browser, watcher.url, 1366, 768)
+    # The start is the wait for the monitor, and the extra work in the first steps.
+    start = time.perf_counter() - started + (timed(*[step] * KEPT_STEPS) - KEPT_STEPS * plain)[1]
+    tab = Tab(browser, watcher.url, 1366, 768)
     rows = [*slowing(step, tab, rounds), f"{start:.1f}"], looking(step, model)
     tab.context.close()
     watcher.close()

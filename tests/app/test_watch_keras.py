@@ -5,6 +5,7 @@ import os
 import numpy as np
 import pytest
 
+from nablab.watch.recorder.schedule import Schedule
 from tests.watching import kinds, watching
 
 os.environ.setdefault("KERAS_BACKEND", "jax")
@@ -113,6 +114,17 @@ def test_a_data_sets_gradients_are_those_that_keras_trains_with_and_not_validati
         model.fit(OneBatch(), epochs=3, validation_data=(X, 50 * Y), verbose=0, callbacks=[keep])
     expected = [np.linalg.norm(new - old) / 0.05 for old, new in zip(*kept[-2:], strict=True)]
     assert [row["grad_norm"] for row in training.modules()] == pytest.approx(expected[::2], 1e-3)
+
+
+def test_sorted_batches_are_found_even_if_only_the_first_steps_get_a_look(monkeypatch):
+    model = keras.Sequential([keras.Input((3,)), keras.layers.Dense(1, "sigmoid")])
+    model.compile("sgd", "binary_crossentropy")
+    monkeypatch.setattr(Schedule, "is_next_due", lambda *_: training.attachment.recorder.step < 6)
+    with watching() as training:
+        model.fit(
+            ((X, np.full(64, step // 10)) for step in range(20)), steps_per_epoch=20, verbose=0, shuffle=False
+        )
+    assert (kinds(training)[0], training.look.step) == ("unshuffled", 6)
 
 
 def test_when_the_batches_are_hidden_the_missing_gradients_are_said():

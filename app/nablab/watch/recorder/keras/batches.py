@@ -1,4 +1,4 @@
-"""To take a batch from a data set or a generator would use it up. So this overhears the batches that `fit` takes."""
+"""To take a batch from a data set or a generator would use it up, so this overhears those that `fit` takes."""
 
 from collections.abc import Callable
 from importlib import import_module
@@ -10,7 +10,7 @@ import numpy as np
 from nablab.watch.recorder.intercepting import Undo, listen
 from nablab.watch.recorder.keras.probing import LARGEST_PROBE, array
 
-# By backend: the module, class and function that each batch comes from. These names are private, so they are tested.
+# By backend: the module, class and function that give each batch. These names are private, so they are tested.
 SOURCES = {
     "jax": ("keras.src.backend.jax.trainer", "", "_data_to_jax_arrays_on_devices"),
     "tensorflow": ("tensorflow.python.data.ops.optional_ops", "_OptionalImpl", "get_value"),

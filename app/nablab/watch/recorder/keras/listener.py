@@ -76,7 +76,7 @@ class Listener:
     def _keep_batch(self, *_: Any, **__: Any) -> None:
         """Validation's batches are overheard too, but the last one before a step's end is that step's."""
         if self._fitting:
-            self._fitting.batch = self._overheard
+            self._fitting.keep(self._overheard)
 
     def _on_train_begin(self, *_: Any, **__: Any) -> None:
         """By now the model and its optimiser are built."""
@@ -88,7 +88,7 @@ class Listener:
             self._fitting, self._training.where = self._training, given["where"]
             with self._recorder.measuring():
                 self._training.begin_fit(given.get("x"), given.get("y"), given, bool(self._stop_overhearing))
-            self._keep_batch()  # Keras may have built the model with the first one
+            self._training.batch = self._overheard  # Keras may have built the model with the first one
 
     def _after_fit(self, *_: Any, **__: Any) -> None:
         self._recorder.is_in_keras, self._arguments, training, self._fitting = False, {}, self._fitting, None

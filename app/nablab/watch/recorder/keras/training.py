@@ -28,6 +28,7 @@ from nablab.watch.recorder.recorder import Recorder
 from nablab.watch.recorder.samples import STUCK, Array, is_stuck, norm, stride, summary, update_ratio
 from nablab.watch.recorder.trials import LARGEST_COPY_BYTES, NO_COPY, unnoticed
 
+KEPT_STEPS, KEPT_VALUES = 200, 100_000  # this many first batches' targets wait for a look, if they are this small
 ON_ROWS = "Keras shows no gradients, so they are measured on other rows of the same arrays."
 ON_BATCHES = "Keras shows no gradients, so they are measured on the batch that fit() has just used."
 NO_ROWS = "fit() was not given arrays, and {}. So only the loss, the weights and their updates are measured."
@@ -38,6 +39,10 @@ def sample(tensor: Any) -> Array:
     return values[:: stride(len(values))].astype(np.float32)
 
 
+def labels_of(y: Array) -> Array:
+    return y.argmax(axis=1) if y.shape[1] > 1 else y[:, 0]
+
+
 class Training:
     has_rivals = False
 
@@ -46,6 +51,8 @@ class Training:
         self.where, self.batch_size, self.steps = "", 32, 0
         self.data: tuple[Any, Any] | None = None  # the script's own arrays, while `fit` runs
         self.batch: Any = None  # the latest of a data set or a generator, while `fit` runs
+        self._targets: list[Any] = []  # of the batches since the last look
+        self._has_labels = False  # one class for each row
         self._rows: Rows | None = None
         self._probe: Probe | None = None
         self._copy: ModelCopy | None = None
@@ -106,7 +113,7 @@ class Training:
     def begin_fit(self, x: Any, y: Any, options: dict[str, Any], is_overheard: bool) -> None:
         self.batch_size, self._probe = options.get("batch_size") or 32, self._probe or Probe(self.model)
         if not has_arrays(x, y):
-            self.data = self._rows = None
+            self.data, self._rows, self._has_labels = None, None, False
             why = "steps_per_execution or a train_step of your own hides its batches"
             self.recorder.note(ON_BATCHES if is_overheard else NO_ROWS.format(why))
             return
@@ -117,6 +124,12 @@ class Training:
         self.recorder.note(ON_ROWS)
         if not self.steps and isinstance(y, np.ndarray):
             self._check_order(y.reshape(rows, -1), trained, bool(options.get("shuffle", True)))
+
+    def keep(self, batch: Any) -> None:
+        """Nothing is read yet, since that would wait for a device."""
+        self.batch = batch
+        if self._has_labels and batch is not None and (self.steps < KEPT_STEPS or self.recorder.is_looking):
+            self._targets += [y] if prod((y := batch[1]).shape) <= KEPT_VALUES else []
 
     def look_before_step(self) -> None:
         self._variables()
@@ -157,6 +170,7 @@ class Training:
 
     def end_fit(self) -> None:
         self.put_back_rate()
+        self._read_labels()
         self.examiner.check_targets()
         self.recorder.note_rate(check_rate(max(self._rates, default=0), usual_rate(self.model), self.where))
         self.data = self.batch = None
@@ -169,9 +183,14 @@ class Training:
             self._probe = None
             self.recorder.note(NO_ROWS.format(f"its batches could not be measured ({error!r:.120})"))
             return None
-        if seen and seen.labels is not None and len(seen.labels) == len(y):
-            self.examiner.order.add(seen.labels.tolist())
+        self._has_labels = bool(seen and seen.labels is not None and len(seen.labels) == len(y))
+        self._read_labels()
         return seen
+
+    def _read_labels(self) -> None:
+        targets, self._targets = self._targets, []
+        for y in map(array, targets):
+            self.examiner.order.add(labels_of(y.reshape(len(y), -1)).tolist())
 
     def _look_inside(
         self, layers: dict[str, Any], looks: dict[str, LayerLook], x: Any, y: Any, shares: Any = None
@@ -229,7 +248,7 @@ class Training:
 
     def _check_order(self, y: Array, trained: int, is_shuffled: bool) -> None:
         y = y.astype(float)
-        labels = y.argmax(axis=1) if y.shape[1] > 1 else y[:, 0]
+        labels = labels_of(y)
         if not ((y == np.round(y)).all() and 1 < len(np.unique(labels)) <= 100):
             return
         is_sorted = np.count_nonzero(np.diff(labels)) < len(np.unique(labels)) < len(labels) / 10
