@@ -2,7 +2,7 @@
 
 import { h, needing, setText, slot, swatch } from "../core/dom.js";
 import { clipped, percent, short } from "../core/format.js";
-import { paint } from "../core/painter.js";
+import { paint, paintCalmly } from "../core/painter.js";
 import { colour, css, rgb, runColour } from "../core/palette.js";
 import { activeRun, curve, hasValidation, isMoving, on, state } from "../core/state.js";
 import { keptInTab } from "../core/storage.js";
@@ -81,15 +81,20 @@ const splits = () =>
 
 function update() {
   if (!state.outline) return;
-  const [isLoss, now] = [measure() === "loss", readings.data];
+  const isLoss = measure() === "loss";
   setText(chart.heading, isLoss ? "Loss" : "Accuracy");
   chart.plot.ariaLabel = `Chart: ${chart.title}`;
   measureOption.hidden = !hasAccuracy();
   scaleOption.hidden = batchOption.hidden = !isLoss;
+  paintCalmly(showReadouts);
+  chart.update();
+}
+
+function showReadouts() {
+  const [isLoss, now] = [measure() === "loss", readings.data];
   const written = (/** @type {Score} */ { loss, accuracy }) => (isLoss ? short(loss) : percent(accuracy ?? 0, 1));
   if (now) for (const [at, split] of splits().entries()) setText(readouts[at], `${split} ${written(now[split])}`);
   validationReadout.hidden = !now || !hasValidation();
-  chart.update();
 }
 
 /** Return a run's measurements by step. @param {"train" | "validation"} split */
