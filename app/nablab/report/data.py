@@ -38,12 +38,12 @@ def overview(run: Run) -> str:
     else:
         inputs = f"{counted(rows, 'row')} with {counted(len(source.columns), 'input')}"
     task = f"one of {classes:,} classes" if classes else "a number"
-    held_out = "none are held out, so the validation scores are those of the training rows"
+    held_out = "and none are held out, so the validation scores are those of the training rows"
     if dataset.validation is not dataset.train:
         held_out = f"{len(dataset.validation):,} for validation and {len(dataset.test):,} for testing"
     return (
-        f"The data has {inputs}. The target, {source.target}, is {task}. "
-        f"{len(dataset.train):,} are for training, {held_out}."
+        f"The data has {inputs}. Of these, {len(dataset.train):,} are for training, {held_out}. "
+        f"The target, {source.target}, is {task}."
     )
 
 

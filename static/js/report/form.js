@@ -43,8 +43,9 @@ export function openReport() {
   ({ title: title.value, notes: notes.value } = draft.get());
   testChoice.hidden = !data.rows.test;
   withTest.checked = testLooks() > 0;
-  // Points that were typed or drawn are the user's own too, and a recipe may hold them in any of its changes.
-  rowsChoice.hidden = !(settings["data.digest"] || data.kind === "plane" || settings["model.pretrained"]);
+  // Points that were typed or drawn are the user's own too. The recipe keeps them even after they are erased.
+  const hasPoints = settings["data.points"].length || settings["data.erased"].length;
+  rowsChoice.hidden = !(settings["data.digest"] || hasPoints);
   withRows.checked = false;
   setText(progress, "");
   setText(problem, "");
