@@ -2,6 +2,7 @@
 
 import { h, insert, setText } from "../core/dom.js";
 import { counted, percent, short, whole } from "../core/format.js";
+import { paintCalmly } from "../core/painter.js";
 import { colour, css, rgb } from "../core/palette.js";
 import { activeRun, can, curve, on, state } from "../core/state.js";
 import { addTab } from "../core/tabs.js";
@@ -128,7 +129,8 @@ function gradientAxis(chart) {
 function gradientBars() {
   const norms = layersNow().map((layer) => layer.grad_norm);
   if (!norms.length) return null;
-  setText(gradientsNow.note, gradientWords(norms));
+  const words = gradientWords(norms);
+  paintCalmly(() => setText(gradientsNow.note, words));
   const texts = norms.map((norm) => short(norm, 2));
   return {
     traces: bars(loggable(norms), texts),

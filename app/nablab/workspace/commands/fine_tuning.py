@@ -42,6 +42,7 @@ class FineTune(Command):
             twin.recipe.updated({"model.pretrained": pretrained, "train.frozen": list(frozen)})
         )
 
+        workspace.check_rules(tuned)
         workspace.make_room(2)
         earlier.info.wanted = True
         workspace.replace(tuned, "Fine-tuned, frozen body" if self.freeze else "Fine-tuned", compare=False)

@@ -9,8 +9,8 @@ import numpy as np
 from nablab_engine.errors import InputError
 from nablab_engine.nn.layer import Tensor
 from nablab_engine.nn.network import Network, Vectors
-from nablab_engine.recipe.changes import Change
 from nablab_engine.probes.modes import in_mode
+from nablab_engine.recipe.changes import Change
 from nablab_engine.training.actions import position_of_weight
 from nablab_engine.training.run import Run
 from nablab_engine.training.setup import Setup
