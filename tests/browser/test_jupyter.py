@@ -1,6 +1,7 @@
 """The page in the cells of a real JupyterLab, which it reaches only through the kernel."""
 
 import json
+import re
 from hashlib import sha256
 from importlib.util import find_spec
 
@@ -95,6 +96,10 @@ def test_cells_and_pages_steer_two_runs_at_once(lab, folder):
     assert load(file).state.weights.tolist() == lab.value("moons.state.weights.tolist()")
     uploaded = moons.page.evaluate("lab.fileOperation('upload', {}, new Blob(['0123456'.repeat(1_600_000)]))")
     assert uploaded["digest"] == sha256(b"0123456" * 1_600_000).hexdigest()
+
+    moons.button("Share").click()
+    expect(moons.control("Link to this run")).to_have_value(re.compile(r"^http://127\.0\.0\.1:8000/#.*recipe="))
+    lab.page.keyboard.press("Escape")
 
     # The saved notebook holds none of the page. After a reload, and after its cell runs again, the page is back.
     step = moons.step

@@ -86,10 +86,10 @@ def test_the_sharpness_chart_ends_at_the_run_s_sharpness_beside_the_limit_of_sgd
 
 def test_users_text_stays_text(tmp_path):
     rows = (f"{n},{n % 7},{'<a href=x>yes</a>' if n % 2 else '<b>no'}" for n in range(60))
-    (file := tmp_path / "table.csv").write_text("\n".join(["<i>size,<br>age,<sup>label", *rows]))
+    (file := tmp_path / "table.csv").write_text("\n".join(["<i>$size$,<br>age,<sup>label", *rows]))
     run = Run({"data": {"file": str(file)}})
     texts = [json.dumps(charts.figure(run, name)) for name in charts.names(run)]
-    assert not any("<" in text for text in texts)
+    assert not any("<" in text or "$" in text for text in texts)
     assert any("&lt;a href=x&gt;yes" in text for text in texts)
 
 

@@ -52,7 +52,7 @@ class Kernel:
     """A cell holds the lock from its start to its end. Its listeners hear of both."""
 
     def __init__(self, shell: Any) -> None:
-        self.lock = FairLock()
+        self.lock, self._shell, self._request = FairLock(), shell, None
         self.listeners: set[Callable[[], None]] = set()
         self.is_running_cell = False
         self.busy_at = 0.0
@@ -69,8 +69,12 @@ class Kernel:
         return not self.is_running_cell and time.monotonic() > self.busy_at + SETTLING_SECONDS
 
     def _on_start(self, _: object = None) -> None:
-        self._depth += threading.current_thread() is threading.main_thread()
-        if self._depth and not self.is_running_cell:
+        if threading.current_thread() is not threading.main_thread():
+            return
+        # Each request counts from 1, so a cell whose end was never announced cannot keep the lock for good.
+        before, self._request = self._request, self._shell.get_parent().get("msg_id")
+        self._depth = self._depth + 1 if before == self._request else 1
+        if not self.is_running_cell:
             self._announce(True)
             self.lock.acquire()
 

@@ -61,8 +61,8 @@ def numbered(choices: Sequence[T], number: int, option: str) -> T:
 
 
 def plain(text: str) -> str:
-    """Plotly reads labels as HTML, so every text from a user goes through this."""
-    return html.escape(VISIBLE.get(text, text), quote=False)
+    """Plotly reads labels as HTML, and text between $ signs as mathematics. All users' text goes through this."""
+    return html.escape(VISIBLE.get(text, text), quote=False).replace("$", "&#36;")
 
 
 def numbers(values: ArrayLike, logarithmic: bool = False) -> Any:
