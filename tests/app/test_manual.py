@@ -20,6 +20,7 @@ PAGES = {path.stem: path for path in [ROOT / "README.md", *sorted((ROOT / "docs"
 FENCED = re.compile(r"^```(\w*)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 # Of these only the arguments are checked. A server never ends, and the others have their own tests.
 NOT_RUN = (serve.run, lessons.run, site.run, watch.run)
+OWN_TESTS = ("speed", "assignments")  # the benchmarks and test_assignments.py run these pages' examples
 
 
 def examples(page):
@@ -47,7 +48,7 @@ def readers_files(tmp_path, monkeypatch):
 
 
 @pytest.mark.usefixtures("readers_files")
-@pytest.mark.parametrize("page", [page for page in PAGES if page != "speed" and any(examples(page))])
+@pytest.mark.parametrize("page", [page for page in PAGES if page not in OWN_TESTS and any(examples(page))])
 def test_the_examples_run(page):
     names = {}
     for language, text in examples(page):
