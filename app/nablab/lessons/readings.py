@@ -1,6 +1,6 @@
 """The numbers that a lesson can quote or make a claim about."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from math import inf, isfinite, isnan
 from operator import attrgetter
@@ -12,14 +12,18 @@ from nablab_engine import InputError, Run
 from nablab_engine.data.source import PADDING
 from nablab_engine.figures import figure
 from nablab_engine.probes.metrics import metrics
+from nablab_engine.probes.refits import FITS, ErrorParts, age_of, refits_of
 from nablab_engine.probes.sequences import attention_maps, gradient_by_position, recurrent_values
+from nablab_engine.probes.sharpness import limit_now, sharpness_now
 from nablab_engine.probes.signals import spreads, watch
 from nablab_engine.training.measurements import LayerReading
+from nablab_engine.yielding import yield_point
 
 Unit = Literal["number", "share", "count"]
-JITTER_STEPS = 100
+LATEST_STEPS = 100
 SEQUENCES_READ = 8  # gates and attention are averaged over this many validation rows
-JITTER_MULTIPLICATIONS = 100_000  # jitter evaluates the network at every step, and cannot be interrupted
+REPLAY_MULTIPLICATIONS = 100_000  # some readings look at the network at every step, and cannot be interrupted
+MOST_REFIT_STEPS = 5000
 
 
 @dataclass(frozen=True)
@@ -70,13 +74,41 @@ def steps_to(run: Run, accuracy: float) -> float:
     return min(curve.steps[curve.values >= accuracy], default=inf)
 
 
-def jitter(run: Run) -> float:
-    """The mean change of the training loss from one step to the next, over the latest steps."""
-    if run.setup.architecture.multiplications > JITTER_MULTIPLICATIONS:
-        raise InputError(f"jitter is for networks of up to {JITTER_MULTIPLICATIONS:,} multiplications an example")
-    replay = run.fork().seek(max(run.step - JITTER_STEPS, 0))
-    losses = [replay.seek(step).evaluation().train.loss for step in range(replay.step, run.step + 1)]
-    return np.abs(np.diff(losses)).sum() / max(len(losses) - 1, 1)
+def latest_steps(run: Run) -> Iterator[Run]:
+    """Replay the latest steps, and yield the replay at each."""
+    if run.setup.architecture.multiplications > REPLAY_MULTIPLICATIONS:
+        raise InputError(f"it is for networks of up to {REPLAY_MULTIPLICATIONS:,} multiplications an example")
+    replay = run.fork().seek(max(run.step - LATEST_STEPS, 0))
+    return (replay.seek(step) for step in range(replay.step, run.step + 1))
+
+
+def loss_changes(run: Run) -> Any:
+    return np.diff([replay.evaluation().train.loss for replay in latest_steps(run)])
+
+
+def mean_of(values: Any) -> float:
+    return values.sum() / max(len(values), 1)
+
+
+def zigzag(run: Run) -> float:
+    """The share of the latest steps that turn by more than a right angle from the step before."""
+    moves = np.diff([replay.state.weights.copy() for replay in latest_steps(run)], axis=0)
+    return mean_of((moves[1:] * moves[:-1]).sum(axis=1) < 0)
+
+
+def sharpness_limit(run: Run) -> float:
+    if (limit := limit_now(run)) is None:
+        raise InputError("there is such a limit only for SGD, momentum and Nesterov, without clipping")
+    return limit
+
+
+def error_parts(run: Run) -> ErrorParts:
+    if age_of(run) > MOST_REFIT_STEPS:
+        raise InputError(f"it trains {FITS} networks, so it is for up to {MOST_REFIT_STEPS:,} steps")
+    refits = refits_of(run)
+    for _ in refits.train(age_of(run)):
+        yield_point()
+    return refits.error_parts()
 
 
 def first_weights(run: Run) -> Any:
@@ -178,7 +210,14 @@ READINGS = {
     "best_step": Reading("Step of the lowest validation loss", "count", lambda run: best(run, "step")),
     "linear_loss": Reading("Validation MSE of a linear fit", "number", linear_loss),
     "median_error": Reading("Median error", "number", lambda run: scored(run, "median_error")),
-    "jitter": Reading("Change of the loss per step", "number", jitter),
+    "jitter": Reading("Change of the loss per step", "number", lambda run: mean_of(np.abs(loss_changes(run)))),
+    "rises": Reading("Steps that raise the training loss", "share", lambda run: mean_of(loss_changes(run) > 0)),
+    "zigzag": Reading("Steps that turn back", "share", zigzag),
+    "sharpness": Reading("Sharpness", "number", sharpness_now),
+    "sharpness_limit": Reading("Highest stable sharpness", "number", sharpness_limit),
+    "bias": Reading("Bias²", "number", lambda run: error_parts(run).bias),
+    "variance": Reading("Variance", "number", lambda run: error_parts(run).variance),
+    "refit_error": Reading("Mean squared error of the fits", "number", lambda run: error_parts(run).error),
     "accuracy": Reading("Validation accuracy", "share", lambda run: of_classes(run.measure().validation.accuracy)),
     "train_accuracy": Reading("Training accuracy", "share", lambda run: of_classes(run.measure().train.accuracy)),
     "baseline": Reading("Accuracy of the commonest class", "share", lambda run: scored(run, "baseline")),

@@ -19,6 +19,7 @@ from nablab_engine.training.curves import Curve
 
 CURVE_SECONDS = 0.025  # the charts move in every other frame
 PIECE_SECONDS, HURRIED_SECONDS = 0.008, 0.04  # what a slow view gets of a turn, while the run trains and at rest
+PENDING = "this is still being worked out"
 OF_OTHER_RUNS = ("train_loss", "validation_loss", "train_accuracy", "validation_accuracy", "grad_norm")
 NEVER_STREAMED = ("stuck_units",)
 
@@ -84,6 +85,9 @@ class Views:
         rest = 0.0 if look.pieces else view.rest(look.seconds)
         if data is not None or not is_slow:
             self._parts[key] = pack("view", **ViewData(key=key, rest=rest, data=data))
+        elif not (has_same_settings or isinstance(look.stamp, str)):
+            # The page shows another run, or other settings. A refusal may stay, since it shows nothing.
+            self._parts[key] = pack("view", key=key, **failure(InputError(PENDING)))
         look.run, look.settings, look.stamp, look.due = run, settings, stamp, time.monotonic() + rest
 
 

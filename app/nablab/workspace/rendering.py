@@ -4,7 +4,7 @@ import time
 from functools import partial
 
 from nablab.protocol.wire import pack
-from nablab.workspace.frames import CurveFeed, Views
+from nablab.workspace.frames import PENDING, CurveFeed, Views
 from nablab.workspace.outline import outline, outline_stamp
 from nablab.workspace.pace import FRAME_SECONDS
 from nablab.workspace.scheduling import Scheduler, Unfinished
@@ -15,7 +15,6 @@ from nablab.workspace.workspace import Workspace
 from nablab_engine.training.arithmetic import steady_arithmetic
 
 SKETCH_SECONDS = 1.0
-PENDING = "this is still being worked out"
 
 
 class Renderer:

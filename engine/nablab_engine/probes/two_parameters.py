@@ -70,7 +70,7 @@ SURFACES = {
     "bowl": Surface(line, X, best=(1, 0.5), start=(-1.5, -2), reach=2.5),
     "valley": Surface(line, 10 * X, best=(0.1, 0.5), start=(-0.8, -2), reach=2.5),
     "slanted": Surface(line, X + 3, best=(1, -2.5), start=(-1.5, 1.5), reach=4),
-    "saddle": Surface(chain, X, best=(1, 1), start=(-1.5, 1.501), reach=2.5),
+    "saddle": Surface(chain, X, best=(1, 1), start=(-1.5, 1.50001), reach=2.5),
     "plateau": Surface(neuron, X, best=(1, 0), start=(-2, 5), reach=6),
 }
 

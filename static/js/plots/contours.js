@@ -6,7 +6,7 @@ import { colour, css, mix, pixel, rgb } from "../core/palette.js";
 
 const LEVELS = 9;
 const DECADES = 4; // the contours span at most this many
-const LABEL_GAP = 30;
+const LINE = 14; // the height of a label
 
 /** Return the pieces of one contour, as x, y, x, y in shares of the picture. This is marching squares.
  * @param {ArrayLike<number>} values @param {number} level */
@@ -63,11 +63,12 @@ export function paintLosses(canvas, losses, avoided) {
   const { clientWidth: width, clientHeight: height } = canvas;
   const taken = [...avoided];
   for (const { text, pieces } of contours) {
+    const gap = 10 + 7 * text.length; // about the width of a label
     // Paths start on the left, so each label goes as far to the right as there is room.
     const [place] = pieces
       .map(([x, y]) => [x * width, y * height])
-      .filter(([x, y]) => Math.min(x, width - x, 2 * y, 2 * (height - y)) > LABEL_GAP / 1.5)
-      .filter(([x, y]) => taken.every(([a, b]) => Math.hypot(x - a, 2 * (y - b)) > LABEL_GAP))
+      .filter(([x, y]) => Math.min(x, width - x) > gap / 2 && Math.min(y, height - y) > LINE / 2)
+      .filter(([x, y]) => taken.every(([a, b]) => Math.abs(x - a) > gap || Math.abs(y - b) > LINE))
       .sort((one, other) => other[0] - other[1] / 2 - (one[0] - one[1] / 2));
     if (!place) continue;
     taken.push(place);

@@ -1,7 +1,7 @@
 /** Bias and variance: fits to other training sets, drawn over each other, and the parts of their error. */
 
 import { h, headedRow, setText, sharpContext, swatch } from "../core/dom.js";
-import { percent, sentence, short, whole } from "../core/format.js";
+import { counted, percent, sentence, short, whole } from "../core/format.js";
 import { paintCalmly } from "../core/painter.js";
 import { colour } from "../core/palette.js";
 import { state } from "../core/state.js";
@@ -127,7 +127,10 @@ function describe() {
   plane.element.classList.toggle("square", axes.length === 2 && state.outline.data.drawable);
   plane.setAxes(ranges, names, names.map(writerOf));
   setText(plane.badge, overflowed ? `${overflowed} of the fits overflowed` : "");
-  setText(fitsCard.note, `after ${whole(step)}${step < goal ? ` of ${whole(goal)}` : ""} steps`);
+  setText(
+    fitsCard.note,
+    step < goal ? `training: step ${whole(step)} of ${whole(goal)}` : `after ${counted(step, "step")}`,
+  );
   const rows = is_fresh ? "newly generated rows" : "rows drawn from the run's own, with replacement";
   const held = columns.length > axes.length ? " The other inputs are held at their median." : "";
   setText(about, `${count} networks with the present settings. Each has its own start, and ${rows}.${held}`);

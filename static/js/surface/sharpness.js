@@ -8,7 +8,7 @@ import { state } from "../core/state.js";
 import { Watch } from "../core/watch.js";
 import { timeOf } from "../curves/epochs.js";
 import { decades, extent, fineLogAxis, line, loggable, timeAxis, timeShapes } from "../plots/axes.js";
-import { Chart, emptyFigure } from "../plots/chart.js";
+import { Chart, emptyFigure, plain } from "../plots/chart.js";
 import { aboutTheLoss } from "./wording.js";
 
 /** @type {Record<string, string>} */
@@ -28,15 +28,16 @@ const curve = new Watch(sharpnessPanel, "sharpness", () => ({}), show, refuse);
 function refuse(message) {
   problem = sentence(message);
   setText(chart.note, "");
-  setText(words, problem);
+  setText(words, MEANING);
   chart.update();
 }
 
 /** @param {SharpnessCurve} shown */
-function show({ steps, values, limits, rows }) {
+function show({ steps, values, limits, rows, left }) {
   const at = steps.findLastIndex((step) => step <= state.clock.step);
   const limit = Number.isFinite(limits[at]) ? `, limit ${short(limits[at])}` : "";
   problem = "";
+  sharpnessPanel.dataset.left = String(left);
   setText(chart.note, at < 0 ? "" : `${short(values[at])}${limit}`);
   setText(words, `${MEANING} ${aboutTheLimit()} ${aboutTheLoss(rows)}`);
   chart.update();
@@ -55,7 +56,7 @@ function aboutTheLimit() {
 }
 
 function figure() {
-  if (problem) return emptyFigure("Not measured");
+  if (problem) return emptyFigure(plain(problem).replace(/(.{30}\S*) /g, "$1<br>"));
   if (!curve.data) return null;
   const x = curve.data.steps.map((step) => timeOf(step));
   const values = loggable([...curve.data.values]);

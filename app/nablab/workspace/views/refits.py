@@ -14,7 +14,7 @@ from nablab_engine.probes.refits import ErrorParts, Refits, age_of, refits_of
 
 CURVE_POINTS, SIDE = 100, 36
 MOST_BORDERS = 6  # with more classes than this, the chance of the last class is drawn as a curve
-SHOWN_EVERY = 500  # steps, while the fits catch up
+SHOWN_EVERY = 200  # steps, while the fits catch up
 
 
 class OtherFits(TypedDict):
