@@ -1,5 +1,7 @@
 /** These functions make elements. A string always becomes a text node, so a user's text stays text. */
 
+import { isInNotebook } from "./storage.js";
+
 /** @typedef {Node | string | number | null | undefined | false} Child */
 
 /**
@@ -68,7 +70,12 @@ export function setText(node, text) {
 /** Call a listener when an element comes on screen or leaves it. Return a function that stops this.
  * @param {Element} element @param {(seen: boolean) => void} listener */
 export function whenSeen(element, listener) {
-  const observer = new IntersectionObserver((entries) => listener(entries[entries.length - 1].isIntersecting));
+  // A notebook often cuts off the foot of the page, where the status line and a script's controls are watched.
+  const options = isInNotebook ? { root: document } : {};
+  const observer = new IntersectionObserver(
+    (entries) => listener(entries[entries.length - 1].isIntersecting),
+    options,
+  );
   observer.observe(element);
   return () => observer.disconnect();
 }

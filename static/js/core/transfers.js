@@ -13,7 +13,9 @@ import { partsOf } from "./frames.js";
  */
 
 const LARGEST_FILE = 500_000_000; // a file is held in memory several times while it is read
-const DOWNLOADS = ["save", "export", "curves"];
+/** tsc asks for every operation whose result is a file.
+ * @type {{[Name in keyof FileOperations as FileOperations[Name]["result"] extends Blob ? Name : never]: true}} */
+const DOWNLOADS = { save: true, export: true, curves: true, hand_in: true };
 const cancelled = () => new Refusal("cancelled", "Cancelled");
 
 export class Transfers {
@@ -46,7 +48,7 @@ export class Transfers {
     }).finally(() => this.#waiting.delete(id));
     if (answer.error !== undefined) throw new Refusal(answer.error, answer.cause ?? "");
     const bytes = /** @type {Bytes} */ (answer.result);
-    return DOWNLOADS.includes(name) ? new Blob([bytes]) : JSON.parse(new TextDecoder().decode(bytes));
+    return name in DOWNLOADS ? new Blob([bytes]) : JSON.parse(new TextDecoder().decode(bytes));
   }
 
   /** @param {ArrayBuffer} frame */
