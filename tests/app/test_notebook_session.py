@@ -139,7 +139,12 @@ def test_a_playing_run_holds_still_in_a_cell_and_stops_when_its_page_is_gone(cel
         assert run.step == step
     page.until(lambda: page.step > step)
     monkeypatch.setattr(session, "ABSENT_SECONDS", 0)
-    eventually(lambda: page.viewer.is_absent)
+
+    def is_gone():
+        with cell:
+            return not page.viewer._inbox and page.viewer.is_absent
+
+    eventually(is_gone)
     with cell:
         step = run.step
         assert session.session_of(run)._take_turns() is None
