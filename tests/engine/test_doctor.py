@@ -263,3 +263,9 @@ def test_zero_weights_are_said_to_stay_only_if_they_do():
         is_said = any("they stay there" in finding.message for finding in diagnose(run))
         moved = run.advance(5).state.weights[run.setup.architecture.weight_mask()].any()
         assert is_said != moved, activation
+
+
+def test_a_network_that_overfits_until_it_only_guesses_is_not_said_to_underfit():
+    run = Run({"seed": 2, "data": {"name": "wine"}}).advance(4000)
+    assert run.measure().validation.loss > run.setup.objective.chance()
+    assert [finding.kind for finding in symptoms(run)] == ["overfitting"]

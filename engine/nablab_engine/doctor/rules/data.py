@@ -130,7 +130,7 @@ def underfitting(e: RunExamination) -> Seen | None:
         return None
     if e.is_behind:
         return Seen(Rank.RESULT, f"The fit is poor: {shortfall_in_words(e)}")
-    if not e.only_guesses:
+    if not e.only_guesses or overfitting(e):
         return None
     guess = e.measure.chance(e.dataset.validation.y)
     message = f"The network gets {e.held_out.words} in validation, where guessing gets {e.measure.words(guess)}."
