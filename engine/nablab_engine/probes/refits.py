@@ -24,7 +24,7 @@ from nablab_engine.training.weights import first_state
 FITS = 20
 TEST_ROWS = 500
 # Every fit has its own copy of each of these, and a step that is this short has no yield point.
-MOST_PARAMETERS, MOST_TABLE_VALUES, MOST_BATCH_VALUES, MOST_MULTIPLICATIONS = 20_000, 100_000, 150_000, 4_000_000
+MOST_PARAMETERS, MOST_TABLE_VALUES, MOST_BATCH_VALUES, MOST_MULTIPLICATIONS = 20_000, 100_000, 60_000, 4_000_000
 
 
 @dataclass(frozen=True)

@@ -51,7 +51,8 @@ def slice_through_path(run: Run) -> Generator[None, None, Slice]:
     fork, first, last = run.fork(), run.state.drawn_at, run.step
     present = run.state.weights.copy()
     intervals = int(np.clip(PATH_VALUES // len(present), FEWEST_INTERVALS, INTERVALS))
-    steps = [step for step in within_reach(run, spread_over(first, last, intervals)) if first <= step < last]
+    reached = {first, *within_reach(run, spread_over(first, last, intervals))}
+    steps = sorted(step for step in reached if first <= step < last)
     past = []
     for step in steps:
         yield from travel(fork, step)
