@@ -240,7 +240,7 @@ def each_view(tab):
     tab.show("Health")
     for fold in FOLDS:
         tab.button(fold).click()
-    expect(tab.page.locator("#deeper .js-plotly-plot")).to_have_count(8)
+    expect(tab.page.locator("#deeper .js-plotly-plot")).to_have_count(9)
     yield "Health"
     tab.show("Network")
     tab.page.get_by_test_id("network").press("ArrowDown")
