@@ -9,7 +9,6 @@ import json
 import os
 import subprocess
 import sys
-import tempfile
 import time
 from collections import Counter, defaultdict
 from pathlib import Path
@@ -19,9 +18,9 @@ from nablab_engine.recipe.overrides import overridden
 from tests import students
 
 ROOT = Path(__file__).parents[1]
-IN_THE_BROWSER = {"signal-project": 90, "house-numbers": 20, "eight-layers": 90}
+IN_THE_BROWSER = {"signal-project": 130, "house-numbers": 10, "eight-layers": 60}
 KERNELS = ("Prescott", "Sandybridge")  # neither has fused multiply-add, so both round unlike a recent processor
-OTHERS_EACH, CHEATS_EACH = 20, 3
+OTHERS_EACH, CHEATS_EACH = 15, 2
 UNDER_PYODIDE = """
 import json, sys
 from pathlib import Path
@@ -30,7 +29,7 @@ from nablab.lessons.library import ASSIGNMENTS, read_assignment
 from students import Desk
 for name, solution, student in json.loads(Path("/build/work.json").read_text()):
     desk = Desk(read_assignment(ASSIGNMENTS[name]), student, Path("/tmp")).work(solution)
-    Path("/build/out", name, student + ".nablab").write_bytes(desk.hand_in())
+    Path("/build", name, student + ".nablab").write_bytes(desk.hand_in())
 """
 
 
@@ -50,17 +49,14 @@ def make_in_browser(out):
         (name, assignment_and_solution(name)[1], f"Browser {name} {number}")
         for name, count in IN_THE_BROWSER.items()
         for number in range(count)
+        if not (out / name / f"Browser {name} {number}.nablab").exists()
     ]
-    with tempfile.TemporaryDirectory(dir=out.parent) as folder:
-        build = Path(folder)
-        bundles.write_files(
-            build / "own", bundles.own_sources() | {"students.py": Path(students.__file__).read_bytes()}
-        )
-        bundles.write_files(build, {"rehearsal.py": UNDER_PYODIDE.encode(), "work.json": json.dumps(work).encode()})
-        for name in IN_THE_BROWSER:
-            (build / "out" / name).mkdir(parents=True)
-        subprocess.run(["node", bundles.HERE / "rehearse.mjs", found.resolve(), build.resolve()], check=True)
-        (build / "out").rename(out)
+    bundles.write_files(out / "own", bundles.own_sources() | {"students.py": Path(students.__file__).read_bytes()})
+    bundles.write_files(out, {"rehearsal.py": UNDER_PYODIDE.encode(), "work.json": json.dumps(work).encode()})
+    for name in IN_THE_BROWSER:
+        (out / name).mkdir(exist_ok=True)
+    if work:
+        subprocess.run(["node", bundles.HERE / "rehearse.mjs", found.resolve(), out.resolve()], check=True)
 
 
 def make_here(out):
@@ -109,13 +105,15 @@ def main():
     is_right = True
     for kind in arguments.only or ["browser", *KERNELS, "cheats"]:
         out = arguments.folder / kind
-        if not out.exists() and kind in KERNELS:
+        if kind == "browser":
+            make_in_browser(out)
+        elif not out.exists() and kind in KERNELS:
             code = f"from benchmarks.marking import *; make_here(Path({str(out.resolve())!r}))"
             subprocess.run(
                 [sys.executable, "-c", code], check=True, cwd=ROOT, env=os.environ | {"OPENBLAS_CORETYPE": kind}
             )
         elif not out.exists():
-            (make_cheats if kind == "cheats" else make_in_browser)(out)
+            make_cheats(out)
         by_cheat = defaultdict(Counter)
         for mark in marks_of(out):
             if kind == "cheats":

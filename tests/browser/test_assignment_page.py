@@ -48,6 +48,7 @@ def test_from_a_name_to_a_mark(visit, server, tmp_path):
     tab.button("New seed").click()
     expect(tab.page.locator("#notices")).to_contain_text("follows from the name")
 
+    expect(tab.page.locator("span.stepper button").first).to_be_hidden()
     tab.send("reset", values=answers_to(FILE, assignment).solution)
     tab.button("Questions and hand in").click()
     tab.control(assignment.questions[0]).fill("=1+1, it fades")

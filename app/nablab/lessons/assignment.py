@@ -44,6 +44,7 @@ class Assignment(Checked):
     steps: int = Field(ge=1, le=100_000)  # the budget
     locked: tuple[Line, ...] = Field((), max_length=200)  # keys, or whole sections
     free: tuple[Line, ...] = Field((), max_length=200)  # the exceptions to a locked section
+    doctor: bool = True  # it can give the answer away
     questions: tuple[Prose, ...] = Field((), max_length=MOST_QUESTIONS)
 
     @model_validator(mode="before")
@@ -107,7 +108,7 @@ class Assignment(Checked):
     def rules_for(self, student: str, start: Settings) -> Rules:
         """`start` is the settings of this student's first run, which has its defaults filled in."""
         locked = {key: to_jsonable_python(start.get(key)) for key in self.locked_keys}
-        return Rules.check({"student": student, "steps": self.steps, "locked": locked})
+        return Rules.check({"student": student, "steps": self.steps, "doctor": self.doctor, "locked": locked})
 
     def portable(self) -> dict[str, Any]:
         """Return the assignment as plain JSON values, which `check` accepts."""

@@ -9,6 +9,7 @@ from nablab.lessons.assignment import Assignment, readings_of
 from nablab.lessons.auditing import NOISES, OutOfTime, audit, shake
 from nablab.lessons.claims import Claim
 from nablab.lessons.hand_in import HandIn
+from nablab.lessons.rules import plain_name
 from nablab_engine import InputError, Run
 from nablab_engine.data.source import Source
 from nablab_engine.files import explaining
@@ -46,7 +47,7 @@ def mark(assignment: Assignment, path: Path, source: Source | None, seconds: flo
         with explaining("read", "the file"), path.open("rb") as file:
             hand_in = HandIn(file)
             result.student = hand_in.cover.student
-            if hand_in.cover.assignment != assignment.title:
+            if plain_name(hand_in.cover.assignment) != plain_name(assignment.title):
                 raise InputError(f"this was handed in for another assignment, “{hand_in.cover.assignment}”")
             result.answers = hand_in.cover.answers
             run, trail = hand_in.open(source)

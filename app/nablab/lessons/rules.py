@@ -40,6 +40,7 @@ Student = Annotated[str, StringConstraints(max_length=100), AfterValidator(tidy_
 class Rules(Checked):
     student: Student
     steps: int = Field(ge=1, le=limits.STEPS)  # the budget
+    doctor: bool = True  # whether the page shows the doctor's findings
     # The value that each locked setting must keep. The seed is one of them.
     locked: dict[Annotated[SettingKey, OneOf(SETTINGS)], Any]
 

@@ -4,6 +4,7 @@ import { boot } from "../core/boot.js";
 
 /** @param {Rules | null | undefined} rules */
 export function showLocks(rules) {
+  document.body.classList.toggle("fixed-layers", Object.hasOwn(rules?.locked ?? {}, "model.hidden"));
   for (const control of document.querySelectorAll(".control[data-key]")) {
     const isLocked = Object.hasOwn(rules?.locked ?? {}, control.getAttribute("data-key") ?? "");
     if (isLocked === control.classList.contains("locked")) continue;

@@ -44,7 +44,9 @@ export function phaseOf({ phase, lesson, position, readings }) {
 
 /** The doctor would give the answer away, to a learner or to a class, so it is silent until the answer is known. */
 export const isDoctorQuiet = () =>
-  state.following || ![undefined, "away", "answer", "repair", "work"].includes(guidance()?.phase);
+  state.following ||
+  activeRun()?.exercise?.rules?.doctor === false ||
+  ![undefined, "away", "answer", "repair", "work"].includes(guidance()?.phase);
 
 function update() {
   const now = guidance();
