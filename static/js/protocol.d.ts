@@ -638,6 +638,7 @@ type Assignment = {
   steps: number;
   locked: string[];
   free: string[];
+  doctor: boolean;
   questions: string[];
 };
 
@@ -1351,6 +1352,7 @@ type Rounding = {
 type Rules = {
   student: string;
   steps: number;
+  doctor: boolean;
   locked: Record<keyof Settings, unknown>;
 };
 
