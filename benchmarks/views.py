@@ -109,20 +109,21 @@ def delays(browser, url):
 
 
 @contextmanager
-def hosted(is_site):
+def hosted(is_site, root):
     with tempfile.TemporaryDirectory() as folder:
-        if is_site:
+        if is_site and not root:
             build_site(Path(folder, SUB_PATH))
-        with FileHost(Path(folder)) if is_site else Server(folder) as host:
+        with FileHost(root or Path(folder)) if is_site else Server(folder) as host:
             yield host.url
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--site", action="store_true", help="measure the browser edition")
+    parser.add_argument("--root", type=Path, help=f"a folder that already has a build of it in {SUB_PATH}")
     parser.add_argument("views", nargs="*", help="measure only these, such as path_slice, or only the delays")
     arguments = parser.parse_args()
-    with hosted(arguments.site) as url, launched() as browser:
+    with hosted(arguments.site, arguments.root) as url, launched() as browser:
         tab = Tab(browser, url)
         frame_rates(tab, arguments.views)
         tab.context.close()

@@ -16,7 +16,7 @@ PATH_VALUES = 1_500_000  # the path holds about this many weights
 COARSEST, FINEST = 17, 65
 # The grid is as fine as the first of these allows. At its coarsest it may take the second, and then has fewer rows.
 QUICK_MULTIPLICATIONS, MOST_MULTIPLICATIONS = 1_200_000_000, 2_000_000_000
-PASS_OVERHEAD = 150_000  # a pass takes as long as this many multiplications, however small it is
+PASS_COST, VALUE_COST = 150_000, 10  # besides its products, a pass and each value in it take as long as this many
 MARGIN = 0.2  # round the path, as a share of its length
 
 
@@ -81,7 +81,8 @@ def slice_of(steps: list[int], weights: Floats) -> Slice:
 
 def loss_on_slice(run: Run) -> Iterator[LossSlice | None]:
     """Yield None at pauses, and the losses last. A larger network gets fewer points, and then fewer rows."""
-    setup, cost = run.setup, PASS_OVERHEAD + run.setup.architecture.multiplications * len(run.evaluator.sample)
+    setup, architecture = run.setup, run.setup.architecture
+    cost = PASS_COST + (architecture.multiplications + VALUE_COST * architecture.values) * len(run.evaluator.sample)
     side = int(np.clip((QUICK_MULTIPLICATIONS / cost) ** 0.5, COARSEST, FINEST))
     rows = affordable_rows(run, MOST_MULTIPLICATIONS // side**2)
     landscape = Landscape(setup, run.state, rows, setup.dtype)

@@ -244,8 +244,11 @@ function play() {
   const advance = () => {
     // It speeds up, since the first steps hold most of what there is to see.
     const seconds = (performance.now() - started) / 1000;
-    step.valueAsNumber = Math.min(Math.floor(STEPS_A_SECOND * seconds * (0.3 + seconds / 8)), last);
-    draw();
+    const due = Math.min(Math.floor(STEPS_A_SECOND * seconds * (0.3 + seconds / 8)), last);
+    if (due !== step.valueAsNumber) {
+      step.valueAsNumber = due;
+      draw();
+    }
     if (step.valueAsNumber < last) animation = requestAnimationFrame(advance);
     else stop();
   };
