@@ -3,6 +3,7 @@
 import gc
 import json
 import queue
+import sys
 import threading
 import weakref
 from types import SimpleNamespace
@@ -199,4 +200,7 @@ def test_show_says_what_it_lacks(monkeypatch):
     monkeypatch.setattr(notebook, "is_in_notebook", lambda: True)
     monkeypatch.setattr(notebook, "find_spec", lambda _: None)
     with pytest.raises(ImportError, match=r"pip install 'nablab\[notebook\]'"):
+        Run(SMALL).show()
+    monkeypatch.setitem(sys.modules, "ipykernel", SimpleNamespace(__version__="7.0.1"))
+    with pytest.raises(ImportError, match="upgrade ipykernel"):
         Run(SMALL).show()

@@ -12,6 +12,7 @@ NO_KERNEL = (
     "show() works in a Jupyter notebook. Elsewhere, save the run with nablab_engine.save(run, 'run.nablab'), "
     "and open it with: nablab serve run.nablab"
 )
+FAULTY_KERNEL = "the page cannot work in ipykernel 7.0: pip install --upgrade ipykernel, and restart the kernel"
 NO_WIDGETS = "the page in a notebook needs anywidget: pip install 'nablab[notebook]', and then reload the notebook"
 
 
@@ -26,16 +27,19 @@ def present_cell() -> int | None:
     return sys.modules["IPython"].get_ipython().execution_count if is_in_notebook() else None
 
 
-def can_show() -> bool:
-    return find_spec("anywidget") is not None
+def lacking() -> str | None:
+    """Say what must be installed before this kernel can show a page."""
+    if getattr(sys.modules.get("ipykernel"), "__version__", "").startswith("7.0."):  # its threads cannot send
+        return FAULTY_KERNEL
+    return None if find_spec("anywidget") else NO_WIDGETS
 
 
 def show(run: "Run", height: int = HEIGHT) -> None:
     """This is `Run.show`."""
     if not is_in_notebook():
         raise RuntimeError(NO_KERNEL)
-    if not can_show():
-        raise ModuleNotFoundError(NO_WIDGETS, name="anywidget")
+    if words := lacking():
+        raise ImportError(words)
     from nablab.notebook.session import ShownRun
     from nablab.notebook.widget import display
 

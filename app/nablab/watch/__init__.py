@@ -58,9 +58,9 @@ def watch(
     if Attachment.present and cell != Watcher.latest_cell:
         Attachment.present.close()
     if not (attachment := Attachment.present):  # `nablab watch` has attached one already
-        in_cell = browser and notebook.is_in_notebook() and notebook.can_show()
-        if browser and notebook.is_in_notebook() and not in_cell:
-            print(f"nablab: {notebook.NO_WIDGETS}", file=sys.stderr)
+        if (in_cell := browser and notebook.is_in_notebook()) and (words := notebook.lacking()):
+            print(f"nablab: {words}", file=sys.stderr)
+            in_cell = False
         files = {"report": report and os.fspath(report), "record": record and os.fspath(record)}
         attachment = start_monitor(
             {"browser": browser and not in_cell, "memory_mb": memory_mb, "pause_on_nan": pause_on_nan, **files}
