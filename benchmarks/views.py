@@ -44,7 +44,7 @@ COUNT = """async ([view, seconds]) => {
     const counts = { frames: 0, fresh: 0, charts: 0 };
     let arrived = false;
     lab.on("view", ({ key }) => { arrived ||= JSON.parse(key)[0] === view; });
-    const charts = [...document.querySelectorAll("#views [role=tabpanel]:not(#network-view) .chart:not(#layer-charts *)")];
+    const charts = [...document.querySelectorAll("#views .chart:not(#network-view *, #layer-charts *)")];
     const shown = charts.filter((chart) => chart.on && chart.checkVisibility());
     for (const chart of shown) chart.on("plotly_react", () => { counts.charts += 1 / shown.length; });
     const started = performance.now();

@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 from nablab_engine.probes.two_parameters import BETA, SURFACES, best_rate, descend
 from nablab_engine.training.arithmetic import steady_arithmetic
-from tests.browser.test_panels import panel, registry
+from tests.browser.test_panels import from_menu, panel, registry
 
 WAVE = {"data": {"name": "wave", "samples": 40}, "model": {"hidden": [6]}, "train": {"optimizer": "sgd", "lr": 0.1}}
 NUMBERS = """import(new URL("static/js/panels/registry.js", document.baseURI))
@@ -40,6 +40,8 @@ def test_the_slice_and_the_sharpness_follow_the_run_and_a_drawn_curve_is_refitte
     )
     tab.go_to(0)
     expect(panel(tab, "loss_slice")).to_contain_text("have not moved yet")
+    with tab.page.expect_download():  # an empty picture can be saved too
+        from_menu(tab, "loss_slice", "Save as SVG")
     tab.go_to(20)
     tab.control("Optimiser").select_option("adam")
     expect(panel(tab, "sharpness")).to_contain_text("does not hold for Adam")

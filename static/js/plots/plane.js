@@ -1,6 +1,6 @@
 /** A picture with two labelled axes, and the marks that are drawn on such pictures. */
 
-import { h } from "../core/dom.js";
+import { h, sharpContext } from "../core/dom.js";
 import { amount } from "../core/format.js";
 
 const FAR = 1e4; // pixels; a canvas drops a line whose end is much further away
@@ -35,7 +35,7 @@ export class Plane {
   }
 
   clear() {
-    this.back.width = this.front.width = 0;
+    for (const canvas of [this.back, this.front]) sharpContext(canvas);
     this.setAxes([], []);
   }
 }

@@ -53,6 +53,8 @@ const sums = h(
 const partsCard = panel("error_parts", "Parts of the error", sums);
 export const refitPanels = [fitsCard.element, partsCard.element];
 
+/** The axes that the points were last drawn for. */
+let drawnRanges = "";
 const fits = new Watch(refitPanels, "refitted", () => ({}), show, refuse);
 const points = new Watch(fitsCard.element, "points", () => ({}), showPoints);
 new ResizeObserver(() => [fits.redraw(), points.redraw()]).observe(plane.pictures);
@@ -65,6 +67,7 @@ partsCard.numbers = () => [
 /** @param {string} problem */
 function refuse(problem) {
   plane.clear();
+  drawnRanges = "";
   setText(plane.badge, sentence(problem));
   for (const element of [fitsCard.note, about]) setText(element, "");
   setText(partsCard.note, "not measured");
@@ -74,7 +77,7 @@ function refuse(problem) {
 /** The run's own points are drawn faintly, where they have the same axes as the fits. */
 function showPoints() {
   if (!fits.data || !points.data) return;
-  if (points.data.axes.length !== fits.data.axes.length) plane.back.width = 0;
+  if (points.data.axes.length !== fits.data.axes.length) sharpContext(plane.back);
   else drawPoints(plane.back, points.data, state.outline.data.classes.length);
 }
 
@@ -101,13 +104,11 @@ function show(shown) {
   stroke(shown.mean, planes);
   Object.assign(context, { strokeStyle: colour("ink"), lineWidth: 1.5 }).setLineDash([5, 5]);
   if (shown.truth) stroke(shown.truth, 1);
-  if (!plane.back.width || String(shown.ranges) !== drawnRanges) showPoints();
+  if (String(shown.ranges) !== drawnRanges) showPoints();
   drawnRanges = String(shown.ranges);
   plane.back.dataset.lastStep = String(shown.step);
   paintCalmly(describe);
 }
-
-let drawnRanges = "";
 
 /** @param {number[]} range @param {number} share */
 const along = ([low, high], share) => low + share * (high - low);
