@@ -59,10 +59,12 @@ const fits = new Watch(refitPanels, "refitted", () => ({}), show, refuse);
 const points = new Watch(fitsCard.element, "points", () => ({}), showPoints);
 new ResizeObserver(() => [fits.redraw(), points.redraw()]).observe(plane.pictures);
 fitsCard.numbers = () => (fits.data ? rowsOf(fits.data) : []);
-partsCard.numbers = () => [
-  ["part", "mean squared error"],
-  ...Object.entries(fits.data?.parts ?? {}).filter(([name, value]) => name !== "noise" || value !== null),
-];
+partsCard.numbers = () => {
+  const known = Object.entries(fits.data?.parts ?? {}).filter(
+    ([name, value]) => name !== "noise" || value !== null,
+  );
+  return [["part", "mean squared error"], ...known.map(([name, value]) => [name, value ?? Infinity])];
+};
 
 /** @param {string} problem */
 function refuse(problem) {
@@ -127,7 +129,10 @@ function describe() {
   truthKey.hidden = !truth;
   plane.element.classList.toggle("square", axes.length === 2 && state.outline.data.drawable);
   plane.setAxes(ranges, names, names.map(writerOf));
-  setText(plane.badge, overflowed ? `${overflowed} of the fits overflowed` : "");
+  setText(
+    plane.badge,
+    overflowed ? `${overflowed} of the fits overflowed` : found.error === null ? "The fits overflow" : "",
+  );
   setText(
     fitsCard.note,
     step < goal ? `training: step ${whole(step)} of ${whole(goal)}` : `after ${counted(step, "step")}`,

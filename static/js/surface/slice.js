@@ -40,7 +40,7 @@ function show(shown) {
     names.length ? "the whole surface" : `shows ${percent(Math.floor(1000 * share) / 1000, 1)} of the path`,
   );
   setText(words, `${names.length ? WHOLE : explanation(shown)} ${aboutTheLoss(shown.rows)}`);
-  plane.setAxes(ranges, names.length ? names : DIRECTIONS);
+  plane.setAxes(ranges, names.length ? names : DIRECTIONS, [short, short]);
 
   const [context, place] = [sharpContext(plane.front), placer(plane.front, ranges)];
   const path = pairs(shown.path).map((at) => place(...at));
