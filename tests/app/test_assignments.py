@@ -24,7 +24,7 @@ from nablab_engine.links import fragment_of, portable
 from tests.students import Desk
 
 MANUAL = (Path(__file__).parents[2] / "docs" / "assignments.md").read_text("utf-8")
-EXAMPLE, ITS_ANSWERS = re.findall(r"[`~]{3}toml\n(.*?)[`~]{3}", MANUAL, re.DOTALL)[:2]
+EXAMPLE, ITS_ANSWERS = re.findall(r"```toml\n(.*?)```", MANUAL, re.DOTALL)[:2]
 TASK = """
 title = "Moons"
 goal = ["accuracy > 0.9", "loss < 0.3"]

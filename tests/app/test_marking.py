@@ -118,6 +118,18 @@ def test_weights_cannot_come_in_through_another_part_of_a_state(part, marked):
     assert marked(handed_in(run, trail=[*trail, run.state])).status == "flagged"
 
 
+@pytest.mark.parametrize(("spikes", "status"), [(1, "unconfirmed"), (3, "flagged")])
+def test_a_chaotic_run_may_take_a_rare_spike_that_no_replay_takes(spikes, status, marked):
+    run, trail = Run(TASK.recipe_for("Ada").updated({"model.norm": "batch"})).seek(100), []
+    output = run.setup.architecture.layers[-1].slot
+    for _ in range(spikes):
+        trail.append(run.state.copy())
+        trail.append(run.advance(8).state.copy())
+        output.of(trail[-1].weights)[...] *= -0.5
+        run = run.fork().resume(trail[-1]).advance(8)
+    assert marked(handed_in(run, trail=[*trail, run.state])).status == status
+
+
 def test_a_lock_that_was_broken_only_for_a_while_is_flagged(marked):
     run = Run(TASK.recipe_for("Ada")).seek(10).change({"train.batch_size": 99}).seek(20)
     found = marked(handed_in(run.change({"train.batch_size": 32})))
