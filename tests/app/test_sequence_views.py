@@ -1,6 +1,8 @@
 """The views of a sequence run, as the page gets them."""
 
+from collections.abc import Iterator
 from contextlib import suppress
+from itertools import islice
 
 import numpy as np
 import pytest
@@ -45,7 +47,8 @@ def test_every_view_answers_or_says_why_not_and_leaves_the_run_alone(name):
         if not any(field.is_required() for field in kind.model_fields.values()):
             with suppress(InputError), steady_arithmetic():
                 require(run, kind.needs)
-                pack("view", data=kind().look(run))
+                data = kind().look(run)
+                pack("view", data=list(islice(data, 3)) if isinstance(data, Iterator) else data)
                 answered.add(label)
     assert answered >= {"sequence_prediction", "gradient_by_position", "metrics", "data_summary", "keras_code"}
     assert not answered & {"boundary", "microscope", "predictions"}
