@@ -2,7 +2,7 @@
 
     python -m benchmarks.watch_speed [--rounds N] [MODEL...]
 
-Each round is a plain second and a watched second of the same training, on one thread. It needs `tensorboard`.
+Each round is a plain stretch and a watched stretch of the same training, on one thread. It needs `tensorboard`.
 """
 
 import argparse
@@ -23,10 +23,12 @@ from torch.utils.tensorboard import SummaryWriter
 import nablab
 from benchmarks.tables import print_header, print_row
 from nablab.watch.recorder.attaching import Attachment
+from nablab.watch.recorder.examiner import CHECK_EVERY
 from nablab.watch.recorder.pytorch.listener import KEPT_STEPS
 from tests.browsers import Tab, launched
 
 SETTLING_SECONDS = 0.25  # the page takes this long to start or stop updating
+STRETCH_SECONDS = 0.4  # two looks. A shared machine's speed drifts, so many short rounds are better than a few
 BINS = ("tensorflow", 64)  # TensorBoard's default, and a quicker choice. The better one counts
 Work = Callable[[], object]
 
@@ -97,10 +99,15 @@ def mean_step(step: Work, seconds: float) -> np.ndarray:
 
 def mean_extra(work: Work, step: Work) -> np.ndarray:
     """Return what a step with more work adds. The next step counts too, since it finds the caches colder."""
-    extras, deadline = [], time.perf_counter() + 1.5
-    while len(extras) < 6 or time.perf_counter() < deadline:
-        extras.append(timed(work, step) - timed(step, step))
-    return np.mean(extras, axis=0)
+    extras, deadline = [], time.perf_counter() + 2
+    while not extras or time.perf_counter() < deadline:
+        # Only one look in several repeats the checks, so each mean is over that many.
+        extras.append(np.mean([timed(work, step) - timed(step, step) for _ in range(CHECK_EVERY)], axis=0))
+    return np.median(extras, axis=0)
+
+
+def error_of_median(values: np.ndarray) -> float:
+    return float(np.median(np.random.default_rng(0).choice(values, (1000, len(values))), axis=1).std())
 
 
 def others_seconds() -> float:
@@ -115,13 +122,13 @@ def slowing(step: Work, tab: Tab, rounds: int) -> list[str]:
     for _ in range(rounds):
         with unwatched():
             mean_step(step, SETTLING_SECONDS)
-            plain.append(mean_step(step, 1))
+            plain.append(mean_step(step, STRETCH_SECONDS))
         updates, others = updates - tab.page.evaluate("steps.size"), others - others_seconds()
         mean_step(step, SETTLING_SECONDS)
-        watched.append(mean_step(step, 1))
+        watched.append(mean_step(step, STRETCH_SECONDS))
         updates, others = updates + tab.page.evaluate("steps.size"), others + others_seconds()
-    excess, seconds = (np.divide(watched, plain) - 1)[:, :2].T, rounds * (1 + SETTLING_SECONDS)
-    shares = (f"{each.mean():.1%} ± {each.std(ddof=1) / rounds**0.5:.1%}" for each in excess)
+    excess, seconds = (np.divide(watched, plain) - 1)[:, :2].T, rounds * (STRETCH_SECONDS + SETTLING_SECONDS)
+    shares = (f"{np.median(each):.1%} ± {error_of_median(each):.1%}" for each in excess)
     return [
         f"{1000 * np.median(plain, axis=0)[1]:.2f}",
         *shares,
@@ -174,7 +181,7 @@ def measure(name: str, browser: object, rounds: int) -> tuple[list[str], list[st
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("models", nargs="*", default=list(MODELS), help=", ".join(MODELS))
-    parser.add_argument("--rounds", type=int, default=10)
+    parser.add_argument("--rounds", type=int, default=20)
     arguments = parser.parse_args()
     torch.set_num_threads(1)
     with launched() as browser:
