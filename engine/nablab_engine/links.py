@@ -1,4 +1,4 @@
-"""A recipe as a URL fragment: `step=<n>&show=<packed>&recipe=<version>.<packed>`. docs/formats.md describes it."""
+"""A recipe as a URL fragment: `step=<n>&show=<packed>&recipe=<version>.<packed>`. docs/sharing.md describes it."""
 
 import base64
 import json

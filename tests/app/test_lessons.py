@@ -223,6 +223,6 @@ def test_the_docs_name_every_lesson_and_reading_and_nothing_else():
 
 
 def test_the_class_plan_calls_lessons_by_their_titles():
-    named = set(re.findall(r"(?<!\*)\*(\w[^*]+)\*(?!\*)", (DOCS / "class-plan.md").read_text("utf-8")))
+    named = set(re.findall(r"(?<!\*)\*(\w[^*]+)\*(?!\*)", (DOCS / "classroom.md").read_text("utf-8")))
     assert len(named) > 10
     assert named <= {lesson_named(name).title for name in FILES}

@@ -20,7 +20,7 @@ def test_every_row_names_a_lesson_a_setting_an_exercise_or_a_part_of_the_page():
     assert [row for row in rows if not re.search(r"`[a-z][\w.-]+`|\*\w", row)] == []
 
 
-@pytest.mark.parametrize("page", ["topics", "by-hand"])
+@pytest.mark.parametrize("page", ["topics", "backprop"])
 def test_a_page_names_every_exercise_and_no_other(page):
     named = ITALIC.findall((DOCS / f"{page}.md").read_text("utf-8"))
     assert set(named) == {exercise.title for exercise in EXERCISES.values()}
