@@ -9,9 +9,9 @@ from playwright.sync_api import expect
 
 from nablab_engine import Run, save
 from nablab_engine.data.tables.shipped import FOLDER
-from tests.engine.tables import CLEAN, REAL_TABLES
+from tests.engine.tables import CLEAN
 
-SIGNAL = REAL_TABLES / "Signal.csv" if REAL_TABLES.exists() else FOLDER / "wine.csv"
+WINE = FOLDER / "wine.csv"
 PASTE = """(text) => {
     const clipboardData = new DataTransfer();
     clipboardData.setData("text/plain", text);
@@ -39,7 +39,7 @@ def train(tab):
 def test_a_tabular_regression_from_start_to_finish(tab):
     page = tab.page
     tab.button("Your own data").click()
-    choose(tab, "Choose a file", SIGNAL)
+    choose(tab, "Choose a file", WINE)
     expect(page.get_by_test_id("file-summary")).to_contain_text("1,599 rows")
     assert tab.serious_findings() == []
     train(tab)
@@ -60,7 +60,7 @@ def test_a_tabular_regression_from_start_to_finish(tab):
     assert min(tab.read("curve('validation_loss').columns[0]")) < 0.46
 
     with page.expect_download() as download:
-        choose(tab, "Predict on a file…", SIGNAL)
+        choose(tab, "Predict on a file…", WINE)
     _, *rows = csv.reader(io.StringIO(download.value.path().read_text("utf-8-sig")))
     true, predicted = np.array(rows, float)[:, -2:].T
     assert len(rows) == 1599

@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from nablab.report import write_report
 from nablab_engine import Run
-from tests.browser.test_own_data import SIGNAL, choose, train
+from tests.browser.test_own_data import WINE, choose, train
 from tests.browser.test_sweep_page import start
 
 NOTES = "Batch norm on the inputs helped.\n<img src=x onerror=alert(1)> & </script> stay text."
@@ -39,10 +39,10 @@ def section(page, heading):
 
 
 @pytest.mark.long
-def test_the_signal_project_goes_from_its_table_to_a_report(tab, offline, tmp_path):
+def test_a_project_goes_from_its_table_to_a_report(tab, offline, tmp_path):
     page = tab.page
     tab.button("Your own data").click()
-    choose(tab, "Choose a file", SIGNAL)
+    choose(tab, "Choose a file", WINE)
     train(tab)
     tab.button("Pause").click()
     tab.type("Width", "10")
@@ -56,7 +56,7 @@ def test_the_signal_project_goes_from_its_table_to_a_report(tab, offline, tmp_pa
 
     tab.button("Export").click()
     tab.button("Write a report…").click()
-    tab.control("Title").fill("Signal quality")
+    tab.control("Title").fill("Wine quality")
     tab.control("Your notes").fill(NOTES)
     tab.control("Score the test rows, which counts as a look at them").check()
     assert tab.serious_findings() == []
@@ -70,7 +70,7 @@ def test_the_signal_project_goes_from_its_table_to_a_report(tab, offline, tmp_pa
     expect(on_page).to_have_text(re.compile(r"\d"))
 
     report = offline(path, java_script_enabled=False)  # a course's site shows a hand-in without scripts
-    expect(report.get_by_role("heading", level=1)).to_have_text("Signal quality")
+    expect(report.get_by_role("heading", level=1)).to_have_text("Wine quality")
     assert report.locator(".notes").text_content() == NOTES
     expect(section(report, "Data")).to_contain_text("1,599 rows with 11 inputs")
     expect(section(report, "Data")).to_contain_text("The rows of this data are left out")

@@ -2,7 +2,6 @@
 
 import io
 import zipfile
-from pathlib import Path
 from xml.sax.saxutils import escape
 
 import openpyxl
@@ -10,7 +9,6 @@ import openpyxl
 from nablab_engine.data.tables.table import read_table
 from nablab_engine.recipe import Data
 
-REAL_TABLES = Path(__file__).parents[2].parent / "shared/data/tables"
 HEADER = ["city", "price", "rooms", "sold"]
 ROWS = [
     [("Oslo", "Zürich", "Lima")[row % 3], 1234.5 * row - 3000.25, row * 7 % 5 + 1, ("no", "yes")[row % 2]]

@@ -1,17 +1,13 @@
 """The search names the setting or the change that is at fault, on faults that have no rule of their own."""
 
-from pathlib import Path
-
 import numpy as np
 import pytest
 
-from nablab_engine import Recipe, Run, open_run
+from nablab_engine import Recipe, Run
 from nablab_engine.doctor import Search, diagnose, symptoms, try_fixes
 from nablab_engine.doctor.search import MOST_TRIALS, finish
 from nablab_engine.doctor.trials import run_trial
 from nablab_engine.doctor.verdict import label_of
-
-SHARED = Path(__file__).parents[3] / "shared/cases/doctor"
 
 
 def once_trained(**change):
@@ -136,15 +132,10 @@ QUESTIONS = {
 }
 
 
-@pytest.mark.parametrize("is_original", [False, pytest.param(True, marks=pytest.mark.long)])
 @pytest.mark.parametrize("name", QUESTIONS)
-def test_a_real_question_gets_its_cause_and_keeps_its_network(name, is_original):
+def test_a_real_question_gets_its_cause_and_keeps_its_network(name):
     (kind, key), values, (data, rows) = QUESTIONS[name]
-    if is_original and not SHARED.exists():
-        pytest.skip("the reference cases are not here")
-    run = (
-        open_run(str(SHARED / name / "faulty.toml")) if is_original else Run(Recipe().updated(values | data), rows)
-    )
+    run = Run(Recipe().updated(values | data), rows)
     search = try_fixes(run.finish(), run.recipe.steps)
     assert (search.findings[0].kind, search.findings[0].settings) == (kind, (key,))
     assert list(search.fixes[0].trial.set) == [key], label_of(search.fixes[0].trial)

@@ -5,7 +5,6 @@ import gzip
 import io
 import struct
 import tarfile
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -19,8 +18,6 @@ from nablab_engine.data.images.summary import contact_sheet, summarise
 from tests import hdf5 as h5py
 from tests.engine.image_files import COLOUR, GREY, LABELS, folders, hdf5, mat, npz, refused
 from tests.pictures import picture, zipped
-
-SVHN = Path(__file__).parents[3] / "shared" / "data" / "svhn"
 
 
 @pytest.fixture
@@ -87,14 +84,18 @@ def test_matlabs_newer_format_has_its_axes_reversed(path):
     assert_array_equal(read_images(path).inputs, COLOUR.transpose(0, 3, 1, 2))
 
 
-@pytest.mark.skipif(not SVHN.exists(), reason="needs the SVHN sample")
-def test_the_official_svhn_layout_gives_the_same_digits_as_the_grey_copy():
-    colour, grey = read_images(SVHN / "svhn_1k_official_layout.mat"), read_images(SVHN / "svhn_10k_grey.npz")
+def test_the_official_svhn_layout_gives_the_same_digits_as_a_grey_copy(tmp_path):
+    """The official files have the images on the last axis, and call the digit 0 the class 10."""
+    images, digits = np.random.default_rng(0).integers(0, 256, (40, 32, 32, 3), np.uint8), np.arange(40) % 10
+    labels = np.where(digits, digits, 10).astype(np.uint8)[:, None]
+    colour = read_images(mat(tmp_path / "official", X=images.transpose(1, 2, 3, 0), y=labels))
+    copies = np.stack([Image.fromarray(image).convert("L") for image in images])
+    grey = read_images(npz(tmp_path / "copy", X=copies, y=digits))
     assert colour.classes == grey.classes == list("0123456789")
-    merged = Run({"data": {"grey": True, "pixels": "raw"}}, colour).dataset.encoder.encode(colour.inputs[:20])
-    copies = [np.abs(grey.inputs.reshape(10_000, -1) - image).max(axis=1).argmin() for image in merged]
-    assert_allclose(grey.inputs[copies].reshape(20, -1), merged, atol=1)
-    assert_array_equal(grey.targets[copies], colour.targets[:20])
+    assert any("the label 10 was read as the digit 0" in note for note in colour.notes)
+    merged = Run({"data": {"grey": True, "pixels": "raw"}}, colour).dataset.encoder.encode(colour.inputs)
+    assert_allclose(grey.inputs.reshape(40, -1), merged, atol=1)
+    assert_array_equal(colour.targets, digits)
 
 
 def test_fractions_are_values_to_predict_unless_the_task_says_otherwise():

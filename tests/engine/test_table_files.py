@@ -4,7 +4,6 @@ import bz2
 import csv
 import gzip
 import io
-import json
 import lzma
 import struct
 from contextlib import suppress
@@ -20,10 +19,10 @@ from nablab_engine import InputError, Run, limits
 from nablab_engine.data.loading import read_file
 from nablab_engine.data.report import report_on
 from nablab_engine.recipe import Data
-from tests.engine.tables import CLEAN, HEADER, REAL_TABLES, ROWS, as_text, placed, read, workbook, zipped
+from tests.engine.published_tables import COUNT, PUBLISHED
+from tests.engine.tables import CLEAN, HEADER, ROWS, as_text, placed, read, workbook, zipped
 
 LINES = CLEAN.splitlines(keepends=True)
-EXPECTED = json.loads((REAL_TABLES / "expected.json").read_text()) if REAL_TABLES.exists() else {}
 QUICK = settings(max_examples=150, deadline=None, derandomize=True, database=None)
 
 
@@ -103,19 +102,19 @@ def test_the_recorded_guesses_read_the_file_the_same_way_again(form):
     assert_array_equal(again.inputs, first.inputs)
 
 
-@pytest.mark.parametrize("name", EXPECTED)
-def test_real_tables_give_their_counts_and_train(name):
-    expected, path = EXPECTED[name], REAL_TABLES / name
-    report = report_on(read_file(path, Data(target=expected["target"])))
-    assert {key: report[key] for key in ("rows", "task", "classes")} == {
-        key: expected[key] for key in ("rows", "task", "classes")
-    }
-    assert {each["name"]: each["missing"] for each in report["columns"] if each["missing"]} == expected["missing"]
+@pytest.mark.parametrize("name", PUBLISHED)
+def test_tables_as_they_are_published_give_their_counts_and_train(name, tmp_path):
+    expected = PUBLISHED[name]
+    (path := tmp_path / "upload").write_bytes(expected.content)
+    report = report_on(read_file(path, Data(target=expected.target)))
+    task = {0: "regression", 2: "binary", 3: "multiclass"}[len(expected.classes or ())]
+    assert (report["rows"], report["task"], report["classes"]) == (COUNT, task, expected.classes)
+    assert {each["name"]: each["missing"] for each in report["columns"] if each["missing"]} == expected.missing
+    assert tuple(each["name"] for each in report["columns"] if each["kind"] == "ignored") == expected.ignored
     run = Run({"data": {"file": str(path)}})
     before = run.measure().train.loss
     assert run.advance(200).measure().train.loss < 0.8 * before
-    if "no single official target" not in expected["quirks"]:
-        assert run.settings.data.target == str(expected["target"])
+    assert run.settings.data.target == expected.target or not expected.is_target_clear
 
 
 def test_every_skipped_row_has_its_line_and_reason():

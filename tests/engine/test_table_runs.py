@@ -16,7 +16,7 @@ from nablab_engine import InputError, Run, limits
 from nablab_engine.data.source import Source
 from nablab_engine.data.summary import summarise
 from nablab_engine.links import fragment_of, read_link
-from tests.engine.tables import CLEAN, HEADER, REAL_TABLES, ROWS, as_text
+from tests.engine.tables import CLEAN, HEADER, ROWS, as_text
 
 
 @pytest.fixture
@@ -56,9 +56,8 @@ def test_one_hot_encoding_past_the_limit_is_refused(monkeypatch):
         Run({"data": {"kinds": {"0": "category"}}}, (np.c_[np.arange(500) % 50, np.arange(500)], np.arange(500)))
 
 
-def test_the_course_network_reaches_its_error_on_the_signal_table():
-    signal = REAL_TABLES / "Signal.csv"
-    data = {"file": str(signal)} if signal.exists() else {"name": "wine"}
+def test_the_course_network_reaches_its_error_on_the_wine_table():
+    data = {"name": "wine"}
     model, train = {"hidden": [10, 10], "input_norm": True}, {"optimizer": "sgd", "batch_size": 10}
     runs = [Run({"seed": seed, "data": data, "model": model, "train": train}) for seed in range(5)]
     assert np.median([run.advance(30 * 128).measure().best.loss for run in runs]) <= 0.46
