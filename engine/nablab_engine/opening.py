@@ -60,6 +60,6 @@ def continued(run: Run, settings: Mapping[str, Any]) -> Run:
             raise InputError(f"steps: the change is made at the saved step, {run.step}; got an earlier {steps}")
         to_come = run.recipe.changes[run.state.applied :]
         run.change(change)
-        run = run.with_changes([*run.recipe.changes[: run.state.applied], *to_come])
+        run = run.with_changes([*run.changes_made, *to_come])
     run.recipe = run.recipe.model_copy(update={"steps": steps})
     return run

@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose
 
 from nablab_engine import InputError, Run
 from nablab_engine.probes.boundary import plane_of
-from nablab_engine.probes.refits import FITS, age_of, refits_of, split_error
+from nablab_engine.probes.refits import FITS, refits_of, split_error
 
 WAVE = {"name": "wave", "samples": 40, "noise": 0.3}
 DRAWN = [[x / 5, (x / 5) ** 2] for x in range(-8, 9)]
@@ -14,7 +14,7 @@ DRAWN = [[x / 5, (x / 5) ** 2] for x in range(-8, 9)]
 
 def trained(run):
     refits = refits_of(run)
-    list(refits.train(age_of(run)))
+    list(refits.train(run.state.steps_trained))
     return refits
 
 

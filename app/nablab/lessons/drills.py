@@ -154,7 +154,7 @@ def other_problem(given: Settings, settings: Settings) -> str | None:
 
 def counts_as_trained(given: Settings, run: Run) -> bool:
     """The weights prove no repair if they were trained on easier data, or if the fault has been put back."""
-    made, settings_log = run.recipe.changes[: run.state.applied], run.settings_log[: run.state.applied + 1]
+    made, settings_log = run.changes_made, run.settings_log[: run.state.applied + 1]
     if not made or any(other_problem(given, settings) for settings in settings_log):
         return False
     return bool(made[-1].action) or run.settings != given
@@ -169,7 +169,7 @@ def grade(drill: Drill, run: Run) -> Grade:
         return Grade(False, "Each position can still read its own answer, so the scores mean nothing.")
     trials = {"trained afresh": run.restarted().seek(GRADED_STEPS, TRIAL_SECONDS)}
     if counts_as_trained(given, run):
-        made = run.recipe.changes[: run.state.applied]
+        made = run.changes_made
         trials["trained on from here"] = run.with_changes(made).seek(run.step + GRADED_STEPS, TRIAL_SECONDS)
         if made[-1].action == "restore_best":
             trials["as it is"] = run

@@ -59,8 +59,7 @@ def mark(assignment: Assignment, path: Path, source: Source | None, seconds: flo
 
 
 def judge(result: Mark, assignment: Assignment, run: Run, trail: list[State], seconds: float) -> None:
-    own_data = run.dataset.source if run.recipe.data.digest else None
-    start = Run(assignment.recipe_for(result.student), own_data).settings
+    start = Run(assignment.recipe_for(result.student), run.own_data).settings
     result.step, result.settings = run.step, differences(start, run)
     result.notes = list(assignment.rules_for(result.student, start).breaches(run.recipe, run.step))[:MOST_LISTED]
     result.status = "flagged" if result.notes else "ok"

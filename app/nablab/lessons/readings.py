@@ -12,7 +12,7 @@ from nablab_engine import InputError, Run
 from nablab_engine.data.source import PADDING
 from nablab_engine.figures import figure
 from nablab_engine.probes.metrics import metrics
-from nablab_engine.probes.refits import FITS, ErrorParts, age_of, refits_of
+from nablab_engine.probes.refits import FITS, ErrorParts, refits_of
 from nablab_engine.probes.sequences import attention_maps, gradient_by_position, recurrent_values
 from nablab_engine.probes.sharpness import limit_now, sharpness_now
 from nablab_engine.probes.signals import spreads, watch
@@ -103,10 +103,10 @@ def sharpness_limit(run: Run) -> float:
 
 
 def error_parts(run: Run) -> ErrorParts:
-    if age_of(run) > MOST_REFIT_STEPS:
+    if run.state.steps_trained > MOST_REFIT_STEPS:
         raise InputError(f"it trains {FITS} networks, so it is for up to {MOST_REFIT_STEPS:,} steps")
     refits = refits_of(run)
-    for _ in refits.train(age_of(run)):
+    for _ in refits.train(run.state.steps_trained):
         yield_point()
     return refits.error_parts()
 

@@ -39,7 +39,7 @@ def overview(run: Run) -> str:
         inputs = f"{counted(rows, 'row')} with {counted(len(source.columns), 'input')}"
     task = f"one of {classes:,} classes" if classes else "a number"
     held_out = "and none are held out, so the validation scores are those of the training rows"
-    if dataset.validation is not dataset.train:
+    if dataset.has_validation:
         held_out = f"{len(dataset.validation):,} for validation and {len(dataset.test):,} for testing"
     return (
         f"The data has {inputs}. Of these, {len(dataset.train):,} are for training, {held_out}. "

@@ -15,7 +15,7 @@ from nablab_engine.doctor import Measure, Search
 from nablab_engine.doctor.baseline import baseline_of
 from nablab_engine.doctor.findings import KINDS
 from nablab_engine.doctor.search import finish
-from nablab_engine.doctor.trials import own_data, run_trial
+from nablab_engine.doctor.trials import run_trial
 from nablab_engine.probes.metrics import ClassMetrics, RegressionMetrics, metrics
 from nablab_engine.training.arithmetic import steady_arithmetic
 
@@ -48,7 +48,7 @@ def headline(run: Run, threshold: float) -> str:
         score = f"accuracy is {found.accuracy:.1%}; naming the commonest class gets {found.baseline:.1%}"
     else:
         score = f"MSE is {number(found.mse)}; predicting the mean gets {number(found.baseline)}"
-    split = "training" if run.dataset.validation is run.dataset.train else "validation"
+    split = "validation" if run.dataset.has_validation else "training"
     length = f"{counted(run.step, 'step')} ({counted(run.state.epoch, 'whole epoch')})"
     return f"After {length}, the {split} {score}.{ENDINGS[run.status]}"
 
@@ -70,7 +70,7 @@ def curves(run: Run) -> list[Block]:
 def scores(run: Run, options: ReportOptions) -> list[Block]:
     dataset, classes, sample = run.dataset, run.dataset.classes, run.evaluator.sample
     splits = {"Training" + " sample" * (len(sample) < len(dataset.train)): sample}
-    splits |= {"Validation": dataset.validation} if dataset.validation is not dataset.train else {}
+    splits |= {"Validation": dataset.validation} if dataset.has_validation else {}
     splits |= {"Test": dataset.test} if options.test and len(dataset.test) else {}
     found = [metrics(run, split, options.threshold) for split in splits.values()]
     losses = [number(run.evaluator.score(split).loss) for split in splits.values()]
@@ -93,7 +93,7 @@ def scores(run: Run, options: ReportOptions) -> list[Block]:
 
 def against_baseline(run: Run) -> list[Block]:
     dataset, sample = run.dataset, run.evaluator.sample
-    if dataset.validation is dataset.train or dataset.source.is_sequences or len(sample) < 2:
+    if not dataset.has_validation or dataset.source.is_sequences or len(sample) < 2:
         return []
     baseline = baseline_of(dataset, sample)
     score = Measure.of(dataset).words(baseline.validation)
@@ -136,7 +136,7 @@ def fit_by_group(run: Run) -> list[Block]:
 def findings(run: Run) -> list[Block]:
     """Look for the cause in the way that the page does."""
     search = Search(run, for_fixes=False)
-    found = finish(search, lambda trials: [run_trial(trial, own_data(run)) for trial in trials]).findings
+    found = finish(search, lambda trials: [run_trial(trial, run.own_data) for trial in trials]).findings
     if not found:
         return [
             Text("The doctor sees no symptom at this step. A run that has trained only briefly may show none yet.")

@@ -47,7 +47,7 @@ def start(run: Run) -> list[Block]:
 
 
 def changes(run: Run) -> list[Block]:
-    made = run.recipe.changes[: run.state.applied]
+    made = run.changes_made
     if not made:
         return []
     rows = [
@@ -93,7 +93,7 @@ def written(key: str, value: Any) -> str:
 def link(run: Run, address: str, with_rows: bool) -> list[Block]:
     if has_points(run) and not with_rows:
         return [Text("There is no link, because it would hold the points that were typed or drawn.")]
-    made = run.recipe.model_copy(update={"changes": run.recipe.changes[: run.state.applied]})
+    made = run.recipe.model_copy(update={"changes": run.changes_made})
     try:
         fragment = fragment_of(made, run.step + (run.status == "diverged"))
     except InputError:

@@ -52,7 +52,7 @@ def in_words(values: dict[str, Any], keys: list[str]) -> str:
 
 def by_changes(run: Run, others: list[Recipe]) -> str:
     """Name the first change that the run has made, and that some other run lacks."""
-    for at, change in enumerate(run.recipe.changes[: run.state.applied]):
+    for at, change in enumerate(run.changes_made):
         if any(other.changes[at : at + 1] != (change,) for other in others):
             return f"{describe(change)} at step {change.step:,}"
     return ""

@@ -152,7 +152,7 @@ def data_outline(setup: Setup) -> DataOutline:
         "shape": dataset.encoder.shape,
         "rows": {"train": len(dataset.train), "validation": len(dataset.validation), "test": len(dataset.test)},
         "watched_rows": watched_rows(dataset),
-        "held_out": dataset.validation is not dataset.train,
+        "held_out": dataset.has_validation,
         "notes": source.notes,
     }
 

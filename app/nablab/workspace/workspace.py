@@ -179,7 +179,7 @@ class Workspace:
         run = self.run
         if run.step < run.furthest:
             return run.fork()
-        made, to_come = run.recipe.changes[: run.state.applied], run.recipe.changes[run.state.applied :]
+        made, to_come = run.changes_made, run.recipe.changes[run.state.applied :]
         kept = [later for later in to_come if not later.set.keys() & change.set.keys()]
         return run if len(kept) == len(to_come) else run.with_changes([*made, *kept])
 

@@ -13,7 +13,7 @@ from nablab_engine.charts.drawing import Chart, Figure, Need
 from nablab_engine.probes import past
 from nablab_engine.probes.boundary import Plane, plane_of
 from nablab_engine.probes.microscope.update import loss_along_step
-from nablab_engine.probes.refits import FITS, Refits, age_of, refits_of
+from nablab_engine.probes.refits import FITS, Refits, refits_of
 from nablab_engine.probes.sharpness import sharpness_over_time
 from nablab_engine.probes.slices import loss_on_slice
 from nablab_engine.training.run import Run
@@ -23,7 +23,9 @@ IS_SMALL = Need(
     f"at most {past.MOST_PARAMETERS:,} parameters",
     lambda run: run.setup.architecture.parameters <= past.MOST_PARAMETERS,
 )
-HAS_MOVED = Need(f"some training, and {IS_SMALL.words}", lambda run: age_of(run) and IS_SMALL.is_met(run))
+HAS_MOVED = Need(
+    f"some training, and {IS_SMALL.words}", lambda run: run.state.steps_trained and IS_SMALL.is_met(run)
+)
 
 
 def finished(work: Iterator[T | None]) -> T:
@@ -73,7 +75,7 @@ def loss_slice(run: Run) -> Figure:
 
 def trained_refits(run: Run) -> Refits:
     refits = refits_of(run)
-    deque(refits.train(age_of(run)), maxlen=0)
+    deque(refits.train(run.state.steps_trained), maxlen=0)
     return refits
 
 

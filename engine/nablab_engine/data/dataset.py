@@ -115,6 +115,11 @@ class Dataset:
         return len(self.classes) if self.task == "multiclass" else 1
 
     @property
+    def has_validation(self) -> bool:
+        """If no rows are held out, the training rows stand in for the validation rows."""
+        return self.validation is not self.train
+
+    @property
     def notes(self) -> list[str]:
         """What the user should know about the source, and about how it was split."""
         return self.source.notes + self.split_notes

@@ -44,7 +44,7 @@ def best_method(dataset: Dataset, sample: Split) -> Baseline:
     measure, y, rows = Measure.of(dataset), sample.y, len(sample)
     targets = 1.0 * (y[:, None] == np.arange(len(dataset.classes))) if dataset.classes else y
     weights = measure.importance(y) / measure.importance(y).mean()
-    if dataset.validation is dataset.train or rows < 2:
+    if not dataset.has_validation or rows < 2:
         return Baseline("a look-up table", 0.0, 0.0, np.inf)
 
     held_out = slice(None, None, 1 + len(dataset.validation) // SAMPLE_ROWS)

@@ -17,7 +17,7 @@ SURVEYED_VALUES = 1_000_000
 
 class RunExamination(Examination):
     def __init__(self, run: Run) -> None:
-        made = run.recipe.changes[: run.state.applied]
+        made = run.changes_made
         loss_changed = [change.step for change in made if alters_the_loss(change)]
         super().__init__(run, max([run.state.drawn_at, *loss_changed]))
         self.run, self.dataset, self.sample = run, run.dataset, run.evaluator.sample

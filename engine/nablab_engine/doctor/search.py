@@ -13,7 +13,7 @@ from nablab_engine.doctor.measure import Measure, Outcome
 from nablab_engine.doctor.results import SMALL_FIX, Result, Results
 from nablab_engine.doctor.run_examination import RunExamination
 from nablab_engine.doctor.suspects import Cure
-from nablab_engine.doctor.trials import Ending, Planner, Trial, own_data, run_trial
+from nablab_engine.doctor.trials import Ending, Planner, Trial, run_trial
 from nablab_engine.doctor.verdict import findings_of
 from nablab_engine.errors import InputError
 from nablab_engine.probes.observed import Observed, as_run
@@ -197,7 +197,7 @@ def try_fixes(
     train_all: Callable[[list[Trial]], Iterable[Ending | None]] | None = None,
 ) -> Search:
     """Do the whole search. `train_all` maps `run_trial` over a round's trials, by default in this process."""
-    return finish(Search(run, last_step), train_all or partial(map, partial(run_trial, data=own_data(run))))
+    return finish(Search(run, last_step), train_all or partial(map, partial(run_trial, data=run.own_data)))
 
 
 def diagnose(source: Observed) -> list[Finding]:
@@ -206,7 +206,7 @@ def diagnose(source: Observed) -> list[Finding]:
         return seen
     run = as_run(source)
     search = Search(run, run.recipe.steps, for_fixes=False)
-    return finish(search, partial(map, partial(run_trial, data=own_data(run)))).findings
+    return finish(search, partial(map, partial(run_trial, data=run.own_data))).findings
 
 
 def finish(search: Search, train_all: Callable[[list[Trial]], Iterable[Ending | None]]) -> Search:

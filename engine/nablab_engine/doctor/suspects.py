@@ -76,7 +76,7 @@ def usual_settings(run: Run) -> Settings:
     if run.dataset.source.is_sequences:  # the usual rate and layers depend on the kind of network
         task |= {key: run.settings.get(key) for key in ("model.recurrent", "model.blocks")}
     given = {"data.points": run.recipe.data.points} if run.settings.data.name == "points" else {}
-    return Run(Recipe().updated(task | given), run.dataset.source if run.recipe.data.digest else None).settings
+    return Run(Recipe().updated(task | given), run.own_data).settings
 
 
 def distance(key: str, value: Any, usual: Any) -> float:
@@ -191,7 +191,7 @@ def undoings(run: Run, best_step: int) -> list[Cure]:
 
 def groups_of_changes(run: Run, best_step: int) -> Iterator[tuple[Entry, ...]]:
     """For each setting, yield its last change, its changes since things went best, and all of them."""
-    changes, log = run.recipe.changes[: run.state.applied], run.settings_log
+    changes, log = run.changes_made, run.settings_log
     entries: list[Entry] = [(at, change.action) for at, change in enumerate(changes) if change.action]
     for at, change in enumerate(changes):
         entries += [(at, key) for key in change.set if log[at].get(key) != log[at + 1].get(key)]

@@ -73,7 +73,7 @@ class Planner:
 
     def __init__(self, run: Run, undoings: Sequence[Cure], steps: int, last_step: int) -> None:
         self._steps, self._last_step = steps, last_step
-        self._recipe = run.recipe.updated({"changes": run.recipe.changes[: run.state.applied]})
+        self._recipe = run.recipe.updated({"changes": run.changes_made})
         self._settings, self._now = run.settings, Past.of(run)
         self._changes = changes = self._recipe.changes
         # These are the run's states just before the changes that may be undone.
@@ -148,8 +148,3 @@ def advance_trial(trial: Trial, data: Source | None, seconds: float) -> Trial | 
 
 def fresh_recipe(settings: Settings, steps: int) -> Recipe:
     return Recipe.check({**dict(settings), "steps": steps})
-
-
-def own_data(run: Run) -> Source | None:
-    """Return the user's own rows, if the run has any. A recipe cannot make those again."""
-    return run.dataset.source if run.recipe.data.digest else None

@@ -143,14 +143,9 @@ def check_size(setup: Setup) -> None:
 KEPT: WeakKeyDictionary[Run, Refits] = WeakKeyDictionary()
 
 
-def age_of(run: Run) -> int:
-    """How many steps the present weights have been trained for."""
-    return run.step - run.state.drawn_at
-
-
 def refits_of(run: Run) -> Refits:
     """Return fits under the run's present settings. They are kept, so that they can go on as the run does."""
     kept = KEPT.get(run)
-    if not kept or kept.setup.settings != run.settings or kept.step > age_of(run):
+    if not kept or kept.setup.settings != run.settings or kept.step > run.state.steps_trained:
         kept = KEPT[run] = Refits(run.setup)
     return kept

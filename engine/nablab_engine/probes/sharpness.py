@@ -56,7 +56,7 @@ def sharpness_now(run: Run) -> float:
 
 def limit_now(run: Run) -> float | None:
     train = run.settings.train
-    return stability_limit(train, train.rate_at(run.step - run.state.drawn_at))
+    return stability_limit(train, train.rate_at(run.state.steps_trained))
 
 
 def sharpness_over_time(run: Run) -> Iterator[SharpnessCurve | None]:

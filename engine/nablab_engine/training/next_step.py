@@ -41,7 +41,7 @@ class LookAhead:
         state, trainer = self._state, self.take_step()
         moved, sizes = self._norms(trainer.state.weights - state.weights), self._norms(state.weights)
         ratios = np.where(moved == 0, 0, moved / sizes)
-        rate = trainer.setup.settings.train.rate_at(state.step - state.drawn_at)
+        rate = trainer.setup.settings.train.rate_at(state.steps_trained)
         return NextStep(self._norms(trainer.gradient), ratios, sizes, rate, trainer.gradient.copy())
 
     def _norms(self, flat: Floats) -> Floats:

@@ -64,7 +64,7 @@ def packed(setup: Setup, state: State, source: str = "") -> Pretrained:
     check_body(setup.architecture)
     shapes, *arrays = body_of(setup, state)
     numbers = b64encode(np.concatenate(arrays).astype(STORED).tobytes()).decode()
-    return Pretrained(steps=state.step - state.drawn_at, source=source, shapes=shapes, numbers=numbers)
+    return Pretrained(steps=state.steps_trained, source=source, shapes=shapes, numbers=numbers)
 
 
 def unpacked(pretrained: Pretrained, setup: Setup) -> Body:

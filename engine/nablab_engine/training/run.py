@@ -74,6 +74,16 @@ class Run(Inspectable):
         return self.recorded[0]
 
     @property
+    def changes_made(self) -> tuple[Change, ...]:
+        """The recipe's changes up to the present moment. The others are still to come."""
+        return self.recipe.changes[: self.state.applied]
+
+    @property
+    def own_data(self) -> Source | None:
+        """The user's own rows, if the run has any. A recipe cannot make those again."""
+        return self.dataset.source if self.recipe.data.digest else None
+
+    @property
     def kept_states(self) -> list[State]:
         """The states, other than the present one, that `seek` can start from."""
         return [*self.checkpoints, *([self._furthest_state] if self._furthest_state else [])]
@@ -84,10 +94,10 @@ class Run(Inspectable):
         return weights_by_layer(self.setup, self.state)
 
     def __repr__(self) -> str:
-        return as_text(summary(self, self.recipe.changes[: self.state.applied]))
+        return as_text(summary(self, self.changes_made))
 
     def _repr_html_(self) -> str:
-        return as_html(summary(self, self.recipe.changes[: self.state.applied]))
+        return as_html(summary(self, self.changes_made))
 
     def advance(self, steps: int = 1) -> Self:
         """Train for some steps, or until the run halts."""
@@ -182,7 +192,7 @@ class Run(Inspectable):
         now = Recipe.check({**dict(self.settings), "steps": self.recipe.steps})
         new = overridden(now, settings or {})
         same = new.data.digest == now.data.digest and new.data.file in (None, now.data.file)
-        return type(self)(new, self.dataset.source if same and now.data.digest else None, self.setup.dtype)
+        return type(self)(new, self.own_data if same else None, self.setup.dtype)
 
     @steady_arithmetic()
     def resume(

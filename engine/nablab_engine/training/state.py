@@ -58,6 +58,11 @@ class State:
         return self.step, self.applied
 
     @property
+    def steps_trained(self) -> int:
+        """The steps since the weights were last drawn. A schedule for the rate counts these."""
+        return self.step - self.drawn_at
+
+    @property
     def nbytes(self) -> int:
         return self.weights.nbytes * (2 if self.best else 1) + self.statistics.nbytes + self.moments.nbytes
 

@@ -29,7 +29,7 @@ class Updater:
     def update(self, gradient: Floats) -> None:
         """Take one step. The gradient is left as it came, so that it can be measured."""
         state, w = self.state, self.state.weights
-        rate = self.steady_rate or self.train.rate_at(state.step - state.drawn_at)
+        rate = self.steady_rate or self.train.rate_at(state.steps_trained)
         if self.l2 or self.frozen:
             gradient = self.whole_gradient(gradient, w)
         if self.clip_norm:

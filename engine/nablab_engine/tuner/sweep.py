@@ -7,7 +7,6 @@ from math import prod
 from typing import Any
 
 from nablab_engine import limits
-from nablab_engine.doctor.trials import own_data
 from nablab_engine.errors import InputError
 from nablab_engine.randomness import Stream
 from nablab_engine.recipe import SETTINGS, Recipe
@@ -77,7 +76,7 @@ def plan_sweep(recipe: Recipe, axes: Axes, seeds: int = 1, draws: int | None = N
 def train_sweep(run: Run, axes: Axes, seeds: int = 1, draws: int | None = None) -> Results:
     """Sweep a run's recipe, on its data, one run after another in this process. The run is not altered."""
     sweep = plan_sweep(run.recipe, axes, seeds, draws)
-    return sweep.results(train_one(recipe, own_data(run)) for recipe in sweep.recipes)
+    return sweep.results(train_one(recipe, run.own_data) for recipe in sweep.recipes)
 
 
 def random_points(axes: Axes, draws: int, seed: int) -> list[Values]:

@@ -9,7 +9,7 @@ from nablab.cli.terminal import add_recipe_arguments, link_to, print_json, print
 from nablab_engine import Recipe
 from nablab_engine.doctor import Search, post_mortem, try_fixes
 from nablab_engine.doctor.postmortem import PostMortem
-from nablab_engine.doctor.trials import own_data, run_trial
+from nablab_engine.doctor.trials import run_trial
 from nablab_engine.doctor.verdict import label_of
 from nablab_engine.figures import figure
 from nablab_engine.links import portable
@@ -27,7 +27,7 @@ def run(arguments: argparse.Namespace) -> int:
         train(trained, interrupted)
     if interrupted.is_set():
         raise KeyboardInterrupt
-    with in_parallel(run_trial, own_data(trained)) as train_all:
+    with in_parallel(run_trial, trained.own_data) as train_all:
         search = try_fixes(trained, trained.recipe.steps, train_all)
     overflow = post_mortem(trained)
     if arguments.json:

@@ -8,7 +8,7 @@ from nablab.protocol.report import MOST_NOTES, ReportOptions, SweepResults
 from nablab.report import write_report
 from nablab.report.privacy import may_show_rows
 from nablab_engine import InputError, Run, load
-from nablab_engine.doctor.trials import fresh_recipe, own_data
+from nablab_engine.doctor.trials import fresh_recipe
 from nablab_engine.files import check_destination, reading, text_of
 from nablab_engine.links import portable
 from nablab_engine.tuner import plan_sweep, train_one
@@ -55,5 +55,5 @@ def swept(saved: Run, arguments: argparse.Namespace) -> SweepResults:
     """Each run starts from the saved run's present settings, and trains as long as it has."""
     recipe = fresh_recipe(saved.settings, saved.step)
     sweep = plan_sweep(recipe, axes_of(map(split_pair, arguments.vary)), arguments.seeds, None)
-    with in_parallel(train_one, own_data(saved)) as train_all:
+    with in_parallel(train_one, saved.own_data) as train_all:
         return SweepResults.of(sweep.results(train_all(sweep.recipes)), portable(recipe))

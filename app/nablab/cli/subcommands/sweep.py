@@ -7,7 +7,6 @@ from typing import Any
 
 from nablab.cli.parallel import in_parallel
 from nablab.cli.terminal import add_recipe_arguments, print_json, print_table, run_from, split_pair, tell
-from nablab_engine.doctor.trials import own_data
 from nablab_engine.tuner import Point, plan_sweep, train_one
 from nablab_engine.tuner.axes import axes_of
 
@@ -29,7 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     base = run_from(arguments)
     sweep = plan_sweep(base.recipe, axes_of(map(split_pair, arguments.vary)), arguments.seeds, arguments.random)
-    with in_parallel(train_one, own_data(base)) as train_all:
+    with in_parallel(train_one, base.own_data) as train_all:
         points = sweep.results(train_all(sweep.recipes))
     ranked = sorted(points, key=lambda point: (point.score is None, point.measure, point.error))
     if arguments.json:

@@ -50,7 +50,7 @@ def has_changes_to_come(run: Run) -> bool:
 
 
 def without_changes_to_come(run: Run) -> Run:
-    return run.with_changes(run.recipe.changes[: run.state.applied])
+    return run.with_changes(run.changes_made)
 
 
 class WhatIfNot(Command):

@@ -31,7 +31,7 @@ class FineTune(Command):
         old, earlier = workspace.run, workspace.active
         if old.divergence:
             raise InputError("this run has diverged: go back to before that")
-        if old.step == old.state.drawn_at:
+        if not old.state.steps_trained:
             raise InputError("these weights have not been trained yet")
         pretrained = packed(old.setup, old.state, name_of_data(old.settings))
         twin = restarted(workspace, self._new_settings(workspace))

@@ -10,7 +10,7 @@ from nablab.workspace.views.boundary import picture_ranges
 from nablab_engine import Run
 from nablab_engine.arrays import Floats, by_class
 from nablab_engine.probes.boundary import Plane, plane_of
-from nablab_engine.probes.refits import ErrorParts, Refits, age_of, refits_of
+from nablab_engine.probes.refits import ErrorParts, Refits, refits_of
 
 CURVE_POINTS, SIDE = 100, 36
 MOST_BORDERS = 6  # with more classes than this, the chance of the last class is drawn as a curve
@@ -33,7 +33,7 @@ class OtherFits(TypedDict):
 
 class Refitted(View):
     def look(self, run: Run) -> Iterator[OtherFits | None]:
-        refits, goal, plane = refits_of(run), age_of(run), plane_of(run.dataset)
+        refits, goal, plane = refits_of(run), run.state.steps_trained, plane_of(run.dataset)
         if not 2 <= len(run.dataset.classes) <= MOST_BORDERS:
             plane = Plane(run.dataset, plane.axes[:1])
         for step in [*range(refits.step + SHOWN_EVERY, goal, SHOWN_EVERY), goal]:

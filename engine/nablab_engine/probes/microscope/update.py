@@ -66,7 +66,7 @@ def written_rules(kind: type[Optimiser]) -> list[tuple[str, str]]:
 def next_updates(run: Run, weights: Sequence[Weight]) -> list[Update]:
     """Work out each weight's update. The values come from a real step, which is taken on a copy of the state."""
     state, train = run.state, run.settings.train
-    rate, trainer = run.settings.train.rate_at(run.step - state.drawn_at), run.step_on_copy()
+    rate, trainer = run.settings.train.rate_at(state.steps_trained), run.step_on_copy()
     updater, optimiser, after = trainer.updater, trainer.updater.optimiser, trainer.state
     gradient = updater.whole_gradient(trainer.gradient, state.weights)
     shared = {symbol: getattr(train, setting) for symbol, setting in SYMBOLS.items()}
@@ -100,7 +100,7 @@ def next_updates(run: Run, weights: Sequence[Weight]) -> list[Update]:
 def loss_along_step(run: Run) -> LossAlongStep:
     """Each point is the loss that training would report for this batch, with the same units dropped."""
     state, architecture = run.state, run.setup.architecture
-    rate, trainer = run.settings.train.rate_at(run.step - state.drawn_at), run.step_on_copy()
+    rate, trainer = run.settings.train.rate_at(state.steps_trained), run.step_on_copy()
     step = trainer.state.weights - state.weights
 
     def loss_at(multiple: float) -> float:
