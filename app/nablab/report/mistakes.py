@@ -1,8 +1,5 @@
 """A report's account of where the network is wrong, on the validation rows."""
 
-import base64
-import struct
-import zlib
 from typing import Any
 
 import numpy as np
@@ -11,6 +8,7 @@ from numpy.typing import NDArray
 from nablab.report.blocks import FEWEST_ROWS, Block, Pictures, Table, Text, number
 from nablab_engine import Run
 from nablab_engine.charts.drawing import VISIBLE
+from nablab_engine.data.images.png import png_url
 from nablab_engine.data.source import Source
 from nablab_engine.data.tables.dates import format_date
 from nablab_engine.probes.images import worst_first
@@ -66,7 +64,7 @@ def worst(run: Run, threshold: float) -> list[Block]:
     title = Text("The worst, with the chance that the network gave its answer:" if classes else "The worst:")
     if source.is_images:
         captions = [f"{right}, taken for {said}" for right, said in zip(true, predicted, strict=True)]
-        return [title, Pictures(list(zip(map(png_url, inputs), captions, strict=True)))]
+        return [title, Pictures(list(zip(map(thumbnail, inputs), captions, strict=True)))]
     if source.is_sequences:
         texts = map(dataset.sequence_encoder.text_of, inputs)
         return [title, Table(["True", "Predicted", "Sequence"], list(zip(true, predicted, texts, strict=True)), 3)]
@@ -87,15 +85,7 @@ def cell(source: Source, column: str, value: float) -> str:
     return format_date(value) if column in source.dates else number(value)
 
 
-def png_url(image: NDArray[Any]) -> str:
-    """Encode (channels, height, width) values from 0 to 255. The browser edition has no Pillow to do it."""
+def thumbnail(image: NDArray[Any]) -> str:
+    """The image has the shape (channels, height, width), and values from 0 to 255."""
     every = -(-max(image.shape) // PICTURE_SIDE)
-    pixels = np.moveaxis(image[:, ::every, ::every], 0, -1).astype(np.uint8)
-    height, width, channels = pixels.shape
-    header = struct.pack(">IIBBBBB", width, height, 8, 2 if channels == 3 else 0, 0, 0, 0)
-    lines = zlib.compress(b"".join(b"\0" + line.tobytes() for line in pixels))
-    chunks = [b"IHDR" + header, b"IDAT" + lines, b"IEND"]
-    body = b"".join(
-        struct.pack(">I", len(each) - 4) + each + struct.pack(">I", zlib.crc32(each)) for each in chunks
-    )
-    return "data:image/png;base64," + base64.b64encode(b"\x89PNG\r\n\x1a\n" + body).decode()
+    return png_url(np.moveaxis(image[:, ::every, ::every], 0, -1).astype(np.uint8))

@@ -1,14 +1,11 @@
 """What a user sees of an image set before training on it."""
 
-import base64
-import struct
-import zlib
 from typing import TypedDict
 
 import numpy as np
 
 from nablab_engine.data.images.arrays import SPLIT_NAMES
-from nablab_engine.data.images.decoding import Pixels
+from nablab_engine.data.images.png import png_url
 from nablab_engine.data.source import Source
 
 COLUMNS, ROWS, GAP = 10, 3, 2
@@ -40,14 +37,4 @@ def contact_sheet(source: Source) -> str:
     for place, row in enumerate(rows):
         tile = sheet[place // COLUMNS, :height, place % COLUMNS, :width]
         tile[..., :3], tile[..., 3] = source.inputs[row].transpose(1, 2, 0), 255
-    content = png_of(sheet.reshape(-1, COLUMNS * across, 4)[:-GAP, :-GAP])
-    return f"data:image/png;base64,{base64.b64encode(content).decode()}"
-
-
-def png_of(pixels: Pixels) -> bytes:
-    """Encode RGBA pixels as a PNG file. A browser has no Pillow to do it."""
-    height, width, _ = pixels.shape
-    lines = b"".join(b"\0" + line.tobytes() for line in pixels)  # the 0 says that the line is not filtered
-    chunks = b"IHDR" + struct.pack(">IIBB3x", width, height, 8, 6), b"IDAT" + zlib.compress(lines), b"IEND"
-    framed = (struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", zlib.crc32(chunk)) for chunk in chunks)
-    return b"\x89PNG\r\n\x1a\n" + b"".join(framed)
+    return png_url(sheet.reshape(-1, COLUMNS * across, 4)[:-GAP, :-GAP])
