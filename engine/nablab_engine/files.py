@@ -64,6 +64,17 @@ def encoding_of(content: bytes, likely: str | None = None) -> str:
     return match.encoding
 
 
+@contextmanager
+def decoding_as(encoding: str) -> Iterator[None]:
+    """Turn a failure to decode into a message about the setting data.encoding."""
+    try:
+        yield
+    except UnicodeError:
+        raise InputError(f"data.encoding: the file is not in {encoding}") from None
+    except (LookupError, ValueError):
+        raise InputError(f"data.encoding: unknown; got {encoding!r}, but try one like cp1251 or gbk") from None
+
+
 def text_of(content: bytes) -> str:
     return content.decode(encoding_of(content)).removeprefix("\ufeff")
 

@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 
 from nablab.report.blocks import FEWEST_ROWS, Block, Pictures, Table, Text, number
 from nablab_engine import Run
-from nablab_engine.charts.drawing import VISIBLE
 from nablab_engine.data.images.png import png_url
+from nablab_engine.data.sequences.text import VISIBLE
 from nablab_engine.data.source import Source
 from nablab_engine.data.tables.dates import format_date
 from nablab_engine.probes.images import worst_first

@@ -10,6 +10,7 @@ from nablab.workspace.titles import titles
 from nablab.workspace.workspace import Workspace
 from nablab_engine import Run
 from nablab_engine.data.generators import is_drawable
+from nablab_engine.data.sequences.text import VISIBLE
 from nablab_engine.data.source import Source, Targets, Task
 from nablab_engine.probes.observed import Ability
 from nablab_engine.training.evaluation import watched_rows
@@ -18,7 +19,6 @@ from nablab_engine.training.setup import Setup
 from nablab_engine.training.state import Divergence, Status
 
 DataKind = Literal["plane", "table", "images", "sequences"]
-VISIBLE = {"\n": "↵", " ": "␣", "\t": "⇥"}  # the page shows these marks for symbols that are blank
 
 
 class RunOutline(RunInfo):

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, TypedDict, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike
 
+from nablab_engine.data.sequences.text import VISIBLE
 from nablab_engine.errors import InputError
 from nablab_engine.training.run import Run
 
@@ -30,7 +31,6 @@ CLASSES = [
 SIGNED = [[0, CLASSES[0]], [0.5, "#ffffff"], [1, CLASSES[1]]]
 AMOUNTS = [[0, "#ffffff"], [1, CLASSES[1]]]
 FIRST_LAYER, LAST_LAYER = np.array([53, 32, 127]), np.array([196, 157, 240])
-VISIBLE = {"\n": "↵", " ": "␣", "\t": "⇥"}  # these marks stand for symbols that are blank
 
 
 class Figure(TypedDict):

@@ -5,12 +5,11 @@ from typing import TypedDict, TypeVar
 import numpy as np
 from pydantic import Field
 
-from nablab.workspace.outline import VISIBLE
 from nablab.workspace.views import View
 from nablab_engine import InputError, Run
 from nablab_engine.arrays import Floats, Integers
 from nablab_engine.data.sequences.tasks import TASKS
-from nablab_engine.data.sequences.text import NEW_LINE
+from nablab_engine.data.sequences.text import NEW_LINE, VISIBLE
 from nablab_engine.data.source import PADDING
 from nablab_engine.probes import sequences
 

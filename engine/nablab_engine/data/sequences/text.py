@@ -17,9 +17,10 @@ from nablab_engine.data.settings import DataSettings
 from nablab_engine.data.source import PADDING, Source
 from nablab_engine.data.splitting import row_hashes
 from nablab_engine.errors import InputError
-from nablab_engine.files import encoding_of
+from nablab_engine.files import decoding_as, encoding_of
 
 NEW_LINE, RARE = "\n", "\ufffd"  # one symbol stands for all the characters that are too rare to have their own
+VISIBLE = {"\n": "↵", " ": "␣", "\t": "⇥"}  # these marks are shown for symbols that are blank
 MOST_RARE = 0.05  # of the text
 SHORT_LINE = 40  # a text is taken line by line if nearly all its lines are this short
 RUNNING_LENGTH = 32
@@ -37,13 +38,10 @@ def read_text(path: Path, encoding: str | None) -> tuple[str, str]:
     content = path.read_bytes()
     try:
         encoding = encoding or encoding_of(content)
-        text = content.decode(encoding).removeprefix("\ufeff")
     except InputError as error:
         raise InputError(f"{error}: unpack it if it is packed, or set data.encoding") from None
-    except UnicodeError:
-        raise InputError(f"data.encoding: the file is not in {encoding}") from None
-    except (LookupError, ValueError):
-        raise InputError(f"data.encoding: unknown; got {encoding!r}, but try one like cp1251 or gbk") from None
+    with decoding_as(encoding):
+        text = content.decode(encoding).removeprefix("\ufeff")
     if CONTROL.search(text):
         raise InputError("this is not plain text, since it has control codes: unpack it, or set data.encoding")
     return text, encoding

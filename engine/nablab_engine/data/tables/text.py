@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
 from nablab_engine.errors import InputError
-from nablab_engine.files import encoding_of
+from nablab_engine.files import decoding_as, encoding_of
 
 # A row's line in the file, counted from 1, and its cells, none of which holds a NUL.
 Record = tuple[int, list[str]]
@@ -36,14 +36,10 @@ def text_records(content: bytes, encoding: str, separator: str | None) -> tuple[
 
 
 def lines_of(content: bytes, encoding: str) -> Iterator[str]:
-    try:
+    with decoding_as(encoding):
         lines = io.TextIOWrapper(io.BytesIO(content), encoding, newline="")
         yield lines.readline().removeprefix("\ufeff")
         yield from lines
-    except UnicodeError:
-        raise InputError(f"data.encoding: the file is not in {encoding}") from None
-    except (LookupError, ValueError):
-        raise InputError(f"data.encoding: unknown; got {encoding!r}, but try one like cp1251 or gbk") from None
 
 
 def first_lines(lines: Iterable[str]) -> list[str]:
