@@ -14,13 +14,7 @@ MOST_SETTINGS = 3
 
 def keeps_its_name(open_run: OpenRun, group: list[OpenRun]) -> bool:
     is_named = open_run.info.name != f"Run {open_run.id}"
-    return is_named or not all(each.recipe and not is_secret(each) for each in group)
-
-
-def is_secret(open_run: OpenRun) -> bool:
-    """The settings of a drill that has no answer yet would give its fault away."""
-    exercise = open_run.info.exercise
-    return bool(exercise and not exercise.lesson and not exercise.fault)
+    return is_named or not all(each.recipe and not each.is_concealed for each in group)
 
 
 def title_alone(open_run: OpenRun) -> str:

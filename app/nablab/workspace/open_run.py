@@ -72,6 +72,12 @@ class OpenRun:
     def rules(self) -> Rules | None:
         return self.info.exercise.rules if self.info.exercise else None
 
+    @property
+    def is_concealed(self) -> bool:
+        """Whether this is a drill that has no answer yet. Its settings would give its fault away."""
+        exercise = self.info.exercise
+        return bool(exercise and not exercise.lesson and not exercise.fault)
+
     def within_budget(self, step: int) -> int:
         return min(step, self.rules.steps) if self.rules else step
 

@@ -1,6 +1,6 @@
-"""These commands play lessons and drills.
+"""These commands play lessons. Drills and assignments are opened and left in the same way.
 
-A run's info says which scene or drill it belongs to. The page keeps the learner's place in a lesson, and sends
+A run's info says which scene it belongs to. The page keeps the learner's place in a lesson, and sends
 what each command needs.
 """
 
@@ -10,18 +10,16 @@ from pydantic import Base64Bytes, Field, model_validator
 
 from nablab.lessons.assignment import Assignment
 from nablab.lessons.claims import Quote, filled
-from nablab.lessons.drills import SHOWN_STEPS, drill_numbered
 from nablab.lessons.lesson import Lesson, Scene
 from nablab.lessons.library import parse_lesson
 from nablab.protocol.values import AssignmentFields, LessonFields
 from nablab.workspace.commands import Command
-from nablab.workspace.commands.comparing import Select, add_linked
+from nablab.workspace.commands.comparing import add_linked
 from nablab.workspace.open_run import Exercise, OpenRun
 from nablab.workspace.workspace import Workspace
 from nablab_engine import InputError, Recipe, Run
 
 TWIN = "Unfixed twin"
-DrillNumber = Annotated[int, Field(ge=1, le=10**6)]
 
 
 class ReadLesson(Command):
@@ -150,47 +148,8 @@ def open_exercise(workspace: Workspace, run: Run, name: str | None, exercise: Ex
 def remove_unanswered(workspace: Workspace) -> None:
     """Remove the drills that were left unanswered, because the Compare tab would give their faults away."""
     for open_run in workspace.others:
-        exercise = open_run.info.exercise
-        if exercise and not (exercise.lesson or exercise.fault):
+        if open_run.is_concealed:
             workspace.remove(open_run)
-
-
-def runs_of_drill(workspace: Workspace, number: int) -> list[OpenRun]:
-    exercises = ((open_run, open_run.info.exercise) for open_run in workspace.open_runs)
-    return [open_run for open_run, its in exercises if its and not its.lesson and its.number == number]
-
-
-class OpenDrill(Command):
-    """Play a drill's broken run. An answered drill goes on from the learner's latest repair, if that is here."""
-
-    waits = False
-    number: DrillNumber
-    answered: bool = False
-
-    def apply(self, workspace: Workspace) -> None:
-        if self.answered and (runs := runs_of_drill(workspace, self.number)):
-            for open_run in workspace.open_runs:
-                open_run.info.shown = False
-            Select(run=runs[-1].id).apply(workspace)
-            workspace.pace.playing = False
-            remove_unanswered(workspace)
-        else:
-            run = workspace.new_run(drill_numbered(self.number).broken)
-            open_exercise(workspace, run, f"Drill {self.number}", Exercise(number=self.number))
-            workspace.pace.playing, workspace.pace.until = True, SHOWN_STEPS
-        if self.answered:
-            RevealDrill(number=self.number).apply(workspace)
-
-
-class RevealDrill(Command):
-    """Name the fault on each of a drill's runs. Until then the page is not told it."""
-
-    waits = False
-    number: DrillNumber
-
-    def apply(self, workspace: Workspace) -> None:
-        for open_run in runs_of_drill(workspace, self.number):
-            open_run.info.exercise = Exercise(number=self.number, fault=drill_numbered(self.number).kind)
 
 
 class LeaveExercise(Command):

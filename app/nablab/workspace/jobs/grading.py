@@ -1,7 +1,7 @@
 """Grading a drill's repair, by training it."""
 
 from nablab.lessons.drills import Grade, drill_numbered, grade
-from nablab.workspace.commands.teaching import DrillNumber
+from nablab.workspace.commands.drills import DrillNumber
 from nablab.workspace.jobs import Job, Report, take_snapshot
 from nablab.workspace.procedures import Place, Procedure, call
 from nablab.workspace.workspace import Snapshot

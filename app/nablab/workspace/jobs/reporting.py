@@ -4,7 +4,6 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from nablab.protocol.report import ReportOptions
-from nablab.workspace.differences import is_secret
 from nablab.workspace.jobs import Job, Report
 from nablab.workspace.jobs.doctoring import examine
 from nablab.workspace.procedures import Place, Procedure, call
@@ -27,7 +26,7 @@ class WriteReport(Job, ReportOptions):
 def compared_runs(workspace: Workspace) -> "Table | None":
     from nablab.report.results import comparison
 
-    if is_secret(workspace.active):
+    if workspace.active.is_concealed:
         raise InputError("a report would give this drill's fault away, so answer the drill first")
     trained = [each for each in workspace.charted if each.run.step or each is workspace.active]
     if len(trained) < 2:
