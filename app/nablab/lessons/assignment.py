@@ -7,12 +7,11 @@ from pydantic import Field, field_validator, model_validator
 from pydantic_core import to_jsonable_python
 
 from nablab.lessons.claims import Claim, Quote, Values
-from nablab.lessons.lesson import Line, Prose
+from nablab.lessons.lesson import FixedRecipe, Line, Prose
 from nablab.lessons.readings import in_words
 from nablab.lessons.rules import Rules, seed_of
 from nablab_engine import InputError, Recipe, Run
 from nablab_engine.recipe import SETTINGS, Settings
-from nablab_engine.recipe.migrations import FIRST_DEFAULTS, with_beneath
 from nablab_engine.schema import Checked, unknown
 
 MOST_QUESTIONS = 10
@@ -39,7 +38,7 @@ class Assignment(Checked):
     topic: Line = "Assignments"
     about: Prose = ""  # a few words for the gallery
     brief: Prose = ""
-    recipe: Recipe
+    recipe: FixedRecipe
     goal: tuple[Line, ...] = Field(min_length=1, max_length=5)
     steps: int = Field(ge=1, le=100_000)  # the budget
     locked: tuple[Line, ...] = Field((), max_length=200)  # keys, or whole sections
@@ -53,11 +52,6 @@ class Assignment(Checked):
         if isinstance(values, dict) and (secrets := values.keys() & {"answer", "answers", "solution"}):
             raise ValueError(f"{min(secrets)}: students get this whole file, so put it in NAME.answers.toml")
         return values
-
-    @field_validator("recipe", mode="before")
-    @classmethod
-    def _with_fixed_defaults(cls, values: object) -> object:
-        return with_beneath(values, FIRST_DEFAULTS) if isinstance(values, dict) else values
 
     @field_validator("goal")
     @classmethod

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, Field, StringConstraints, field_validator, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, model_validator
 
 from nablab.lessons.claims import NAME, Claim, Quote, quotes_in
 from nablab_engine import Change, InputError, Recipe, Run, limits
@@ -15,6 +15,14 @@ from nablab_engine.schema import Checked
 Prose = Annotated[str, StringConstraints(max_length=2000), AfterValidator(lambda text: " ".join(text.split()))]
 Line = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=160)]
 Chart = Annotated[str, Field(pattern=f"^{NAME}$", max_length=40)]  # only the page knows its panels' names
+
+
+def with_fixed_defaults(values: object) -> object:
+    """Claims and goals depend on their settings, so the defaults stay the same whatever the data."""
+    return with_beneath(values, FIRST_DEFAULTS) if isinstance(values, dict) else values
+
+
+FixedRecipe = Annotated[Recipe, BeforeValidator(with_fixed_defaults)]
 
 
 class Scene(Checked):
@@ -72,14 +80,8 @@ class Lesson(Checked):
     answer: Prose
     caveat: Prose = ""
     further: tuple[Prose, ...] = Field((), max_length=10)  # things to try afterwards
-    recipe: Recipe
+    recipe: FixedRecipe
     scenes: tuple[Scene, ...] = Field(min_length=1, max_length=8)
-
-    @field_validator("recipe", mode="before")
-    @classmethod
-    def _with_fixed_defaults(cls, values: object) -> object:
-        """A lesson's claims depend on its settings, so its defaults stay the same whatever the data."""
-        return with_beneath(values, FIRST_DEFAULTS) if isinstance(values, dict) else values
 
     @model_validator(mode="after")
     def _can_be_played(self) -> Self:

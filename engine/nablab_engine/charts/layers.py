@@ -13,7 +13,7 @@ from nablab_engine.errors import InputError
 from nablab_engine.figures import figure
 from nablab_engine.nn.activations import applied
 from nablab_engine.nn.norms import BatchNormSpec
-from nablab_engine.probes.histograms import BINS, Histograms, flat_share, histograms
+from nablab_engine.probes.histograms import Histograms, flat_share, histograms
 from nablab_engine.probes.modes import batch_norms
 from nablab_engine.probes.signals import predicted_spreads, spreads
 from nablab_engine.probes.start import activation_gradients, start_of
@@ -82,8 +82,7 @@ def spread(run: Run) -> Figure:
 
 def distributions(run: Run, title: str, found: Histograms, what: str) -> Figure:
     """Each layer is a column. Exact zeros are not in it, so its label gives their share."""
-    centres = found.low + (np.arange(BINS) + 0.5) * (found.high - found.low) / BINS
-    trace = draw.heatmap(found.shares.T, y=centres.tolist(), colorbar={"title": {"text": "share"}}, xgap=3)
+    trace = draw.heatmap(found.shares.T, y=found.centres.tolist(), colorbar={"title": {"text": "share"}}, xgap=3)
     layers = zip(run.layers, found.zeros.tolist(), strict=False)
     names = [f"{layer.name} ({zeros:.0%} zero)" if zeros else layer.name for layer, zeros in layers]
     return draw.laid_out(title, [trace], draw.named_axis("layer", names), draw.axis(what))
@@ -124,10 +123,9 @@ def slope(run: Run, layer: int | None = None) -> Figure:
         raise InputError(f"layer: choose one that has an activation function, of {list(layers)}; got {layer!r}")
     chosen = layers[layer]
     sums = histograms([chosen.x.without_padding(chosen.z)])
-    centres = sums.low + (np.arange(BINS) + 0.5) * (sums.high - sums.low) / BINS
     curve = applied(type(chosen), np.union1d(np.linspace(-4, 4, 161), [sums.low, sums.high])[None])
     traces = [
-        draw.bars("share of sums", sums.shares[0], "rgba(86, 96, 112, 0.25)", x=centres.tolist(), yaxis="y2"),
+        draw.bars("share of sums", sums.shares[0], "rgba(86, 96, 112, 0.25)", x=sums.centres.tolist(), yaxis="y2"),
         draw.line("activation", curve.z[0], curve.a[0], draw.TRAIN),
         draw.line("slope", curve.z[0], curve.slope(np.empty_like(curve.z))[0], draw.VALIDATION),
     ]

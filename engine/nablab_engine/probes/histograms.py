@@ -24,6 +24,10 @@ class Histograms:
     shares: Floats  # a row for each layer; a row, its zeros and its overflowed values add up to 1
     zeros: Floats  # exact zeros are counted apart, since under ReLU they would dwarf every bin
 
+    @property
+    def centres(self) -> Floats:
+        return self.low + (np.arange(BINS) + 0.5) * (self.high - self.low) / BINS
+
 
 @steady_arithmetic()
 def flat_share(activation: Activation) -> float:
