@@ -2,9 +2,9 @@
 
 import { cells, h, headedRow, swatch } from "../core/dom.js";
 import { amount, percent, whole } from "../core/format.js";
+import { sum } from "../core/numbers.js";
 import { classColour, css, signedColour } from "../core/palette.js";
 import { withNote } from "../files/csv.js";
-import { sum } from "../plots/axes.js";
 
 const STRONGEST_SHADE = 0.55; // text can still be read on it
 const SPLITS = { train: "Train", validation: "Validation", test: "Test" };

@@ -7,6 +7,7 @@ import { shown } from "../backprop/working.js";
 import { send } from "../core/connection.js";
 import { button, h, row, setText } from "../core/dom.js";
 import { sentence } from "../core/format.js";
+import { clamp } from "../core/numbers.js";
 import { on, state } from "../core/state.js";
 import { addTab } from "../core/tabs.js";
 import { Watch } from "../core/watch.js";
@@ -63,7 +64,7 @@ on("outline", () => {
 /** @param {keyof typeof START} name @param {number} min */
 function box(name, min) {
   const onchange = () => {
-    const number = Math.min(Math.max(Math.round(Number(input.value)), min), Number(input.max) || min);
+    const number = clamp(Math.round(Number(input.value)), min, Number(input.max) || min);
     input.value = String(number);
     pick(name === "layer" ? { layer: number, unit: null } : { [name]: number });
   };

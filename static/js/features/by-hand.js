@@ -3,6 +3,7 @@
 import { Sheet } from "../backprop/sheet.js";
 import { boot } from "../core/boot.js";
 import { button, h, row } from "../core/dom.js";
+import { clamp } from "../core/numbers.js";
 import { keptInTab } from "../core/storage.js";
 import { addTab } from "../core/tabs.js";
 import { viewOnce, Watch } from "../core/watch.js";
@@ -24,7 +25,7 @@ const number = h("input", {
   min: 1,
   max: MOST_SEEDS,
   title: "The same number gives everyone the same problem",
-  onchange: () => pose(exercise, Math.min(Math.max(Math.round(Number(number.value)), 1), MOST_SEEDS)),
+  onchange: () => pose(exercise, clamp(Math.round(Number(number.value)), 1, MOST_SEEDS)),
 });
 const fresh = button("New problem", () => pose(exercise, anySeed()));
 const place = h("div");

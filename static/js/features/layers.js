@@ -2,6 +2,7 @@
 
 import { h, insert, setText } from "../core/dom.js";
 import { counted, percent, short, whole } from "../core/format.js";
+import { sum } from "../core/numbers.js";
 import { paintCalmly } from "../core/painter.js";
 import { colour, css, rgb } from "../core/palette.js";
 import { activeRun, can, curve, on, state } from "../core/state.js";
@@ -17,7 +18,6 @@ import {
   loggable,
   OVERFLOW,
   shareAxis,
-  sum,
   timeAxis,
   timeShapes,
   upToNow,

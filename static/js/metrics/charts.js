@@ -1,7 +1,8 @@
 /** These functions draw the ROC curve, the precision-recall curve, and predicted against true values. */
 
+import { sum } from "../core/numbers.js";
 import { colour } from "../core/palette.js";
-import { line, shareAxis, sum } from "../plots/axes.js";
+import { line, shareAxis } from "../plots/axes.js";
 
 /** @param {number[]} x @param {number[]} y @param {string} name */
 const guide = (x, y, name) => ({

@@ -2,6 +2,7 @@
 
 import { button, h, setText, sharpContext } from "../core/dom.js";
 import { counted, whole } from "../core/format.js";
+import { clamp } from "../core/numbers.js";
 import { can, isMoving, on, state } from "../core/state.js";
 import { Watch } from "../core/watch.js";
 import { drawBoxes } from "./boxes.js";
@@ -200,14 +201,11 @@ export class Diagram {
     if (!move || !this.#layout) return;
     event.preventDefault();
     const [{ layers }, from] = [state.outline, chosen() ?? [0, 0]];
-    const layer = within(from[0] + move[0], layers.length);
-    choose([layer, within(from[1] + move[1], layers[layer - 1].units)]);
+    const layer = clamp(from[0] + move[0], 1, layers.length);
+    choose([layer, clamp(from[1] + move[1], 1, layers[layer - 1].units)]);
     this.captions.children[layer].scrollIntoView({ block: "nearest", inline: "nearest" });
   };
 }
-
-/** @param {number} number @param {number} most */
-const within = (number, most) => Math.min(Math.max(number, 1), most);
 
 /** Make the captions above and below a layer.
  * @param {Layout} layout @param {number} layer @param {number} count @param {() => void} turnPage */

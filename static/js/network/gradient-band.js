@@ -1,6 +1,7 @@
 /** The band under the diagram. It shows how large each layer's gradient is, on its way back from the output. */
 
 import { short } from "../core/format.js";
+import { clamp } from "../core/numbers.js";
 import { colour, css, rgb } from "../core/palette.js";
 import { FONT } from "./tiles.js";
 
@@ -12,7 +13,7 @@ const HUGE = 1e3; // the gradient chart shades its axis from here too
 const NUMBER_ROOM = 50;
 
 /** Put a gradient norm on a log scale from 0 to 1. Null is an overflow. @param {number | null} norm */
-export const strengthOf = (norm) => (norm === null ? 1 : Math.min(Math.max(1 + Math.log10(norm) / DECADES, 0), 1));
+export const strengthOf = (norm) => (norm === null ? 1 : clamp(1 + Math.log10(norm) / DECADES, 0, 1));
 
 /**
  * @param {CanvasRenderingContext2D} context @param {(number | null)[]} norms of each layer, the input's first

@@ -1,5 +1,7 @@
 /** Where each neuron of the diagram lies. A wide layer wraps into a block, and shows only what fits. */
 
+import { clamp, sum } from "../core/numbers.js";
+
 const LARGEST_PITCH = 52; // from one tile to the next
 const NAMED_PITCH = 16; // an input or an output has a name beside it
 const NARROWEST_LAYER = 24;
@@ -26,7 +28,7 @@ export class Layout {
     this.pitch = Math.min(this.largest, Math.max(height / USUAL_ROWS, SMALLEST_PITCH));
     this.rows = Math.max(Math.floor(height / this.pitch + 1e-6), 1);
     /** At most this many inputs or outputs are shown. */
-    this.ends = Math.min(Math.max(Math.floor(height / NAMED_PITCH), 1), MOST_UNITS);
+    this.ends = clamp(Math.floor(height / NAMED_PITCH), 1, MOST_UNITS);
     /** At most this many units of a hidden layer are shown. Blocks widen until they fill half of the diagram. */
     this.units = Math.min(this.rows, MOST_UNITS);
     /** @param {number} most */
@@ -86,6 +88,3 @@ export class Layout {
 
 /** @param {Tile} tile */
 export const middle = (tile) => tile.y + tile.size / 2;
-
-/** @param {number[]} values */
-const sum = (values) => values.reduce((a, b) => a + b, 0);

@@ -1,15 +1,13 @@
 /** Charts over time share these parts: steady axes, a line at each change, and labels at the ends of lines. */
 
 import { short } from "../core/format.js";
+import { clamp } from "../core/numbers.js";
 import { colour } from "../core/palette.js";
 import { state } from "../core/state.js";
 import { timeOf, timeUnit } from "../curves/epochs.js";
 
 /** This stands for a value that has overflowed. A chart draws it just past the top of its axis. */
 export const OVERFLOW = Infinity;
-
-/** @param {Iterable<number>} values */
-export const sum = (values) => [...values].reduce((a, b) => a + b, 0);
 
 /** Return the least round number, such as 150 or 8,000, that is not below a value. @param {number} value */
 export function roundedUp(value) {
@@ -147,7 +145,7 @@ export function endLabels(lines, { range: [low, high], type }, height, reach = 1
       const value = log ? Math.log10(y[index] ?? 1) : (y[index] ?? 0);
       // To the right of a line that is cut short, its name would lie on the lines that go on.
       const [side, level] = meta?.isCut && x[index] > reach * last ? ["left", value - 2 * gap] : ["right", value];
-      const end = { x: x[index], y: Math.min(Math.max(level, low), high), name, color: line.color, side };
+      const end = { x: x[index], y: clamp(level, low, high), name, color: line.color, side };
       return index < 0 ? [] : [end];
     })
     .sort((a, b) => a.y - b.y);

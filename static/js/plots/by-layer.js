@@ -1,5 +1,6 @@
 /** Charts by layer share these parts: each layer's colour and name, its bar, and the axis of layers. */
 
+import { clamp } from "../core/numbers.js";
 import { layerColour } from "../core/palette.js";
 import { state } from "../core/state.js";
 import { plain } from "./chart.js";
@@ -38,7 +39,7 @@ const tickOf = (index) => nameOf(index).replace(/^(\d+) .*/, "$1");
 export function layerAxis(count) {
   const longest = Math.max(...Array.from({ length: count }, (_, at) => tickOf(at).length));
   const room = Math.min(Math.floor(36 / longest), 9); // how many names fit under a narrow chart
-  const stride = count <= room ? 1 : Math.ceil((count - 1) / Math.min(Math.max(room - 1, 1), 5));
+  const stride = count <= room ? 1 : Math.ceil((count - 1) / clamp(room - 1, 1, 5));
   const tickvals = Array.from({ length: count }, (_, at) => at).filter((at) => (count - 1 - at) % stride === 0);
   const ticks = { tickvals, ticktext: tickvals.map(tickOf), tickangle: 0 };
   const margin = Math.max(0.6, count / 16); // Plotly hides a name that would cross the chart's edge

@@ -2,6 +2,7 @@
 
 import { sharpContext } from "../core/dom.js";
 import { short } from "../core/format.js";
+import { clamp } from "../core/numbers.js";
 import { colour, css, mix, pixel, rgb } from "../core/palette.js";
 
 const LEVELS = 9;
@@ -54,7 +55,7 @@ export function paintLosses(canvas, losses, avoided) {
   shade(context, losses, low, high);
 
   const ratio = (high / low) ** (1 / (LEVELS + 1));
-  const digits = Math.min(Math.max(Math.ceil(-Math.log10(ratio - 1) + 0.8), 1), 7);
+  const digits = clamp(Math.ceil(-Math.log10(ratio - 1) + 0.8), 1, 7);
   const levels = new Set(Array.from({ length: LEVELS }, (_, at) => +(low * ratio ** (at + 1)).toPrecision(digits)));
   const contours = [...levels].map((level) => ({ text: short(level, digits), pieces: contour(losses, level) }));
   context.strokeStyle = css(rgb(colour("muted")), 0.45);

@@ -2,6 +2,7 @@
 
 import { sharpContext } from "../core/dom.js";
 import { amount, date } from "../core/format.js";
+import { clamp } from "../core/numbers.js";
 import { classColour, colour, css, signedColour } from "../core/palette.js";
 import { state } from "../core/state.js";
 import { valuesOf } from "./field.js";
@@ -23,7 +24,7 @@ export function drawPoints(canvas, points, classes) {
   for (const split of [points.validation, points.train]) {
     const filled = split === points.train;
     const crowd = Math.max(split.y.length, points.train.y.length);
-    const radius = scale * Math.min(Math.max(45 / Math.sqrt(crowd), 2.4), 6);
+    const radius = scale * clamp(45 / Math.sqrt(crowd), 2.4, 6);
     split.y.forEach((y, row) => {
       // Along a curve, a point's height already gives its value.
       const level = inputs === 2 ? (2 * (y - low)) / (high - low || 1) - 1 : 1;

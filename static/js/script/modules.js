@@ -2,10 +2,10 @@
 
 import { button, cells, h, scrollBox, setText } from "../core/dom.js";
 import { counted, percent, short, whole } from "../core/format.js";
+import { sum } from "../core/numbers.js";
 import { Watch } from "../core/watch.js";
 import { notDrawn, violins } from "../health/histograms.js";
 import { panel } from "../panels/registry.js";
-import { sum } from "../plots/axes.js";
 import { layerAxis } from "../plots/by-layer.js";
 import { Chart } from "../plots/chart.js";
 

@@ -1,8 +1,8 @@
 /** The sentence for a run in which nothing is wrong: how it is doing, and what to try next. */
 
 import { counted, percent, short, whole } from "../core/format.js";
+import { sum } from "../core/numbers.js";
 import { can, curve, hasValidation, state } from "../core/state.js";
-import { sum } from "../plots/axes.js";
 
 const LEARNT = 0.1; // a loss under this share of the loss of guessing
 const GUESSING = 0.95; // a loss over this share of it

@@ -2,6 +2,7 @@
 
 import { h } from "../core/dom.js";
 import { short } from "../core/format.js";
+import { clamp } from "../core/numbers.js";
 
 const KEY_STEP = 0.02; // as a share of the picture
 /** @type {Record<string, number[]>} */
@@ -49,7 +50,7 @@ export class StartHandle {
 
   /** @param {number[]} shares */
   #move(shares) {
-    const [x, y] = shares.map((share) => +((2 * Math.min(Math.max(share, 0), 1) - 1) * this.#reach).toFixed(3));
+    const [x, y] = shares.map((share) => +((2 * clamp(share, 0, 1) - 1) * this.#reach).toFixed(3));
     this.show([x, y], this.#reach);
     this.moved([x, y]);
   }

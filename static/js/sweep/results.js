@@ -3,6 +3,7 @@
 import { send } from "../core/connection.js";
 import { button, cells, h } from "../core/dom.js";
 import { amount, percent } from "../core/format.js";
+import { clamp } from "../core/numbers.js";
 import { SWEPT } from "./settings.js";
 import { written } from "./values.js";
 
@@ -71,7 +72,7 @@ export function failureMap(first) {
     const best = report.measure === "RMSE" ? Math.min(...errors, 0.8 * report.chance) : 0;
     report.cells.forEach((cell, index) => {
       if (!("words" in cell)) return;
-      const gain = Math.min(Math.max((report.chance - errors[index]) / (report.chance - best || 1), 0), 1);
+      const gain = clamp((report.chance - errors[index]) / (report.chance - best || 1), 0, 1);
       buttons[index].style.setProperty("--gain", percent(gain ** 2));
       if (buttons[index].disabled) fill(buttons[index], cell, report.measure);
     });
