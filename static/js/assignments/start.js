@@ -1,7 +1,7 @@
 /** Starting an assignment: the student reads it and gives their name, from which their seed follows. */
 
 import { complaint } from "../core/connection.js";
-import { dialog, h, setText } from "../core/dom.js";
+import { dialog, errorLine, h, setText } from "../core/dom.js";
 import { whole } from "../core/format.js";
 import { activeRun, on, state } from "../core/state.js";
 import { keptInTab } from "../core/storage.js";
@@ -20,7 +20,7 @@ let needsData = false;
 
 const about = h("div", { class: "stack" });
 const name = h("input", { type: "text", id: "student-name", maxLength: 100, required: true, autocomplete: "name" });
-const error = h("p", { class: "error", role: "alert" });
+const error = errorLine();
 const form = h(
   "form",
   { class: "stack", onsubmit: submit },

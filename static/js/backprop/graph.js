@@ -1,5 +1,6 @@
 /** This module draws the computation graph, with values above the edges and gradients below. */
 
+import { svg } from "../core/dom.js";
 import { short } from "../core/format.js";
 import { followed, gradientOf } from "./working.js";
 
@@ -8,14 +9,6 @@ const [LOOSEST_ROW, MARGIN, LINE] = [150, 4, 12];
 const [FEW_ROWS, STACKED, FLAT] = [6, { row: 48, edge: 58, lift: LINE }, { row: 35, edge: 72, lift: 0 }];
 
 /** @typedef {{left: number, start: number, end: number, y: number}} Place a node, then its edge */
-
-/** @param {string} tag @param {Record<string, string | number>} attributes @param {(Node | string)[]} children */
-function svg(tag, attributes, ...children) {
-  const element = document.createElementNS("http://www.w3.org/2000/svg", tag);
-  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, String(value));
-  element.append(...children);
-  return element;
-}
 
 /** A long label goes on two lines. @param {string} label */
 const linesOf = (label) => (label.match(/^(.{4,}?[ -])(.{4,})$/u) ?? ["", label]).slice(1);

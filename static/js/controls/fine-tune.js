@@ -2,7 +2,7 @@
 
 import { boot } from "../core/boot.js";
 import { complaint, send } from "../core/connection.js";
-import { dialog, h, setText } from "../core/dom.js";
+import { dialog, errorLine, h, setText } from "../core/dom.js";
 import { percent } from "../core/format.js";
 import { state } from "../core/state.js";
 
@@ -30,7 +30,7 @@ const terms = h(
   "The hidden layers go on with a new output layer, beside a twin that starts from scratch. This run stays under Compare.",
 );
 const hint = h("p", { class: "note" });
-const problem = h("p", { class: "error", role: "alert" });
+const problem = errorLine();
 const submit = h("button", { class: "primary" }, "Start fine-tuning");
 const choices = h(
   "div",

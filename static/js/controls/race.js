@@ -2,7 +2,7 @@
 
 import { boot, choiceLabel } from "../core/boot.js";
 import { complaint, send } from "../core/connection.js";
-import { dialog, h, setText } from "../core/dom.js";
+import { dialog, errorLine, h, setText } from "../core/dom.js";
 import { exact, readNumber } from "../core/format.js";
 import { state } from "../core/state.js";
 import { textBox } from "./widgets.js";
@@ -22,7 +22,7 @@ const kind = h(
 );
 const terms = h("p", { class: "note" });
 const rivals = h("div", { class: "rivals" });
-const problem = h("p", { class: "error", role: "alert" });
+const problem = errorLine();
 const form = h(
   "form",
   { class: "stack", onsubmit: start },

@@ -28,6 +28,9 @@ export const row = (...children) => h("div", { class: "row" }, ...children);
 /** @param {(Child | Child[])[]} children */
 export const stack = (...children) => h("div", { class: "stack" }, ...children);
 
+/** Return an empty line for an error, which a screen reader will announce. */
+export const errorLine = () => h("p", { class: "error", role: "alert" });
+
 /** Return a table's row that has one cell for each content. @param {"th" | "td"} tag @param {(Child | Child[])[]} contents */
 export const cells = (tag, contents) => h("tr", {}, ...contents.map((content) => h(tag, {}, content)));
 
@@ -80,15 +83,22 @@ export function whenSeen(element, listener) {
   return () => observer.disconnect();
 }
 
-/** Return a 16×16 line icon. @param {string} path SVG path data */
-export function icon(path) {
-  const svg = document.createElementNS("http://www.w3.org/2000/svg", "svg");
-  svg.setAttribute("viewBox", "0 0 16 16");
-  svg.setAttribute("aria-hidden", "true");
-  svg.classList.add("icon");
-  svg.appendChild(document.createElementNS("http://www.w3.org/2000/svg", "path")).setAttribute("d", path);
-  return svg;
+/** @template {Element} T @param {T} element @param {Record<string, unknown>} attributes */
+export function withAttributes(element, attributes) {
+  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, String(value));
+  return element;
 }
+
+/** @param {string} tag @param {Record<string, unknown>} attributes @param {(Node | string)[]} children */
+export function svg(tag, attributes, ...children) {
+  const element = document.createElementNS("http://www.w3.org/2000/svg", tag);
+  element.append(...children);
+  return withAttributes(element, attributes);
+}
+
+/** Return a 16×16 line icon. @param {string} d SVG path data */
+export const icon = (d) =>
+  svg("svg", { viewBox: "0 0 16 16", "aria-hidden": true, class: "icon" }, svg("path", { d }));
 
 /** @param {Child | Child[]} label @param {() => unknown} onclick @param {Record<string, unknown>} [properties] */
 export function button(label, onclick, properties = {}) {

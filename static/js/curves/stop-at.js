@@ -1,7 +1,7 @@
 /** This control tells every run where to pause: at a step, or at the end of an epoch. */
 
 import { complaint, send } from "../core/connection.js";
-import { button, h, needing, row, setText } from "../core/dom.js";
+import { button, errorLine, h, needing, row, setText } from "../core/dom.js";
 import { readNumber, whole } from "../core/format.js";
 import { menu } from "../core/menu.js";
 import { on, state } from "../core/state.js";
@@ -12,7 +12,7 @@ const ABOUT = "Every run pauses there, and one that is past it goes back. Play g
 const units = ["epoch", "step"].map((value) => h("option", { value }, value));
 const unit = h("select", { "aria-label": "Stop after steps or epochs" }, units);
 const count = h("input", { type: "text", inputMode: "numeric", size: 7, id: "stop-at", placeholder: "30" });
-const problem = h("p", { class: "error", role: "alert" });
+const problem = errorLine();
 const never = button("Never stop", () => send("stop_at", { stop: null }));
 const form = h(
   "form",

@@ -2,7 +2,7 @@
 
 import { boot } from "../core/boot.js";
 import { complaint, fileOperation, send } from "../core/connection.js";
-import { button, dialog, h, row, setText, stack } from "../core/dom.js";
+import { button, dialog, errorLine, h, row, setText, stack } from "../core/dom.js";
 import { sentence } from "../core/format.js";
 import { openLink } from "../core/resume.js";
 import { emit, on, state } from "../core/state.js";
@@ -51,7 +51,7 @@ const understood = h("div", { class: "stack understood" });
 const bar = h("progress", { max: 1, "aria-label": "Progress" });
 const doing = h("span", { class: "note", role: "status" });
 const progress = h("div", { class: "row", hidden: true }, bar, doing);
-const problem = h("p", { class: "error", role: "alert" });
+const problem = errorLine();
 const train = button("Train on this", start, { class: "primary" });
 const another = button("Use another file", () => openUpload());
 const actions = h("div", { class: "row upload-actions" }, progress, another, train);

@@ -4,7 +4,7 @@
  */
 
 import { complaint, send } from "../core/connection.js";
-import { h, setText, slot, whenSeen } from "../core/dom.js";
+import { errorLine, h, setText, slot, whenSeen } from "../core/dom.js";
 import { featuresLoaded } from "../core/features.js";
 import { setTheme } from "../core/palette.js";
 import { isMoving, on, state } from "../core/state.js";
@@ -23,7 +23,7 @@ const whole = new URL(location.href);
 for (const key of ["embed", "controls", "theme"]) whole.searchParams.delete(key);
 const opener = h("a", { href: whole.href, target: "_blank" }, h("span", {}, "Open in "), "nablab");
 const settings = h("div", { id: "figure-controls", role: "group", "aria-label": "Settings" });
-const problem = h("p", { class: "error", role: "alert" });
+const problem = errorLine();
 const figure = h(
   "div",
   { id: "figure", role: "main", "data-parts": controls.join(" ") },

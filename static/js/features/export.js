@@ -1,7 +1,7 @@
 /** The Export dialog saves and loads a run, and downloads its model, curves and pictures. */
 
 import { complaint, fileOperation, send } from "../core/connection.js";
-import { button, dialog, h, insert, row, setText, slot } from "../core/dom.js";
+import { button, dialog, errorLine, h, insert, row, setText, slot } from "../core/dom.js";
 import { percent, short, whole } from "../core/format.js";
 import { on, state } from "../core/state.js";
 import { Watch } from "../core/watch.js";
@@ -25,7 +25,7 @@ const restore = () => attempt(() => send("pause").then(() => send("act", { chang
 const better = h("div", { class: "row", hidden: true }, betterWords, button("Use those weights", restore));
 const pictures = h("div", { class: "row" });
 const progress = h("p", { class: "note", role: "status" });
-const problem = h("p", { class: "error", role: "alert" });
+const problem = errorLine();
 
 const sheet = dialog(
   "Export",

@@ -1,7 +1,7 @@
 /** The Share dialog gives a link or an iframe for what is on screen, and opens someone else's link. */
 
 import { complaint, Refusal, send } from "../core/connection.js";
-import { button, copyText, dialog, h, insert, setText, slot } from "../core/dom.js";
+import { button, copyText, dialog, errorLine, h, insert, setText, slot } from "../core/dom.js";
 import { whole } from "../core/format.js";
 import { openLink, presentLink } from "../core/resume.js";
 import { isMoving, state } from "../core/state.js";
@@ -35,7 +35,7 @@ const choices = h(
   start,
 );
 const pasted = h("input", { type: "text", id: "pasted-link", placeholder: "Paste it here" });
-const problem = h("p", { class: "error", role: "alert" });
+const problem = errorLine();
 const sheet = dialog(
   "Share",
   h("div", { class: "row" }, link, copy),

@@ -1,7 +1,7 @@
 /** The Sweep tab trains many runs from the present settings, and holds the range test. */
 
 import { complaint, Refusal } from "../core/connection.js";
-import { button, h, row, setText } from "../core/dom.js";
+import { button, errorLine, h, row, setText } from "../core/dom.js";
 import { on, state } from "../core/state.js";
 import { keptInTab } from "../core/storage.js";
 import { addTab } from "../core/tabs.js";
@@ -13,7 +13,7 @@ import { rangeTest } from "../sweep/range-test.js";
 
 const start = h("button", { class: "primary" }, "Run the sweep");
 const cancel = button("Cancel", () => job?.cancel(), { hidden: true });
-const problem = h("p", { class: "error", role: "alert" });
+const problem = errorLine();
 const foot = h("div", { class: "sweep-foot" }, countsRow, row(addButton, start, cancel));
 const form = h("form", { class: "stack", onsubmit: submit }, axisList, foot, hint, problem);
 addTab({ name: "sweep", label: "Sweep", order: 60 }).append(

@@ -1,6 +1,6 @@
 /** A panel is copied into plain SVG: boxes, text and images. Any program can show that, and none shows HTML in SVG. */
 
-import { h } from "../core/dom.js";
+import { h, svg, withAttributes } from "../core/dom.js";
 
 /** A picture has no use for controls, or for Plotly's invisible layers. */
 const LEFT_OUT = `.menu, .unzoom, .unseen, #leave-fill, .row > button, .stepper button, .sweep-axis > button, progress, input[type=range],
@@ -232,17 +232,4 @@ function paint(property, colour) {
   pen.fillRect(0, 0, 1, 1);
   const [r, g, b, alpha] = pen.getImageData(0, 0, 1, 1).data;
   return { [property]: `rgb(${r}, ${g}, ${b})`, [`${property}-opacity`]: Number((alpha / 255).toFixed(2)) };
-}
-
-/** @param {string} tag @param {Record<string, unknown>} attributes @param {(Element | string)[]} children */
-function svg(tag, attributes, ...children) {
-  const element = document.createElementNS("http://www.w3.org/2000/svg", tag);
-  element.append(...children);
-  return withAttributes(element, attributes);
-}
-
-/** @param {Element} element @param {Record<string, unknown>} attributes */
-function withAttributes(element, attributes) {
-  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, String(value));
-  return element;
 }

@@ -2,7 +2,7 @@
 
 import { askForName } from "../assignments/start.js";
 import { Refusal, send } from "../core/connection.js";
-import { button, CROSS, dialog, h, icon, iconButton } from "../core/dom.js";
+import { button, CROSS, dialog, errorLine, h, icon, iconButton } from "../core/dom.js";
 import { sentence } from "../core/format.js";
 import { assignments, course } from "./course.js";
 import { finished, ownAssignments, ownLessons } from "./memory.js";
@@ -14,7 +14,7 @@ const LARGEST_FILE = 100_001; // one byte more than the server takes, so that it
 
 const progress = h("p", { class: "note" });
 const topics = h("div", { class: "topics" });
-const error = h("p", { class: "error", role: "alert" });
+const error = errorLine();
 const file = h("input", {
   type: "file",
   accept: ".toml",

@@ -2,7 +2,7 @@
 
 import { textBox } from "../controls/widgets.js";
 import { complaint, send } from "../core/connection.js";
-import { button, CROSS, h, iconButton, setText } from "../core/dom.js";
+import { button, CROSS, errorLine, h, iconButton, setText } from "../core/dom.js";
 import { readNumber, sentence, short, whole } from "../core/format.js";
 import { on, state } from "../core/state.js";
 import { Watch } from "../core/watch.js";
@@ -16,7 +16,7 @@ const first = h("input", { type: "number", min: 1, value: 1, oninput: () => watc
 const total = h("span");
 const pager = h("label", { class: "row note" }, "From input", first, total);
 const body = h("tbody");
-const error = h("p", { class: "error", role: "alert" });
+const error = errorLine();
 const head = h("tr", {}, ...["From", "Weight", "Gradient"].map((text) => h("th", {}, text)));
 const close = iconButton("Let go of the neuron", CROSS, () => choose(null));
 const slider = h("input", {

@@ -1,7 +1,7 @@
 /** The form for a report, which opens from Export. The workspace writes the report, and the page draws its charts. */
 
 import { complaint, send, startJob } from "../core/connection.js";
-import { dialog, h, setText } from "../core/dom.js";
+import { dialog, errorLine, h, setText } from "../core/dom.js";
 import { state } from "../core/state.js";
 import { keptInTab } from "../core/storage.js";
 import { download, fileName } from "../files/download.js";
@@ -22,7 +22,7 @@ const testChoice = h("label", { class: "row" }, withTest, "Score the test rows, 
 const rowsChoice = h("label", { class: "row" }, withRows, "Show some of my rows, as in the worst mistakes");
 const start = h("button", { class: "primary" }, "Download the report");
 const progress = h("span", { class: "note", role: "status" });
-const problem = h("p", { class: "error", role: "alert" });
+const problem = errorLine();
 const form = h(
   "form",
   { class: "stack report-form", onsubmit: submit },

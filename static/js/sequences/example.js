@@ -1,6 +1,6 @@
 /** The prediction, the attention maps and the gates all follow one example, which the user can type. */
 
-import { button, h, setText } from "../core/dom.js";
+import { button, errorLine, h, setText } from "../core/dom.js";
 import { sentence } from "../core/format.js";
 import { emit, state } from "../core/state.js";
 import { Measured } from "../results/measured.js";
@@ -36,7 +36,7 @@ export function symbolBox(label, placeholder, typed) {
 /** Each panel has a box of its own, so that it also works when it is shown alone. */
 export class ExampleBox {
   #box = symbolBox("Example", "Type an example…", (text) => choose({ text }));
-  #problem = h("p", { class: "error", role: "alert" });
+  #problem = errorLine();
   #another = button("Another", () => choose({ text: "", number: example().number + 1 }), {
     title: "Show the next validation example",
   });

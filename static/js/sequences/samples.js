@@ -1,6 +1,6 @@
 /** The network writes text, one drawn symbol at a time. */
 
-import { button, h, setText } from "../core/dom.js";
+import { button, errorLine, h, setText } from "../core/dom.js";
 import { sentence } from "../core/format.js";
 import { isConcealed, on, state } from "../core/state.js";
 import { keptInTab } from "../core/storage.js";
@@ -27,7 +27,7 @@ const slider = h("input", { type: "range", id: "temperature", min: 0, max: 2, st
 slider.value = String(temperature.get());
 slider.title = "The logits are divided by this. At 0 the likeliest symbol always wins; above 1, rare ones gain.";
 const degrees = h("output", { for: slider.id }, temperature.get().toFixed(1));
-const problem = h("p", { class: "error", role: "alert" });
+const problem = errorLine();
 const list = h("ul", {
   class: "samples scrolls",
   tabIndex: 0,

@@ -2,7 +2,7 @@
 
 import { textBox } from "../controls/widgets.js";
 import { choiceLabel } from "../core/boot.js";
-import { button, cells, h, row, setText, swatch } from "../core/dom.js";
+import { button, cells, errorLine, h, row, setText, swatch } from "../core/dom.js";
 import { counted, exact, readNumber, sentence, short } from "../core/format.js";
 import { paint } from "../core/painter.js";
 import { on } from "../core/state.js";
@@ -71,7 +71,7 @@ const surface = h(
   Object.entries(SURFACES).map(([value, [name]]) => h("option", { value }, name)),
 );
 const about = h("p", { class: "note" });
-const problem = h("p", { class: "error", role: "alert" });
+const problem = errorLine();
 const racers = Object.keys(RACERS).map(racer);
 const beta = textBox({ onchange: () => typed(beta, 0.999, (value) => choose({ beta: value })) });
 const step = h("input", {
