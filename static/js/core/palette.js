@@ -13,6 +13,9 @@ const LAYERS = {
   dark: ["#6b52d6", "#8a6ee8", "#ab8ef5", "#cbb0fa", "#ebd6ff"],
 };
 
+/** The font of labels on a canvas. */
+export const FONT = "11px Inter, system-ui, sans-serif";
+
 const probe = document.body.appendChild(h("span", { hidden: true }));
 const systemDark = matchMedia("(prefers-color-scheme: dark)");
 // It is read once, because in Chromium, asking for `matches` in every frame can swallow the change event.

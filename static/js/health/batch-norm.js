@@ -10,7 +10,6 @@ import { levelLine } from "../plots/axes.js";
 import { Chart } from "../plots/chart.js";
 
 const MOST_UNITS = 16; // a file has them all
-const LEGEND = { showlegend: true, legend: { orientation: "h", x: 0, y: 1, yanchor: "bottom" } };
 
 const which = h("select", { "aria-label": "Which batch norm", onchange: refresh });
 const statistics = new Chart("batch_norm", "Batch norm", statisticsFigure);
@@ -87,7 +86,7 @@ function statisticsFigure() {
     { ...dots("running", norm.running_mean, ink, "square", 0.16), ...whiskers(norm.running_variance, ink) },
   ];
   const yaxis = { title: "mean ± standard deviation", range: steadyRange(reaches(norm)) };
-  return { traces, layout: { xaxis: unitAxis(norm), yaxis, ...LEGEND } };
+  return { traces, layout: { xaxis: unitAxis(norm), yaxis, showlegend: true } };
 }
 
 /** @param {NormReading} norm */
@@ -115,5 +114,5 @@ function learntFigure() {
   ];
   const yaxis = { title: "value", range: steadyRange([2, ...traces.flatMap(({ y }) => y)]) };
   const shapes = [0, 1].map((start) => levelLine(start, colour("line"), "dash"));
-  return { traces, layout: { xaxis: unitAxis(norm), yaxis, shapes, ...LEGEND } };
+  return { traces, layout: { xaxis: unitAxis(norm), yaxis, shapes, showlegend: true } };
 }

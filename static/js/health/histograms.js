@@ -75,3 +75,6 @@ export const histogramFile = (rows, ...first) =>
     [[...first, "layer", "from", "to", "share"], ...rows],
     "up to 4,096 values of a layer are counted, and its first and last bins also hold what lies beyond them",
   );
+
+/** A histogram of sizes is counted in powers of ten. @param {number} power */
+export const fromPower = (power) => 10 ** power;

@@ -43,8 +43,7 @@ function spreadFigure() {
     },
   ];
   const yaxis = logAxis("standard deviation", [measured, expected], [0.1, 10]);
-  const legend = { orientation: "h", x: 0, y: 1, yanchor: "bottom" };
-  return { traces, layout: { xaxis: layerAxis(x.length), yaxis, showlegend: true, legend } };
+  return { traces, layout: { xaxis: layerAxis(x.length), yaxis, showlegend: true } };
 }
 
 /** @param {number[]} spreads */

@@ -74,7 +74,6 @@ function activationFigure() {
       yaxis: { title: "value", range: [-1.2, 2.2] },
       yaxis2: { overlaying: "y", visible: false, range: [0, 1.05] },
       showlegend: true,
-      legend: { orientation: "h", x: 0, y: 1, yanchor: "bottom", traceorder: "normal" },
     },
   };
 }

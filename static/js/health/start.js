@@ -7,7 +7,7 @@ import { colour } from "../core/palette.js";
 import { logAxis } from "../plots/axes.js";
 import { layerAxis } from "../plots/by-layer.js";
 import { Chart, emptyFigure } from "../plots/chart.js";
-import { binRows, histogramFile, notDrawn, violins } from "./histograms.js";
+import { binRows, fromPower, histogramFile, notDrawn, violins } from "./histograms.js";
 
 const first = new Chart("first_loss", "First loss", firstFigure);
 const sizes = new Chart("activation_gradients", "Gradients of the activations", sizesFigure);
@@ -16,7 +16,6 @@ first.element.append(h("div", { class: "row dial" }, dial));
 export const startPanels = h("div", { class: "panels" }, first.element, sizes.element);
 
 const [start, gradients] = [first.watch("first_loss"), sizes.watch("activation_gradients")];
-const fromPower = (/** @type {number} */ power) => 10 ** power;
 
 first.numbers = () => [
   ["", "loss"],

@@ -10,7 +10,7 @@ import { everyLayer, overTime } from "../features/layers.js";
 import { levelLine, line, logAxis, loggable, timeAxis, timeShapes, upToNow } from "../plots/axes.js";
 import { layerAxis, layerBars, rowsByLayer } from "../plots/by-layer.js";
 import { Chart } from "../plots/chart.js";
-import { binRows, histogramFile, notDrawn, violins } from "./histograms.js";
+import { binRows, fromPower, histogramFile, notDrawn, violins } from "./histograms.js";
 
 const USUAL_RATIO = 1e-3;
 
@@ -29,7 +29,7 @@ const [readings, rateReadings] = [ratios.watch("readings"), rate.watch("readings
 const pastReadings = ratiosPast.watch("readings");
 for (const chart of [ratios, ratiosPast, rate]) on("curves", chart.update);
 
-sizes.numbers = () => histogramFile(binRows(gradients.data, (power) => 10 ** power));
+sizes.numbers = () => histogramFile(binRows(gradients.data, fromPower));
 ratios.numbers = () =>
   rowsByLayer({ "update ratio": readings.data?.layers.map((layer) => layer.update_ratio) ?? [] });
 ratiosPast.numbers = () => everyLayer(state.outline.layers, "update ratio", ratiosOf);
@@ -41,9 +41,9 @@ function sizesFigure() {
   if (!gradients.data) return null;
   const { low, high, zeros } = gradients.data;
   setText(sizes.note, notDrawn(gradients.data));
-  const yaxis = logAxis("size of a weight's gradient", [[10 ** low, 10 ** high]], [1e-6, 1]);
+  const yaxis = logAxis("size of a weight's gradient", [[low, high].map(fromPower)], [1e-6, 1]);
   return {
-    traces: violins(gradients.data, (power) => 10 ** power),
+    traces: violins(gradients.data, fromPower),
     layout: { xaxis: layerAxis(zeros.length), yaxis },
   };
 }

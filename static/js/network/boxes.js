@@ -1,9 +1,9 @@
 /** A network whose units have no pictures is drawn with one box for each layer, or for each group of many. */
 
 import { counted, whole } from "../core/format.js";
-import { colour, layerColour } from "../core/palette.js";
+import { colour, FONT, layerColour } from "../core/palette.js";
 import { groupsOf } from "./groups.js";
-import { FONT, shortened } from "./tiles.js";
+import { shortened } from "./tiles.js";
 
 const WIDEST = 40;
 const LINE = 16; // the height of a line of text

@@ -2,8 +2,7 @@
 
 import { short } from "../core/format.js";
 import { clamp } from "../core/numbers.js";
-import { colour, css, rgb } from "../core/palette.js";
-import { FONT } from "./tiles.js";
+import { colour, css, FONT, rgb } from "../core/palette.js";
 
 /** The band and its numbers are this many pixels high. */
 export const BAND_HEIGHT = 34;

@@ -1,12 +1,10 @@
 /** The diagram's neurons: a picture in each, a cross on those that are stuck, and names at the ends. */
 
 import { h } from "../core/dom.js";
-import { colour, pixel, signedColour, theme } from "../core/palette.js";
+import { colour, FONT, pixel, signedColour, theme } from "../core/palette.js";
 import { middle } from "./layout.js";
 
 /** @typedef {import("./layout.js").Block} Block */
-
-export const FONT = "11px Inter, system-ui, sans-serif";
 
 /** Each layer has a sprite sheet, which holds its pictures one under another. @type {HTMLCanvasElement[]} */
 const sheets = [];

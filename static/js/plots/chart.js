@@ -232,6 +232,7 @@ function themed({ xaxis = {}, yaxis = {}, margin = {}, ...rest }) {
     plot_bgcolor: "rgba(0, 0, 0, 0)",
     hoverlabel: { bgcolor: colour("surface"), bordercolor: colour("edge"), font: { color: colour("ink") } },
     showlegend: false,
+    legend: { orientation: "h", x: 0, y: 1, yanchor: "bottom", traceorder: "normal" },
     margin: { l: 54, r: 8, t: 8, b: 34, ...margin },
     xaxis: axis(xaxis),
     yaxis: axis(yaxis),

@@ -3,7 +3,7 @@
 import { sharpContext } from "../core/dom.js";
 import { short } from "../core/format.js";
 import { clamp } from "../core/numbers.js";
-import { colour, css, mix, pixel, rgb } from "../core/palette.js";
+import { colour, css, FONT, mix, pixel, rgb } from "../core/palette.js";
 
 const LEVELS = 9;
 const DECADES = 4; // the contours span at most this many
@@ -108,7 +108,7 @@ function shade(context, losses, low, high) {
 export function label(context, text, [x, y], ink) {
   context.save();
   Object.assign(context, {
-    font: "11px Inter, system-ui, sans-serif",
+    font: FONT,
     textAlign: "center",
     textBaseline: "middle",
   });

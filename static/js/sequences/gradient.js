@@ -35,8 +35,7 @@ function figure() {
   const dtick = now.data.length <= 12 ? 1 : undefined;
   const xaxis = { title: "symbols back from the last", range, dtick, showgrid: false, showline: true };
   const yaxis = logAxis("gradient norm", [present.y, first.y], [0.01, 1]);
-  const legend = { orientation: "h", x: 0, y: 1, yanchor: "bottom" };
-  return { traces, layout: { xaxis, yaxis, showlegend: true, legend } };
+  return { traces, layout: { xaxis, yaxis, showlegend: true } };
 }
 
 /** @param {number[]} sizes */

@@ -1,7 +1,7 @@
 /** The attention maps and the gates are both heat maps over positions, drawn on one canvas for each panel. */
 
 import { h, setText, sharpContext } from "../core/dom.js";
-import { colour, css, mix, pixel, rgb } from "../core/palette.js";
+import { colour, css, FONT, mix, pixel, rgb } from "../core/palette.js";
 import { symbolOf } from "./example.js";
 
 /** @typedef {{left: number, top: number, width: number, height: number}} Box */
@@ -65,8 +65,7 @@ export class Heatmaps {
 
   /** @param {string} text @param {number} x @param {number} y @param {CanvasTextAlign} align */
   label(text, x, y, align = "left", name = "muted") {
-    const font = "11px Inter, system-ui, sans-serif";
-    Object.assign(this.context, { font, textAlign: align, fillStyle: colour(name) }).fillText(text, x, y);
+    Object.assign(this.context, { font: FONT, textAlign: align, fillStyle: colour(name) }).fillText(text, x, y);
   }
 
   /** Write the symbols along a map's top or its left side. If they do not fit, number its first and last position.

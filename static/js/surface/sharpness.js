@@ -78,7 +78,6 @@ function figure() {
       yaxis: (high < 30 * low ? fineLogAxis : decades)("top eigenvalue of the Hessian", ends),
       shapes: timeShapes(),
       showlegend: traces.length > 1,
-      legend: { orientation: "h", x: 0, y: 1, yanchor: "bottom" },
     },
   };
 }
