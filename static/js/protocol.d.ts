@@ -85,6 +85,14 @@ type Messages = {
     fields: { recipe: Record<string, unknown>; values: Partial<Settings>; seed: number };
     result: null;
   };
+  open_drill: {
+    fields: { number: number; answered?: boolean };
+    result: null;
+  };
+  reveal_drill: {
+    fields: { number: number };
+    result: null;
+  };
   set: {
     fields: { values: Partial<Settings> };
     result: string[];
@@ -172,14 +180,6 @@ type Messages = {
   read_scene: {
     fields: { lesson: Lesson; position: number; earlier?: Record<string, string> };
     result: SceneReading | null;
-  };
-  open_drill: {
-    fields: { number: number; answered?: boolean };
-    result: null;
-  };
-  reveal_drill: {
-    fields: { number: number };
-    result: null;
   };
   leave_exercise: {
     fields: Record<string, never>;
