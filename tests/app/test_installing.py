@@ -8,6 +8,7 @@ import subprocess
 import sys
 import sysconfig
 import venv
+from importlib.util import find_spec
 from pathlib import Path
 
 import httpx
@@ -18,6 +19,7 @@ from tests.sockets import TABLE, Visitor
 
 ROOT = Path(__file__).parents[2]
 DOCKERFILE = (ROOT / "Dockerfile").read_text()
+FAULTY_SCRIPT = ROOT / "benchmarks" / "watched" / "building" / "softmax_twice.py"
 
 
 def instruction(name):
@@ -64,8 +66,23 @@ def check_page(visitor):
     assert (tab.step, tab.outline["data"]["target"]) == (5, "kind")
 
 
+def check_site_and_watch(programs, folder):
+    """The two other ways in. Without PyTorch, the script that is watched trains nothing."""
+    run(programs / "nablab", "site", "public", cwd=folder)
+    page = (folder / "public" / "index.html").read_text()
+    named = re.findall(r'"((?:static|files)/[^"?]+)', page)
+    assert len(named) > 20
+    assert [name for name in named if not (folder / "public" / name).is_file()] == []
+
+    has_torch = bool(find_spec("torch"))
+    (folder / "train.py").write_text(FAULTY_SCRIPT.read_text() if has_torch else "")
+    run(programs / "nablab", "watch", "--no-browser", "--report", "report.json", "train.py", cwd=folder)
+    findings = json.loads((folder / "report.json").read_text())["findings"]
+    assert [finding["kind"] for finding in findings[:1]] == ["output_mismatch"] * has_torch
+
+
 @pytest.mark.long
-def test_the_dockerfiles_steps_give_a_server_that_needs_its_token(context, tmp_path):
+def test_the_dockerfiles_wheel_gives_a_server_that_needs_its_token_a_site_and_a_watch(context, tmp_path):
     build = instruction("RUN")[0].replace("/wheels", str(tmp_path / "wheels")).split()
     run(sys.executable, "-m", *build, cwd=context)
     programs = installed(tmp_path / "environment", next((tmp_path / "wheels").glob("nablab-*.whl")))
@@ -79,6 +96,7 @@ def test_the_dockerfiles_steps_give_a_server_that_needs_its_token(context, tmp_p
         assert httpx.get(server.url, trust_env=False).status_code == 403
         with Visitor(re.sub(r"^http://[^/]+/", server.url, server.link)) as visitor:
             check_page(visitor)
+    check_site_and_watch(programs, tmp_path)
 
 
 @pytest.mark.long
@@ -97,6 +115,7 @@ def test_a_git_url_installs_the_page_the_lessons_and_the_data(context, tmp_path)
         Visitor(server.link) as visitor,
     ):
         check_page(visitor)
+    check_site_and_watch(programs, tmp_path)
 
 
 def readme_commands(language):
