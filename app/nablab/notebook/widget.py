@@ -14,14 +14,19 @@ import IPython.display
 import traitlets
 from pydantic_core import to_json
 
-from nablab.lessons.library import course
+from nablab.lessons.library import assignments, course
 from nablab.notebook.hearing import hear_at_once
 from nablab.notebook.viewers import Shown, Viewer
 from nablab.web.assets import PLOTLY, asset_folder, plotly_script, render_page
 from nablab.web.routes.lessons import faults, terms
 from nablab_engine import InputError
 
-RESOURCES: dict[str, Any] = {"lessons": partial(course, {}), "faults": faults, "glossary": terms}
+RESOURCES: dict[str, Any] = {
+    "lessons": partial(course, {}),
+    "assignments": partial(assignments, {}),
+    "faults": faults,
+    "glossary": terms,
+}
 MOST_VIEWERS = 8  # a page that is reloaded cannot say that it has gone, so the oldest is taken to have
 LOWEST, HIGHEST = 200, 4000
 
