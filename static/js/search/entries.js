@@ -1,30 +1,43 @@
 /** Everything that the search box can find: settings, buttons, views, lessons and terms. */
 
+import { askForName } from "../assignments/start.js";
 import { exerciseEntries } from "../backprop/exercises.js";
 import { applies, GROUPS } from "../controls/groups.js";
 import { boot, choiceLabel } from "../core/boot.js";
 import { reveal } from "../core/menu.js";
 import { isConcealed } from "../core/state.js";
 import { goToControl, revealControl, UNUSED } from "../features/controls.js";
-import { course } from "../lessons/course.js";
+import { assignments, course } from "../lessons/course.js";
 import { showGlossary, terms } from "../lessons/glossary.js";
 import { startLesson } from "../lessons/player.js";
 import { allPanels, revealPanel } from "../panels/registry.js";
+import { openReport } from "../report/form.js";
 
 /** `also` holds its other names, and `about` is shown under its name.
  * @typedef {{kind: string, name: string, also: string[], about: string, go: () => unknown}} Entry */
 
 /** @returns {Promise<Entry[]>} */
 export async function allEntries() {
-  const [lessons, glossary] = await Promise.all([course(), terms()]);
+  const [lessons, tasks, glossary] = await Promise.all([course(), assignments(), terms()]);
   // During a drill, which settings and views apply would give the fault away.
   const onPage = isConcealed()
     ? []
-    : [...settings(Object.entries(glossary)), ...views(), ...buttons(), ...exerciseEntries()];
+    : [
+        ...settings(Object.entries(glossary)),
+        ...views(),
+        ...folds(),
+        ...buttons(),
+        ...tools(),
+        ...exerciseEntries(),
+      ];
   return [
     ...onPage,
     ...Object.entries(lessons).map(([name, { title, topic, about }]) => {
       return { kind: "Lesson", name: title, also: [about, topic], about, go: () => startLesson(name) };
+    }),
+    ...Object.values(tasks).map((task) => {
+      const { title: name, about } = task;
+      return { kind: "Assignment", name, also: ["assignment", "homework"], about, go: () => askForName(task) };
     }),
     ...Object.entries(glossary).map(([name, { also, means }]) => {
       return { kind: "Term", name, also, about: means, go: () => showGlossary(name) };
@@ -84,17 +97,43 @@ const labelOf = (element) => document.getElementById(element?.getAttribute("aria
 /** Name the tab in the top row that leads to a tab or a section. @param {Element} tab */
 const whereIs = (tab) => `In the ${(labelOf(tab.closest(".sections")) ?? tab).textContent} tab`;
 
+/** The Health tab's folds are named by their buttons. @returns {Entry[]} */
+function folds() {
+  return usable("#deeper > .row > button").flatMap((opener) => {
+    const fold = document.getElementById(opener.getAttribute("aria-controls") ?? "");
+    if (!fold) return [];
+    const go = () => {
+      reveal(fold);
+      opener.focus();
+    };
+    return { kind: "View", name: opener.textContent ?? "", also: [], about: "In the Health tab", go };
+  });
+}
+
+/** What a header's button leads to. @type {Record<string, string[]>} */
+const BEHIND = { Share: ["link", "embed it in a page"], Export: ["save", "download"], "Try fixes": ["doctor"] };
+
 /** A button in the header is pressed. One that changes the run is only shown. @returns {Entry[]} */
 function buttons() {
   return usable("#navigation button, #actions > button, #more > button, button.action, .own-data button").map(
     (button) => ({
       kind: "Button",
       name: button.ariaLabel ?? button.textContent ?? "",
-      also: [],
+      also: BEHIND[button.textContent ?? ""] ?? [],
       about: button.getAttribute("aria-description") ?? button.title,
       go: () => (button.matches(".action") ? goToControl(button) : button.click()),
     }),
   );
+}
+
+/** These are Compare's buttons, Stop at, the strip's main button, and the report. @returns {Entry[]} */
+function tools() {
+  const found = usable("#compare-view > .row > button:enabled, #playback > .menu > button, #lesson button.primary");
+  const entries = found.map((button) => {
+    const name = button.ariaLabel ?? button.textContent ?? "";
+    return { kind: "Button", name, also: [], about: button.title, go: () => goToControl(button) };
+  });
+  return [...entries, { kind: "Button", name: "Write a report…", also: ["report"], about: "", go: openReport }];
 }
 
 /** @param {string} selector */
