@@ -5,6 +5,9 @@ import { boot } from "../core/boot.js";
 /** @param {Rules | null | undefined} rules */
 export function showLocks(rules) {
   document.body.classList.toggle("fixed-layers", Object.hasOwn(rules?.locked ?? {}, "model.hidden"));
+  // No assignment allows other seeds or pretrained weights.
+  for (const button of document.querySelectorAll(".other-start"))
+    button.toggleAttribute("disabled", Boolean(rules));
   for (const control of document.querySelectorAll(".control[data-key]")) {
     const isLocked = Object.hasOwn(rules?.locked ?? {}, control.getAttribute("data-key") ?? "");
     if (isLocked === control.classList.contains("locked")) continue;

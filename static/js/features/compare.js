@@ -28,8 +28,14 @@ const hint =
 const toolbar = row(
   button("Fork", () => send("fork"), { title: "Keep this run as it is, and go on with a copy" }),
   button("Race…", openRace, { title: "Race optimisers from this state, or initialisations from step 0" }),
-  button(`Try ${SEEDS} seeds`, () => send("seeds", { count: SEEDS }), { title: "How much of this is luck?" }),
-  button("Fine-tune…", openFineTune, { title: "Go on from this network on new data, beside a twin from scratch" }),
+  button(`Try ${SEEDS} seeds`, () => send("seeds", { count: SEEDS }), {
+    title: "How much of this is luck?",
+    class: "other-start",
+  }),
+  button("Fine-tune…", openFineTune, {
+    title: "Go on from this network on new data, beside a twin from scratch",
+    class: "other-start",
+  }),
   h("span", { class: "note" }, hint),
 );
 const differencesPanel = panel(
