@@ -2,6 +2,7 @@
 
 import { button, h, icon } from "../core/dom.js";
 import { DOTS, menu, reveal } from "../core/menu.js";
+import { notify } from "../core/notices.js";
 import { can, emit, state } from "../core/state.js";
 import { download, fileName, slug } from "../files/download.js";
 import { filling, fillScreen } from "./only.js";
@@ -27,7 +28,11 @@ export class Panel {
     this.heading = h("h2", { id: `${name}-title` }, title);
     const fill = button("Fill the screen", () => fillScreen(this), { class: "quiet fill" });
     const [png, svg, csv] = Object.entries(FORMATS).map(([format, make]) => {
-      const save = async () => download(await make(this), fileName(`-${slug(this.title)}.${format}`));
+      const save = async () => {
+        const file = await make(this);
+        if (format === "csv" && !(await file.text())) notify("This panel has no numbers to save at this step.");
+        else download(file, fileName(`-${slug(this.title)}.${format}`));
+      };
       return button(`Save as ${format.toUpperCase()}`, save, { class: "quiet" });
     });
     const opener = { class: "quiet", "aria-label": "Panel menu", "aria-describedby": this.heading.id };
@@ -93,6 +98,7 @@ export function revealPanel(name) {
   if (!found?.applies) return undefined;
   if (filling && filling !== found) fillScreen(null);
   reveal(found.element);
+  found.heading.scrollIntoView({ block: "nearest" }); // a panel that is taller than the room shows its top
   return found;
 }
 
