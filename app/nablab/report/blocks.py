@@ -3,7 +3,7 @@
 import html
 from collections.abc import Sequence
 from dataclasses import dataclass
-from math import isnan
+from math import isinf, isnan
 from typing import ClassVar
 
 from pydantic_core import to_json
@@ -71,8 +71,10 @@ def number(value: float) -> str:
     """Write four significant digits, or a whole number."""
     if isnan(value):
         return "undefined"
+    if isinf(value):
+        return "overflow"
     text = f"{value:,.0f}" if 1000 <= abs(value) < 1e12 else f"{value:.4g}"
-    return text.replace("inf", "overflow").replace("-", "−")
+    return text.replace("-", "−")
 
 
 def counted(count: int, noun: str) -> str:

@@ -61,9 +61,12 @@ function showPicture(shown) {
   const moved = classes === 2 && threshold !== 0.5 && `threshold ${short(threshold)}`;
   const [least, most] = points.data.targets;
   const offScale = !classes && reach > 10 * Math.max(-least, most);
-  const range = (neuron || offScale) && `${amount(shown.low, 2)} to ${amount(shown.high, 2)}`;
+  const range = (neuron || offScale) && `${brief(shown.low, 2)} to ${brief(shown.high, 2)}`;
   setText(note, [range, moved, coarse, slow].filter(Boolean).join(" · "));
 }
+
+/** An output that has run away has too many digits to write out. @param {number} value */
+const brief = (value, digits = 3) => (Math.abs(value) < 1e7 ? amount : short)(value, digits);
 
 let drawnRanges = "";
 
@@ -87,7 +90,8 @@ function showPoints(given) {
   drawPoints(dots, shown, classes.length);
   brush.show(shown);
   const titles = [0, 1].map((axis) => names[shown.axes[axis]] ?? (classes.length ? "chance" : target));
-  plane.setAxes(shown.ranges, titles, titles.map(writerOf));
+  const [across, up] = titles.map(writerOf);
+  plane.setAxes(shown.ranges, titles, [across, shown === given ? up : brief]);
   for (const [axis, select] of columns.entries()) select.value = String(shown.axes[axis]);
   picture.redraw();
 }

@@ -4,7 +4,7 @@ import { control } from "../controls/control.js";
 import { hasBatchNorm } from "../controls/groups.js";
 import { cells, h, headedRow, setText } from "../core/dom.js";
 import { percent, short, whole } from "../core/format.js";
-import { state } from "../core/state.js";
+import { hasValidation, state } from "../core/state.js";
 import { Watch } from "../core/watch.js";
 import { panel } from "../panels/registry.js";
 import { normPanels } from "./batch-norm.js";
@@ -24,7 +24,6 @@ const controls = [
 ];
 const body = h("div", { class: "modes" }, h("div", {}, controls), h("div", {}, scores, about));
 const modes = panel("modes", "Training against predicting", body);
-setText(modes.note, "The same weights, on the validation rows");
 export const modePanels = h("div", { class: "stack" }, modes.element, normPanels);
 
 new Watch(modes.element, "mode_scores", () => ({}), show);
@@ -32,6 +31,7 @@ new Watch(modes.element, "mode_scores", () => ({}), show);
 /** @param {ScoresByMode} sent */
 function show({ evaluation, left_training: wrong }) {
   const { settings, data } = state.outline;
+  setText(modes.note, `The same weights, on the ${hasValidation() ? "validation" : "training"} rows`);
   const batch = whole(Math.min(settings["train.batch_size"], data.rows.train));
   /** @param {string} name @param {Score | undefined} score */
   const rowOf = (name, score) =>

@@ -60,10 +60,11 @@ const points = new Watch(fitsCard.element, "points", () => ({}), showPoints);
 new ResizeObserver(() => [fits.redraw(), points.redraw()]).observe(plane.pictures);
 fitsCard.numbers = () => (fits.data ? rowsOf(fits.data) : []);
 partsCard.numbers = () => {
-  const known = Object.entries(fits.data?.parts ?? {}).filter(
-    ([name, value]) => name !== "noise" || value !== null,
-  );
-  return [["part", "mean squared error"], ...known.map(([name, value]) => [name, value ?? Infinity])];
+  if (!fits.data) return [];
+  const { bias, variance, noise, error } = fits.data.parts;
+  const known = noise === null ? { "bias and noise": bias, variance } : { bias, variance, noise };
+  const rows = Object.entries({ ...known, error }).map(([name, value]) => [name, value ?? Infinity]);
+  return [["part", "mean squared error"], ...rows];
 };
 
 /** @param {string} problem */
@@ -133,13 +134,17 @@ function describe() {
     plane.badge,
     overflowed ? `${overflowed} of the fits overflowed` : found.error === null ? "The fits overflow" : "",
   );
+  const isTraining = step < goal && overflowed < count;
   setText(
     fitsCard.note,
-    step < goal ? `training: step ${whole(step)} of ${whole(goal)}` : `after ${counted(step, "step")}`,
+    isTraining ? `training: step ${whole(step)} of ${whole(goal)}` : `after ${counted(step, "step")}`,
   );
   const rows = is_fresh ? "newly generated rows" : "rows drawn from the run's own, with replacement";
   const held = columns.length > axes.length ? " The other inputs are held at their median." : "";
-  setText(about, `${count} networks with the present settings. Each has its own start, and ${rows}.${held}`);
+  const start = state.outline.settings["model.pretrained"]
+    ? "the pretrained layers, its own output layer"
+    : "its own start";
+  setText(about, `${count} networks with the present settings. Each has ${start}, and ${rows}.${held}`);
 
   setText(partsCard.note, `Mean squared error${classes.length ? " of the chances" : ""}, on unseen rows`);
   setText(errorName, "Total");
