@@ -56,7 +56,8 @@ def test_every_kind_of_run_has_a_report_whose_link_replays_it(case):
     before, found = bits(run), report(run, test=True)
     assert bits(run) == before
     assert "Loss" in found.figures
-    assert not re.search(r"\b(nan|inf|None)\b", found.words)
+    assert not re.search(r"\b(nan|inf|None)\b|−overflow|within undefined", found.words)
+    assert not (run.dataset.source.is_sequences and "Scale the inputs" in found.words)
     recipe, step = read_link(*found.links)
     assert bits(Run(recipe).seek(step)) == before
     assert ("registered first: the activation mish" in found.words) == (case == "own parts")

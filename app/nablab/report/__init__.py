@@ -34,7 +34,9 @@ def write_report(run: Run, file: File, sweep: Sequence[Point] | SweepResults = (
 
 
 @steady_arithmetic()
-def report_html(options: ReportOptions, compared: Table | None, run: Run, plotly: str | None = None) -> str:
+def report_html(
+    options: ReportOptions, compared: Table | None, run: Run, plotly: str | None = None, doctor: bool = True
+) -> str:
     """Each chart is an image that holds its figure. Given Plotly's source, the file draws them as it opens."""
     with_rows = may_show_rows(run, options)
     sections: dict[str, list[Block]] = {
@@ -46,7 +48,7 @@ def report_html(options: ReportOptions, compared: Table | None, run: Run, plotly
         "Mistakes": mistakes.mistakes(run, options.threshold, with_rows),
         "Compared runs": [compared] if compared else [],
         "Sweep": sweeps.summary(run, options.sweep) if options.sweep else [],
-        "Findings": results.findings(run),
+        "Findings": results.findings(run) if doctor else [],
         "Link": settings.link(run, options.address, with_rows),
     }
     source = run.dataset.source

@@ -43,6 +43,8 @@ def errors(found: RegressionMetrics, with_rows: bool) -> list[Block]:
     if len(found.true) < FEWEST_ROWS and not with_rows:
         return []
     error = found.predicted - found.true
+    if lost := np.count_nonzero(~np.isfinite(error)):
+        return [Text(f"{lost:,} of {len(error):,} validation predictions overflow.")]
     half, most = map(number, np.quantile(np.abs(error), [0.5, 0.9]))
     words = f"Half of the validation predictions are within {half} of the truth, and nine in ten within {most}."
     return [Text(f"{words} {np.mean(error > 0):.0%} are too high.")]

@@ -33,6 +33,8 @@ def start(run: Run) -> list[Block]:
     first = run.settings_log[0]
     always = (*ALWAYS, *(f"train.{name}" for name in OPTIMISERS[first.train.optimizer].uses))
     values = first.flat() | {"train.loss": run.first_setup.objective.loss_name}
+    if run.dataset.source.is_sequences:  # symbols are never scaled
+        del values["data.standardize"]
     listed = [
         [str(SETTINGS[key].title), key, written(key, value)]
         for key, value in values.items()

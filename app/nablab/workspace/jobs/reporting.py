@@ -20,7 +20,14 @@ class WriteReport(Job, ReportOptions):
         from nablab.report import report_html
 
         compared = yield from call(Place.WORKSPACE, compared_runs)
-        return (yield from examine(partial(report_html, self, compared)))[0]
+        doctor = yield from call(Place.WORKSPACE, has_doctor)
+        return (yield from examine(partial(report_html, self, compared, doctor=doctor)))[0]
+
+
+def has_doctor(workspace: Workspace) -> bool:
+    """An assignment may silence the doctor, whose findings would give its answer away."""
+    rules = workspace.active.rules
+    return not rules or rules.doctor
 
 
 def compared_runs(workspace: Workspace) -> "Table | None":
