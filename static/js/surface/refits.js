@@ -134,10 +134,9 @@ function describe() {
     plane.badge,
     overflowed ? `${overflowed} of the fits overflowed` : found.error === null ? "The fits overflow" : "",
   );
-  const isTraining = step < goal && overflowed < count;
   setText(
     fitsCard.note,
-    isTraining ? `training: step ${whole(step)} of ${whole(goal)}` : `after ${counted(step, "step")}`,
+    step < goal ? `training: step ${whole(step)} of ${whole(goal)}` : `after ${counted(step, "step")}`,
   );
   const rows = is_fresh ? "newly generated rows" : "rows drawn from the run's own, with replacement";
   const held = columns.length > axes.length ? " The other inputs are held at their median." : "";

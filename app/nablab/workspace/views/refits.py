@@ -19,7 +19,7 @@ SHOWN_EVERY = 200  # steps, while the fits catch up
 
 class OtherFits(TypedDict):
     step: int
-    goal: int  # the step that the fits are on their way to
+    goal: int  # the step that the fits are on their way to, unless all have halted
     is_fresh: bool  # their training sets are generated anew, and not drawn from the run's own
     overflowed: int  # how many of the fits did
     axes: tuple[int, ...]
@@ -50,7 +50,7 @@ def pictured(refits: Refits, plane: Plane, parts: ErrorParts, goal: int) -> Othe
     drawn = [leads(each) if is_flat else each[:, -1] for each in (*predictions, predictions.mean(axis=0))]
     return {
         "step": refits.step,
-        "goal": goal,
+        "goal": goal if any(fit.state.status == "running" for fit in refits.fits) else refits.step,
         "is_fresh": refits.is_fresh,
         "overflowed": sum(fit.state.status == "diverged" for fit in refits.fits),
         "axes": plane.axes,
