@@ -806,6 +806,7 @@ type DataSetChoice = {
   label: string;
   kind: "plane" | "table" | "images" | "sequences";
   points: number[][];
+  symbols: string | null;
 };
 
 type DataSummary = {

@@ -5,6 +5,7 @@ import re
 from playwright.sync_api import expect
 
 from tests.layout_faults import layout_faults
+from tests.reports import ReportText
 from tests.saved_panels import reveal, saved_files
 
 SMALL = {"model": {"hidden": [4]}}
@@ -39,6 +40,14 @@ def test_search_leads_to_tools_and_to_an_assignment_which_rules_some_out(tab):
     tab.show("Compare")
     for name in ("Fine-tune…", "Try 5 seeds"):
         expect(tab.button(name)).to_be_disabled()
+    tab.go_to(200)
+    tab.type("Search nablab", "report")
+    with page.expect_download() as download:
+        tab.button("Download the report").click()
+    report = ReportText(download.value.path().read_text("utf-8"))
+    assert "Scores" in report.words
+    assert "Findings" not in report.words  # this assignment silences the doctor
+    page.keyboard.press("Escape")
     tab.button("Leave").click()
     expect(tab.button("Fine-tune…")).to_be_enabled()
 
@@ -87,3 +96,23 @@ def test_panels_tell_the_truth_about_pretrained_drawn_and_diverged_runs(tab):
 
     tab.open({"data": {"name": "points", "points": [[0, 0, 0], [1, 1, 1], [1, 0, 0]]}}, 1)
     expect(shown(tab, "modes")).to_contain_text("on the training rows")
+
+
+def test_fine_tuning_offers_only_sequences_with_the_same_symbols(tab):
+    form = tab.page.get_by_role("dialog", name="Fine-tune")
+    for name, offered in [("sort", ["Reverse", "Sort", "Random"]), ("names", [])]:
+        tab.open({"data": {"name": name}, "model": {"recurrent": "rnn", "hidden": [4]}}, 1)
+        tab.show("Compare")
+        tab.button("Fine-tune…").click()
+        expect(form.locator("#tune-data option")).to_have_text(offered)
+        assert ("No other data" in form.inner_text()) == (not offered)
+        tab.page.keyboard.press("Escape")
+
+
+def test_advice_and_links_own_up_to_their_limits(tab):
+    frozen = {"model": {"hidden": [2], "pretrained": {"steps": 10}}, "train": {"frozen": [1]}}
+    tab.open({"data": {"name": "moons", "noise": 0.4}, **frozen}, 1500)
+    expect(tab.page.locator("#status")).to_contain_text("Try unfreezing")
+    shown(tab, "by_hand")
+    tab.button("Share").click()
+    expect(tab.page.locator("#share")).to_contain_text("does not hold the exercise")

@@ -4,6 +4,7 @@ from typing import Literal, TypedDict
 
 from nablab.protocol.values import SettingKey
 from nablab_engine.data.catalogue import DATA_SETS
+from nablab_engine.data.sequences.tasks import TASKS
 from nablab_engine.nn.optimisers import OPTIMISERS
 from nablab_engine.probes.microscope.problems import EXERCISES
 from nablab_engine.recipe import SECTIONS, Data, Settings
@@ -36,6 +37,7 @@ class DataSetChoice(TypedDict):
     label: str
     kind: Literal["plane", "table", "images", "sequences"]
     points: list[list[float]]
+    symbols: str | None  # those of generated sequences
 
 
 class ExerciseChoice(TypedDict):
@@ -86,7 +88,13 @@ def catalogue() -> Catalogue:
         "optimisers": {name: [f"train.{key}" for key in kind.uses] for name, kind in OPTIMISERS.items()},
         "usualRates": {name: kind.usual_rate for name, kind in OPTIMISERS.items()},
         "dataSets": [
-            {"name": name, "label": entry.label, "kind": entry.kind, "points": thumbnail(name)}
+            {
+                "name": name,
+                "label": entry.label,
+                "kind": entry.kind,
+                "points": thumbnail(name),
+                "symbols": TASKS[name].symbols if name in TASKS else None,
+            }
             for name, entry in DATA_SETS.items()
             if entry.listed
         ],

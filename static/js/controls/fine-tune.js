@@ -52,9 +52,12 @@ function offerClasses() {
 function offerData() {
   const { settings, data: now, runs, active } = state.outline;
   const own = settings["data.digest"] ? null : settings["data.name"];
-  const named = boot.dataSets.filter(
-    ({ name, kind }) => kind === now.kind && kind !== "table" && (name !== own || now.is_generated),
-  );
+  const named = boot.dataSets
+    .filter(({ name, kind }) => kind === now.kind && kind !== "table" && (name !== own || now.is_generated))
+    .filter(
+      ({ kind, symbols }) =>
+        kind !== "sequences" || (symbols ? symbols === now.classes.join("") : !now.is_generated),
+    );
   const files = runs.filter(
     ({ id, differences }) => id !== active && { ...settings, ...differences }["data.digest"],
   );
@@ -64,8 +67,9 @@ function offerData() {
   );
   data.value = named.find(({ name }) => name !== own)?.name ?? data.value;
   const fit = now.kind === "images" ? "Pictures are resized to fit." : "It must give the network the same inputs.";
-  setText(hint, `To use a file, upload it, and then open this run again under Compare. ${fit}`);
-  submit.disabled = choices.hidden = !data.length;
+  const none = data.length ? "" : "No other data here fits these layers. ";
+  setText(hint, `${none}To use a file, upload it, and then open this run again under Compare. ${fit}`);
+  submit.disabled = choices.hidden = frozen.hidden = !data.length;
   offerClasses();
 }
 

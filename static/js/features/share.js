@@ -99,8 +99,16 @@ function describe({ runs, step }, hasLesson) {
     ? ` It replays to step ${whole(step)} in any nablab; another machine may round differently.`
     : "";
   const ahead = step && applied < flags.length ? " The changes after that step show as flags." : "";
-  return `It holds ${held}${hasLesson ? ", the lesson" : ""} and the open panels.${replay}${ahead}${dataNote()}`;
+  return `It holds ${held}${hasLesson ? ", the lesson" : ""} and the open panels.${replay}${ahead}${dataNote()}${leftOut()}`;
 }
+
+/** These panels have choices of their own, which are no part of a run. */
+const NOT_HELD = {
+  two_parameters: " It does not hold the surface, start or rates that you chose.",
+  by_hand: " It does not hold the exercise or its problem number, so give those in the caption.",
+};
+
+const leftOut = () => Object.entries(NOT_HELD).find(([name]) => openPanels().includes(name))?.[1] ?? "";
 
 function dataNote() {
   const { settings, runs } = state.outline;

@@ -2,7 +2,7 @@
 
 import { counted, percent, short, whole } from "../core/format.js";
 import { sum } from "../core/numbers.js";
-import { can, curve, hasValidation, state } from "../core/state.js";
+import { activeRun, can, curve, hasValidation, state } from "../core/state.js";
 
 const LEARNT = 0.1; // a loss under this share of the loss of guessing
 const GUESSING = 0.95; // a loss over this share of it
@@ -38,12 +38,21 @@ function phaseOf({ step, train, validation }) {
   // The worse of the two losses decides, so a network that has only memorised its rows has not learnt.
   const worse = Math.max(train.loss ?? Infinity, (hasValidation() ? validation : train).loss ?? Infinity);
   const share = worse / state.outline.chance;
-  if (share < LEARNT) return ["It has learnt the pattern", "Now try a Break it button, or other data.", "good"];
+  const next = activeRun().exercise?.rules ? "Now check the goal." : "Now try a Break it button, or other data.";
+  if (share < LEARNT) return ["It has learnt the pattern", next, "good"];
   const wait = "Give it time, or try another learning rate.";
   if (share > GUESSING) return ["It has learnt little so far", wait, ""];
   if (isFalling(step)) return ["It is learning", "Try another learning rate while it runs.", "good"];
   if (step - state.clock.drawn_at < EARLY_STEPS) return ["It is making little progress for now", wait, ""];
-  return ["The loss has levelled off", "Try more units, or a lower learning rate.", ""];
+  return ["The loss has levelled off", pastAPlateau(), ""];
+}
+
+/** More units would throw pretrained layers away, and an assignment may forbid them. */
+function pastAPlateau() {
+  const { settings } = state.outline;
+  if (settings["train.frozen"].length) return "Try unfreezing the layers, or a lower learning rate.";
+  const isFixed = settings["model.pretrained"] || "model.hidden" in (activeRun().exercise?.rules?.locked ?? {});
+  return isFixed ? "Try a lower learning rate." : "Try more units, or a lower learning rate.";
 }
 
 /** Lowest values are compared, so that the noise of the curve does not make the sentence flicker. @param {number} step */
