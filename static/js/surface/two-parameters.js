@@ -107,7 +107,7 @@ const key = h(
   "The next step, enlarged: ⇢ momentum, then → the gradient's push. A dotted arrow is plain downhill.",
 );
 const picture = h("div", { class: "stack race-picture" }, plane.element, row(animate, step, stepNumber), key);
-const card = panel("two_parameters", "Optimisers on a surface", h("div", { class: "race" }, picture, choices));
+const card = panel("two_parameters", "Paths down a surface", h("div", { class: "race" }, picture, choices));
 export const twoParametersPanel = card.element;
 
 /** The latest paths stay on screen until the next arrive. @type {Descent[]} */
