@@ -70,7 +70,7 @@ class Server:
         with suppress(ProcessLookupError):
             self.process.send_signal(signal.SIGINT)
         try:
-            self.process.wait(20)
+            self.process.wait(90)
         finally:
             self.kill()
             self.process.stdout.close()

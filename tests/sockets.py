@@ -11,6 +11,7 @@ import httpx
 import numpy as np
 from websockets.sync.client import connect
 
+from nablab.workspace.frames import PENDING
 from nablab_engine import Run, load
 
 PATIENCE = 90
@@ -174,7 +175,16 @@ class Page:
         self.views.pop(key, None)
         self.watch([])
         self.watch([key])
-        return self.until(lambda: self.views.get(key))
+        return self.until(lambda: self.finished(key))
+
+    def finished(self, key):
+        """The latest of a view, unless it is still being worked out."""
+        part = self.views.get(key)
+        return part if part and part.get("error") != PENDING else None
+
+    def picture_at(self, step):
+        self.until(lambda: self.views.get(BOUNDARY, {}).get("data", {}).get("step") == step)
+        return self.views[BOUNDARY]["data"]["levels"]
 
     def saved(self):
         """The run on screen, as Save gives it."""

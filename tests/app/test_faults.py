@@ -3,6 +3,7 @@
 import os
 import signal
 import sys
+from contextlib import suppress
 
 import numpy as np
 import psutil
@@ -30,7 +31,8 @@ def visitor(school):
 
 def kill_workers(server):
     for worker in server.workers():
-        worker.kill()
+        with suppress(psutil.NoSuchProcess):  # an idle one may have just ended
+            worker.kill()
 
 
 def steered(page):
@@ -162,12 +164,13 @@ def test_a_heavy_workspace_moves_to_a_niced_worker_with_all_its_runs(school, vis
     eventually(lambda: not niced(school))
     page = visitor.page()
     page.open(RECIPE, 300)
+    original = page.outline["active"]
     page.send("fork")
     assert not niced(school)
     page.send("set", values=heavy)
     assert len(niced(school)) == 1
     assert {key: page.outline["settings"][key] for key in heavy} == heavy
-    page.send("select", run=page.outline["runs"][0]["id"])
+    page.send("select", run=original)
     assert page.send("arrive") == 300
     assert_undisturbed(page, RECIPE, 320)
 

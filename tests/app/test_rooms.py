@@ -8,7 +8,7 @@ import pytest
 
 from nablab_engine import Run
 from tests.servers import TOKEN, Server, eventually
-from tests.sockets import BOUNDARY, TABLE, Refused, Visitor, assert_undisturbed
+from tests.sockets import TABLE, Refused, Visitor, assert_undisturbed
 
 MOONS = {"seed": 3, "data": {"name": "moons"}, "changes": [{"step": 10, "set": {"train.lr": 0.003}}]}
 
@@ -54,8 +54,7 @@ def test_a_follower_sees_the_teachers_run_live_and_gets_their_own_back(teacher, 
     student = join(follows=True)
     assert (student.room["following"], data_of(student), student.step) == (True, "moons", 40)
     teacher.go_to(90)
-    student.until(lambda: student.views[BOUNDARY]["data"]["step"] == 90)
-    assert np.array_equal(student.views[BOUNDARY]["data"]["levels"], teacher.views[BOUNDARY]["data"]["levels"])
+    assert np.array_equal(student.picture_at(90), teacher.picture_at(90))
     assert student.view('["thumbnail",{}]')["data"]["picture"]["step"] == 90
 
     student.send("attend", follows=False)
@@ -73,10 +72,12 @@ def test_a_follower_changes_nothing(teacher, join):
 
 
 def test_a_fork_goes_on_to_the_same_bits_and_leaves_the_teachers_run_alone(teacher, join):
-    student = join(follows=True)
+    student = join()
+    own = len(student.outline["runs"])  # the tab's first run is among them if it took a step
+    student.send("attend", follows=True)
     student.send("fork_teachers_run")
     student.send("attend")
-    assert (student.send("arrive"), len(student.outline["runs"])) == (40, 2)
+    assert (student.send("arrive"), len(student.outline["runs"])) == (40, own + 1)
     assert_undisturbed(student, MOONS, 120)
     assert_undisturbed(student, MOONS, 5)
     student.send("set", values={"train.lr": 1})
@@ -102,7 +103,7 @@ def test_followers_get_only_so_many_views_and_the_popular_ones_first(teacher, jo
     greedy, pair = join(follows=True), [join(follows=True) for _ in range(2)]
     keys = [json.dumps(["boundary", {"side": side}]) for side in range(8, 48)]
     greedy.watch(keys)
-    greedy.until(lambda: all(key in greedy.views for key in keys))
+    greedy.until(lambda: all(map(greedy.finished, keys)))
     assert sum("error" in greedy.views[key] for key in keys) == 16
     popular = '["thumbnail",{}]'
     for page in pair:

@@ -27,7 +27,7 @@ def workspace(tmp_path):
 def settle(workspace, *commands):
     for command in commands:
         command.apply(workspace)
-    for _ in range(200):
+    for _ in range(2000):  # on a busy machine a turn may be a single step
         workspace.advance(0.02)
         if not (workspace.is_playing or workspace.is_catching_up):
             return workspace.run.step

@@ -40,6 +40,12 @@ def test_being_always_urgent_gains_only_a_head_start():
     assert asyncio.run(shares(tabs, urgent={"pushy"}))["pushy"] == pytest.approx(1 / 3, abs=0.03)
 
 
+async def settled():
+    """Let every task go as far as it can. A timer could fire before that, on a busy machine."""
+    for _ in range(20):
+        await asyncio.sleep(0)
+
+
 async def served(turns, holders, waiters):
     """Who gets in while the holders hold, and then who is next when the first of them leaves."""
     entered, leave = [], {}
@@ -51,10 +57,10 @@ async def served(turns, holders, waiters):
             await leave.setdefault(visitor, asyncio.Event()).wait()
 
     tasks = [asyncio.create_task(visit(*one)) for one in (*holders, *waiters)]
-    await asyncio.sleep(0.01)
+    await settled()
     at_once = list(entered)
     tasks[0].cancel()
-    await asyncio.sleep(0.01)
+    await settled()
     after = entered[len(at_once) :]
     for task in tasks:
         task.cancel()

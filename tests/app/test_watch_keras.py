@@ -16,6 +16,11 @@ X = np.random.default_rng(0).normal(size=(64, 3)).astype(np.float32)
 Y = X[:, :1] - X[:, 1:2]
 
 
+@pytest.fixture(autouse=True)
+def seeded():
+    keras.utils.set_random_seed(0)
+
+
 def model_with(*hidden, output=None, rate=0.05):
     keras.utils.set_random_seed(0)
     first, last = keras.layers.Dense(8, "relu", name="first"), keras.layers.Dense(1, output, name="last")
