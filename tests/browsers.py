@@ -108,6 +108,19 @@ class Tab:
         self.send("seek", step=step)
         self.send("arrive")
 
+    def pause(self):
+        """Return the step at which the run rests. A pause can be answered before the work in hand has ended."""
+        self.send("pause")
+        return self.send("arrive")
+
+    def crawl(self):
+        """Whatever plays from now on takes one step in ten seconds, so no test has to be quicker than it."""
+        self.send("set_speed", speed=0.1)
+
+    def painted(self):
+        """Wait until the views that have arrived are on the page. A Plotly chart may still wait for its turn."""
+        self.page.evaluate("new Promise(requestAnimationFrame)")
+
     @property
     def step(self):
         return self.read("state.clock.step")

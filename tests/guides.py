@@ -1,8 +1,14 @@
 """Steps through the guide strip, for the browser tests of lessons, drills and classes."""
 
 
-def start(tab, name):
+def at_full_speed(tab):
+    """The run on screen is paused first, so that it does not race on until the guide opens another."""
+    tab.send("pause")
     tab.send("set_speed", speed="max")
+
+
+def start(tab, name):
+    at_full_speed(tab)
     tab.button("Lessons").click()
     tab.page.locator(f'[data-lesson="{name}"]').click()
     reach(tab, "predict")

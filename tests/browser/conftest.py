@@ -4,6 +4,23 @@ from tests.browsers import Tab, launched
 from tests.sites import SUB_PATH, FileHost, build_site
 
 
+class PatientTab(Tab):
+    """After a jump it waits for the page too, which may still show an earlier run, or a step on the way."""
+
+    def open(self, recipe, step=1):
+        super().open(recipe, step)
+        self.painted()
+
+    def go_to(self, step):
+        super().go_to(step)
+        self.painted()
+
+    def show(self, tab):
+        """A panel takes keys only once it has been laid out."""
+        super().show(tab)
+        self.painted()
+
+
 def pytest_addoption(parser):
     parser.addoption("--edition", choices=["server", "site"], default="server", help="what the page runs against")
 
@@ -46,7 +63,7 @@ def visit(browser, server):
     tabs = []
 
     def visit(url=None, **options):
-        tabs.append(Tab(browser, url or server.url, **options))
+        tabs.append(PatientTab(browser, url or server.url, **options))
         return tabs[-1]
 
     yield visit
@@ -57,4 +74,7 @@ def visit(browser, server):
 
 @pytest.fixture
 def tab(visit):
-    return visit()
+    """Its first run has taken a step. Otherwise that run would be kept on a slow machine and not on a fast one."""
+    tab = visit()
+    tab.until("state.clock.step > 0")
+    return tab

@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from nablab.lessons.library import lesson_named
-from tests.guides import guide, reach, reload, revealed, start
+from tests.guides import at_full_speed, guide, reach, reload, revealed, start
 from tests.servers import TOKEN, Server
 from tests.sockets import TABLE, Visitor
 
@@ -50,7 +50,7 @@ def test_a_sent_lesson_starts_afresh_outlasts_following_and_counts_only_predicti
     teacher.button("Run it").click()
     revealed(teacher, 0)
     student = visit(students_link(teacher))
-    student.send("set_speed", speed="max")
+    at_full_speed(student)
     send_lesson(teacher)
     reach(teacher, "predict")
     student.button(LESSON.choices[0]).click()

@@ -91,7 +91,9 @@ def test_fixes_and_sweeps_reach_a_visitors_own_data(tab, tmp_path):
     tab.button("Your own data").click()
     choose(tab, "Choose a file", tmp_path / "own.csv")
     train(tab)
+    tab.pause()
     tab.send("reset", values={"model.init": "zeros"})
+    tab.go_to(60)
     expect(status(tab)).to_contain_text("Every weight started at 0")
     tab.button("Try fixes").click()
     tab.button("Apply").first.click()
@@ -105,6 +107,7 @@ def test_fixes_and_sweeps_reach_a_visitors_own_data(tab, tmp_path):
 
 def test_a_healthy_run_is_offered_nothing_and_plays_on(tab):
     tab.open(SMALL, step=500)
+    tab.crawl()
     tab.send("play")
     tab.page.locator("#more-button").click()
     tab.button("Try fixes").click()

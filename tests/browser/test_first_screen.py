@@ -1,5 +1,7 @@
 """Steering a running network from the first screen."""
 
+import re
+
 import numpy as np
 import pytest
 from playwright.sync_api import expect
@@ -19,17 +21,19 @@ def plotted(tab, chart, expression):
     )
 
 
-def train_on(tab, steps):
-    tab.send("pause")
-    step = tab.step + steps
+def train_to(tab, step):
+    """Play the last stretch to a fixed step, since what holds at one step may not hold at the next."""
+    tab.go_to(step - 50)
     tab.control("Speed").select_option("max")
     tab.send("play", until=step)
     tab.until(f"state.clock.step === {step} && !state.clock.playing")
-    tab.until(f"curve('batch_loss').steps.at(-1) === {step}")  # curves may come a frame after the clock
+    tab.until(f"curve('batch_loss').steps.at(-1) >= {step}")  # curves may come a frame after the clock
 
 
 def last(tab, name):
-    return np.array(tab.read(f"curve('{name}').columns.map((column) => column.at(-1))"))
+    """A curve's latest row by the step on screen."""
+    row = f"curve('{name}').steps.findLastIndex((step) => step <= state.clock.step)"
+    return np.array(tab.read(f"curve('{name}').columns.map((column) => column[{row}])"))
 
 
 def engine_twin(tab):
@@ -43,14 +47,14 @@ def test_it_opens_training_with_everything_on_one_screen(tab):
     assert tab.read("state.clock.playing")
     for name in ("boundary", "loss-chart", "gradient-chart", "dead-chart", "status", "step"):
         expect(tab.page.get_by_test_id(name)).to_be_in_viewport(ratio=0.99)
-    train_on(tab, 700)
+    train_to(tab, 800)
     expect(tab.page.get_by_test_id("step")).to_have_text(f"{tab.step:,}")
     assert last(tab, "validation_accuracy") > 0.95
 
 
-@pytest.mark.parametrize("label", ["Learning rate", "Optimiser", "Initialisation", "Speed"])
-def test_the_main_controls_can_be_found_by_name_alone(tab, label):
-    expect(tab.page.get_by_label(label)).to_have_count(1)
+def test_the_main_controls_can_be_found_by_name_alone(tab):
+    for label in ("Learning rate", "Optimiser", "Initialisation", "Speed"):
+        expect(tab.page.get_by_label(label)).to_have_count(1)
 
 
 def test_rate_optimiser_and_initialisation_change_mid_run(tab):
@@ -62,6 +66,7 @@ def test_rate_optimiser_and_initialisation_change_mid_run(tab):
     tab.control("Optimiser").select_option("sgd")
     # Under SGD each update is the rate times the gradient, which is a small part of what Adam takes.
     tab.until("state.outline.applied === 2 && curve('update_ratio').columns[1].at(-1) < 3e-4")
+    tab.until("state.clock.step > state.outline.flags[1].step")  # changes at one step share a label
     tab.control("Initialisation").select_option("zeros")
     tab.until("curve('grad_norm').columns[0].at(-1) === 0")
     expect(tab.page.get_by_text("Exactly 0 in 3 of 3 layers")).to_be_visible()
@@ -96,19 +101,17 @@ def test_the_boundary_has_each_class_where_the_network_puts_it(tab):
     assert upper_right[2] > upper_right[0] + 50  # blue
 
 
-@pytest.mark.parametrize(
-    ("label", "text", "key", "value"),
-    [
+def test_typed_values_leave_a_flag(tab):
+    typed = [
         ("Learning rate", "3e-4", "train.lr", 0.0003),
         ("Gain", "2", "model.init_gain", 2),
         ("Batch size", "1,000", "train.batch_size", 1000),
         ("Clip gradient", " 0,5 ", "train.clip_norm", 0.5),
-    ],
-)
-def test_typed_values_leave_a_flag(tab, label, text, key, value):
-    tab.type(label, text)
-    tab.until("state.outline.flags.length === 1")
-    assert tab.setting(key) == value
+    ]
+    for count, (label, text, key, value) in enumerate(typed, 1):
+        tab.type(label, text)
+        tab.until(f"state.outline.flags.length === {count}")
+        assert tab.setting(key) == value
 
 
 def test_a_bad_value_is_explained_beside_its_control_and_changes_nothing(tab):
@@ -128,7 +131,7 @@ def test_pause_step_reset_redraw_and_new_seed(tab):
     tab.until("state.clock.step > 3")
     tab.button("Pause").click()
     expect(tab.button("Play")).to_be_visible()
-    step = tab.step
+    step = tab.send("arrive")
     tab.button("Step").click()
     tab.page.locator("h1").click()
     tab.page.keyboard.press("ArrowRight")
@@ -170,15 +173,16 @@ def test_depth_width_and_every_data_set(tab):
 
 
 def test_vanishing_gradients_and_their_cure(tab):
+    tab.crawl()
     tab.button("Vanishing gradients").click()
     tab.until("state.outline.layers.length === 11")
-    train_on(tab, 200)
+    train_to(tab, 200)
     plotted(tab, "gradient-chart", "data[0].y[0] / data[0].y[10] < 1e-5")
     assert last(tab, "validation_accuracy") < 0.6
 
     tab.control("Activation").select_option("relu")
     tab.until("state.outline.applied === 1")
-    train_on(tab, 800)
+    train_to(tab, 1000)
     assert last(tab, "validation_accuracy") > 0.95
     plotted(tab, "gradient-chart", "data[0].y[0] / data[0].y[10] > 1e-2")
 
@@ -199,7 +203,7 @@ def test_exploding_gradients_and_their_cure(tab):
 
     tab.control("Initialisation").select_option("he")
     tab.until("state.clock.step > 10")
-    train_on(tab, 2000)
+    train_to(tab, 2000)
     assert last(tab, "validation_loss") < 0.06
 
 
@@ -207,15 +211,16 @@ def test_dying_relus_and_their_cure(tab):
     def dead_share():
         return last(tab, "stuck").sum() / sum(tab.setting("model.hidden"))
 
+    tab.crawl()
     tab.button("Dying ReLUs").click()
     tab.until("state.outline.flags.length === 2")
-    train_on(tab, 900)
+    train_to(tab, 900)
     assert dead_share() > 0.5
     assert last(tab, "validation_accuracy") < 0.75
 
     tab.button("Redraw weights").click()
     tab.until("state.outline.applied === 3")
-    train_on(tab, 900)
+    train_to(tab, 1800)
     assert dead_share() < 0.3
     assert last(tab, "validation_accuracy") > 0.95
 
@@ -223,6 +228,7 @@ def test_dying_relus_and_their_cure(tab):
 def test_points_are_drawn_and_erased_while_it_trains(tab):
     rows = tab.read("state.outline.data.rows.train")
     picture = tab.page.get_by_test_id("boundary")
+    expect(picture).to_have_attribute("data-step", re.compile(r"\d"))
     tab.button("Draw points of 1").click()
     picture.click(position={"x": 20, "y": 20})
     tab.until(f"state.outline.data.rows.train === {rows + 1}")
@@ -295,6 +301,7 @@ def test_early_stopping_offers_the_best_weights(tab):
 @pytest.mark.long
 def test_a_reload_keeps_the_run_and_another_visitor_has_their_own(visit):
     mine, theirs = visit(), visit()
+    theirs.crawl()
     mine.go_to(20)
     mine.type("Learning rate", "0.07")
     mine.until("state.outline.applied === 1")

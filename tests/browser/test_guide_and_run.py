@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from nablab.lessons.drills import SHOWN_STEPS, drill_numbered
 from nablab_engine.doctor.findings import KINDS
-from tests.guides import guide, reload, revealed, start
+from tests.guides import at_full_speed, guide, reload, revealed, start
 
 DEAD = next(number for number in range(1, 11) if drill_numbered(number).kind == "dead_units")
 # This notes each frame in which the settings of a run, or the doctor's words, could be seen.
@@ -24,7 +24,7 @@ window.seen = new Set();
 
 def start_drill(tab, number):
     tab.read(f"localStorage.setItem('drills-done', '{number - 1}')")
-    tab.send("set_speed", speed="max")
+    at_full_speed(tab)
     tab.button("Drills").click()
     expect(guide(tab)).to_contain_text(f"Drill {number}")
     tab.until(f"state.clock.step === {SHOWN_STEPS} && !state.clock.playing")
@@ -95,9 +95,9 @@ def test_a_presented_drill_shows_its_charts_and_follows_the_clicker(visit):
 def test_a_scene_that_ends_during_a_reload_is_revealed(tab):
     start(tab, "vanishing-gradients")
     tab.send("set_speed", speed=1)
+    # The scene sets its own speed, so the page itself pauses it, in the first frame that it plays.
+    tab.read("lab.on('clock', () => state.clock.playing && state.clock.until === 300 && send('pause'))")
     tab.button("Run it").click()
-    tab.until("state.clock.playing && state.clock.until === 300")
-    tab.send("pause")
     expect(guide(tab)).to_contain_text("Paused before step 300")
     tab.page.evaluate("addEventListener('pagehide', () => lab.send('seek', { step: 300 }))")
     reload_slowly(tab)
@@ -117,6 +117,7 @@ def test_a_reveal_stands_only_over_its_own_run(tab):
 
     tab.button("Dying ReLUs").click()
     expect(guide(tab)).to_contain_text("not the lesson's")
+    tab.pause()
     reload(tab)
     expect(guide(tab)).to_contain_text("not the lesson's")
     expect(tab.page.get_by_test_id("lesson-figure")).to_have_count(0)

@@ -56,7 +56,7 @@ def test_one_gesture_is_one_change(tab):
 
     # The page's timers stand still, so a slow machine cannot cut a gesture in two.
     tab.page.clock.install(time=0)
-    tab.page.clock.pause_at(1)
+    tab.page.clock.pause_at(3600)  # it must still be in the future when the page hears of it
     for label, key in [("Learning rate", "ArrowUp"), ("Optimiser", "ArrowUp"), ("Width", "ArrowUp")]:
         tab.control(label).focus()
         for _ in range(9):
@@ -111,7 +111,7 @@ def test_a_rewound_run_and_its_link_say_what_is_ahead(visit):
     for tab in (mine, theirs):
         expect(tab.page.get_by_test_id("ahead")).to_have_text("Rewound: Play repeats rate 2 at step 100.")
         expect(tab.button("Step 100: rate 2")).to_be_visible()
-        assert (tab.step, tab.read("state.clock.furthest")) == (60, 150)
+        assert (tab.send("arrive"), tab.read("state.clock.furthest")) == (60, 150)
     mine.button("Leave out").click()
     mine.go_to(150)
     assert mine.setting("train.lr") == 0.01
@@ -169,8 +169,7 @@ def test_the_address_stands_still_while_a_run_plays(visit):
     tab.page.wait_for_url("**/#recipe=*")
     tab.until(f"state.clock.step > {tab.step} + 130")
     assert len(tab.read("[...addresses].filter(Boolean)")) == 1
-    tab.send("pause")
-    tab.page.wait_for_url(f"**/#step={tab.step}&*")
+    tab.page.wait_for_url(f"**/#step={tab.pause()}&*")
 
 
 def test_a_run_that_was_put_away_is_named_and_can_be_brought_back(tab):

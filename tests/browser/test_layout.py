@@ -76,9 +76,9 @@ def test_the_first_screen_has_every_reading_and_few_controls_and_looks_healthy(v
 def test_the_network_shows_a_vanishing_gradient_and_dead_units(visit):
     tab = visit(width=1280, height=720)
     diagram = tab.page.get_by_test_id("network")
+    tab.crawl()
     tab.button("Vanishing gradients").click()
     tab.until("state.outline.layers.length === 11")
-    tab.send("pause")
     tab.go_to(200)
     expect(tab.page.get_by_text("units of each are shown")).to_be_visible()
     fades = f"(canvas) => ({BAND})(canvas)[2] * 20 < ({BAND})(canvas)[18]"

@@ -9,7 +9,7 @@ from nablab.lessons.drills import SHOWN_STEPS, drill_numbered
 from nablab.lessons.glossary import glossary
 from nablab.lessons.library import FILES, course, lesson_named
 from nablab_engine.doctor.findings import KINDS
-from tests.guides import guide, reach, revealed, start
+from tests.guides import at_full_speed, guide, reach, revealed, start
 
 
 @pytest.mark.long
@@ -122,7 +122,7 @@ def test_a_teachers_file(tab):
 def test_a_drill(tab):
     number = next(number for number in range(1, 11) if drill_numbered(number).kind == "vanishing")
     tab.read(f"localStorage.setItem('drills-done', '{number - 1}')")
-    tab.send("set_speed", speed="max")
+    at_full_speed(tab)
     tab.button("Drills").click()
     tab.until(f"state.clock.step === {SHOWN_STEPS} && !state.clock.playing && state.outline.layers.length === 10")
     status = tab.page.get_by_test_id("status")
@@ -147,6 +147,7 @@ def test_a_drill(tab):
 
 
 def test_the_glossary_leads_to_controls_tabs_and_lessons(tab):
+    tab.pause()
     for name in {term.tab for term in glossary().values()} - {None}:
         expect(tab.page.locator(f"#{name}-tab:not([hidden])")).to_be_attached()
     for key in {term.control for term in glossary().values()} - {None}:

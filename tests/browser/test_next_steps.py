@@ -2,6 +2,7 @@
 
 from playwright.sync_api import expect
 
+from nablab.lessons.drills import SHOWN_STEPS
 from tests.browser.test_layout import SMALLEST_TEXT, presented
 from tests.guides import reach
 from tests.layout_faults import layout_faults
@@ -39,7 +40,8 @@ def test_a_presented_drill_has_four_panels_and_text_of_20_px(visit):
     tab = visit(width=1280, height=720)
     tab.button("Drills").click()
     reach(tab, "diagnose")
-    tab.send("pause")
+    tab.until(f"state.clock.until === {SHOWN_STEPS} || state.clock.step === {SHOWN_STEPS}")
+    tab.go_to(SHOWN_STEPS)
     tab.button("Present").click()
     expect(presented(tab)).to_have_count(4)
     expect(tab.page.get_by_test_id("dead-chart").locator(".xtitle")).to_be_in_viewport(ratio=1)

@@ -42,6 +42,7 @@ def test_a_link_brings_the_runs_the_panels_and_the_caption(visit):
     theirs = visit(link)
     for _ in range(2):
         theirs.send("arrive")
+        theirs.until("!state.clock.replay")  # the other run may arrive later
         expect(theirs.page.get_by_test_id("caption")).to_have_text(CAPTION)
         expect(theirs.page.locator("[data-panel=confusion]")).to_be_visible()
         assert theirs.read(CHARTED) == mine.read(CHARTED) == [["<b>Adam</b>", 50], ["SGD", 50]]

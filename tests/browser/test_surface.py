@@ -63,7 +63,7 @@ def test_the_slice_and_the_sharpness_follow_the_run_and_a_drawn_curve_is_refitte
 
 def test_the_start_moves_by_mouse_key_and_finger_and_each_optimiser_has_its_rate(visit):
     tab = visit(has_touch=True)
-    tab.send("pause")
+    step = tab.pause()
     tab.show("Two parameters")
     card, valley = panel(tab, "two_parameters"), SURFACES["valley"]
     handle, adam = card.locator(".start-handle"), card.get_by_role("row").filter(has_text="Adam")
@@ -80,7 +80,7 @@ def test_the_start_moves_by_mouse_key_and_finger_and_each_optimiser_has_its_rate
 
     expect(adam).to_contain_text(re.compile(r"in \d+ steps"))
     expect(handle).to_have_attribute("aria-label", re.compile("Start at −0.8, −2"))
-    box, step = card.locator(".plane-pictures").bounding_box(), tab.step
+    box = card.locator(".plane-pictures").bounding_box()
     drag(tab, box, (0.34, 0.1), (0.8, 0.7))
     check_adam([1.5, 1])
     for key in ("ArrowLeft", "ArrowLeft", "ArrowUp"):

@@ -53,6 +53,7 @@ def test_a_swipe_on_a_chart_scrolls_the_page(phone):
 @pytest.mark.long
 def test_pause_the_boundary_and_the_control_in_use_are_on_screen_together(visit, width, height):
     tab = visit(width=width, height=height, has_touch=True, is_mobile=True)
+    tab.crawl()  # a new sentence in the status line could move a control from under the finger
     page, middle = tab.page, tab.page.locator("#controls")
 
     def is_uncovered(element):

@@ -42,13 +42,13 @@ def test_a_script_dies_and_then_learns_after_going_back_with_a_lower_rate(visit,
         tab.page.locator("#script-rate").press("Enter")
         tab.button("Step").click()
         expect(status).to_contain_text("is paused at step 1,")
-        assert tab.read("curve('rate').columns[0].at(-1)") == pytest.approx(0.05)
+        tab.until("Math.abs(curve('rate').columns[0].at(-1) - 0.05) < 1e-7")
         expect(tab.page.get_by_test_id("script-boundary")).to_be_visible()
         tab.button("Play").click()
 
         assert script.stdout.readline() == "It has learnt.\n"
         expect(status).to_contain_text(re.compile(r"has ended at step .* No fault has been found\."))
-        assert tab.read("curve('train_loss').columns[0].at(-1) / curve('train_loss').columns[0][0]") < 0.2
+        tab.until("curve('train_loss').columns[0].at(-1) / curve('train_loss').columns[0][0] < 0.2")
         tab.show("Script")
         expect(tab.page.get_by_test_id("modules").locator("tbody th")).to_have_text(["first", "second", "head"])
         expect(tab.page.get_by_role("heading", name="largest error")).to_be_visible()
