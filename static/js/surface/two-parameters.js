@@ -62,7 +62,7 @@ let wanted = stored.get();
 /** The race that is asked for. During a drag it lags, because a view that is replaced too soon never arrives. */
 let asked = wanted;
 
-const plane = new Plane("Contours of the loss over two parameters, and each optimiser's path");
+const plane = new Plane("Contours of the loss over two parameters, and the paths across them");
 plane.element.classList.add("square");
 const handle = new StartHandle(plane.pictures, (start) => choose({ start }));
 const surface = h(
@@ -107,7 +107,7 @@ const key = h(
   "The next step, enlarged: ⇢ momentum, then → the gradient's push. A dotted arrow is plain downhill.",
 );
 const picture = h("div", { class: "stack race-picture" }, plane.element, row(animate, step, stepNumber), key);
-const card = panel("two_parameters", "Paths down a surface", h("div", { class: "race" }, picture, choices));
+const card = panel("two_parameters", "Optimisers on a surface", h("div", { class: "race" }, picture, choices));
 export const twoParametersPanel = card.element;
 
 /** The latest paths stay on screen until the next arrive. @type {Descent[]} */
