@@ -2,8 +2,9 @@
 
 import sys
 from contextlib import redirect_stdout
+from importlib.machinery import SourceFileLoader
+from importlib.util import module_from_spec, spec_from_loader
 from pathlib import Path
-from types import ModuleType
 from typing import NamedTuple
 
 from nablab_engine import InputError
@@ -40,8 +41,10 @@ def load(name: str) -> None:
 
 def execute(file: PartFile) -> None:
     """Run it as a module that can import the files beside it. What it prints stays out of a command's output."""
-    module = ModuleType(f"nablab_parts_{file.path.stem}")
-    module.__file__, sys.modules[module.__name__] = str(file.path), module
+    name = f"nablab_parts_{file.path.stem}"
+    spec = spec_from_loader(name, SourceFileLoader(name, str(file.path)))
+    assert spec
+    module = sys.modules[name] = module_from_spec(spec)
     sys.path.append(str(file.path.parent))
     try:
         with redirect_stdout(sys.stderr):
