@@ -14,19 +14,12 @@ import IPython.display
 import traitlets
 from pydantic_core import to_json
 
-from nablab.lessons.library import assignments, course
 from nablab.notebook.hearing import hear_at_once
 from nablab.notebook.viewers import Shown, Viewer
 from nablab.web.assets import PLOTLY, asset_folder, plotly_script, render_page
-from nablab.web.routes.lessons import faults, terms
+from nablab.web.routes.lessons import resources
 from nablab_engine import InputError
 
-RESOURCES: dict[str, Any] = {
-    "lessons": partial(course, {}),
-    "assignments": partial(assignments, {}),
-    "faults": faults,
-    "glossary": terms,
-}
 MOST_VIEWERS = 8  # a page that is reloaded cannot say that it has gone, so the oldest is taken to have
 LOWEST, HIGHEST = 200, 4000
 
@@ -74,7 +67,7 @@ class Page(anywidget.AnyWidget):
             case "files":
                 reply(page_files()[1], sizes=page_files()[0])
             case "resource":
-                reply(to_json(RESOURCES[message["name"]]()))
+                reply(to_json(resources({})[message["name"]]))
             case "download":
                 reply(self._shown.download(message["name"]))
             case "open":

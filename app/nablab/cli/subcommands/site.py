@@ -7,9 +7,9 @@ from pathlib import Path
 from platformdirs import user_cache_path
 
 from nablab.cli.terminal import tell
-from nablab.lessons.library import assignments, course, published_lessons
+from nablab.lessons.library import published_lessons
 from nablab.site.builder import build
-from nablab.web.routes.lessons import faults, terms
+from nablab.web.routes.lessons import resources
 from nablab_engine.files import explaining
 
 
@@ -27,14 +27,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     published = published_lessons(arguments.lessons)
-    resources = {
-        "lessons": course(published),
-        "assignments": assignments(published),
-        "faults": faults(),
-        "glossary": terms(),
-    }
     with explaining("write", arguments.out):
-        files = build(arguments.out, resources, arguments.cache, tell)
+        files = build(arguments.out, resources(published), arguments.cache, tell)
     print(f"Wrote {len(files)} files, {sum(map(len, files.values())) / 1e6:.0f} MB, to {arguments.out}.")
     for name in published:
         print(f"Your lesson {name} is at the site's address with ?lesson={name}")

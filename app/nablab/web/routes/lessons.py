@@ -1,11 +1,14 @@
 """The course, the assignments, the drills' faults and the glossary."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from fastapi import APIRouter
 
+from nablab.lessons.assignment import Assignment
 from nablab.lessons.drills import FAULTS
 from nablab.lessons.glossary import Term, glossary
+from nablab.lessons.lesson import Lesson
 from nablab.lessons.library import assignments, course
 from nablab.protocol.values import AssignmentFields, LessonFields
 from nablab.web.server import TheServer
@@ -44,3 +47,13 @@ def faults() -> dict[str, FaultHelp]:
 @router.get("/glossary")
 def terms() -> dict[str, Term]:
     return glossary()
+
+
+def resources(published: Mapping[str, Lesson | Assignment]) -> dict[str, object]:
+    """Return what these routes give, by their names. The site and a notebook have no server to ask."""
+    return {
+        "lessons": course(published),
+        "assignments": assignments(published),
+        "faults": faults(),
+        "glossary": terms(),
+    }
