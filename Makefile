@@ -1,6 +1,8 @@
 # Each target sets up what it needs in .venv, so a fresh clone needs only Python 3.11+ and make.
 PYTHON ?= python3
 BIN := .venv/bin
+# `make test PEERS=` does without PyTorch, Keras and JAX, and skips the tests that need them.
+PEERS ?= peers
 PYTEST := -m pytest -n 2 --dist loadfile
 # The tests start hundreds of processes, and each would compile the source again.
 unexport PYTHONDONTWRITEBYTECODE
@@ -11,11 +13,11 @@ run: .venv/.with-app
 	$(BIN)/nablab $(ARGS)
 
 # In the folders' own order the engine's short files come last, so both workers finish together.
-test: .venv/.with-test-notebook browser
+test: .venv/.with-test-notebook $(PEERS) browser
 	$(BIN)/python $(PYTEST) --no-loadscope-reorder -m "not long" $(ARGS)
 
 # Those that take over ten seconds each, such as the ways to install and the walk through every lesson.
-test-long: .venv/.with-test-notebook browser
+test-long: .venv/.with-test-notebook $(PEERS) browser
 	$(BIN)/python $(PYTEST) -m long $(ARGS)
 
 # The tests of the page again, on the edition that runs in the browser. Needs Node.js too.
@@ -42,7 +44,6 @@ bench: .venv/.with-test peers browser
 screenshot: .venv/.with-test browser
 	$(BIN)/python -m scripts.screenshot
 
-# PyTorch, Keras and JAX. Without them, the tests that compare against them are skipped.
 peers: .venv/.with-peers
 
 browser: .venv/.with-test
