@@ -1,6 +1,6 @@
-"""Every feature through Python, the command line and the page, on a small and a large run, in milliseconds.
+"""Every feature through Python, the command line, the page and the browser edition, in milliseconds.
 
-Neither run is one that the engine was tuned on. The command line's times include starting Python.
+No run here is one that the engine was tuned on. The command line's times include starting Python.
 """
 
 import argparse
@@ -10,9 +10,10 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -22,33 +23,25 @@ from benchmarks.peers import pytorch_eager
 from benchmarks.tables import print_header, print_row
 from nablab.protocol.registry import kinds_of
 from nablab.protocol.wire import pack
+from nablab.report import write_report
 from nablab.workspace.views import View
-from nablab_engine import InputError, Run, load, save
+from nablab_engine import InputError, Run, charts, load, save
 from nablab_engine.doctor import try_fixes
 from nablab_engine.export import export_model
 from nablab_engine.links import portable
 from nablab_engine.nn.activations import ACTIVATIONS
 from nablab_engine.nn.optimisers import OPTIMISERS
 from nablab_engine.training.arithmetic import steady_arithmetic
+from nablab_engine.training.pretraining import packed
 from nablab_engine.tuner import plan_sweep, range_test, train_one
 from tests.browsers import Tab, launched
 from tests.servers import Server
+from tests.sites import SUB_PATH, FileHost, build_site
 
 Work = Callable[[], object] | None
+Variants = dict[str, dict[str, Any]]  # settings, by the name of their row
 
-
-@dataclass(frozen=True)
-class Size:
-    settings: dict[str, Any]
-    steps: int
-    table_rows: int
-
-
-SIZES = {
-    "small": Size(net([12, 12, 12], 16, "adam", {"data.name": "moons"}), 10_000, 10_000),
-    "large": Size(net([96, 48], 48, "adam", {"data.name": "fashion"}), 1_500, 500_000),
-}
-TRAINING: dict[str, dict[str, Any]] = {
+DENSE: Variants = {
     **{kind.label: {"train.optimizer": name} for name, kind in OPTIMISERS.items()},
     **{kind.label: {"model.activation": name} for name, kind in ACTIVATIONS.items()},
     "batch norm": {"model.norm": "batch"},
@@ -58,7 +51,7 @@ TRAINING: dict[str, dict[str, Any]] = {
     "convolution": {"model.conv": [6], "model.hidden": []},
 }
 # PyTorch has no one switch for these, so nothing stands beside them.
-OURS_ALONE: dict[str, dict[str, Any]] = {
+OURS_ALONE: Variants = {
     "residuals": {"model.residual": 0.5},
     "L1": {"train.l1": 1e-4},
     "L2": {"train.l2": 1e-4},
@@ -66,58 +59,117 @@ OURS_ALONE: dict[str, dict[str, Any]] = {
     "early stopping": {"train.patience": 10**6},
     "augmentation": {"data.augment_shift": 2, "data.augment_flip": True},
 }
+SEQUENTIAL: Variants = {
+    "three blocks": {},
+    **{name.upper(): {"model.blocks": 0, "model.recurrent": name} for name in ("rnn", "gru", "lstm")},
+}
+
+
+@dataclass(frozen=True)
+class Size:
+    settings: dict[str, Any]
+    variants: Variants
+    steps: int
+    fault: dict[str, Any]  # for the doctor
+    table_rows: int = 0
+    new_data: dict[str, Any] | None = None  # for fine-tuning
+
+
+TEXT = {"data.name": "names", "model.blocks": 3, "model.embedding": 24, "model.heads": 3}
+DEAD = {"model.bias": -3}
+SIZES = {
+    "small": Size(
+        net([12] * 3, 16, "adam", {"data.name": "moons"}),
+        DENSE | OURS_ALONE,
+        10_000,
+        DEAD,
+        10_000,
+        {"data.name": "xor"},
+    ),
+    "large": Size(net([96, 48], 48, "adam", {"data.name": "fashion"}), DENSE | OURS_ALONE, 1_500, DEAD, 500_000),
+    "text": Size(net([48], 24, "adam", TEXT), SEQUENTIAL, 500, {"train.lr": 1e-7}),
+}
 VIEW_FIELDS = {"neuron": {"layer": 1, "unit": 1}, "by_hand": {"seed": 1}}
 RATES = [0.0001, 0.001, 0.01, 0.1]
+SLOW_CHART_SECONDS = 0.1  # quicker charts get no row of their own
 
-POST = """async ([path, file]) => {
-    const body = file && (await new Response(document.getElementById("benchmark-file").files[0]).blob());
-    const response = await fetch(`${path}?workspace=${lab.workspace}`, { method: "POST", body });
-    if (!response.ok) throw new Error(await response.text());
-    return path === "uploads/file" ? response.json() : (await response.blob()).size;
-}"""
-READ = """async (digest) => {
-    const { fileOperation } = await import(new URL("static/js/core/connection.js", document.baseURI));
-    await fileOperation("read", { data: { digest } });
+FILE = """async ([name, fields, hasFile]) => {
+    const file = hasFile ? document.getElementById("benchmark-file").files[0] : null;
+    return (await lab.fileOperation(name, fields, file))?.digest;
 }"""
 LOOK = """async ([name, fields]) => {
-    const { Watch } = await import(new URL("static/js/core/watch.js", document.baseURI));
-    await new Promise((drawn) => {
-        const watch = new Watch(document.body, name, () => ({ ...fields, run: lab.state.outline.active }), () => {
-            watch.stop();
-            drawn();
-        }, drawn);
-    });
+    const { viewOnce } = await import(new URL("static/js/core/watch.js", document.baseURI));
+    await viewOnce(name, { ...fields, run: lab.state.outline.active });
 }"""
+FILE_INPUT = """() => document.body.append(
+    Object.assign(document.createElement("input"), { type: "file", id: "benchmark-file", hidden: true }))"""
 
 
-class Workspace:
-    def __init__(self, tab: Tab, folder: Path, name: str) -> None:
-        self.tab, self.folder, self.name, self.size = tab, folder, name, SIZES[name]
+def command(*words: object) -> Work:
+    program = [sys.executable, "-m", "nablab", *map(str, words)]
+    return lambda: subprocess.run(program, check=True, capture_output=True)
 
-    def row(self, feature: str, *works: Work) -> None:
-        print_row(feature, self.name, *map(milliseconds, [*works, None, None, None][:4]))
 
-    def command(self, *words: object) -> Work:
-        program = [sys.executable, "-m", "nablab", *map(str, words)]
-        return lambda: subprocess.run(program, check=True, capture_output=True)
+def job(name: str, **fields: object) -> Callable[[Tab], object]:
+    return lambda tab: tab.send("job", name=name, fields=fields)
 
-    def job(self, name: str, **fields: object) -> Work:
-        return lambda: self.tab.send("job", name=name, fields=fields)
 
-    def post(self, path: str, file: Path | None = None) -> Any:
-        if file:
-            self.tab.page.set_input_files("#benchmark-file", file)
-        return self.tab.page.evaluate(POST, [path, bool(file)])
+def file_operation(tab: Tab, name: str, file: Path | None = None, **fields: object) -> Any:
+    if file:
+        tab.page.set_input_files("#benchmark-file", file)
+    return tab.page.evaluate(FILE, [name, fields, bool(file)])
+
+
+def first_look(view: View, run: Run) -> bytes:
+    """A slow view is timed to its first picture, as on the page."""
+    data = view.look(run)
+    if isinstance(data, Iterator):
+        data = next((piece for piece in data if piece is not None), None)
+    return pack("view", data=data)
+
+
+def report_from(tab: Tab) -> None:
+    tab.button("Export").click()
+    tab.button("Write a report…").click()
+    with tab.page.expect_download():
+        tab.button("Download the report").click()
+    tab.page.keyboard.press("Escape")
+
+
+class Rows:
+    """Times the features on one size of run. There is a tab for each edition."""
+
+    def __init__(self, tabs: list[Tab], folder: Path, name: str) -> None:
+        self.tabs, self.folder, self.name, self.size = tabs, folder, name, SIZES[name]
+
+    def row(
+        self,
+        feature: str,
+        python: Work,
+        command_line: Work = None,
+        page: Callable[[Tab], object] | None = None,
+        peer: Work = None,
+    ) -> None:
+        editions = [page and partial(page, tab) for tab in self.tabs]
+        print_row(feature, self.name, *map(milliseconds, [python, command_line, *editions, peer]))
 
     def prepare(self, settings: dict[str, Any], steps: int) -> tuple[Run, Path]:
-        """The same run here, in a recipe file and on the page."""
+        """The same run here, in a recipe file and on the pages."""
         run, path = start(self.size.settings | settings | {"steps": steps}), self.folder / "recipe.json"
         path.write_text(json.dumps(portable(run.recipe)))
-        self.tab.open(portable(run.recipe))
+        for tab in self.tabs:
+            tab.open(portable(run.recipe))
+        return run, path
+
+    def trained(self, settings: dict[str, Any], steps: int) -> tuple[Run, Path]:
+        run, path = self.prepare(settings, steps)
+        run.finish()
+        for tab in self.tabs:
+            tab.go_to(run.step)
         return run, path
 
     def training(self) -> None:
-        for label, settings in (TRAINING | OURS_ALONE).items():
+        for label, settings in self.size.variants.items():
             with suppress(InputError):  # convolution and augmentation need images
                 self.train(label, settings, self.size.steps // (5 if "model.conv" in settings else 1))
 
@@ -125,91 +177,111 @@ class Workspace:
         run, path = self.prepare(settings, steps)
         peer = None
         with suppress(ModuleNotFoundError):
-            peer = pytorch_eager(run.setup) if label in TRAINING else None
-        self.row(
-            f"{steps:,} steps with {label}",
-            run.finish,
-            self.command("train", path),
-            lambda: self.tab.go_to(steps),
-            peer and (lambda: peer(steps)),
-        )
+            peer = None if label in OURS_ALONE else partial(pytorch_eager(run.setup), steps)
+        feature = f"{steps:,} steps with {label}"
+        self.row(feature, run.finish, command("train", path), partial(Tab.go_to, step=steps), peer)
 
     def views(self) -> None:
-        run, _ = self.prepare({}, self.size.steps)
-        self.tab.go_to(run.finish().step)
+        run, _ = self.trained({}, self.size.steps)
         for name, kind in sorted(kinds_of(View).items()):
             if kind.needs == "script":
                 continue
             fields = VIEW_FIELDS.get(name, {})
             with suppress(InputError), steady_arithmetic():  # some are only for images, and some never
                 view = kind.check(fields)
-                view.look(run.seek(run.step - 1))
-                run.advance()
+                first_look(view, run.fork().seek(run.step - 1))
                 self.row(
                     f"View: {name.replace('_', ' ')}",
-                    lambda view=view: pack("view", data=view.look(run)),
-                    None,
-                    lambda name=name, fields=fields: self.tab.page.evaluate(LOOK, [name, fields]),
+                    partial(first_look, view, run.fork()),
+                    page=lambda tab, name=name, fields=fields: tab.page.evaluate(LOOK, [name, fields]),
                 )
 
+    def plots(self) -> None:
+        run = start(self.size.settings).advance(self.size.steps)
+        run.plot("loss")  # imports Plotly
+        seconds = {}
+        for name in charts.names(run):
+            with suppress(InputError):  # the run is too large for it
+                seconds[name] = seconds_of(partial(run.plot, name))
+        quick = [took for took in seconds.values() if took < SLOW_CHART_SECONDS]
+        slow = {f"`run.plot`: {name}": took for name, took in seconds.items() if took >= SLOW_CHART_SECONDS}
+        for feature, took in (slow | {f"`run.plot`: the slowest of {len(quick)} others": max(quick)}).items():
+            print_row(feature, self.name, in_milliseconds(took), *[""] * 4)
+
     def files(self) -> None:
-        run, _ = self.prepare({}, self.size.steps)
-        self.tab.go_to(run.finish().step)
-        saved, model, table = (self.folder / name for name in ("run.nablab", "model.zip", "table.csv"))
-        earlier = run.step // 512 * 256 - 1  # the furthest from a checkpoint
-        self.row("Save", lambda: save(run, saved), None, lambda: self.post("downloads/run"))
-        self.row("Load", lambda: load(saved), self.command("train", saved), lambda: self.post("uploads/run", saved))
-        self.row(
-            "Export",
-            lambda: export_model(run, io.BytesIO()),
-            self.command("export", saved, model),
-            lambda: self.post("downloads/model"),
-        )
-        self.row("Rewind", lambda: run.seek(earlier), None, lambda: self.tab.go_to(earlier))
-        write_table(table, "9 mixed columns", self.size.table_rows)
-        self.row(
-            f"Read a table of {self.size.table_rows:,} rows",
-            lambda: Run({"data": {"file": str(table)}}),
-            self.command("data", table),
-            lambda: self.tab.page.evaluate(READ, self.post("uploads/file", table)["digest"]),
-        )
+        run, _ = self.trained({}, self.size.steps)
+        saved, model, report, table = (self.folder / name for name in ("run.nablab", "a.zip", "a.html", "a.csv"))
+        earlier = run.step // 512 * 256 - 1 if run.step > 512 else 255  # the furthest from a checkpoint
+        self.row("Save", partial(save, run, saved), page=partial(file_operation, name="save"))
+        loading = partial(file_operation, name="load", file=saved)
+        self.row("Load", partial(load, saved), command("train", saved), loading)
+        exporting = partial(file_operation, name="export")
+        self.row("Export", partial(export_model, run, io.BytesIO()), command("export", saved, model), exporting)
+        self.row("Report", partial(write_report, run, report), command("report", saved, report), report_from)
+        self.row("Rewind", partial(run.seek, earlier), page=partial(Tab.go_to, step=earlier))
+        if values := self.size.new_data:
+            self.row(
+                "Start fine-tuning",
+                lambda: run.restarted(values | {"model.pretrained": packed(run.setup, run.state)}),
+                page=lambda tab: (tab.send("fine_tune", values=values), tab.send("pause")),
+            )
+        if rows := self.size.table_rows:
+            write_table(table, "9 mixed columns", rows)
+            self.row(
+                f"Read a table of {rows:,} rows",
+                lambda: Run({"data": {"file": str(table)}}),
+                command("data", table),
+                lambda tab: file_operation(tab, "read", data={"digest": file_operation(tab, "upload", table)}),
+            )
 
     def doctor(self) -> None:
-        run, path = self.prepare({"model.bias": -3}, 300)
-        self.tab.go_to(run.finish().step)
-        self.row("Try fixes", lambda: try_fixes(run), self.command("doctor", path), self.job("try_fixes"))
-        self.row("Range test", lambda: range_test(run), None, self.job("range_test"))
+        run, path = self.trained(self.size.fault, 300)
+        self.row("Try fixes", partial(try_fixes, run), command("doctor", path), job("try_fixes"))
+        self.row("Range test", partial(range_test, run), page=job("range_test"))
         rates = ",".join(map(str, RATES))
         self.row(
             "Sweep of 16 runs",
             lambda: list(map(train_one, plan_sweep(run.recipe, {"train.lr": RATES}, seeds=4).recipes)),
-            self.command("sweep", path, "--vary", f"train.lr={rates}", "--seeds", 4),
-            self.job("sweep", vary=[["train.lr", rates]], steps=300, seeds=4),
+            command("sweep", path, "--vary", f"train.lr={rates}", "--seeds", 4),
+            job("sweep", vary=[["train.lr", rates]], steps=300, seeds=4),
         )
 
 
-def milliseconds(work: Work) -> str:
-    if not work:
-        return ""
+def seconds_of(work: Callable[[], object]) -> float:
     started = time.perf_counter()
     work()
-    elapsed = 1000 * (time.perf_counter() - started)
-    return f"{elapsed:,.0f}" if elapsed >= 10 else f"{elapsed:.1f}"
+    return time.perf_counter() - started
+
+
+def in_milliseconds(seconds: float) -> str:
+    return f"{1000 * seconds:,.{0 if seconds >= 0.01 else 1}f}"
+
+
+def milliseconds(work: Work) -> str:
+    return in_milliseconds(seconds_of(work)) if work else ""
+
+
+def paused(tab: Tab) -> Tab:
+    tab.send("pause")
+    tab.page.evaluate(FILE_INPUT)
+    return tab
 
 
 def main() -> None:
-    parts = ["training", "views", "files", "doctor"]
+    parts = ["training", "views", "plots", "files", "doctor"]
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("part", nargs="?", choices=parts, help="only these rows")
-    chosen = parser.parse_args().part
-    print_header("Feature", "Run", "Python", "Command line", "Page", "PyTorch eager")
-    with tempfile.TemporaryDirectory() as folder, Server(Path(folder, "store")) as server, launched() as browser:
-        tab = Tab(browser, server.url)
-        tab.page.evaluate("""() => document.body.append(Object.assign(
-            document.createElement("input"), { type: "file", id: "benchmark-file", hidden: true }))""")
-        for name in SIZES:
-            for part in [chosen] if chosen else parts:
-                getattr(Workspace(tab, Path(folder), name), part)()
+    parser.add_argument("--parts", nargs="+", choices=parts, default=parts, help="only these rows")
+    parser.add_argument("--sizes", nargs="+", choices=SIZES, default=SIZES, help="only these runs")
+    arguments = parser.parse_args()
+    print_header("Feature", "Run", "Python", "Command line", "Page", "Browser edition", "PyTorch eager")
+    with tempfile.TemporaryDirectory() as name, Server(Path(name, "store")) as server, launched() as browser:
+        folder = Path(name)
+        print_row("Build the site", "", "", milliseconds(partial(build_site, folder / SUB_PATH)), *[""] * 3)
+        with FileHost(folder) as host:
+            tabs = [paused(Tab(browser, url)) for url in (server.url, host.url)]
+            for size in arguments.sizes:
+                for part in arguments.parts:
+                    getattr(Rows(tabs, folder, size), part)()
 
 
 if __name__ == "__main__":
