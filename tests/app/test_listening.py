@@ -17,6 +17,7 @@ import uvicorn
 from nablab.cli.subcommands import serve
 from nablab.cli.terminal import DEFAULT_PORT
 from nablab.hosting.config import Config
+from nablab.watch.monitor.sockets import Options, Sockets
 from nablab.web import listening
 from nablab_engine import InputError
 from tests.servers import Server
@@ -27,6 +28,15 @@ def test_a_server_on_every_ipv6_address_also_serves_ipv4_which_its_students_link
     with Server(tmp_path, "--host", "::") as server:
         for host in ("127.0.0.1", "[::1]"):
             assert httpx.get(f"http://{host}:{server.port}/health", trust_env=False).is_success
+
+
+@pytest.mark.parametrize("whose", ["server", "monitor's page", "monitor's recorder"])
+def test_a_connection_sends_without_waiting_for_an_acknowledgement(whose):
+    monitor = Sockets(Options(False, None, None, 0, False))
+    with listening.listen("127.0.0.1", 0) as own, monitor.page, monitor.recorder:
+        listener = {"server": own, "monitor's page": monitor.page, "monitor's recorder": monitor.recorder}[whose]
+        with socket.create_connection(listener.getsockname()), listener.accept()[0] as accepted:
+            assert accepted.getsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY)
 
 
 @pytest.fixture(params=["darwin", "win32"])

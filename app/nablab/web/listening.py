@@ -21,11 +21,14 @@ def listen(host: str, port: int | None) -> socket.socket:
         if wanted and sys.platform != "linux":
             check_overlaps(host, wanted)
         # The students' link has an IPv4 address, so :: must serve both kinds.
-        return socket.create_server((host, wanted), family=family_of(host), dualstack_ipv6=host == "::")
+        listener = socket.create_server((host, wanted), family=family_of(host), dualstack_ipv6=host == "::")
     except (OSError, OverflowError, ValueError) as error:
         if port is None:
             return listen(host, 0)
         raise InputError(f"cannot listen on {host}, port {port}: {error}") from None
+    # Without this, a reply's second piece waits 40 ms for the first to be acknowledged. Connections inherit it.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
+    return listener
 
 
 def check_overlaps(host: str, port: int) -> None:

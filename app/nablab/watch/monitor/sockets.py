@@ -1,11 +1,11 @@
 """A monitor's options and sockets. They are ready before the script starts, and before the server is loaded."""
 
 import secrets
-import socket
 from dataclasses import dataclass
 
 from nablab.watch.messages import Invitation
 from nablab.web.keys import Keys
+from nablab.web.listening import listen
 from nablab_engine import InputError
 from nablab_engine.files import check_destination
 
@@ -32,7 +32,7 @@ class Sockets:
             raise InputError(f"a recording's name should end in {RECORDING}")
         if not (isinstance(options.memory_mb, int) and options.memory_mb >= 0):
             raise InputError("the memory for copies should be a whole number of megabytes, from 0 up")
-        self.recorder, self.page = (socket.create_server(("127.0.0.1", 0)) for _ in range(2))
+        self.recorder, self.page = listen("127.0.0.1", 0), listen("127.0.0.1", 0)
         # A room's cookie belongs to its own path, so two monitors on one machine do not replace each other's.
         self.keys = keys = Keys(secrets.token_urlsafe(24))
         room, port = keys.first_room, self.page.getsockname()[1]
