@@ -10,16 +10,24 @@ from tests.browsers import launched
 from tests.servers import Server
 
 SECONDS = 3
-NETWORKS = {"The first run": FIRST_RUN, "2-32×6-1": {"model": {"hidden": [32] * 6}}}
+TARGET = 20  # moves a second
 # The tab, and the button that unfolds the charts.
-SCREENS = [
+DENSE = [
     ("Network", None),
     ("Metrics", None),
     ("Health", None),
     ("Health", "Signal by depth"),
     ("Health", "Gradients and updates"),
     ("Health", "Slopes and saturation"),
+    ("Health", "Neuron life"),
+    ("Loss surface", None),
 ]
+NETWORKS = {
+    "The first run": (FIRST_RUN, DENSE),
+    "2-32×6-1": ({"model": {"hidden": [32] * 6}}, DENSE),
+    "Names, two blocks": ({"data": {"name": "names"}}, [("Sequence", None)]),
+    "Recall, LSTM": ({"data": {"name": "recall"}, "model": {"recurrent": "lstm"}}, [("Sequence", None)]),
+}
 # A move counts when a chart is drawn from new traces, by Plotly or on its canvas.
 COUNT = """async (seconds) => {
     const isInSight = (chart) => {
@@ -43,20 +51,21 @@ COUNT = """async (seconds) => {
 
 def main():
     argparse.ArgumentParser(description=__doc__).parse_args()
-    print_header("Network", "Screen", "Boundary, frames/s", "Charts", "Moves/s of the slowest chart")
+    print_header("Network", "Screen", "Boundary, frames/s", "Charts", "Moves/s of the slowest", "Under 20")
     with tempfile.TemporaryDirectory() as folder, Server(folder) as server, launched() as browser:
         tab = watched(browser, server.url)
-        for network, recipe in NETWORKS.items():
-            for name, fold in SCREENS:
+        for network, (recipe, screens) in NETWORKS.items():
+            for name, fold in screens:
+                tab.open(recipe, 1000)
                 tab.show(name)
                 if fold:
                     tab.button(fold).click()
                 tab.page.mouse.move(0, 0)
-                tab.open(recipe, 1000)
                 tab.send("play")
                 tab.page.wait_for_timeout(500)
                 frames, charts = tab.page.evaluate(COUNT, SECONDS)
-                print_row(network, fold or name, str(frames), str(len(charts)), "{} ({})".format(*min(charts)))
+                slow = ", ".join(title for moves, title in charts if moves < TARGET)
+                print_row(network, fold or name, str(frames), str(len(charts)), str(min(charts)[0]), slow)
                 if fold:
                     tab.button(fold).click()
 

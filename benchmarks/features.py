@@ -24,6 +24,7 @@ from benchmarks.tables import print_header, print_row
 from nablab.protocol.registry import kinds_of
 from nablab.protocol.wire import pack
 from nablab.report import write_report
+from nablab.workspace.frames import PENDING
 from nablab.workspace.views import View
 from nablab_engine import InputError, Run, charts, load, save
 from nablab_engine.doctor import try_fixes
@@ -97,9 +98,13 @@ FILE = """async ([name, fields, hasFile]) => {
     const file = hasFile ? document.getElementById("benchmark-file").files[0] : null;
     return (await lab.fileOperation(name, fields, file))?.digest;
 }"""
-LOOK = """async ([name, fields]) => {
-    const { viewOnce } = await import(new URL("static/js/core/watch.js", document.baseURI));
-    await viewOnce(name, { ...fields, run: lab.state.outline.active });
+LOOK = """async ([name, fields, pending]) => {
+    const { Watch } = await import(new URL("static/js/core/watch.js", document.baseURI));
+    const { promise, resolve, reject } = Promise.withResolvers();
+    const wanted = () => ({ ...fields, run: lab.state.outline.active });
+    const watch = new Watch(document.body, name, wanted, resolve, (why) => why === pending || reject(why));
+    await promise;
+    watch.stop();
 }"""
 FILE_INPUT = """() => document.body.append(
     Object.assign(document.createElement("input"), { type: "file", id: "benchmark-file", hidden: true }))"""
@@ -193,7 +198,7 @@ class Rows:
                 self.row(
                     f"View: {name.replace('_', ' ')}",
                     partial(first_look, view, run.fork()),
-                    page=lambda tab, name=name, fields=fields: tab.page.evaluate(LOOK, [name, fields]),
+                    page=lambda tab, name=name, fields=fields: tab.page.evaluate(LOOK, [name, fields, PENDING]),
                 )
 
     def plots(self) -> None:

@@ -41,12 +41,9 @@ SEQUENCES = {
     "Recall over 40, LSTM": ({"data": {"name": "recall", "length": 40}, "model": {"recurrent": "lstm"}}, "gates"),
 }
 COUNT = """async ([view, seconds]) => {
-    const counts = { frames: 0, fresh: 0, charts: 0 };
+    const counts = { frames: 0, fresh: 0 };
     let arrived = false;
     lab.on("view", ({ key }) => { arrived ||= JSON.parse(key)[0] === view; });
-    const charts = [...document.querySelectorAll("#views .chart:not(#network-view *, #layer-charts *)")];
-    const shown = charts.filter((chart) => chart.on && chart.checkVisibility());
-    for (const chart of shown) chart.on("plotly_react", () => { counts.charts += 1 / shown.length; });
     const started = performance.now();
     while (performance.now() < started + 1000 * seconds) {
         await new Promise(requestAnimationFrame);
@@ -73,15 +70,14 @@ def measure(tab, network, recipe, name, fold, view):
     if view == "descents":
         tab.button("Animate").click()
     tab.page.wait_for_timeout(1500)
-    frames, fresh, charts = tab.page.evaluate(COUNT, [view, SECONDS])
-    redraws = f"{charts:.0f}" if charts else "canvas"
-    print(f"| {network} | {fold or name} | {frames:.0f} | {fresh:.0f} | {redraws} |", flush=True)
+    frames, fresh = tab.page.evaluate(COUNT, [view, SECONDS])
+    print_row(network, fold or name, f"{frames:.0f}", f"{fresh:.0f}")
     if fold:
         tab.button(fold).click()
 
 
 def frame_rates(tab, only):
-    print_header("Network", "View", "Frames/s", "With new data", "Redraws/s of each chart")
+    print_header("Network", "View", "Frames/s", "With new data")
     cases = [(name, {"model": {"hidden": hidden}}, view) for name, hidden in NETWORKS.items() for view in VIEWS]
     for name, hidden in NETWORKS.items():
         model = {"hidden": hidden, "norm": "batch", "dropout": 0.2}
