@@ -62,7 +62,10 @@ OURS_ALONE: Variants = {
 }
 SEQUENTIAL: Variants = {
     "three blocks": {},
-    **{name.upper(): {"model.blocks": 0, "model.recurrent": name} for name in ("rnn", "gru", "lstm")},
+    **{
+        name.upper(): {"model.blocks": 0, "model.recurrent": name, "model.hidden": [48]}
+        for name in ("rnn", "gru", "lstm")
+    },
 }
 
 
@@ -88,7 +91,7 @@ SIZES = {
         {"data.name": "xor"},
     ),
     "large": Size(net([96, 48], 48, "adam", {"data.name": "fashion"}), DENSE | OURS_ALONE, 1_500, DEAD, 500_000),
-    "text": Size(net([48], 24, "adam", TEXT), SEQUENTIAL, 500, {"train.lr": 1e-7}),
+    "text": Size(net([], 24, "adam", TEXT), SEQUENTIAL, 500, {"train.lr": 1e-7}),
 }
 VIEW_FIELDS = {"neuron": {"layer": 1, "unit": 1}, "by_hand": {"seed": 1}}
 RATES = [0.0001, 0.001, 0.01, 0.1]
