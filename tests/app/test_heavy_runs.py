@@ -21,6 +21,7 @@ from nablab_engine.data import encoded
 from nablab_engine.nn import buffers, network
 from nablab_engine.nn.convolution import Convolution
 from nablab_engine.nn.dense import Dense
+from nablab_engine.probes.refits import kept_bytes
 from nablab_engine.training.cost import SCRATCH_BYTES, peak_bytes
 from nablab_engine.training.setup import Setup
 from tests.engine.runs import bits, curves
@@ -171,6 +172,25 @@ def test_a_change_or_a_race_past_the_quota_is_refused_and_harms_nothing(tmp_path
     late = {"data": {"samples": 50_000}, "model": {"hidden": [200, 200]}, "changes": [{"step": 900, "set": larger}]}
     assert "--memory-mb" in tab.send("open", recipe=late)["error"]
     assert (len(tab.workspace.open_runs), tab.workspace.run.recipe.changes) == (1, ())
+    tab.close()
+
+
+def test_the_twenty_refits_are_counted_or_refused_and_drop_no_run(tmp_path):
+    view = '["refitted", {}]'
+    tab = Tab(tmp_path, 150 * MB)
+    tab.send("open", recipe={"data": {"name": "wave", "samples": 20_000}}, step=1)
+    before = tab.workspace.footprint
+    tab.look({view})
+    assert tab.workspace.footprint - before == kept_bytes(tab.workspace.run.setup) > 20 * MB
+    tab.send("set", values={"train.lr": 0.001})
+    assert tab.workspace.footprint - before >= kept_bytes(tab.workspace.run.setup)
+
+    tab.send("open", recipe={"data": {"name": "wave", "samples": 100_000}}, step=1)
+    runs, before = list(tab.workspace.open_runs), tab.workspace.footprint
+    while not (drawn := (tab.turn({view}).views or {}).get(view)):
+        pass
+    assert b"--memory-mb" in drawn
+    assert (tab.workspace.open_runs, tab.workspace.footprint) == (runs, before)
     tab.close()
 
 

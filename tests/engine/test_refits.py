@@ -1,5 +1,7 @@
 """Bias and variance, and curves that are drawn."""
 
+import tracemalloc
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -79,6 +81,26 @@ def test_fits_that_go_on_with_the_run_are_those_of_a_fresh_look():
 def test_what_cannot_be_measured_is_refused(recipe, cause):
     with pytest.raises(InputError, match=cause):
         refits_of(Run(recipe)).error_parts()
+
+
+@pytest.mark.parametrize(
+    "recipe",
+    [
+        {},
+        {"data": {"name": "wave", "samples": 30_000}},
+        {"data": {"name": "fraud"}, "model": {"hidden": [100, 100]}, "train": {"batch_size": 100, "patience": 9}},
+        {"model": {"hidden": [8] * 10, "norm": "batch", "dropout": 0.2}, "train": {"patience": 9}},
+    ],
+)
+def test_what_the_fits_keep_is_counted_in_the_run_that_has_them(recipe):
+    run = Run(recipe).advance(2)
+    before = run.cost.kept_bytes
+    tracemalloc.start()
+    trained(run).error_parts()
+    kept = tracemalloc.get_traced_memory()[0]
+    tracemalloc.stop()
+    assert kept < run.cost.kept_bytes - before < 5 * kept
+    assert run.fork().cost.kept_bytes == before
 
 
 def test_a_curve_is_drawn_and_erased_in_a_frame_that_holds_still():

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -21,6 +21,7 @@ from nablab.workspace.views import View
 from nablab.workspace.workspace import Workspace
 from nablab_engine import InputError
 from nablab_engine.training.arithmetic import steady_arithmetic
+from nablab_engine.training.cost import admitting
 
 Result = TypeVar("Result")
 LIGHT_CALL_SECONDS = 0.1
@@ -102,7 +103,8 @@ def take_turn(
     limited = hosted.workspace if isinstance(hosted.workspace, LimitedWorkspace) else None
     if limited and memory is not None:
         limited.memory = memory
-    with hosted.timed():
+    # Commands have a guard of their own, so this one is met only by views.
+    with hosted.timed(), admitting(limited.admit_view) if limited else nullcontext():
         result = hosted.turn(request)
     hosted.is_restored |= not (result.is_busy or hosted.workspace.active.target_steps)
     return result, limited.footprint if limited else 0

@@ -58,6 +58,15 @@ class LimitedWorkspace(Workspace):
             self.remove(open_run)
         self._admitted[run] = cost
 
+    def admit_view(self, run: Run, cost: Cost) -> None:
+        """Refuse what a view would keep beside an open run, if it does not fit. A view drops no run."""
+        costs = self._costs()
+        if run in costs and cost.kept_bytes > costs[run].kept_bytes:
+            needed = peak_bytes((costs | {run: cost}).values()) + SMALL_RUN_BYTES
+            if needed > self.memory:
+                raise self._refusal(needed)
+        check_machine(run, cost, SPARE_BYTES)
+
     def _costs(self) -> dict[Run, Cost]:
         for open_run in self.open_runs:
             self._admitted.pop(open_run.run, None)
@@ -73,14 +82,17 @@ class LimitedWorkspace(Workspace):
         spare, dropped = self.spare, []
         while (needed := peak_bytes(costs.values()) + reserve) > self.memory:
             if not spare:
-                raise InputError(
-                    f"your runs would take {needed / MB:,.0f} MB, and this server leaves you "
-                    f"{max(self.memory, 0) / MB:,.0f} MB (--memory-mb): remove some under Compare, "
-                    "close other tabs, or try a smaller network or batch"
-                )
+                raise self._refusal(needed)
             dropped.append(spare.pop(0))
             del costs[dropped[-1].run]
         return dropped
+
+    def _refusal(self, needed: int) -> InputError:
+        return InputError(
+            f"your runs would take {needed / MB:,.0f} MB, and this server leaves you "
+            f"{max(self.memory, 0) / MB:,.0f} MB (--memory-mb): remove some under Compare, "
+            "close other tabs, or try a smaller network or batch"
+        )
 
 
 def checking(workspace: Workspace) -> AbstractContextManager[None]:

@@ -12,8 +12,10 @@ from nablab_engine.data.catalogue import DATA_SETS
 from nablab_engine.data.generators import Generated
 from nablab_engine.data.loading import load_source
 from nablab_engine.errors import InputError
+from nablab_engine.nn.buffers import evaluation_rows
 from nablab_engine.probes.past import stride_of
 from nablab_engine.randomness import Stream
+from nablab_engine.training.cost import ROW_BYTES, TOOL_VECTORS
 from nablab_engine.training.evaluation import Evaluator
 from nablab_engine.training.loop import TrainingLoop
 from nablab_engine.training.objective import Objective
@@ -25,6 +27,7 @@ FITS = 20
 TEST_ROWS = 500
 # Every fit has its own copy of each of these, and a step that is this short has no yield point.
 MOST_PARAMETERS, MOST_TABLE_VALUES, MOST_BATCH_VALUES, MOST_MULTIPLICATIONS = 20_000, 100_000, 60_000, 4_000_000
+NODE_BYTES = 8000  # the Python objects of one node in a network
 
 
 @dataclass(frozen=True)
@@ -63,7 +66,6 @@ class Refits:
     """
 
     def __init__(self, setup: Setup) -> None:
-        check_size(setup)
         self.setup, data, source = setup, setup.settings.data, setup.dataset.source
         maker = DATA_SETS[data.name].make if source.generated and not data.points else None
         self.is_fresh = isinstance(maker, Generated)
@@ -140,6 +142,25 @@ def check_size(setup: Setup) -> None:
         raise InputError(f"{FITS} networks of this size are trained, so a batch may have up to {largest:,} rows")
 
 
+def kept_bytes(setup: Setup) -> int:
+    """An upper bound on the fits' rows, weights and networks."""
+    dataset, architecture, itemsize = setup.dataset, setup.architecture, np.dtype(setup.dtype).itemsize
+    source, chunk = dataset.source, evaluation_rows(architecture)
+
+    def two_networks(rows: int, chunk: int) -> int:
+        """One is for a whole chunk, and the other is for the rows that are left over."""
+        floats = min(rows, 2 * chunk) * architecture.floats_per_example
+        return floats * itemsize + 2 * len(architecture.nodes) * NODE_BYTES
+
+    data = source.inputs.nbytes + len(source.inputs) * (ROW_BYTES + 2 * dataset.encoder.shape[0] * itemsize)
+    vectors = TOOL_VECTORS * (architecture.parameters + architecture.statistics) * itemsize
+    fit = data + vectors + two_networks(len(dataset.train), setup.batch_size)
+    if setup.settings.train.patience:
+        fit += two_networks(len(dataset.validation), chunk)
+    # The fits share the networks for the rows that are tested, and for those that are drawn.
+    return FITS * fit + 2 * two_networks(2 * TEST_ROWS, chunk)
+
+
 KEPT: WeakKeyDictionary[Run, Refits] = WeakKeyDictionary()
 
 
@@ -147,5 +168,9 @@ def refits_of(run: Run) -> Refits:
     """Return fits under the run's present settings. They are kept, so that they can go on as the run does."""
     kept = KEPT.get(run)
     if not kept or kept.setup.settings != run.settings or kept.step > run.state.steps_trained:
+        KEPT.pop(run, None)
+        run.reserve(0)
+        check_size(run.setup)
+        run.reserve(kept_bytes(run.setup))
         kept = KEPT[run] = Refits(run.setup)
     return kept

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from math import isqrt, prod
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -42,7 +42,7 @@ SMALL_PICTURES = 2 * 32**2  # the points of a thumbnail and of the diagram
 
 @dataclass(frozen=True)
 class Cost:
-    """These are upper bounds over a whole run, with every change in its log and with any view open."""
+    """Upper bounds over a whole run, with every change in its log and any view open. Refits reserve their own."""
 
     inputs_key: object  # equal for runs that share their encoded inputs
     input_bytes: int
@@ -52,6 +52,9 @@ class Cost:
     inputs: int
     step_multiplications: int  # of the forward pass
     evaluation_multiplications: int
+
+    def keeping(self, nbytes: int) -> Self:
+        return replace(self, kept_bytes=self.kept_bytes + nbytes)
 
 
 def peak_bytes(costs: Collection[Cost]) -> int:

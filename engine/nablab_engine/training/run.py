@@ -42,6 +42,7 @@ class Run(Inspectable):
     abilities = frozenset({"steer", "seek", "try_steps", "recipe"})  # see probes/observed.py
     settings_log: list[Settings]  # the settings before any change, and then after each
     cost: Cost
+    _reserved = 0  # the bytes of `cost` that a probe keeps beside the run
     is_replayable = True  # states that came from elsewhere, such as a file, may differ from a replay's here
 
     @steady_arithmetic()
@@ -161,6 +162,7 @@ class Run(Inspectable):
     def fork(self) -> Self:
         """Make an independent copy, at the same step and with the same past and future."""
         fork = copy.copy(self)
+        fork.cost, fork._reserved = self.cost.keeping(-self._reserved), 0
         fork.loop = TrainingLoop(self.setup, self.state.copy())
         fork.history = self.history.until(self.furthest)
         fork.checkpoints = self.checkpoints.until(self.furthest)
@@ -221,9 +223,15 @@ class Run(Inspectable):
         """Put the live page in a notebook's cell, to steer this run. `height` is in pixels."""
         display_called("show")(self, **options)
 
+    def reserve(self, nbytes: int) -> None:
+        """Count what a probe is about to keep beside the run, in place of what it kept. The host may refuse."""
+        cost = self.cost.keeping(nbytes - self._reserved)
+        ADMISSION.get()(self, cost)
+        self.cost, self._reserved = cost, nbytes
+
     def _admit(self, settings_log: list[Settings], source: Source, dtype: DTypeLike) -> Cost:
         """Count the cost, and let whoever hosts the run refuse it before anything is built."""
-        cost = cost_of(settings_log, source, dtype)
+        cost = cost_of(settings_log, source, dtype).keeping(self._reserved)
         ADMISSION.get()(self, cost)
         return cost
 
