@@ -3,7 +3,7 @@
 import { cells, h, scrollBox, setText, slot, swatch } from "../core/dom.js";
 import { counted, whole } from "../core/format.js";
 import { classColour } from "../core/palette.js";
-import { on, state } from "../core/state.js";
+import { can, on, state } from "../core/state.js";
 import { addTab } from "../core/tabs.js";
 import { Diagram, hasPictures } from "../network/diagram.js";
 import { inspector } from "../network/inspector.js";
@@ -12,6 +12,8 @@ import { findPanel, panel } from "../panels/registry.js";
 import { rowsByLayer } from "../plots/by-layer.js";
 import { remembered } from "../results/remembered.js";
 import "./layers.js";
+
+const MOST_LISTED = 4; // of the frozen layers, in the key
 
 const edges = remembered(
   "edges",
@@ -23,6 +25,7 @@ const edges = remembered(
   ),
 );
 const [scale, stuckKey] = [h("span", { "data-testid": "edge-scale" }), h("span")];
+const frozenKey = h("span", { "data-testid": "frozen" });
 const [lineKey, barKey] = [h("span", { class: "line-key" }), h("span", { class: "bar-key" })];
 const diagram = new Diagram(edges, scale);
 
@@ -30,7 +33,7 @@ const network = panel("network", "Network", h("div", { class: "network-body" }, 
 const depth = h("span", { class: "depth" });
 network.heading.after(depth, diagram.note);
 network.note.classList.add("legend");
-network.note.append(lineKey, barKey, stuckKey, diagram.maskKey);
+network.note.append(lineKey, barKey, stuckKey, frozenKey, diagram.maskKey);
 
 const meaning = h("p", { class: "note" });
 const sizes = h("table", { "data-testid": "parameters" });
@@ -75,6 +78,12 @@ on("outline", () => {
   lineKey.hidden = barKey.hidden = edgeOptions.hidden = !hasPictures();
   const stuck = [...new Set(layers.map((layer) => layer.stuck).filter(Boolean))].join(" or ");
   stuckKey.replaceChildren(stuck && h("b", { class: "stuck-mark" }, hasPictures() ? "×" : ""), stuck);
+  const frozen = can("recipe") ? state.outline.settings["train.frozen"].toSorted((a, b) => a - b) : [];
+  const which =
+    frozen.length > MOST_LISTED
+      ? counted(frozen.length, "layer")
+      : `${frozen.length > 1 ? "layers" : "layer"} ${frozen.join(", ")}`;
+  setText(frozenKey, frozen.length ? `Frozen: ${which}` : "");
   refill(depth, hasPictures() ? layerStepper() : counted(layers.length, "layer"));
   listSizes();
 });

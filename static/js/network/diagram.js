@@ -232,7 +232,9 @@ function footnote({ units, first, pictures, stuck }, layer, room) {
   const range = `${whole(first)}–${whole(first + shown - 1)}`;
   const page = shown < units && `${range} of ${whole(units)}`;
   const [name, stuckWords] = [page || outline?.activation, count && `${whole(count)} ${outline.stuck}`];
-  const captions = [[name, stuckWords].filter(Boolean).join(" · "), first > 1 && range, stuckWords];
+  const frozen = state.outline.settings["train.frozen"].includes(layer) && "frozen";
+  const joined = (/** @type {unknown[]} */ ...parts) => parts.filter(Boolean).join(" · ");
+  const captions = [joined(name, frozen, stuckWords), first > 1 && range, joined(frozen, stuckWords), stuckWords];
   const fitting = captions.find((words) => words && LETTER * words.length + 14 <= room);
   return fitting || (count ? `×${count}` : page ? "⋮" : "");
 }
