@@ -20,7 +20,7 @@ RECIPE = {"seed": 5, "model": {"dropout": 0.1}, "changes": [{"step": 25, "set": 
 def school(tmp_path_factory):
     with Server(tmp_path_factory.mktemp("store"), "--token", TOKEN, "--idle-seconds", "1") as server:
         yield server
-        assert "Traceback" not in server.log()
+        assert "Traceback" not in server.log(), server.log()
 
 
 @pytest.fixture

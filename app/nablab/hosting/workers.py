@@ -4,6 +4,7 @@ import asyncio
 import logging
 import multiprocessing
 import os
+import pickle
 import signal
 import sys
 import threading
@@ -122,7 +123,8 @@ class Worker:
             pipe = self.start()
             if self.is_closed:  # it was closed while it was starting
                 raise EOFError
-            pipe.send((function, arguments, quota))
+            # A `send` that fails leaves a view of its buffer in the traceback, and freeing that logs an error.
+            pipe.send_bytes(pickle.dumps((function, arguments, quota)))
             if self._timeout and not pipe.poll(self._timeout):
                 raise TimeoutError
             return pipe.recv()
