@@ -77,9 +77,11 @@ def test_a_photograph_of_two_hundred_megapixels_is_read(path):
         small.replace(frame + struct.pack(">HH", 16, 16), frame + struct.pack(">HH", *size))
         for size in [(12_240, 16_320), (60_000, 60_000)]
     )
+    pillows_limit = Image.MAX_IMAGE_PIXELS
     source = read_images(zipped(path, pictures(["a/1.png", "b/1.png"]) | {"b/huge.jpg": huge, "b/vast.jpg": vast}))
     assert_array_equal(source.inputs[2], np.full((1, 8, 8), 128))
     assert source.notes[-1] == "Left out as too large to read safely: 1, such as b/vast.jpg."
+    assert pillows_limit == Image.MAX_IMAGE_PIXELS
 
 
 def test_pictures_count_at_the_size_that_they_are_shrunk_to(path, monkeypatch):

@@ -5,6 +5,7 @@ An exported model carries a copy of this file. Pillow is slow to import, so each
 
 import io
 import re
+import threading
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextvars import ContextVar
@@ -34,6 +35,7 @@ HEIC, TOO_LARGE = "in HEIC format, which cannot be read (export it as JPEG)", "t
 MOST_JPEG_PIXELS = 400_000_000
 DRAFT_SIDE = 256  # a JPEG is decoded at a half, a quarter or an eighth of its size, but no smaller than this
 TURNED = (5, 6, 7, 8)  # the EXIF orientations that swap width and height
+PILLOWS_LIMIT = threading.Lock()  # the whole process shares it, so one thread at a time may raise it
 
 
 class Header(NamedTuple):
@@ -90,10 +92,15 @@ def opened(content: bytes, formats: Sequence[str]) -> Any:
     """Open a picture without decoding it yet."""
     from PIL import Image, JpegImagePlugin
 
-    if format_of(content) != "JPEG":
-        return Image.open(io.BytesIO(content), formats=list(formats))
-    # `Image.open` refuses the largest photographs, though a draft of one takes little memory.
-    image = JpegImagePlugin.JpegImageFile(io.BytesIO(content))
+    with PILLOWS_LIMIT:
+        if format_of(content) != "JPEG":
+            return Image.open(io.BytesIO(content), formats=list(formats))
+        # Pillow's usual limit refuses the largest photographs, though a draft of one takes little memory.
+        usual, Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS, MOST_JPEG_PIXELS
+        try:
+            image = JpegImagePlugin.JpegImageFile(io.BytesIO(content))
+        finally:
+            Image.MAX_IMAGE_PIXELS = usual
     if prod(image.size) > MOST_JPEG_PIXELS:
         raise Image.DecompressionBombError
     image.info["full_size"] = image.size
