@@ -147,21 +147,22 @@ def test_a_part_that_cannot_be_fetched_is_named_and_tried_again(visit, site):
         tab.open({"data": {"name": "fashion"}, "model": {"hidden": [4]}})
 
 
-def kept_for_offline(tab, but_not=()):
-    """Waits for the service worker, and returns the names of its caches."""
-    ready = """async (old) => {
-        const isNew = async () => (await caches.keys()).every((name) => !old.includes(name));
-        while (!(navigator.serviceWorker.controller && await isNew())) await new Promise((r) => setTimeout(r, 50));
-        return caches.keys();
+def kept_for_offline(tab, stage):
+    """Waits for a service worker that is "active" or "waiting", and returns the addresses that are kept."""
+    tab.page.evaluate("async () => { window.registration = await navigator.serviceWorker.ready; }")
+    tab.until(f"registration.{stage}?.state === '{'activated' if stage == 'active' else 'installed'}'")
+    addresses = """async () => {
+        const [name] = await caches.keys();
+        return (await (await caches.open(name)).keys()).map((request) => request.url);
     }"""
-    return tab.page.evaluate(ready, list(but_not))
+    return set(tab.page.evaluate(addresses))
 
 
 def test_after_one_visit_it_works_offline_and_a_new_build_replaces_it(visit, site, tmp_path):
     shutil.copytree(site.root, root := tmp_path / "host")
     with FileHost(root) as host:
         tab = visit(host.url, service_workers="allow")
-        first_caches = kept_for_offline(tab)
+        first = kept_for_offline(tab, "active")
     # The host is gone, and the browser's own cache is no help.
     tab.context.new_cdp_session(tab.page).send("Network.clearBrowserCache")
     reload(tab)
@@ -178,12 +179,29 @@ def test_after_one_visit_it_works_offline_and_a_new_build_replaces_it(visit, sit
         tab.page.goto(f"{host.url}?lesson=week-1")
         tab.ready()
         expect(guide(tab)).to_contain_text("Week one")
-        assert len(kept_for_offline(tab, but_not=first_caches)) == 1
+        # The new worker waits, and the old one serves the new build.
+        both = kept_for_offline(tab, "waiting")
+        assert both > first
         assert not any("runtime" in path for path in paths_asked(host))  # what has not changed is not fetched again
     tab.page.goto(f"{host.url}index.html?lesson=week-1")
     tab.ready()
     reach(tab, "predict")
     expect(guide(tab)).to_contain_text("Week one")
+
+    # When the site has no tab left, the new worker takes over and deletes what only the old build needed.
+    (root / "elsewhere.html").write_text('<link rel="icon" href="data:,">')
+    with FileHost(root, host.port):
+        tab.page.goto(f"http://127.0.0.1:{host.port}/elsewhere.html")
+    tab.page.evaluate(
+        "async (url) => { window.registration = await navigator.serviceWorker.getRegistration(url); }", host.url
+    )
+    tab.page.wait_for_function("!registration.waiting && registration.active.state === 'activated'")
+    tab.page.goto(f"{host.url}?lesson=week-1")
+    tab.ready()
+    expect(guide(tab)).to_contain_text("Week one")
+    deleted = both - kept_for_offline(tab, "active")
+    assert deleted <= first
+    assert any("files/lessons-" in address for address in deleted)
 
 
 def test_it_carries_the_licence_of_each_package(site):

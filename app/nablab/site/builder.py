@@ -57,7 +57,8 @@ def build(out: Path, resources: Mapping[str, object], cache: Path, tell: Tell) -
     addresses = [*files, *(path + query for path in static)]
     page = versioned_page(render_page(site), static, query)
     files |= {path: versioned_file(path, content, query) for path, content in static.items()}
-    offline = json.dumps({"version": short_hash(page + service_worker), "addresses": addresses})
+    # A browser renews its copy only when the service worker changes, so that holds a hash of the page.
+    offline = json.dumps({"version": short_hash(page), "addresses": addresses})
     files |= {"index.html": page, SERVICE_WORKER: f"const BUILD = {offline};\n\n".encode() + service_worker}
     files |= licences(packages) | {".nojekyll": b""}  # GitHub Pages then serves the files as they are
     replace(out, files)
