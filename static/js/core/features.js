@@ -1,11 +1,13 @@
 /** Each file in features/ adds its own part of the page. */
 
 import { boot } from "./boot.js";
+import { retried } from "./retry.js";
 import { can, on, state } from "./state.js";
 import { isEmbedded } from "./storage.js";
 
 /** @param {string[]} paths */
-const load = (paths) => Promise.all(paths.map((path) => import(new URL(path, document.baseURI).href)));
+const load = (paths) =>
+  Promise.all(paths.map((path) => retried(() => import(new URL(path, document.baseURI).href))));
 
 const LONGEST_WAIT_MS = 1000;
 const firstPicture = new Promise((resolve) => {

@@ -6,6 +6,7 @@ import { button, h, whenSeen } from "../core/dom.js";
 import { featuresLoaded } from "../core/features.js";
 import { paintInTurn, paintOften } from "../core/painter.js";
 import { colour } from "../core/palette.js";
+import { retried } from "../core/retry.js";
 import { isMoving, on, state } from "../core/state.js";
 import { Watch } from "../core/watch.js";
 import { Panel } from "../panels/registry.js";
@@ -19,10 +20,12 @@ const CONFIG = { displayModeBar: false, showSendToCloud: false, showTips: false,
 
 /** @type {typeof import("plotly.js")} */
 let Plotly;
+const fetchPlotly = () =>
+  new Promise((onload, onerror) => document.head.append(h("script", { src: boot.plotly, onload, onerror })));
 /** Plotly is large, so it is fetched last. */
 export const plotly = featuresLoaded
   .then(() => transport.ready)
-  .then(() => new Promise((onload) => document.head.append(h("script", { src: boot.plotly, onload }))))
+  .then(() => retried(fetchPlotly))
   .then(() => {
     Plotly = Reflect.get(window, "Plotly");
     return Plotly;
