@@ -31,3 +31,10 @@ def revealed(tab, position):
 def reload(tab):
     tab.page.reload()
     tab.ready()
+
+
+def load_lesson_file(tab, file):
+    """The button is there only once the gallery has opened, while its hidden input would take a file sooner."""
+    with tab.page.expect_file_chooser() as chooser:
+        tab.button("Load a lesson file…").click()
+    chooser.value.set_files(file)

@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 
 from nablab.lessons.library import ASSIGNMENTS, answers_to, read_assignment
 from nablab.lessons.rules import seed_of
-from tests.guides import guide, reload
+from tests.guides import guide, load_lesson_file, reload
 from tests.sockets import TABLE
 
 FILE = ASSIGNMENTS["eight-layers"]
@@ -79,7 +79,7 @@ def test_a_teachers_own_file_and_data(tab, tmp_path):
     recipe = f'recipe.data.digest = "{hashlib.sha256(TABLE.encode()).hexdigest()}"'
     task.write_text(f'title = "Ours"\ngoal = ["loss > 0"]\nsteps = 40\n{recipe}', "utf-8")
     tab.button("Lessons").click()
-    tab.page.get_by_test_id("lesson-file").set_input_files(task)
+    load_lesson_file(tab, task)
     give_name(tab, "Ada")
     tab.page.locator("dialog[open] input[type=file]").first.set_input_files(table)
     expect(guide(tab)).to_contain_text("Ours")

@@ -9,7 +9,7 @@ from nablab.lessons.drills import SHOWN_STEPS, drill_numbered
 from nablab.lessons.glossary import glossary
 from nablab.lessons.library import FILES, course, lesson_named
 from nablab_engine.doctor.findings import KINDS
-from tests.guides import at_full_speed, guide, reach, revealed, start
+from tests.guides import at_full_speed, guide, load_lesson_file, reach, revealed, start
 
 
 @pytest.mark.long
@@ -99,7 +99,7 @@ def test_a_teachers_file(tab):
 
     def load(content):
         file = {"name": "mine.toml", "mimeType": "text/plain", "buffer": content.encode()}
-        tab.page.get_by_test_id("lesson-file").set_input_files(file)
+        load_lesson_file(tab, file)
 
     load(text.replace("{loss}", "{los}"))
     expect(tab.page.get_by_role("dialog", name="Lessons")).to_contain_text("did you mean loss?")

@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from tests.guides import revealed
+from tests.guides import load_lesson_file, revealed
 
 LESSON = """
 title = "Before training"
@@ -21,7 +21,7 @@ scenes = [
 def test_a_scene_at_step_0_marks_its_chart(tab):
     tab.button("Lessons").click()
     file = {"name": "start.toml", "mimeType": "text/plain", "buffer": LESSON.encode()}
-    tab.page.get_by_test_id("lesson-file").set_input_files(file)
+    load_lesson_file(tab, file)
     expect(tab.page.locator("#notices")).to_contain_text("“scoers”, but no chart has that name")
     tab.button("Run it").click()
     assert revealed(tab, 0) == "This is step 0."

@@ -20,7 +20,6 @@ const file = h("input", {
   accept: ".toml",
   hidden: true,
   onchange: load,
-  "data-testid": "lesson-file",
 });
 const loader = button("Load a lesson file…", () => file.click());
 const foot = h("div", { class: "row" }, loader, file, error);
