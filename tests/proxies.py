@@ -95,6 +95,9 @@ class Cluster(ExitStack):
         files = "-addext subjectAltName=IP:127.0.0.1 -keyout privkey.pem -out fullchain.pem"
         subprocess.run(f"{request} {files}".split(), cwd=self.folder, check=True, capture_output=True)
         self.tls = ssl.create_default_context(cafile=self.folder / "fullchain.pem")
+        # The client of websockets reads on one thread and writes on another. TLS 1.3 sends session tickets just as
+        # it writes its request, which is then sometimes lost.
+        self.tls.maximum_version = ssl.TLSVersion.TLSv1_2
 
     def _configuration(self, upstreams):
         """Only addresses, paths and the user are changed."""
