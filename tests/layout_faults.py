@@ -30,7 +30,9 @@ FAULTS = """(controlSelector) => {
     const hasText = (each) => [...each.childNodes].some((node) => node.nodeType === 3 && node.data.trim());
     const texts = all("body :not(svg *, .unseen, option, h1 *, #playback > label)").filter(hasText);
     for (const each of texts) {
-        const isCut = getComputedStyle(each).overflowX === "hidden" && each.scrollWidth > each.clientWidth + 1;
+        const { overflowX, contain } = getComputedStyle(each);
+        const clips = overflowX === "hidden" || /content|paint|strict/.test(contain);
+        const isCut = clips && each.scrollWidth > each.clientWidth + 1;
         const panel = each.closest(".panel");
         const [own, room] = [box(each), panel && !panel.contains(scroller(each)) && box(panel)];
         if (isCut || (room && (own.right > room.right + 1 || own.bottom > room.bottom + 1))) {

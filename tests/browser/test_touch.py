@@ -13,6 +13,14 @@ UNCOVERED = """(element) => {
     return [top + 2, bottom - 2].every((y) => element.contains(document.elementFromPoint(x + width / 2, y)));
 }"""
 
+WITH_A_LONG_COUNT = """() => {
+    const counter = document.querySelector(".counter");
+    counter.querySelector("b").textContent = "12,345,678";
+    counter.querySelector(".epoch span").textContent = "246,913";
+    const isOnScreen = counter.getBoundingClientRect().right <= document.documentElement.clientWidth;
+    return [isOnScreen && counter.scrollWidth <= counter.clientWidth, counter.closest("header").offsetHeight];
+}"""
+
 
 @pytest.fixture
 def phone(visit):
@@ -47,6 +55,15 @@ def test_a_swipe_on_a_chart_scrolls_the_page(phone):
     phone.until(f"{SCROLLED} > {before} + 50")
     assert chart(phone, "loss", axes) == ranges
     expect(phone.button("Zoom out")).to_have_count(0)
+
+
+def test_the_header_holds_a_long_step_count_on_any_screen(phone):
+    phone.open({}, 5)
+    for width, rows in {320: 2, 360: 2, 390: 2, 820: 2, 1133: 1, 1280: 1}.items():
+        phone.page.set_viewport_size({"width": width, "height": 800})
+        fits, height = phone.page.evaluate(WITH_A_LONG_COUNT)
+        assert fits, width
+        assert height < 55 * rows, width
 
 
 @pytest.mark.parametrize(("width", "height"), [(390, 720), (820, 1180)])
