@@ -27,9 +27,14 @@ def test_a_lost_part_is_fetched_again(tab, pattern):
     assert len(lost) == 1
 
 
-def test_a_part_that_never_comes_is_reported(tab):
+def test_a_part_that_never_comes_is_reported_and_the_charts_are_still_drawn(tab):
+    tab.page.clock.install()
     reload_losing(tab, "**/features/sweep.js*")
-    expect(tab.page.get_by_text("Part of the page did not load. Reload to try again.")).to_be_visible()
+    notice = tab.page.get_by_text("Part of the page did not load. Reload to try again.")
+    expect(notice).to_be_visible()
+    expect(tab.page.get_by_test_id("loss-chart").locator(".trace").first).to_be_attached()
+    tab.page.clock.fast_forward(20_000)
+    assert notice.is_visible()
     tab.page.goto("about:blank")
     assert all("sweep.js" in problem for problem in tab.problems)
     tab.problems.clear()

@@ -32,13 +32,19 @@ export function setStatus(rank, text, tone = "") {
 /** A line must not break at the hyphen of 1e-7, so such a number gets a span. @param {string} text */
 const unbroken = (text) => text.split(/([\d.]+e-\d+)/).map((part, at) => (at % 2 ? h("span", {}, part) : part));
 
-/** @param {string} text @param {"" | "bad"} [tone] */
-export function notify(text, tone = "") {
+/** Show a notice that stays until it is dismissed. @param {string} text @param {"" | "bad"} tone */
+export function pin(text, tone) {
   const notices = slot("notices");
   const dismiss = iconButton("Dismiss", CROSS, () => notice.remove());
   const notice = h("div", { class: `notice ${tone}` }, h("span", {}, text), dismiss);
   const others = [...notices.children].filter((other) => other.textContent !== text);
   notices.replaceChildren(...others.slice(-2), notice);
+  return notice;
+}
+
+/** @param {string} text @param {"" | "bad"} [tone] */
+export function notify(text, tone = "") {
+  const notice = pin(text, tone);
   setTimeout(() => notice.remove(), NOTICE_MS + 40 * text.length);
 }
 

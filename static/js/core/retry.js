@@ -1,7 +1,7 @@
 /** Parts of the page are fetched after the rest, and one lost request must not leave it half built.
  * A network can lose one, and Chromium now and then cancels those that are on their way to a service worker. */
 
-import { notify } from "./notices.js";
+import { pin } from "./notices.js";
 
 const PAUSES_MS = [200, 2000];
 
@@ -11,7 +11,7 @@ export async function retried(load, pauses = PAUSES_MS) {
     return await load();
   } catch (error) {
     if (!pauses.length) {
-      notify("Part of the page did not load. Reload to try again.", "bad");
+      pin("Part of the page did not load. Reload to try again.", "bad");
       throw error;
     }
     await new Promise((resolve) => setTimeout(resolve, pauses[0]));

@@ -22,8 +22,8 @@ const CONFIG = { displayModeBar: false, showSendToCloud: false, showTips: false,
 let Plotly;
 const fetchPlotly = () =>
   new Promise((onload, onerror) => document.head.append(h("script", { src: boot.plotly, onload, onerror })));
-/** Plotly is large, so it is fetched last. */
-export const plotly = featuresLoaded
+/** Plotly is large, so it is fetched last. A feature that is missing must not leave the others' charts empty. */
+export const plotly = Promise.allSettled([featuresLoaded])
   .then(() => transport.ready)
   .then(() => retried(fetchPlotly))
   .then(() => {
