@@ -26,6 +26,7 @@ def highlighted(tab, chart):
 def test_from_a_broken_run_to_an_applied_fix(tab):
     tab.open(SMALL | {"model": {"hidden": [8], "bias": -10}}, step=80)
     expect(status(tab)).to_contain_text("100% of layer 1's units are dead")
+    expect(status(tab)).to_contain_text("(As of step 80.)")
     expect(highlighted(tab, "dead-chart")).to_be_visible()
 
     tab.button("Try fixes").click()

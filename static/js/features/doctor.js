@@ -1,6 +1,7 @@
 /** The doctor's sentence in the status line, the chart that shows it, and its two buttons. */
 
 import { button, insert, needing, slot } from "../core/dom.js";
+import { whole } from "../core/format.js";
 import { RANK, setStatus } from "../core/notices.js";
 import { can, emit, on } from "../core/state.js";
 import { Findings } from "../doctor/findings.js";
@@ -37,8 +38,10 @@ function advice(found) {
 
 function showSentence() {
   const found = findings.current ?? [];
-  const words = inWords(found) && inWords(found) + advice(found);
   const overflow = found.find(({ kind }) => kind === "diverged");
+  // The sentence stays while the run trains on, and its figures then differ from the charts'.
+  const when = found.length && !overflow && can("recipe") ? ` (As of step ${whole(found[0].step)}.)` : "";
+  const words = inWords(found) && inWords(found) + when + advice(found);
   setStatus(RANK.doctor, words, "warn");
   // The status line says only that the run has halted. The doctor's message also says why.
   setStatus(RANK.halted + 1, overflow && words ? `${overflow.message} ${words}` : null, "bad");
