@@ -1679,6 +1679,7 @@ type Verdicts = {
 
 type ViewData = {
   key: string;
+  step: number;
   rest: number;
   data: unknown;
 };

@@ -30,6 +30,7 @@ class JobProgress(TypedDict):
 
 class ViewData(TypedDict):
     key: str  # the JSON of [name, fields]
+    step: int  # the step that it was computed from
     rest: float  # the seconds that the view waits before it is computed again
     data: object
 

@@ -31,6 +31,7 @@ class Look:
     run: object = None
     settings: object = None
     stamp: object = None
+    step: int = 0
     due: float = 0.0
     seconds: float = 0.0
     pieces: Iterator[object] | None = None  # the rest of a slow view
@@ -75,7 +76,7 @@ class Views:
         is_resting = run is look.run and time.monotonic() < look.due and not hurry
         if not pieces and (is_resting or is_current):
             return
-        spent, stamp = (look.seconds, look.stamp) if pieces else (0.0, stamp)
+        spent, stamp, look.step = (look.seconds, look.stamp, look.step) if pieces else (0.0, stamp, run.step)
         # If it is abandoned, it starts again the next time, and comes last.
         look.pieces, look.seconds, look.settings = None, inf, object()
         data = pieces or view.look(run)
@@ -84,7 +85,7 @@ class Views:
         look.seconds = spent + time.perf_counter() - started
         rest = 0.0 if look.pieces else view.rest(look.seconds)
         if data is not None or not is_slow:
-            self._parts[key] = pack("view", **ViewData(key=key, rest=rest, data=data))
+            self._parts[key] = pack("view", **ViewData(key=key, step=look.step, rest=rest, data=data))
         elif not (has_same_settings or isinstance(look.stamp, str)):
             # The page shows another run, or other settings. A refusal may stay, since it shows nothing.
             self._parts[key] = pack("view", key=key, **failure(InputError(PENDING)))

@@ -1,8 +1,8 @@
 /** This module shares out the animation frames. Canvases are drawn in each, numbers in some, and charts take turns. */
 
-import { safely } from "./state.js";
+import { isMoving, safely } from "./state.js";
 
-const NUMBERS_MS = 90;
+const NUMBERS_MS = 140;
 const MARKS_MS = 28; // every other frame
 const CHART_SHARE = 0.3; // of the page's time; one Plotly chart takes most of a frame
 
@@ -56,20 +56,20 @@ function request() {
 }
 
 function frame() {
+  const start = performance.now();
+  // The canvases and the marks repeat some of the numbers, so they follow them in the same frame.
+  if (numbers.size && (start >= numbersDueAt || start < hurryUntil || !isMoving())) {
+    [numbersDueAt, marksDueAt] = [start + NUMBERS_MS, 0];
+    drawAll(numbers);
+  }
   drawAll(canvases);
-  if (marks.size && performance.now() >= marksDueAt) {
-    marksDueAt = performance.now() + MARKS_MS;
+  if (marks.size && start >= marksDueAt) {
+    marksDueAt = start + MARKS_MS;
     drawAll(marks);
   }
   const now = performance.now();
   const [next] = charts;
-  const chartIsDue = charts.size > 0 && (now >= chartDueAt || now < hurryUntil);
-  // A frame that draws a chart is laid out anyway.
-  if (numbers.size && (chartIsDue || now >= numbersDueAt || now < hurryUntil)) {
-    drawAll(numbers);
-    numbersDueAt = now + NUMBERS_MS;
-  }
-  if (chartIsDue) {
+  if (next && (now >= chartDueAt || now < hurryUntil)) {
     charts.delete(next);
     safely(next);
     chartDueAt = now + Math.min((performance.now() - now) / CHART_SHARE, 250);

@@ -2,7 +2,7 @@
 
 import { Refusal, tell } from "./connection.js";
 import { whenSeen } from "./dom.js";
-import { paint } from "./painter.js";
+import { paint, paintCalmly } from "./painter.js";
 import { on, state } from "./state.js";
 
 /** @type {Set<{key: string, redraw(): void, refresh(): void}>} */
@@ -14,6 +14,7 @@ let asked = "";
 /** @template {keyof Views} Name @template {Views[Name]["fields"]} Fields */
 export class Watch {
   key = "";
+  paint = paint;
   /** Those of its elements that are on screen. @type {Set<Element>} */
   #seen = new Set();
 
@@ -28,7 +29,7 @@ export class Watch {
   constructor(elements, view, fields, draw, refused = () => {}) {
     this.view = view;
     this.fields = fields;
-    this.redraw = () => paint(show);
+    this.redraw = () => this.paint(show);
     const show = () => {
       const part = latest.get(this.key);
       if (part?.error) refused(part.error);
@@ -46,6 +47,11 @@ export class Watch {
 
   get data() {
     return /** @type {Views[Name]["result"] | undefined} */ (latest.get(this.key)?.data);
+  }
+
+  /** The step that the data are of. While a run trains, a costly view is behind the others. */
+  get step() {
+    return latest.get(this.key)?.step ?? 0;
   }
 
   /** The seconds that a costly view rests between updates, or 0. @returns {number} */
@@ -67,6 +73,12 @@ export class Watch {
     watches.delete(this);
     ask();
   }
+}
+
+/** A readout is a watch whose numbers are written out. All change in the same frame, so those of one view agree.
+ * @template {keyof Views} Name @template {Views[Name]["fields"]} Fields @extends {Watch<Name, Fields>} */
+export class Readout extends Watch {
+  paint = paintCalmly;
 }
 
 /** Get a view once, as for a file. It rejects with a `Refusal`.

@@ -11,7 +11,7 @@ import { exact, percent, short, whole } from "../core/format.js";
 import { runColour } from "../core/palette.js";
 import { on, state } from "../core/state.js";
 import { addTab } from "../core/tabs.js";
-import { viewOnce, Watch } from "../core/watch.js";
+import { Readout, viewOnce, Watch } from "../core/watch.js";
 import { READING } from "../data/upload.js";
 import { panel } from "../panels/registry.js";
 import { paintField } from "../plots/field.js";
@@ -78,7 +78,7 @@ class Card {
     }
     this.watches = [
       new Watch(this.element, "thumbnail", () => ({ run }), showThumbnail),
-      new Watch(this.element, "readings", () => ({ run }), showNumbers),
+      new Readout(this.element, "readings", () => ({ run }), showNumbers),
     ];
   }
 

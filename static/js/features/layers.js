@@ -3,11 +3,10 @@
 import { h, insert, setText } from "../core/dom.js";
 import { counted, percent, short, whole } from "../core/format.js";
 import { sum } from "../core/numbers.js";
-import { paintCalmly } from "../core/painter.js";
 import { colour, css, rgb } from "../core/palette.js";
 import { activeRun, can, curve, on, state } from "../core/state.js";
 import { addTab } from "../core/tabs.js";
-import { Watch } from "../core/watch.js";
+import { Readout, Watch } from "../core/watch.js";
 import { timed } from "../curves/epochs.js";
 import { rowsByStep } from "../curves/rows.js";
 import { reached, spanMarks, spansOf, withGaps } from "../curves/stretches.js";
@@ -42,6 +41,11 @@ insert(healthTab, h("div", { id: "layer-charts", class: "panels" }, elements), 0
 
 const readings = new Watch(elements, "readings", () => ({}), update);
 on(["outline", "curves"], update);
+/** The bars move more often than a number could be read, so their labels and the notes are of these readings.
+ * @type {LayerReading[]} */
+let written = [];
+const readout = new Readout(elements, "readings", () => ({}), write);
+on("outline", readout.redraw);
 
 gradientsNow.numbers = () => rowsByLayer({ "gradient norm": layersNow().map((layer) => layer.grad_norm) });
 gradientsPast.numbers = () => everyLayer(state.outline.layers, "gradient norm", normsOf);
@@ -70,7 +74,7 @@ function normsOf(layer) {
 /** @param {number} layer */
 function stuckSharesOf(layer) {
   const now = layersNow()[layer];
-  const { x, y } = upToNow(curve("stuck"), layer, readings.data?.step, now && now.dead + now.saturated);
+  const { x, y } = upToNow(curve("stuck"), layer, readings.data?.step, now && stuckIn(now));
   return { x, y: y.map((count) => Number(count) / state.outline.layers[layer].units) };
 }
 
@@ -80,6 +84,17 @@ function update() {
 
 /** Return the present readings, unless they are still those of a network of another shape. */
 const layersNow = () => (readings.data?.layers.length === state.outline.layers.length ? readings.data.layers : []);
+
+function write() {
+  written = layersNow();
+  if (!written.length) return;
+  setText(gradientsNow.note, gradientWords(written.map((layer) => layer.grad_norm)));
+  setText(stuckNow.note, stuckWords(written.slice(0, -1)));
+  update();
+}
+
+/** Whether there are readings of the network on screen, both for the bars and for their labels. */
+const hasBars = () => written.length > 0 && written.length === layersNow().length;
 
 /** @param {(number | null)[]} y @param {string[]} text */
 function bars(y, text) {
@@ -127,11 +142,9 @@ function gradientAxis(chart) {
 }
 
 function gradientBars() {
+  if (!hasBars()) return null;
   const norms = layersNow().map((layer) => layer.grad_norm);
-  if (!norms.length) return null;
-  const words = gradientWords(norms);
-  paintCalmly(() => setText(gradientsNow.note, words));
-  const texts = norms.map((norm) => short(norm, 2));
+  const texts = written.map((layer) => short(layer.grad_norm, 2));
   return {
     traces: bars(loggable(norms), texts),
     layout: { xaxis: layerAxis(norms.length), ...gradientAxis(gradientsNow) },
@@ -164,17 +177,23 @@ function stuckName(hidden) {
   return hidden.every((layer) => layer.activation === "ReLU") ? "Dead ReLUs" : "Dead units";
 }
 
+/** @param {LayerReading} layer */
+const stuckIn = (layer) => layer.dead + layer.saturated;
+
+/** @param {LayerReading[]} hidden */
+function stuckWords(hidden) {
+  const [total, units] = [sum(hidden.map(stuckIn)), sum(hidden.map((layer) => layer.units))];
+  return units ? `${whole(total)} of ${counted(units, "unit")} (${percent(total / units)})` : "No hidden units";
+}
+
 function stuckBars() {
-  if (!layersNow().length) return null;
-  const hidden = layersNow().slice(0, -1);
-  const stuck = hidden.map((layer) => layer.dead + layer.saturated);
-  const [total, units] = [sum(stuck), sum(hidden.map((layer) => layer.units))];
+  if (!hasBars()) return null;
+  const [hidden, labelled] = [layersNow().slice(0, -1), written.slice(0, -1)];
   setText(stuckNow.heading, `${stuckName(state.outline.layers.slice(0, -1))} by layer`);
-  const words = `${whole(total)} of ${counted(units, "unit")} (${percent(total / units)})`;
-  setText(stuckNow.note, units ? words : "No hidden units");
-  const shares = stuck.map((count, at) => count / hidden[at].units);
-  const annotations = total ? [] : [{ text: "None", showarrow: false, xref: "paper", yref: "paper", y: 0.62 }];
-  const texts = stuck.map((count, at) => `${count} of ${hidden[at].units}`);
+  const shares = hidden.map((layer) => stuckIn(layer) / layer.units);
+  const none = { text: "None", showarrow: false, xref: "paper", yref: "paper", y: 0.62 };
+  const annotations = [...hidden, ...labelled].some(stuckIn) ? [] : [none];
+  const texts = labelled.map((layer) => `${stuckIn(layer)} of ${layer.units}`);
   return {
     traces: bars(shares, texts),
     layout: { xaxis: layerAxis(hidden.length), yaxis: SHARE_AXIS, margin: { t: 16 }, annotations },

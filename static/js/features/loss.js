@@ -2,11 +2,11 @@
 
 import { h, needing, setText, slot, swatch } from "../core/dom.js";
 import { clipped, percent, short } from "../core/format.js";
-import { paint, paintCalmly } from "../core/painter.js";
+import { paint } from "../core/painter.js";
 import { colour, css, rgb, runColour } from "../core/palette.js";
 import { activeRun, curve, hasValidation, isMoving, on, state } from "../core/state.js";
 import { keptInTab } from "../core/storage.js";
-import { Watch, watchCharted } from "../core/watch.js";
+import { Readout, Watch, watchCharted } from "../core/watch.js";
 import { timed, timeOf, unitChoice } from "../curves/epochs.js";
 import { flagLabels, flagLines } from "../curves/flags.js";
 import { rowsByStep } from "../curves/rows.js";
@@ -42,7 +42,7 @@ const key = chart.element.appendChild(h("p", { class: "legend chart-key", hidden
 const readouts = ["train", "validation"].map((split) =>
   h("span", { style: `color: var(--${split}); white-space: nowrap` }),
 );
-const validationReadout = h("span", {}, h("span", { class: "between" }, " · "), readouts[1]);
+const validationReadout = h("span", { hidden: true }, h("span", { class: "between" }, " · "), readouts[1]);
 chart.note.append(readouts[0], validationReadout);
 chart.numbers = numbers;
 slot("curves").append(chart.element);
@@ -64,6 +64,7 @@ const batchOption = option("Line for each batch", batchChoice);
 chart.options.append(measureOption, needing("recipe", option("Time axis", unitChoice)), scaleOption, batchOption);
 
 const readings = new Watch(chart.element, "readings", () => ({}), update);
+const readout = new Readout(chart.element, "readings", () => ({}), showReadouts);
 /** A curve is measured only now and then. So while all is at rest, the other runs' lines get their last points too. */
 const otherReadings = watchCharted(chart.element, "readings", (run) => run !== activeRun() && !isMoving(), update);
 on(["outline", "curves"], () => paint(update));
@@ -86,15 +87,16 @@ function update() {
   chart.plot.ariaLabel = `Chart: ${chart.title}`;
   measureOption.hidden = !hasAccuracy();
   scaleOption.hidden = batchOption.hidden = !isLoss;
-  paintCalmly(showReadouts);
+  readout.redraw();
   chart.update();
 }
 
-function showReadouts() {
-  const [isLoss, now] = [measure() === "loss", readings.data];
+/** @param {Measurements} now */
+function showReadouts(now) {
+  const isLoss = measure() === "loss";
   const written = (/** @type {Score} */ { loss, accuracy }) => (isLoss ? short(loss) : percent(accuracy ?? 0, 1));
-  if (now) for (const [at, split] of splits().entries()) setText(readouts[at], `${split} ${written(now[split])}`);
-  validationReadout.hidden = !now || !hasValidation();
+  for (const [at, split] of splits().entries()) setText(readouts[at], `${split} ${written(now[split])}`);
+  validationReadout.hidden = !hasValidation();
 }
 
 /** Return a run's measurements by step. @param {"train" | "validation"} split */

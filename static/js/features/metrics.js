@@ -7,7 +7,7 @@ import { readNumber, whole } from "../core/format.js";
 import { colour } from "../core/palette.js";
 import { on, pick, state } from "../core/state.js";
 import { addTab } from "../core/tabs.js";
-import { viewOnce, Watch } from "../core/watch.js";
+import { Readout, viewOnce, Watch } from "../core/watch.js";
 import { fitFigure, precisionFigure, rocFigure } from "../metrics/charts.js";
 import { confusionPanel, showConfusion } from "../metrics/confusion.js";
 import { scoresPanel, showScores, testScoresButton } from "../metrics/scores.js";
@@ -54,7 +54,8 @@ const tab = addTab({ name: "metrics", label: "Metrics", order: 30, ownSection: "
 tab.append(toolbar, h("div", { class: "panels" }, panels));
 
 const fields = () => ({ split: /** @type {"train" | "validation"} */ (split.value), ...choices() });
-const metrics = new Watch(panels, "metrics", fields, show);
+const metrics = new Watch(panels, "metrics", fields, update);
+const readout = new Readout(panels, "metrics", fields, show);
 
 for (const chart of charts) chart.numbers = everyPoint;
 
@@ -75,6 +76,7 @@ function rankClass() {
 
 function refresh() {
   metrics.refresh();
+  readout.refresh();
   if (state.outline) testScores.show();
 }
 
@@ -85,7 +87,10 @@ function show(found) {
     setText(precision.note, `Average precision ${found.ranking.average_precision.toFixed(3)}`);
     setText(roc.note, found.ranking.auc === null ? "" : `AUC ${found.ranking.auc.toFixed(3)}`);
   }
-  showScores("ranking" in found ? { ...found, auc: found.ranking.auc } : found);
+  showScores("ranking" in found ? { ...found, auc: found.ranking.auc } : found, readout.step);
+}
+
+function update() {
   for (const chart of charts) chart.update();
 }
 

@@ -5,10 +5,9 @@ import { button, h, insert, setText, slot } from "../core/dom.js";
 import { counted, whole } from "../core/format.js";
 import { RANK, setStatus } from "../core/notices.js";
 import { can, on, state } from "../core/state.js";
-import { Watch } from "../core/watch.js";
+import { Readout } from "../core/watch.js";
 import { progress, scores } from "../status/progress.js";
 
-const PROGRESS_MS = 250; // nobody could read faster updates
 const AFTER_STOPPING = "The usual next step is to restore the best weights.";
 
 const play = () => send("play");
@@ -57,13 +56,10 @@ function isReplaying() {
 
 /** It is false during a lesson or a drill too, since the learner is then the one to judge. */
 let isHealthy = false;
-let progressAt = 0;
-const readings = new Watch(slot("status-line"), "readings", () => ({}), showProgress);
+const readings = new Readout(slot("status-line"), "readings", () => ({}), showProgress);
 
 /** @param {Measurements} now */
 function showProgress(now) {
-  if (state.clock.playing && performance.now() < progressAt) return;
-  progressAt = performance.now() + PROGRESS_MS;
   if (!isHealthy || !can("recipe")) return setStatus(RANK.progress, scores(now));
   const { words, advice, tone } = progress(now);
   // The advice is about controls, and Present mode has none.
@@ -92,9 +88,8 @@ function haltedWords() {
   return `Diverged at step ${whole(divergence.step)}: ${what}.${advice}`;
 }
 
-let wasPlaying = true;
 on("clock", () => {
-  const { status, replay, playing } = state.clock;
+  const { status, replay } = state.clock;
   const replaying = replay !== null && isReplaying();
   setStatus(RANK.halted, haltedWords(), status === "diverged" ? "bad" : "warn");
   setStatus(RANK.replay, replaying ? `Catching up: step ${whole(replay.step)} of ${whole(replay.goal)}…` : null);
@@ -102,8 +97,6 @@ on("clock", () => {
     const hidden = kind !== (replaying ? "replaying" : can("recipe") && status);
     for (const offer of offers) offer.toggleAttribute("hidden", hidden);
   }
-  if (playing !== wasPlaying) readings.redraw();
-  wasPlaying = playing;
 });
 
 on(["connection", "held"], () => {

@@ -5,7 +5,7 @@ import { hasBatchNorm } from "../controls/groups.js";
 import { cells, h, headedRow, setText } from "../core/dom.js";
 import { percent, short, whole } from "../core/format.js";
 import { hasValidation, state } from "../core/state.js";
-import { Watch } from "../core/watch.js";
+import { Readout } from "../core/watch.js";
 import { panel } from "../panels/registry.js";
 import { normPanels } from "./batch-norm.js";
 
@@ -26,12 +26,13 @@ const body = h("div", { class: "modes" }, h("div", {}, controls), h("div", {}, s
 const modes = panel("modes", "Training against predicting", body);
 export const modePanels = h("div", { class: "stack" }, modes.element, normPanels);
 
-new Watch(modes.element, "mode_scores", () => ({}), show);
+const readout = new Readout(modes.element, "mode_scores", () => ({}), show);
 
 /** @param {ScoresByMode} sent */
 function show({ evaluation, left_training: wrong }) {
   const { settings, data } = state.outline;
-  setText(modes.note, `The same weights, on the ${hasValidation() ? "validation" : "training"} rows`);
+  const split = hasValidation() ? "validation" : "training";
+  setText(modes.note, `The weights of step ${whole(readout.step)}, on the ${split} rows`);
   const batch = whole(Math.min(settings["train.batch_size"], data.rows.train));
   /** @param {string} name @param {Score | undefined} score */
   const rowOf = (name, score) =>

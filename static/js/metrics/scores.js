@@ -26,7 +26,7 @@ const OF_VALUES = {
   r2: ["R²", "The share of the target's variance that is explained"],
 };
 
-const [nowHead, testHead] = [h("th", { scope: "col" }, "Now"), h("th", { scope: "col", hidden: true })];
+const [nowHead, testHead] = [h("th", { scope: "col" }), h("th", { scope: "col", hidden: true })];
 const body = h("tbody");
 const head = h("thead", {}, h("tr", {}, h("td"), nowHead, testHead));
 const table = h("table", { class: "scores", "data-testid": "scores" }, head, body);
@@ -45,8 +45,10 @@ card.numbers = () => {
 
 const names = () => (state.outline.data.task === "regression" ? OF_VALUES : OF_CLASSES);
 
-/** @param {Record<string, unknown>} scores */
-export function showScores(scores, column = 1) {
+/** @param {Record<string, unknown>} scores @param {number} step is the one that they were measured at */
+export function showScores(scores, step, isOfTest = false) {
+  const column = isOfTest ? 2 : 1;
+  setText(isOfTest ? testHead : nowHead, `${isOfTest ? "Test, step" : "Step"} ${whole(step)}`);
   unrounded[column - 1] = scores;
   Object.keys(names()).forEach((key, row) => {
     setText(body.rows[row].cells[column], written(key, scores[key]));
@@ -91,10 +93,7 @@ export function testScoresButton(fields) {
   function show() {
     const found = test.value;
     for (const row of table.rows) row.cells[2].hidden = !found;
-    if (found) {
-      setText(testHead, `Test, step\u00a0${whole(found.step)}`);
-      showScores(found.scores, 2);
-    }
+    if (found) showScores(found.scores, found.step, true);
     reveal.disabled = !state.outline.data.rows.test;
     const looks = testLooks();
     const advice = looks > 1 ? ": choosing by them makes them optimistic" : "";

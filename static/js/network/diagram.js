@@ -3,8 +3,8 @@
 import { button, h, setText, sharpContext } from "../core/dom.js";
 import { counted, whole } from "../core/format.js";
 import { clamp } from "../core/numbers.js";
-import { can, isMoving, on, state } from "../core/state.js";
-import { Watch } from "../core/watch.js";
+import { can, on, state } from "../core/state.js";
+import { Readout, Watch } from "../core/watch.js";
 import { drawBoxes } from "./boxes.js";
 import { drawDropped, Masks } from "./dropout.js";
 import { drawEdges } from "./edges.js";
@@ -16,7 +16,6 @@ import { drawNames, drawNeurons, drawRing } from "./tiles.js";
 
 const [HEAD, FOOT] = [28, 20]; // the heights of the captions above and below
 const BAND_START = 56; // the band's name stands to the left of it
-const READINGS_MS = 200; // numbers that change faster cannot be read
 const [FOR_BUTTONS, FOR_WORDS] = [78, 132]; // the room from layer to layer that a caption needs
 const LETTER = 5.6; // the width of a letter in a caption
 const MOST_STEPPERS = 4; // a longer row of − and + is clutter, and the inspector has them too
@@ -38,7 +37,6 @@ export class Diagram {
   #margins = /** @type {[number, number]} */ ([0, 0]);
   /** @type {LayerReading[]} */
   #readings = [];
-  #nextReadingAt = 0;
   #size = [0, 0];
 
   /** @param {HTMLSelectElement} edges what the edges show @param {HTMLElement} scale says how to read them */
@@ -66,7 +64,7 @@ export class Diagram {
       return units ? { units, ends, side, edges: shown, around: chosen(), axes: state.picked.axes } : null;
     };
     this.watch = new Watch(this.element, "diagram", fields, this.#draw);
-    this.readings = new Watch(this.element, "readings", () => ({}), this.#read);
+    this.readings = new Readout(this.element, "readings", () => ({}), this.#read);
     edges.addEventListener("change", () => this.watch.refresh());
     new ResizeObserver(([{ contentRect }]) => {
       this.#size = [Math.floor(contentRect.width), Math.floor(contentRect.height)];
@@ -75,7 +73,6 @@ export class Diagram {
     on("outline", this.#arrange);
     // A panel is saved at a larger scale, which is announced as a change of theme. A hidden canvas has no size.
     on("theme", () => this.canvas.clientWidth && Object.assign(this, { context: sharpContext(this.canvas) }));
-    on("clock", () => isMoving() || this.readings.redraw());
   }
 
   #arrange = () => {
@@ -113,10 +110,9 @@ export class Diagram {
 
   /** @param {Measurements} now */
   #read = ({ layers }) => {
-    const isDue = !isMoving() || performance.now() > this.#nextReadingAt || layers.length !== this.#readings.length;
     // For a moment after a change of shape, the readings may be those of the old network.
-    if (!isDue || layers.length !== state.outline.layers.length) return;
-    [this.#readings, this.#nextReadingAt] = [layers, performance.now() + READINGS_MS];
+    if (layers.length !== state.outline.layers.length) return;
+    this.#readings = layers;
     if (hasPictures()) return this.watch.redraw();
     const { clientWidth: width, clientHeight: height } = this.canvas;
     if (width <= BAND_START) return; // its tab has just been hidden
@@ -164,7 +160,7 @@ export class Diagram {
       drawNames(context, blocks[last], classes.slice(columns[last].first - 1), "right", this.#margins[1]);
     }
     this.captions.querySelectorAll(".note").forEach((foot, layer) => {
-      setText(foot, footnote(columns[layer], layer, layout.width / blocks.length));
+      setText(foot, footnote(columns[layer], layer, this.#readings[layer - 1], layout.width / blocks.length));
     });
   };
 
@@ -225,10 +221,11 @@ function caption({ blocks, width }, layer, count, turnPage) {
 }
 
 /** Return the longest caption that fits under a layer.
- * @param {DiagramColumn} column @param {number} layer @param {number} room in pixels */
-function footnote({ units, first, pictures, stuck }, layer, room) {
+ * @param {DiagramColumn} column @param {number} layer @param {LayerReading | undefined} reading
+ * @param {number} room in pixels */
+function footnote({ units, first, pictures }, layer, reading, room) {
   const [shown, outline] = [pictures.shape[0], state.outline.layers[layer - 1]];
-  const count = stuck ? [...stuck].filter(Boolean).length : 0;
+  const count = reading && outline?.stuck ? reading.dead + reading.saturated : 0;
   const range = `${whole(first)}–${whole(first + shown - 1)}`;
   const page = shown < units && `${range} of ${whole(units)}`;
   const [name, stuckWords] = [page || outline?.activation, count && `${whole(count)} ${outline.stuck}`];

@@ -3,7 +3,7 @@
 import { button, cells, h, scrollBox, setText } from "../core/dom.js";
 import { counted, percent, short, whole } from "../core/format.js";
 import { sum } from "../core/numbers.js";
-import { Watch } from "../core/watch.js";
+import { Readout } from "../core/watch.js";
 import { notDrawn, violins } from "../health/histograms.js";
 import { panel } from "../panels/registry.js";
 import { layerAxis } from "../plots/by-layer.js";
@@ -17,7 +17,7 @@ const HEADINGS = ["Module", "Parameters", "Gradient norm", "Update ratio", "Dead
 const body = h("tbody");
 const table = h("table", { "data-testid": "modules" }, h("thead", {}, cells("th", HEADINGS)), body);
 export const modulesPanel = panel("modules", "Modules", scrollBox("Readings by module", table));
-const modules = new Watch(modulesPanel.element, "modules", () => ({}), show);
+const modules = new Readout(modulesPanel.element, "modules", () => ({}), show);
 /** @type {Set<string>} */
 const unfolded = new Set();
 

@@ -5,7 +5,7 @@ import { short, whole } from "../core/format.js";
 import { RANK, setStatus } from "../core/notices.js";
 import { on, state } from "../core/state.js";
 import { addTab } from "../core/tabs.js";
-import { Watch } from "../core/watch.js";
+import { Readout, Watch } from "../core/watch.js";
 import "../features/health.js";
 import { findPanel } from "../panels/registry.js";
 import "./boundary.js";
@@ -23,8 +23,9 @@ tab.append(
   h("div", { class: "stack" }, findingsPanel.element, loggedPanels, modulesPanel.element, weightsChart.element),
 );
 
-const script = new Watch(slot("status-line"), "script", () => ({}), show);
-const readings = new Watch(slot("status-line"), "readings", () => ({}), script.redraw);
+const script = new Readout(slot("status-line"), "script", () => ({}), show);
+const showAgain = () => script.data && show(script.data);
+const readings = new Readout(slot("status-line"), "readings", () => ({}), showAgain);
 new Watch(
   slot("status-line"),
   "diagnosis",
