@@ -46,6 +46,7 @@ def test_a_teacher_and_two_students_follow_predict_fork_and_fill_the_wall(visit,
         for student in (ada, bo):
             student.button("Follow the teacher").click()
             expect(student.page.get_by_test_id("step")).to_have_text("120")
+        expect(ada.page.locator("#controls input[type=range]").first).to_have_css("border-top-width", "0px")
         teacher.go_to(150)
         expect(bo.page.get_by_test_id("step")).to_have_text("150")
         expect(sheet.get_by_test_id("class-count")).to_have_text("2 students here, 2 following")
