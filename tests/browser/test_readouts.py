@@ -5,6 +5,8 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from tests.browser.test_assignment_page import give_name
+
 # Small batches make the gradients jump, and a high rate kills units.
 RECIPE = {"model": {"hidden": [32, 32]}, "train": {"batch_size": 4, "lr": 0.05}}
 # This keeps the text that each canvas shows.
@@ -97,3 +99,12 @@ def test_a_table_that_is_measured_apart_names_its_step(tab):
     tab.pause()
     for heading, accuracy in set(map(tuple, frames)):
         assert numbers(accuracy) == pytest.approx([100 * validation_at(tab, heading, "accuracy")], abs=0.051)
+
+
+def test_an_assignments_step_is_the_counters(visit, server):
+    tab = visit(f"{server.url}?lesson=eight-layers")
+    give_name(tab, "Ada")
+    expect(tab.page.get_by_test_id("budget")).to_be_visible()
+    tab.go_to(5)
+    for counter, budget in frames_of(tab, "[data-testid=step]", "[data-testid=budget]"):
+        assert budget == ("All 2,000 steps are used." if counter == "2,000" else f"Step {counter} of 2,000.")

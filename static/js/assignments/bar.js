@@ -3,6 +3,7 @@
 import { send } from "../core/connection.js";
 import { h, setText } from "../core/dom.js";
 import { whole } from "../core/format.js";
+import { paintCalmly } from "../core/painter.js";
 import { state } from "../core/state.js";
 import { Watch } from "../core/watch.js";
 import { assignedRun, guidance } from "../lessons/guidance.js";
@@ -32,6 +33,12 @@ const watch = new Watch(
   (message) => setText(goal, message),
 );
 
+function showBudget() {
+  if (!now) return;
+  const [step, most] = [state.clock.step, whole(now.rules.steps)];
+  setText(budget, step < now.rules.steps ? `Step ${whole(step)} of ${most}.` : `All ${most} steps are used.`);
+}
+
 export function showAssignment() {
   if (!state.clock) return;
   const isAway = guidance()?.phase === "away";
@@ -42,8 +49,7 @@ export function showAssignment() {
   }
   if (!now) return;
   const { run, rules, assignment } = now;
-  const [step, most] = [state.clock.step, whole(rules.steps)];
-  setText(budget, step < rules.steps ? `Step ${whole(step)} of ${most}.` : `All ${most} steps are used.`);
+  paintCalmly(showBudget);
   showGuide(["assignment", assignment.title, rules.student, isAway && run.id], () => ({
     title: `Assignment · ${rules.student}`,
     question: assignment.title,
