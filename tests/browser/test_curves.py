@@ -120,3 +120,12 @@ def test_numbers_messages_and_sweeps_are_in_the_pages_own_terms(tab):
     expect(offered).to_have_count(1)
     expect(offered.locator("[value='model.conv']")).to_be_attached()
     expect(offered.locator("[value='data.noise']")).not_to_be_attached()
+
+
+def test_a_phones_time_axis_always_has_a_scale(visit):
+    tab = visit(width=390, height=800)
+    tab.open(MOONS)
+    for end in (100, 150, 200, 300, 400, 500, 600, 800):
+        tab.go_to(end - 20)
+        tab.until(f"{plot('loss')}.layout?.xaxis.range[1] === {end}")
+        assert tab.page.get_by_test_id("loss-chart").locator(".xtick").count() > 1, end

@@ -33,7 +33,7 @@ export function timeAxis(nticks = 7) {
     showgrid: false,
     showline: true,
     exponentformat: "SI",
-    nticks,
+    nticks: Math.max(nticks, 3), // Plotly rounds the spacing up, so fewer may leave only the 0
   };
 }
 
