@@ -56,3 +56,25 @@ def test_a_moving_chart_looks_as_plotly_draws_it(visit):
     expect(loss.locator(".marks")).to_have_count(0)
     tab.go_to(401)
     expect(tab.page.locator(".marks")).to_have_count(0)
+
+
+def test_a_moving_line_does_not_run_through_a_label(visit):
+    tab = visit(width=1366, height=768)
+    tab.open({"data": {"name": "moons"}}, 360)
+    tab.page.evaluate(SETTLE)
+    chart = tab.page.get_by_test_id("loss-chart")
+    box = chart.get_by_text("best").bounding_box()
+
+    def label():
+        return np.asarray(Image.open(io.BytesIO(tab.page.screenshot(clip=box))).convert("RGB"), int)
+
+    def coloured(picture):
+        return (np.ptp(picture, axis=2) > 60).sum()
+
+    at_rest = coloured(label())
+    tab.page.add_style_tag(content=".textpoint text { stroke: none !important }")
+    crossed = coloured(label())
+    assert crossed > at_rest + 10
+    tab.page.evaluate(PRETEND, True)
+    expect(chart).to_contain_class("moving")
+    assert coloured(label()) < (at_rest + crossed) / 2

@@ -4,6 +4,7 @@
  */
 
 import { h, sharpContext } from "../core/dom.js";
+import { colour } from "../core/palette.js";
 
 /** @typedef {(value: number) => number} Scale */
 /** @typedef {[number, number] | null} Point is null in a gap */
@@ -171,6 +172,8 @@ function drawMarkers(pen, { marker = {}, line, opacity = 1 }, points) {
 
 /** @param {CanvasRenderingContext2D} pen @param {PlotTrace} trace @param {Point[]} points @param {DrawnLayout["font"]} font */
 function drawText(pen, { text = [], textposition = "middle center", textfont, marker, mode }, points, font) {
+  // This is the halo that panels.css gives to Plotly's labels, other than those of bars.
+  Object.assign(pen, { strokeStyle: colour("surface"), lineWidth: 3, lineJoin: "round" });
   points.forEach((point, at) => {
     if (!point || !text[at]) return;
     const place = pick(textposition, at);
@@ -182,7 +185,9 @@ function drawText(pen, { text = [], textposition = "middle center", textfont, ma
     const baseline = place === "outside" ? -6 : down * gap + font.size * (0.25 + down / 2);
     pen.textAlign = /** @type {const} */ (["right", "center", "left"])[right + 1];
     pen.fillStyle = pick(textfont?.color, at) ?? font.color;
-    pen.fillText(unescaped(text[at]), point[0] + right * gap, point[1] + baseline);
+    const [words, x, y] = [unescaped(text[at]), point[0] + right * gap, point[1] + baseline];
+    if (place !== "outside") pen.strokeText(words, x, y);
+    pen.fillText(words, x, y);
   });
 }
 
